@@ -1,0 +1,54 @@
+/* Allocation through an owner's allocator, and growable arrays. */
+#ifndef SFSM_BASE_MEMORY_H
+#define SFSM_BASE_MEMORY_H
+
+#include "../include/stackfsm.h"
+#include "platform.h"
+
+/* `allocator` may be NULL or zeroed. */
+void *sfi_resize(const sfsm_allocator *allocator, void *block, size_t old_size, size_t new_size);
+void *sfi_alloc_zeroed(const sfsm_allocator *allocator, size_t size);
+void sfi_free(const sfsm_allocator *allocator, void *block, size_t size);
+
+static inline void *sfi_alloc(const sfsm_allocator *allocator, size_t size) {
+    return sfi_resize(allocator, NULL, 0, size);
+}
+
+static inline sfsm_allocator sfi_allocator_or(const sfsm_allocator *wanted, const sfsm_allocator *fallback) {
+    return wanted && wanted->resize ? *wanted : *fallback;
+}
+
+#define ARRAY(type)                                                                                                    \
+    struct {                                                                                                           \
+        type *items;                                                                                                   \
+        uint32_t count, capacity;                                                                                      \
+    }
+
+/* `items` is the address of an array's pointer. */
+bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, size_t wanted, size_t item_size);
+
+/* Makes room for `more` items beyond the count. */
+#define RESERVE(allocator, array, more)                                                                                \
+    ((size_t)(array).count + (more) <= (array).capacity ||                                                             \
+     sfi_grow(allocator, (void *)&(array).items, &(array).capacity, (size_t)(array).count + (more),                    \
+              sizeof *(array).items))
+#define APPEND(allocator, array, item) (RESERVE(allocator, array, 1) && ((array).items[(array).count++] = (item), true))
+#define LAST(array) ((array).items[(array).count - 1])
+#define FREE_ARRAY(allocator, array)                                                                                   \
+    (sfi_free(allocator, (void *)(array).items, (array).capacity * sizeof *(array).items), (array).items = NULL,       \
+     (array).count = (array).capacity = 0)
+
+/* Memory that is freed all at once. */
+typedef struct Arena {
+    sfsm_allocator allocator;
+    struct ArenaChunk *chunks;
+    size_t used;
+} Arena;
+
+/* Zeroed, and aligned for any of our types. */
+void *sfi_arena_alloc(Arena *arena, size_t size);
+/* A copy with a NUL after it. */
+char *sfi_arena_copy(Arena *arena, const void *bytes, size_t size);
+void sfi_arena_free(Arena *arena);
+
+#endif

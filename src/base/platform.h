@@ -1,0 +1,46 @@
+/* What differs between compilers. */
+#ifndef SFSM_BASE_PLATFORM_H
+#define SFSM_BASE_PLATFORM_H
+
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define LIKELY(x) __builtin_expect(!!(x), 1)
+#define UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NO_INLINE __attribute__((noinline))
+#define PREFETCH(address) __builtin_prefetch(address)
+#else
+#define LIKELY(x) (x)
+#define UNLIKELY(x) (x)
+#define ALWAYS_INLINE inline
+#define NO_INLINE
+#define PREFETCH(address) ((void)(address))
+#endif
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#else
+#define PRINTF_LIKE(format_at)
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+typedef volatile long AtomicCount;
+static inline long atomic_count_add(AtomicCount *count, long by) { return _InterlockedExchangeAdd(count, by) + by; }
+static inline unsigned lowest_bit(uint64_t bits) {
+    unsigned long index;
+    if (_BitScanForward(&index, (unsigned long)bits)) return index;
+    _BitScanForward(&index, (unsigned long)(bits >> 32));
+    return index + 32;
+}
+#else
+#include <stdatomic.h>
+typedef atomic_long AtomicCount;
+static inline long atomic_count_add(AtomicCount *count, long by) { return atomic_fetch_add(count, by) + by; }
+static inline unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
+#endif
+
+#endif

@@ -1,0 +1,36 @@
+/* Records: the core's own list and map. */
+#ifndef SFSM_BASE_RECORD_H
+#define SFSM_BASE_RECORD_H
+
+#include "memory.h"
+
+typedef struct Pair {
+    sfsm_value key, value;
+} Pair;
+
+struct sfsm_record {
+    sfsm_allocator allocator;
+    size_t references;
+    ARRAY(sfsm_value) list; /* the keys 1 to count */
+    ARRAY(Pair) pairs;      /* all others */
+    uint32_t *buckets;      /* an index of the pairs, once there are many */
+    uint32_t bucket_count;
+    sfsm_value twin;
+    sfsm_record *next_dead;
+};
+
+sfsm_value sfi_record_get(const sfsm_record *record, sfsm_value key);
+void sfi_record_release(sfsm_record *record);
+
+/* Builds a tree of records. After a failure further calls do nothing, so it needs one check, at the end. */
+typedef struct Writer {
+    const sfsm_allocator *allocator;
+    sfsm_status status;
+} Writer;
+
+/* With no key, these append. */
+void sfi_write(Writer *writer, sfsm_record *to, const char *key, sfsm_value value);
+/* A new record inside `to`, which owns it; or, with no `to`, one that the caller owns. */
+sfsm_record *sfi_write_record(Writer *writer, sfsm_record *to, const char *key);
+
+#endif

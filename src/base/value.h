@@ -1,0 +1,59 @@
+/* Values: who owns them, how they compare, and the text that they share. */
+#ifndef SFSM_BASE_VALUE_H
+#define SFSM_BASE_VALUE_H
+
+#include "memory.h"
+
+/* A text's `storage`. Counted and constant texts follow a TextHeader. */
+enum { TEXT_BORROWED, TEXT_COUNTED, TEXT_CONSTANT };
+
+typedef struct TextHeader {
+    sfsm_allocator allocator;
+    uint32_t references; /* 0 in a chart's constant, which threads share and nobody writes */
+    uint32_t length;
+} TextHeader;
+
+extern const sfsm_value sfi_nil;
+
+static inline TextHeader *sfi_text_header(const char *text) { return (TextHeader *)(void *)(uintptr_t)text - 1; }
+
+/* The value of a text that has a header. */
+static inline sfsm_value sfi_headed_text(const char *text) {
+    const TextHeader *header = sfi_text_header(text);
+    sfsm_value value = sfsm_bytes(text, header->length);
+    value.storage = header->references ? TEXT_COUNTED : TEXT_CONSTANT;
+    return value;
+}
+
+/* A counted text of this length for the caller to fill, or NULL. */
+char *sfi_text_new(const sfsm_allocator *allocator, size_t length);
+const char *sfi_text_constant(Arena *arena, const char *text, size_t length);
+
+/* Nil, booleans and numbers own nothing, so hot paths skip the call. */
+static inline sfsm_status sfi_keep(const sfsm_allocator *allocator, sfsm_value *value) {
+    return value->type < SFSM_TEXT ? SFSM_OK : sfsm_keep(allocator, value);
+}
+
+static inline void sfi_clear(sfsm_value *value) {
+    if (value->type >= SFSM_TEXT) sfsm_release(*value);
+    *value = sfsm_nil();
+}
+
+static inline bool sfi_truthy(sfsm_value value) {
+    return value.type != SFSM_NIL && (value.type != SFSM_BOOLEAN || value.as.boolean);
+}
+
+static inline bool sfi_is_table(sfsm_value value) { return value.type >= SFSM_RECORD; }
+
+/* What a record stands for, if it was adopted; else the value itself. */
+sfsm_value sfi_follow(sfsm_value value);
+/* Equal for two values that are one table. */
+const void *sfi_identity(sfsm_value table);
+bool sfi_equal(sfsm_value a, sfsm_value b);
+/* As in "a number", for messages. */
+const char *sfi_type_name(int type);
+/* Why sfsm_keep or a copy failed. */
+const char *sfi_keep_failure(sfsm_status status);
+sfsm_value sfi_index(sfsm_value from, sfsm_value key, sfsm_machine *asker);
+
+#endif

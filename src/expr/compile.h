@@ -1,0 +1,41 @@
+/* The compiler's interface: a string and the names around it in, a Program out. */
+#ifndef SFSM_EXPR_COMPILE_H
+#define SFSM_EXPR_COMPILE_H
+
+#include "../base/names.h"
+#include "program.h"
+
+typedef struct Variable {
+    Cell initial;
+    uint32_t cell;
+    uint8_t type;
+    bool shared;
+} Variable;
+
+typedef struct Scope {
+    Arena *arena; /* keeps the program */
+    const Names *variable_names, *function_names;
+    const Variable *variables; /* by id - 1, like the functions */
+    const Function *functions;
+    uint32_t time_cell; /* 0 where there is no time, as in a step */
+    uint32_t first_temporary;
+    /* Finds the state or event that `active` or a request names. An event that only "*" takes has no id. */
+    sfsm_status (*resolve)(const struct Scope *scope, UseKind use, const char *name, sfsm_id *id, sfsm_error *error);
+    const void *user;
+} Scope;
+
+typedef enum SourceKind {
+    SOURCE_STATEMENTS,
+    SOURCE_CONDITION,
+    SOURCE_DELAY /* seconds; the program tests whether the state has been active that long */
+} SourceKind;
+
+/* NULL on failure. */
+const Program *sfi_compile(const Scope *scope, SourceKind kind, const char *source, sfsm_error *error);
+
+bool sfi_is_reserved_variable(const char *name);
+bool sfi_is_reserved_function(const char *name);
+/* Fills in the types from the signature. */
+bool sfi_read_signature(Function *function);
+
+#endif

@@ -1,0 +1,54 @@
+/* Every operator on numbers, defined once over the primitives of a lanes header: one_lane.h here, or those in wide/.
+ * Booleans are the numbers 0 and 1. */
+#ifndef SFSM_EXPR_OPS_H
+#define SFSM_EXPR_OPS_H
+
+#include <math.h>
+
+/* Native min and max disagree about NaN, so they are a comparison and a choice, in Lua's order. */
+#define LANE_MIN(a, b) lane_pick(lane_less(b, a), b, a)
+#define LANE_MAX(a, b) lane_pick(lane_less(a, b), b, a)
+#define LANE_TRUE(a) lane_differs(a, lane_all(0))
+
+/* Lua's floor and ceil give integers, which have no -0; the sum and the difference with 0 remove it. */
+#define ARITHMETIC_OPS(X)                                                                                              \
+    X(MOVE, a)                                                                                                         \
+    X(ADD, lane_add(a, b))                                                                                             \
+    X(SUB, lane_sub(a, b))                                                                                             \
+    X(MUL, lane_mul(a, b))                                                                                             \
+    X(DIV, lane_div(a, b))                                                                                             \
+    X(FLOOR_DIV, lane_floor(lane_div(a, b)))                                                                           \
+    X(ADD_PRODUCT, lane_add(c, lane_rounded(lane_mul(a, b))))                                                          \
+    X(SUB_PRODUCT, lane_sub(c, lane_rounded(lane_mul(a, b))))                                                          \
+    X(NEGATE, lane_negate(a))                                                                                          \
+    X(ABS, lane_abs(a))                                                                                                \
+    X(FLOOR, lane_add(lane_floor(a), lane_all(0)))                                                                     \
+    X(CEIL, lane_sub(lane_all(0), lane_floor(lane_negate(a))))                                                         \
+    X(SQRT, lane_sqrt(a))                                                                                              \
+    X(MIN, LANE_MIN(a, b))                                                                                             \
+    X(MAX, LANE_MAX(a, b))
+
+/* These give a truth for each lane. */
+#define TEST_OPS(X)                                                                                                    \
+    X(LESS, lane_less(a, b))                                                                                           \
+    X(AT_MOST, lane_at_most(a, b))                                                                                     \
+    X(EQUAL, lane_equal(a, b))                                                                                         \
+    X(DIFFERS, lane_differs(a, b))                                                                                     \
+    X(NOT, lane_equal(a, lane_all(0)))                                                                                 \
+    X(AND, LANE_TRUE(lane_mul(a, b)))                                                                                  \
+    X(OR, LANE_TRUE(lane_add(a, b)))
+
+/* These have no exact vector form, so columns loop over them. */
+#define ONE_LANE_OPS(X)                                                                                                \
+    X(MODULO, floored_modulo(a, b))                                                                                    \
+    X(POWER, b == 2 ? a * a : pow(a, b))                                                                               \
+    X(SIN, sin(a))                                                                                                     \
+    X(COS, cos(a))                                                                                                     \
+    X(ATAN, atan2(a, b))
+
+static inline double floored_modulo(double a, double b) {
+    double rest = fmod(a, b);
+    return (rest > 0 && b < 0) || (rest < 0 && b > 0) ? rest + b : rest;
+}
+
+#endif

@@ -1,0 +1,127 @@
+/* A compiled string, and what it needs to run. */
+#ifndef SFSM_EXPR_PROGRAM_H
+#define SFSM_EXPR_PROGRAM_H
+
+#include "../base/message.h"
+#include "../base/value.h"
+#include "ops.h"
+
+/* One variable, time or temporary. A text has a header, and the cell owns a reference unless it is a constant. */
+typedef union Cell {
+    double number;
+    const char *text;
+} Cell;
+
+/* A machine's cells are these two, then shared variables, times, variables and temporaries. Each instruction's constant
+ * is put in the first before it runs, so that every operand is a cell. */
+enum { CONSTANT_CELL, DT_CELL, FIRST_SHARED_CELL };
+
+/* Text and values of unknown type are in registers of their own, which start with these two. */
+enum { EVENT_REGISTER, DATA_REGISTER, FIRST_FREE_REGISTER };
+
+/* An `after` or a wait holds from this long before its time, which absorbs the rounding in a sum of frames. */
+#define TIME_TOLERANCE 1e-6
+
+#define OP_NAME(name, formula) OP_##name,
+typedef enum Op {
+    ARITHMETIC_OPS(OP_NAME) TEST_OPS(OP_NAME) ONE_LANE_OPS(OP_NAME)
+
+        OP_PUT, /* a move that, in columns, only the rows inside the current branch make */
+    OP_IF,      /* unless `a` is true (or, with WHEN_FALSE, false), skip `c` instructions */
+    OP_ELSE,    /* skip `c` instructions */
+    OP_END_IF,
+    OP_RETURN,
+    OP_RANDOM,
+    OP_RANDOM_BETWEEN,
+    OP_RANDOM_UP_TO, /* a whole number from 0 to the constant, plus `a`; it cannot fail */
+    OP_ACTIVE,       /* whether the state `c` is */
+
+    /* The rest use registers, and never run in columns. */
+    OP_BOX,   /* register = cell `a`, of type `c` */
+    OP_UNBOX, /* cell = register `a`, which must be of type `c` */
+    OP_CHECK_TEXT,
+    OP_TO_NUMBER, /* cell = register `a` as arithmetic sees it */
+    OP_TRUTH,
+    OP_COPY,
+    OP_LOAD_TEXT,     /* register = cell `a` */
+    OP_STORE_TEXT,    /* cell = register `a` */
+    OP_FIELD,         /* register = register `a` at the constant text */
+    OP_INDEX,         /* register = register `a` at register `b` */
+    OP_JOIN,          /* register = registers `a` .. `b` */
+    OP_COMPARE,       /* cell = registers `a` and `b` under the test `c` */
+    OP_PARSE,         /* tonumber of register `a`; with `c`, in the base in cell `b` */
+    OP_CALL,          /* register = function `c` of `b` registers from `a` */
+    OP_REQUEST        /* the verb `b` (SFSM_STAY: halt) with the id `c` and register `a` */
+} Op;
+#undef OP_NAME
+
+enum {
+    /* The operand is the same for a whole crowd, so columns read it from the cells. */
+    UNIFORM_A = 1,
+    UNIFORM_B = 2,
+    UNIFORM_C = 4,
+    UNIFORM_RESULT = 8,
+    FEEDS_TEST = 16, /* only the next instruction, an `if` or return, reads the result */
+    WHEN_FALSE = 32
+};
+
+typedef struct Instruction {
+    uint8_t op, flags;
+    uint32_t to, a, b, c;
+    uint32_t at; /* the place in the source, for messages */
+    Cell constant;
+} Instruction;
+
+typedef enum UseKind { USE_READ, USE_WRITE, USE_CALL, USE_ACTIVE, USE_GO, USE_PUSH, USE_POP, USE_SEND, USE_HALT } UseKind;
+
+typedef struct Use {
+    UseKind kind;
+    sfsm_id id; /* a variable, function, state or event */
+} Use;
+
+typedef struct Program {
+    const Instruction *code;
+    const char *source;
+    const char *off_column; /* why it cannot run in columns, or NULL */
+    const Use *uses;
+    uint32_t length, use_count;
+    uint16_t temporaries, registers, depth;
+    bool reads_time, random;
+} Program;
+
+typedef struct Function {
+    sfsm_function host;
+    const char *takes; /* a letter for each argument; NULL for any */
+    uint32_t count;
+    char gives; /* a letter, or NUL for nothing */
+} Function;
+
+typedef struct Env Env;
+
+/* The machine, as far as strings know it. */
+typedef struct EnvHooks {
+    bool (*is_active)(Env *env, sfsm_id state);
+    void (*request)(Env *env, const sfsm_request_desc *request); /* SFSM_STAY halts */
+    void (*fail)(Env *env, const sfsm_error *error);
+} EnvHooks;
+
+struct Env {
+    sfsm_call call;
+    Cell *cells;
+    uint64_t *generator;
+    uint32_t failures; /* goes up whenever a callback fails */
+    const Function *functions;
+    const sfsm_allocator *allocator;
+    const EnvHooks *hooks;
+};
+
+/* A condition's result, which is false if it failed. */
+bool sfi_run(const Program *program, Env *env);
+/* One of the three lists of operators. */
+double sfi_operate(Op op, double a, double b, double c);
+/* Stores text in a cell, in place of what it held. */
+sfsm_status sfi_set_text_cell(const sfsm_allocator *allocator, Cell *cell, sfsm_value text);
+/* Adds the place in `source` to a message, and shows it. */
+void sfi_point_at(sfsm_error *error, const char *source, size_t at);
+
+#endif
