@@ -9,3 +9,4 @@ cc = meson.get_compiler('c')
 pkgconfig = import('pkgconfig')
 
 subdir('src')
+subdir('tests')

@@ -1,0 +1,61 @@
+# To add a test, write NAME_test.c or NAME_test.lua in a folder here, and put FOLDER/NAME in one of the lists below, in
+# alphabetical order. C tests include "support.h"; Lua tests require "harness". Both are in support/, and show their use.
+#
+#   meson test -C build FOLDER/NAME             one file
+#   meson test -C build --suite FOLDER          one folder
+#   ONLY=text meson test -C build -v ...        only the Lua tests whose names contain the text
+
+# Linked with the core alone.
+c_tests = [
+]
+
+# Linked with the Lua binding too.
+embedding_tests = [
+]
+
+lua_tests = [
+  'support/harness',
+]
+
+# Those of the above that `scripts/test` runs only with --all.
+slow_tests = [
+]
+
+cmocka_dep = dependency('cmocka')
+stackfsm_dep = get_variable('stackfsm_dep', disabler())
+support_dep = declare_dependency(
+  link_with: static_library('support', 'support/heap.c', 'support/support.c', dependencies: [stackfsm_dep, cmocka_dep]),
+  include_directories: 'support',
+  dependencies: [stackfsm_dep, cmocka_dep, cc.find_library('m', required: false)],
+)
+
+# Where tests find the source tree, and Lua finds the harness, the module and the tools.
+test_env = environment({
+  'CMOCKA_MESSAGE_OUTPUT': 'TAP',
+  'SOURCE_ROOT': meson.project_source_root(),
+  'BUILD_ROOT': meson.project_build_root(),
+  'LUA_PATH': ';'.join([
+    meson.current_source_dir() / 'support' / '?.lua',
+    meson.project_source_root() / 'lua' / '?.lua',
+    ';',
+  ]),
+  'LUA_CPATH': meson.project_build_root() / 'lua' / '?.so;;',
+})
+
+foreach name : c_tests + embedding_tests
+  program = executable(name.underscorify(), name + '_test.c',
+    dependencies: [support_dep, name in embedding_tests ? stackfsm_lua_dep : []],
+  )
+  test(name, program, env: test_env, protocol: 'tap', timeout: 300,
+    suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []),
+  )
+endforeach
+
+# A sanitized module needs a sanitized interpreter, so the tests run in a small one of our own.
+lua_test_host = get_variable('lua_test_host', find_program('lua5.4'))
+foreach name : lua_tests
+  test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300,
+    suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []),
+    depends: get_variable('lua_module', []),
+  )
+endforeach
