@@ -1,0 +1,7 @@
+-- Shipped Lua runs on 5.4 and LuaJIT, so it may name what either has.
+std = "lua54+luajit"
+max_line_length = 120
+include_files = { "**/*.lua", "*.rockspec", "lua/bin/stackfsm", ".luacheckrc" }
+exclude_files = { "build*/**" }
+
+files["docs/examples/love"] = { std = "+love" }
