@@ -144,6 +144,15 @@ function t.random(seed)
   return random
 end
 
+-- Calls `f` with the seeds 1 to `last`, and names the one that fails. SEEDS=first:last runs others.
+function t.for_seeds(last, f)
+  local from, to = (os.getenv("SEEDS") or ""):match("(%d+):(%d+)")
+  for seed = tonumber(from) or 1, tonumber(to) or last do
+    local ok, problem = pcall(f, seed)
+    if not ok then error(("seed %d: %s"):format(seed, tostring(problem)), 0) end
+  end
+end
+
 -- Ends the running test without failing it.
 function t.skip(reason) error(setmetatable({ reason = reason }, Skipped)) end
 

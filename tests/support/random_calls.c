@@ -1,0 +1,278 @@
+/* A small world of machines, and the random calls made on it. */
+#include "random_calls.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define REQUIRE(condition) require(condition, #condition, __LINE__)
+
+enum { SLOTS = 6, LONE_SLOTS = 2, MAX_DEPTH = 3, MAX_IDS = 64 };
+
+typedef struct World World;
+
+/* A machine's context. */
+typedef struct Slot {
+    World *world;
+    sfsm_machine *machine;
+    int entered;
+    bool counted; /* false once its states have changed with no callback */
+} Slot;
+
+struct World {
+    test_dice *dice;
+    test_heap *heap;
+    sfsm_allocator allocator;
+    sfsm_chart *chart;
+    sfsm_crowd *crowd;
+    Slot slots[SLOTS];
+    int depth, nested_calls_left;
+};
+
+static void require(bool holds, const char *condition, int line) {
+    if (holds) return;
+    (void)fprintf(stderr, "random_calls.c:%d: not so: %s\n", line, condition);
+    abort();
+}
+
+static void call_machine(Slot *slot);
+static void call_crowd(World *world);
+
+static void meddle(const sfsm_call *call) {
+    Slot *slot = call->context;
+    if (!slot) return;
+    World *world = slot->world;
+    if (world->depth == MAX_DEPTH || !world->nested_calls_left || !one_in(world->dice, 3)) return;
+    world->nested_calls_left--;
+    world->depth++;
+    switch (roll(world->dice, 8)) {
+    case 0: sfsm_fail(call->machine, "on purpose"); break;
+    case 1: call_crowd(world); break;
+    case 2:
+    case 3: call_machine(&world->slots[roll(world->dice, SLOTS)]); break;
+    default: call_machine(slot);
+    }
+    world->depth--;
+}
+
+static void count_visit(const sfsm_call *call, int change) {
+    Slot *slot = call->context;
+    if (slot) slot->entered += change;
+    meddle(call);
+}
+
+static void on_enter(const sfsm_call *call) { count_visit(call, 1); }
+static void on_exit_state(const sfsm_call *call) { count_visit(call, -1); }
+
+static void on_notice(const sfsm_call *call, const sfsm_notice *notice) {
+    REQUIRE(strlen(notice->kind) > 0 && notice->name != NULL);
+    meddle(call);
+}
+
+static void routine(const sfsm_call *call, sfsm_task *task) {
+    meddle(call);
+    if (task->cancelled || task->stage == 3) return;
+    if (task->stage++ == 1)
+        sfsm_call_state(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .name = "s2"});
+    else
+        sfsm_wait(call->machine, 0.25);
+}
+
+/* Now and then one past each end. */
+static sfsm_id some_id(World *world, sfsm_chart *chart, sfsm_kind kind) {
+    return roll(world->dice, sfsm_count(chart, kind) + 2);
+}
+
+static sfsm_value some_value(World *world) {
+    static const sfsm_field fields[] = {{"amount", {.type = SFSM_NUMBER, .as.number = 3}}, {0}};
+    switch (roll(world->dice, 6)) {
+    case 0: return sfsm_number(roll(world->dice, 5));
+    case 1: return sfsm_boolean(one_in(world->dice, 2));
+    case 2: return sfsm_text("a borrowed text");
+    case 3: return sfsm_fields(fields);
+    default: return sfsm_nil();
+    }
+}
+
+static sfsm_request_desc some_request(World *world, sfsm_chart *chart) {
+    static const sfsm_verb verbs[] = {SFSM_SEND, SFSM_SEND, SFSM_SEND, SFSM_GO,
+                                      SFSM_GO,   SFSM_PUSH, SFSM_POP,  SFSM_RESET};
+    static const sfsm_item sequence[] = {{.name = "s2"}, {.state = 1, .data = {.type = SFSM_NUMBER}}};
+    sfsm_request_desc request = {.verb = PICK(world->dice, verbs)};
+    request.value = some_value(world);
+    if (request.verb == SFSM_PUSH && one_in(world->dice, 2)) {
+        request.sequence = sequence;
+        request.count = 1 + roll(world->dice, 2);
+    } else if (request.verb == SFSM_SEND && one_in(world->dice, 8)) {
+        request.name = "undeclared";
+    } else {
+        request.id = some_id(world, chart, request.verb == SFSM_SEND ? SFSM_EVENT : SFSM_STATE);
+    }
+    return request;
+}
+
+static void check_status(const World *world, sfsm_status status, const char *message) {
+    if (status < 0) REQUIRE(strlen(message) > 0);
+    if (status == SFSM_NO_MEMORY) REQUIRE(world->heap->refusals > 0);
+}
+
+static sfsm_chart *new_chart(World *world) {
+    sfsm_error error;
+    random_chart_desc desc = {.allocator = world->allocator, .columns = one_in(world->dice, 4)};
+    if (!one_in(world->dice, 4)) {
+        desc.enter = on_enter;
+        desc.exit = on_exit_state;
+        desc.action = desc.columns ? NULL : meddle;
+        desc.routine = one_in(world->dice, 2) ? routine : NULL;
+    }
+    sfsm_chart *chart = random_chart(world->dice, &desc, &error);
+    if (!chart) REQUIRE(error.status == SFSM_NO_MEMORY);
+    return chart;
+}
+
+static void fill(Slot *slot) {
+    World *world = slot->world;
+    sfsm_error error;
+    *slot = (Slot){.world = world, .counted = true};
+    sfsm_machine_desc desc = {.context = slot, .vars = (sfsm_field[]){{"word", sfsm_text("given")}, {0}}};
+    if (slot < world->slots + LONE_SLOTS)
+        slot->machine = sfsm_new(world->chart, &desc, &error);
+    else
+        slot->machine = sfsm_spawn(world->crowd, &desc, &error);
+    if (!slot->machine) check_status(world, error.status, error.message);
+}
+
+/* A machine that is freed in a callback may run on until the call is over, so it gives up its context first. */
+static void empty(Slot *slot) {
+    sfsm_machine *machine = slot->machine;
+    slot->machine = NULL;
+    sfsm_set_context(machine, NULL);
+    sfsm_free(machine);
+}
+
+static void look_at(const Slot *slot) {
+    sfsm_machine *machine = slot->machine;
+    sfsm_id ids[MAX_IDS];
+    size_t leaves = sfsm_states(machine, ids, MAX_IDS), entries = sfsm_stack(machine, NULL, 0);
+    REQUIRE(leaves <= MAX_IDS);
+    REQUIRE(sfsm_state(machine) == (leaves ? ids[0] : SFSM_NONE));
+    for (size_t i = 0; i < leaves; i++) REQUIRE(sfsm_name(sfsm_chart_of(machine), SFSM_STATE, ids[i]) != NULL);
+    (void)sfsm_time(machine, some_id(slot->world, sfsm_chart_of(machine), SFSM_STATE));
+    (void)sfsm_is(machine, some_id(slot->world, sfsm_chart_of(machine), SFSM_STATE));
+    (void)sfsm_var(machine, some_id(slot->world, sfsm_chart_of(machine), SFSM_VAR));
+    if (slot->world->depth) return;
+    REQUIRE((leaves == 0) == (entries == 0));
+    if (slot->counted) REQUIRE(sfsm_closed(machine) ? slot->entered == 0 : slot->entered >= 0);
+}
+
+static sfsm_status change_machine(Slot *slot) {
+    World *world = slot->world;
+    sfsm_machine *machine = slot->machine;
+    sfsm_chart *chart = sfsm_chart_of(machine);
+    sfsm_request_desc request = some_request(world, chart);
+    sfsm_verb verb;
+    sfsm_id id;
+    switch (roll(world->dice, 32)) {
+    case 0: return sfsm_act(machine, 0.25);
+    case 1: return sfsm_poll(machine);
+    case 2: return sfsm_draw(machine);
+    case 3: return sfsm_halt(machine);
+    case 4: return sfsm_peek(machine, &verb, &id);
+    case 5: return sfsm_can(machine, &request);
+    case 6: return sfsm_watch(machine, one_in(world->dice, 2) ? on_notice : NULL, NULL);
+    case 7: return sfsm_set_var(machine, some_id(world, chart, SFSM_VAR), request.value);
+    case 8: return sfsm_set_var(machine, sfsm_var_id(chart, "fuel"), sfsm_number(4));
+    case 9: return one_in(world->dice, 2) ? sfsm_wait(machine, 0) : sfsm_call_state(machine, &request);
+    case 10: return one_in(world->dice, 3) ? sfsm_close(machine) : sfsm_start(machine);
+    case 11: return one_in(world->dice, 3) ? (empty(slot), SFSM_OK) : SFSM_OK;
+    default: return one_in(world->dice, 2) ? sfsm_update(machine, 0.25) : sfsm_request(machine, &request);
+    }
+}
+
+static void call_machine(Slot *slot) {
+    World *world = slot->world;
+    if (!world->depth && slot->machine && sfsm_closed(slot->machine) && one_in(world->dice, 2)) empty(slot);
+    if (!slot->machine) {
+        /* Its callbacks could otherwise fill the slot again while it starts. */
+        if (!world->depth) fill(slot);
+        return;
+    }
+    sfsm_status status = change_machine(slot);
+    if (!slot->machine) return;
+    check_status(world, status, sfsm_message(slot->machine));
+    look_at(slot);
+}
+
+static sfsm_status copy_columns(World *world) {
+    sfsm_crowd *crowd = world->crowd;
+    double column[MAX_IDS];
+    sfsm_id states[MAX_IDS];
+    size_t count = sfsm_crowd_count(crowd, SFSM_NONE), found = 0;
+    if (count > MAX_IDS) return SFSM_OK;
+    sfsm_id state = some_id(world, world->chart, SFSM_STATE);
+    for (sfsm_cursor cursor = {0}; sfsm_crowd_next(crowd, state, &cursor);) found++;
+    REQUIRE(found == sfsm_crowd_count(crowd, state));
+    sfsm_status status = sfsm_crowd_states(crowd, states, count);
+    for (size_t i = 0; status == SFSM_OK && i < count; i++) REQUIRE(states[i] == sfsm_state(sfsm_crowd_at(crowd, i)));
+    status = sfsm_crowd_get(crowd, some_id(world, world->chart, SFSM_VAR), column, count);
+    return status == SFSM_OK ? sfsm_crowd_set(crowd, some_id(world, world->chart, SFSM_VAR), column, count) : status;
+}
+
+static sfsm_status change_crowd(World *world) {
+    sfsm_crowd *crowd = world->crowd;
+    sfsm_request_desc request = some_request(world, world->chart);
+    switch (roll(world->dice, 8)) {
+    case 0: return sfsm_crowd_request(crowd, &request);
+    case 1: return copy_columns(world);
+    case 2: return sfsm_crowd_set_shared(crowd, some_id(world, world->chart, SFSM_VAR), request.value);
+    case 3:
+        if (sfsm_crowd_count(crowd, SFSM_NONE) < MAX_IDS) sfsm_spawn(crowd, NULL, NULL);
+        return SFSM_OK;
+    default: return sfsm_crowd_update(crowd, 0.25);
+    }
+}
+
+static void call_crowd(World *world) {
+    sfsm_status status = change_crowd(world);
+    check_status(world, status, sfsm_crowd_message(world->crowd));
+}
+
+static void run(World *world, int count) {
+    size_t refusals_when_mended = 0;
+    for (int i = 0; i < count; i++) {
+        if (i == count / 2) {
+            world->heap->fail_from = 0;
+            refusals_when_mended = world->heap->refusals;
+        }
+        world->nested_calls_left = 20;
+        if (one_in(world->dice, 4))
+            call_crowd(world);
+        else
+            call_machine(&world->slots[roll(world->dice, SLOTS)]);
+    }
+    REQUIRE(world->heap->refusals == refusals_when_mended);
+    world->nested_calls_left = 0;
+    for (Slot *slot = world->slots; slot < world->slots + SLOTS; slot++) {
+        if (!slot->machine) continue;
+        REQUIRE(sfsm_update(slot->machine, 0.25) != SFSM_NO_MEMORY);
+        sfsm_close(slot->machine);
+        REQUIRE(sfsm_closed(slot->machine));
+        look_at(slot);
+        empty(slot);
+    }
+}
+
+void make_random_calls(test_dice *dice, test_heap *heap, int count) {
+    World world = {.dice = dice, .heap = heap, .allocator = heap_allocator(heap)};
+    for (int i = 0; i < SLOTS; i++) world.slots[i].world = &world;
+    world.chart = new_chart(&world);
+    if (world.chart) {
+        sfsm_release(sfsm_describe(world.chart));
+        world.crowd = sfsm_crowd_new(world.chart, NULL, NULL);
+        if (world.crowd) {
+            run(&world, count);
+            sfsm_crowd_free(world.crowd);
+        }
+        sfsm_chart_free(world.chart);
+    }
+    REQUIRE(heap->blocks == 0);
+}

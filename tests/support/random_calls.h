@@ -1,0 +1,13 @@
+/* Random calls of the whole C interface, from outside and from inside callbacks, for the tests and the fuzzer. */
+#ifndef TESTS_RANDOM_CALLS_H
+#define TESTS_RANDOM_CALLS_H
+
+#include "heap.h"
+#include "random_chart.h"
+
+/* Builds random charts, makes `count` calls on their machines and crowds, and frees everything. It aborts, with the
+ * reason, if a machine is ever in no legal state, an `enter` lacks its `exit`, a failure has no message, or memory is
+ * left over. If the heap is set to fail, it is mended half way, and the machines must then work again. */
+void make_random_calls(test_dice *dice, test_heap *heap, int count);
+
+#endif

@@ -1,0 +1,237 @@
+/* Writes random charts through the builder. No call takes two rolls as arguments, since C leaves their order open. */
+#include "random_chart.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+uint32_t roll(test_dice *dice, uint32_t sides) {
+    if (dice->left) {
+        dice->left--;
+        return *dice->bytes++ % sides;
+    }
+    uint64_t mixed = dice->seed += 0x9E3779B97F4A7C15U;
+    mixed = (mixed ^ mixed >> 31) * 0xD6E8FEB86659FD93U;
+    return (uint32_t)((mixed ^ mixed >> 29) >> 32) % sides;
+}
+
+bool one_in(test_dice *dice, uint32_t sides) { return roll(dice, sides) == sides - 1; }
+
+enum { MAX_NODES = 40, MAX_CODE = 8192, STRINGS_AT_ONCE = 8 };
+
+typedef struct Node {
+    char name[16];
+    int parent; /* -1 at the top */
+    bool step, parallel, final, history;
+} Node;
+
+typedef struct Maker {
+    test_dice *dice;
+    const random_chart_desc *desc;
+    sfsm_builder *builder;
+    bool nesting, stack, callbacks;
+    Node nodes[MAX_NODES];
+    int count, tops;
+    char strings[STRINGS_AT_ONCE][MAX_CODE], *code;
+    unsigned next_string;
+} Maker;
+
+static void put(Maker *maker, const char *format, ...) {
+    size_t used = strlen(maker->code);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(maker->code + used, MAX_CODE - used, format, arguments);
+    va_end(arguments);
+}
+
+static void begin_string(Maker *maker) {
+    maker->code = maker->strings[maker->next_string++ % STRINGS_AT_ONCE];
+    maker->code[0] = '\0';
+}
+
+static const char *any_state(Maker *maker) { return maker->nodes[roll(maker->dice, (uint32_t)maker->count)].name; }
+static const char *top_state(Maker *maker) { return maker->nodes[roll(maker->dice, (uint32_t)maker->tops)].name; }
+
+/* Writes a pattern in which N stands for a number, B for a boolean, S for a statement, A for any state's name and T for
+ * a top-level one. */
+static void expand(Maker *maker, const char *pattern, int depth);
+
+static void put_number(Maker *maker, int depth) {
+    static const char *const atoms[] = {"x", "y", "z", "x", "y", "dt", "time", "limit", "0", "1", "2", "0.1", "2.5"};
+    static const char *const patterns[] = {
+        "(N + N)",    "(N - N)",   "(N * N)",        "(N + N * N)",    "(N - N * N)",
+        "(N / N)",    "(N // N)",  "(N % N)",        "(N ^ 2)",        "(N ^ N)",
+        "(- N)",      "abs(N)",    "floor(N)",       "ceil(N)",        "sqrt(N)",
+        "min(N, N)",  "max(N, N)", "clamp(N, N, N)", "sin(N)",         "cos(N)",
+        "atan(N, N)", "random()",  "random(-2, 3)",  "(B and N or N)", "(B and N or B and N or N)"};
+    expand(maker, depth <= 0 || one_in(maker->dice, 4) ? PICK(maker->dice, atoms) : PICK(maker->dice, patterns), depth);
+}
+
+static void put_boolean(Maker *maker, int depth) {
+    static const char *const atoms[] = {"flag", "(x < y)", "(z > limit)", "(time > 0.3)", "(random() < 0.3)"};
+    static const char *const patterns[] = {"(N < N)",   "(N >= N)", "(N == N)", "(N ~= N)",
+                                           "(B and B)", "(B or B)", "(not B)",  "(B == B)"};
+    expand(maker, depth <= 0 || one_in(maker->dice, 4) ? PICK(maker->dice, atoms) : PICK(maker->dice, patterns), depth);
+}
+
+static void put_statement(Maker *maker, int depth) {
+    static const char *const plain[] = {"x = N", "y += N", "z -= N", "flag = B", "x = random() * 4", "y = x", "z = 1"};
+    static const char *const nested[] = {"if B then S end", "if B then S else S end",
+                                         "if B then S S elseif B then S else S end",
+                                         "if true then local a = N S y = a end"};
+    static const char *const others[] = {"word = 'now ' .. floor(x)",
+                                         "word = word == '' and 'a text that is long enough to be kept apart' or ''",
+                                         "x = data and data.amount or 0",
+                                         "y = event.amount",
+                                         "if fuel > 0 then fuel -= 1 send('e1', word) end",
+                                         "if fuel > 0 then fuel -= 1 go('A', data) end",
+                                         "if fuel > 0 then fuel -= 1 push('T', event) end",
+                                         "if fuel > 0 then fuel -= 1 pop(x) end",
+                                         "halt()"};
+    if (!maker->desc->columns && one_in(maker->dice, 3))
+        expand(maker, PICK(maker->dice, others), depth);
+    else if (depth > 1 && one_in(maker->dice, 3))
+        expand(maker, PICK(maker->dice, nested), depth);
+    else
+        expand(maker, PICK(maker->dice, plain), depth);
+}
+
+static void expand(Maker *maker, const char *pattern, int depth) {
+    for (; *pattern; pattern++) {
+        switch (*pattern) {
+        case 'N': put_number(maker, depth - 1); break;
+        case 'B': put_boolean(maker, depth - 1); break;
+        case 'S': put_statement(maker, depth - 1); break;
+        case 'A': put(maker, "%s", any_state(maker)); break;
+        case 'T': put(maker, "%s", top_state(maker)); break;
+        default: put(maker, "%c", *pattern);
+        }
+    }
+}
+
+static const char *code(Maker *maker, const char *pattern, int depth) {
+    begin_string(maker);
+    expand(maker, pattern, depth);
+    return maker->code;
+}
+
+static sfsm_action callback(Maker *maker) {
+    if (maker->desc->action && one_in(maker->dice, 2)) return (sfsm_action){.fn = maker->desc->action};
+    return (sfsm_action){.code = code(maker, "S S", 4)};
+}
+
+static sfsm_action rare_callback(Maker *maker) {
+    return maker->callbacks && one_in(maker->dice, 3) ? callback(maker) : (sfsm_action){0};
+}
+
+static Node *add_node(Maker *maker, int parent) {
+    Node *node = &maker->nodes[maker->count++];
+    (void)snprintf(node->name, sizeof node->name, "s%d", maker->count);
+    node->parent = parent;
+    return node;
+}
+
+static void lay_out(Maker *maker) {
+    test_dice *dice = maker->dice;
+    maker->tops = 2 + (int)roll(dice, 4);
+    for (int i = 0; i < maker->tops; i++) {
+        Node *node = add_node(maker, -1);
+        node->step = i > 0 && !maker->desc->columns && one_in(dice, 4);
+        node->final = i > 0 && !node->step && one_in(dice, 12);
+    }
+    for (int i = 0; maker->nesting && i < maker->count && maker->count + 4 <= MAX_NODES; i++) {
+        Node *node = &maker->nodes[i];
+        if (node->step || node->final || node->history || !one_in(dice, i < 8 ? 2 : 5)) continue;
+        node->parallel = one_in(dice, 3);
+        for (uint32_t child = 0, count = 2 + roll(dice, 2); child < count; child++)
+            add_node(maker, i)->final = child > 0 && !node->parallel && one_in(dice, 5);
+        if (one_in(dice, 3)) add_node(maker, i)->history = true;
+    }
+}
+
+static sfsm_value maybe_data(Maker *maker) {
+    static const sfsm_field inner[] = {{"deep", {.type = SFSM_BOOLEAN, .as.boolean = true}}, {0}};
+    static const sfsm_field fields[] = {
+        {"amount", {.type = SFSM_NUMBER, .as.number = 2}}, {"inner", {.type = SFSM_FIELDS, .as.fields = inner}}, {0}};
+    return !maker->desc->columns && one_in(maker->dice, 4) ? sfsm_fields(fields) : sfsm_nil();
+}
+
+static void add_state(Maker *maker, const Node *node) {
+    const random_chart_desc *desc = maker->desc;
+    sfsm_state_desc state = {.name = node->name, .parallel = node->parallel, .final = node->final};
+    if (node->parent >= 0) state.parent = maker->nodes[node->parent].name;
+    if (node->history) {
+        state.history = one_in(maker->dice, 2) ? SFSM_DEEP : SFSM_SHALLOW;
+    } else if (node->step) {
+        state.run = callback(maker);
+    } else {
+        state.enter = desc->enter ? (sfsm_action){.fn = desc->enter} : rare_callback(maker);
+        state.exit = desc->exit ? (sfsm_action){.fn = desc->exit} : rare_callback(maker);
+        state.pause = rare_callback(maker);
+        state.resume = rare_callback(maker);
+        state.draw = rare_callback(maker);
+        state.data = maybe_data(maker);
+        if (!node->final && !one_in(maker->dice, 4)) state.update = callback(maker);
+        if (!node->final && desc->routine && one_in(maker->dice, 6)) state.routine.fn = desc->routine;
+    }
+    sfsm_add_state(maker->builder, &state);
+}
+
+static void add_trigger(Maker *maker, const char *state) {
+    static const char *const events[] = {"e1", "e2", "e3", "e1", "e2", "*", "popped.s2", "popped.s1"};
+    test_dice *dice = maker->dice;
+    sfsm_trigger_desc trigger = {.state = state, .action = rare_callback(maker)};
+    sfsm_item sequence[3] = {{0}};
+    uint32_t kind = roll(dice, maker->desc->columns ? 7 : 8);
+    if (kind < 2) trigger.on = PICK(dice, events);
+    if (kind == 2) trigger.after = 0.125 * (1 + roll(dice, 4));
+    if (kind == 3) trigger.after_code = "abs(y) + 0.2";
+    if (kind > 3 || one_in(dice, 4)) trigger.when.code = code(maker, kind == 7 ? "fuel > 0 and B" : "B", 3);
+    if (kind == 7) {
+        trigger.always = true;
+        trigger.action = (sfsm_action){.code = "fuel -= 1"};
+    }
+    uint32_t change = roll(dice, maker->stack ? 11 : 6);
+    switch (change) {
+    case 0: break;
+    case 6: trigger.push = top_state(maker); break;
+    case 7:
+        for (int i = 0; i < 2; i++) sequence[i].name = top_state(maker);
+        trigger.sequence = sequence;
+        break;
+    case 8:
+    case 9: trigger.pop = true; break;
+    case 10: trigger.reset = any_state(maker); break;
+    default: trigger.to = any_state(maker);
+    }
+    if (change) trigger.data = maybe_data(maker);
+    sfsm_add_trigger(maker->builder, &trigger);
+}
+
+sfsm_chart *random_chart(test_dice *dice, const random_chart_desc *desc, sfsm_error *error) {
+    Maker made = {.dice = dice, .desc = desc}, *maker = &made;
+    maker->nesting = !one_in(dice, 3);
+    maker->stack = one_in(dice, 2);
+    maker->callbacks = !one_in(dice, 3);
+    lay_out(maker);
+    const sfsm_field vars[] = {{"x", sfsm_number(0)},
+                               {"y", sfsm_number(1)},
+                               {"z", sfsm_number(2)},
+                               {"fuel", sfsm_number(3)},
+                               {"flag", sfsm_boolean(false)},
+                               {"word", sfsm_text("")},
+                               {0}};
+    maker->builder = sfsm_begin(&(sfsm_chart_desc){.name = "random",
+                                                   .vars = vars,
+                                                   .shared = (sfsm_field[]){{"limit", sfsm_number(1.5)}, {0}},
+                                                   .update = rare_callback(maker),
+                                                   .budget = 100,
+                                                   .allocator = desc->allocator});
+    for (int i = 0; i < maker->count; i++) add_state(maker, &maker->nodes[i]);
+    for (uint32_t count = roll(dice, 3); count--;) add_trigger(maker, NULL);
+    sfsm_add_trigger(maker->builder,
+                     &(sfsm_trigger_desc){.on_any = (const char *[]){"e1", "e2", "e3", NULL}, .when.code = "false"});
+    for (const Node *node = maker->nodes; node < maker->nodes + maker->count; node++)
+        for (uint32_t count = node->step || node->final || node->history ? 0 : 1 + roll(dice, 3); count--;)
+            add_trigger(maker, node->name);
+    return sfsm_build(maker->builder, error);
+}
