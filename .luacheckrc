@@ -4,4 +4,6 @@ max_line_length = 120
 include_files = { "**/*.lua", "*.rockspec", "lua/bin/stackfsm", ".luacheckrc" }
 exclude_files = { "build*/**" }
 
+-- Declarations with no bodies, for editors.
+files["lua/stackfsm/types.lua"] = { unused = false, ignore = { "241" } }
 files["docs/examples/love"] = { std = "+love" }

@@ -1,0 +1,147 @@
+-- Puts a recorded frame into words: its notices grouped by cause, and its stack. The trace and the page both use them.
+local model = require "stackfsm.model"
+local text = require "stackfsm.text"
+
+---@class stackfsm.Change
+---@field kind string That of the notice that began it, or "unhandled".
+---@field cause string
+---@field effects string
+---@field triggers stackfsm.RecordedTrigger[]
+---@field count integer How often it came in a row.
+
+-- A runaway makes a whole budget of them.
+local MAX_CHANGES, MAX_VALUE = 200, 160
+
+local CAUSES = {
+  event = true, trigger = true, run = true, go = true, push = true, pop = true, reset = true,
+  set = true, reload = true, error = true,
+}
+local LISTED = { enter = true, exit = true, pause = true, resume = true, drop = true, call = true }
+
+local function value_text(value) return text.shortened(text.value(value), MAX_VALUE) end
+
+local function subject(notice, with_value)
+  local name = text.printable(notice.name or "")
+  if notice.kind == "call" then
+    local arguments = {}
+    for index, argument in ipairs(notice.value or {}) do arguments[index] = value_text(argument) end
+    return name .. "(" .. table.concat(arguments, ", ") .. ")"
+  end
+  if notice.value == nil or not with_value then return name end
+  return name .. (notice.kind == "set" and " = " or " ") .. value_text(notice.value)
+end
+
+local function effects_text(notices)
+  local parts, previous = {}, nil
+  for _, notice in ipairs(notices) do
+    local kind = notice.kind
+    if kind == "trigger" then
+      parts[#parts + 1] = notice.trigger.action
+    elseif kind == "halt" then
+      parts[#parts + 1] = "halt"
+    elseif kind == previous and LISTED[kind] then
+      parts[#parts] = parts[#parts] .. ", " .. subject(notice)
+    else
+      parts[#parts + 1] = kind .. " " .. subject(notice, not LISTED[kind])
+    end
+    previous = kind
+  end
+  return table.concat(parts, "; ")
+end
+
+local function grouped(notices)
+  local groups, group = {}, nil
+  for _, notice in ipairs(notices) do
+    local kind = notice.kind
+    local answers_event = group and group.head.kind == "event" and kind == "trigger"
+      and notice.trigger.text:find("^on ")
+    local is_steps_request = group and group.head.kind == "run" and kind == "push"
+    if not group or CAUSES[kind] and not answers_event and not is_steps_request then
+      group = { head = CAUSES[kind] and notice or { kind = "effect" }, triggers = {} }
+      groups[#groups + 1] = group
+    end
+    if kind == "trigger" then table.insert(group.triggers, notice.trigger) end
+    if kind == "unhandled" then
+      group.unhandled = true
+    elseif notice ~= group.head or kind == "trigger" then
+      group[#group + 1] = notice
+    end
+  end
+  return groups
+end
+
+-- A step that pushes itself and halts is waiting. Its data counts down, and would keep its frames from folding.
+local function is_wait(group)
+  local halts, returns = false, false
+  for _, notice in ipairs(group) do
+    halts = halts or notice.kind == "halt"
+    returns = returns or notice.kind == "push" and notice.name == group.head.name
+  end
+  return group.head.kind == "run" and #group == 2 and halts and returns
+end
+
+local function change_of(group, frame)
+  local head = group.head
+  local change = { kind = head.kind, triggers = group.triggers, effects = effects_text(group), count = 1 }
+  if is_wait(group) then
+    change.cause, change.effects = "run " .. subject(head), "waits"
+  elseif group.unhandled then
+    change.kind, change.cause = "unhandled", "unhandled event " .. subject(head, true)
+  elseif head.kind == "effect" then
+    change.cause = frame.frame == 0 and "start" or "update"
+  elseif head.kind == "trigger" then
+    change.cause = head.trigger.text
+  else
+    change.cause = head.kind .. " " .. subject(head, true)
+    local guard = group.triggers[1] and group.triggers[1].text:match(" (when .*)")
+    if guard then change.cause = change.cause .. " " .. guard end
+  end
+  return change
+end
+
+local function identity(change)
+  return change.cause .. "\n" .. change.effects .. "\n" .. (change.triggers[1] and text.place(change.triggers[1]) or "")
+end
+
+local changes = {}
+
+---@param frame stackfsm.RecordedFrame
+---@return stackfsm.Change[] changes
+---@return string identity The same for frames that read the same.
+function changes.of(frame)
+  local list, identities, groups = {}, {}, grouped(frame.notices)
+  for index, group in ipairs(groups) do
+    local change = change_of(group, frame)
+    if identities[#list] == identity(change) then
+      list[#list].count = list[#list].count + 1
+    elseif #list < MAX_CHANGES or index == #groups then
+      list[#list + 1], identities[#list + 1] = change, identity(change)
+    elseif index == #groups - 1 then
+      list[#list + 1] = { kind = "effect", cause = "and more, left out", effects = "", triggers = {}, count = 1 }
+      identities[#list] = ""
+    end
+  end
+  for index, change in ipairs(list) do identities[index] = identities[index] .. "\n" .. change.count end
+  return list, table.concat(identities, "\n")
+end
+
+---Each entry of the stack, bottom first, with its innermost states: `alert/chase`.
+---@param frame stackfsm.RecordedFrame
+---@param chart stackfsm.Model
+---@return string[]
+function changes.entries(frame, chart)
+  local entries = {}
+  for place, name in ipairs(frame.stack) do
+    local inner = {}
+    for _, leaf in ipairs(place == #frame.stack and frame.states or frame.covered) do
+      local state = chart.named[leaf]
+      if state and leaf ~= name and #state.children == 0 and model.within(state, chart.named[name]) then
+        inner[#inner + 1] = leaf
+      end
+    end
+    entries[place] = text.printable(name .. (#inner > 0 and "/" or "") .. table.concat(inner, "+"))
+  end
+  return entries
+end
+
+return changes

@@ -1,0 +1,118 @@
+-- chart:check(): what is legal in a chart but probably a mistake.
+local check_flow = require "stackfsm.check.flow"
+local check_loops = require "stackfsm.check.loops"
+local findings = require "stackfsm.check.findings"
+local model = require "stackfsm.model"
+local text = require "stackfsm.text"
+local triggers = require "stackfsm.check.triggers"
+
+---Reports a finding at a state, a trigger or the chart. One that is `unsure` is wrong if the host does what the chart
+---does not.
+---@alias stackfsm.Warn fun(code: string, place: stackfsm.Node|stackfsm.Link, message: string, unsure?: boolean)
+
+---@class stackfsm.CheckHints
+---@field allows fun(node: stackfsm.Node, code: string, itself?: boolean): boolean
+---@field in_lua fun(set: "strings"|"fields", name: string): boolean Whether the chart's Lua functions may use a name.
+---@field has_ready_made boolean
+
+local function allows(node, code, itself)
+  local allow = type(node.meta) == "table" and node.meta.allow
+  for _, allowed in ipairs(type(allow) == "table" and allow or { allow }) do
+    if allowed == code or allowed == code:match("^%S+") then return true end
+  end
+  return not itself and node.up ~= nil and allows(node.up, code)
+end
+
+local function hints_for(chart)
+  local has_functions, has_ready_made = false, false
+  for _, node in ipairs(chart.nodes) do
+    has_ready_made = has_ready_made or node.ready_made
+    model.each_callback(node, function(callback) has_functions = has_functions or not callback.code end)
+  end
+  local function in_lua(set, name)
+    for _, file in pairs(has_functions and chart.sources or {}) do
+      if file[set][name] then return true end
+    end
+    return false
+  end
+  return { allows = allows, in_lua = in_lua, has_ready_made = has_ready_made }
+end
+
+local function check_unused(chart, warn, hints)
+  local root = chart.chart
+  local function unused(what, name)
+    if hints.in_lua("fields", name) or what == "variable" and hints.in_lua("strings", name) then return end
+    warn("unused " .. name, root, ("nothing in the chart uses the %s '%s'"):format(what, name), true)
+  end
+  for _, var in ipairs(root.vars) do
+    local ready_made = hints.has_ready_made and (var.name:find("^page%.") or var.name == "sf.text_speed")
+    if not (var.read or var.written or ready_made) then unused("variable", var.name) end
+  end
+  for _, imported in ipairs(root.functions) do
+    if not imported.used then unused(imported.supplied and "function" or "import", imported.name) end
+  end
+end
+
+local function note_slow_states(chart, report)
+  local root, groups, by_reason = chart.chart, {}, {}
+  if root.off_column then
+    return report(root, "in a crowd, every member leaves the vector path: " .. root.off_column)
+  end
+  for _, state in ipairs(root.states) do
+    local reason = state.off_column
+    if reason and not state.ready_made and not state.scenario then
+      if not by_reason[reason] then
+        by_reason[reason] = { first = state }
+        groups[#groups + 1] = by_reason[reason]
+      end
+      table.insert(by_reason[reason], state.name)
+    end
+  end
+  for _, names in ipairs(groups) do
+    report(names.first, ("in a crowd, members in %s leave the vector path: %s"):format(
+      text.names(names), names.first.off_column))
+  end
+end
+
+-- The scenario compiler finds these. Two states may play the same file.
+local function add_scenario_findings(chart, list)
+  local seen = {}
+  for _, state in ipairs(chart.chart.states) do
+    for _, found in ipairs(state.scenario and state.scenario.findings or {}) do
+      local finding = findings.new(found.level, found.code or "scenario", found, found.message)
+      local identity = table.concat({ finding.file, finding.line, finding.message }, "\n")
+      if not seen[identity] and (finding.level == "error" or not allows(state, finding.code)) then
+        seen[identity], list[#list + 1] = true, finding
+      end
+    end
+  end
+end
+
+---@param chart stackfsm.Chart
+---@param options? stackfsm.ToolOptions
+---@return stackfsm.Finding[]
+return function(chart, options)
+  local linked, list = model.of(chart, options), {}
+  local function add(level, code, place, message)
+    local node = place.owner or place
+    if node.ready_made or allows(node, code) then return end
+    local finding = findings.new(level, code:match("^%S+"), place, message)
+    finding.state, list[#list + 1] = node.up and node.name, finding
+  end
+  local function warn(code, place, message, unsure)
+    local node = place.owner or place
+    if unsure then
+      message = ("%s; if the host or a Lua function does, add meta = { allow = %s }"):format(message, text.value(code))
+    end
+    add("warning", code, place, ("%s '%s': %s"):format(node.up and "state" or "chart", node.name, message))
+  end
+
+  local hints = hints_for(linked)
+  triggers.check(linked, warn)
+  check_flow(linked, warn, hints)
+  check_loops(linked, warn)
+  check_unused(linked, warn, hints)
+  note_slow_states(linked, function(node, message) add("note", "vector-path", node, message) end)
+  add_scenario_findings(linked, list)
+  return findings.sorted(list)
+end

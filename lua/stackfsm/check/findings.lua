@@ -1,0 +1,38 @@
+-- The findings of the checks on charts and scenarios.
+
+---@class stackfsm.Finding
+---@field level "error"|"warning"|"note"
+---@field code string Its kind, as `meta.allow` names it.
+---@field file string
+---@field line integer 0 if it is about the whole file.
+---@field message string
+---@field state? string
+
+local findings = {}
+
+---@param level "error"|"warning"|"note"
+---@param code string
+---@param place { file: string?, line: integer? }
+---@param message string
+---@return stackfsm.Finding
+function findings.new(level, code, place, message)
+  return { level = level, code = code, file = place.file or "?", line = place.line or 0, message = message }
+end
+
+---Sorts by line within each file. Files, and the findings of one line, stay in the order that they were found in.
+---@param list stackfsm.Finding[]
+---@return stackfsm.Finding[]
+function findings.sorted(list)
+  local order = {}
+  for index, finding in ipairs(list) do
+    order[finding], order[finding.file] = index, order[finding.file] or index
+  end
+  table.sort(list, function(a, b)
+    if a.file ~= b.file then return order[a.file] < order[b.file] end
+    if a.line ~= b.line then return a.line < b.line end
+    return order[a] < order[b]
+  end)
+  return list
+end
+
+return findings

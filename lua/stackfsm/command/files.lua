@@ -1,0 +1,49 @@
+-- How the subcommands load charts and scenarios, and write their results.
+local failure = require "stackfsm.command.failure"
+local fsm = require "stackfsm"
+local source = require "stackfsm.source"
+
+local files = {}
+
+---@param path string
+---@return boolean
+function files.is_scenario(path) return path:lower():find("%.ks$") ~= nil end
+
+---@param command table An argparse command.
+function files.declare_trust(command)
+  command:flag("--trust", "Let the script use all of Lua: files, processes and other modules.")
+end
+
+---@param path string A chart, or a scenario.
+---@param trust boolean?
+---@param options table For `fsm.load`.
+---@return stackfsm.Chart?, string?
+function files.load(path, trust, options)
+  if files.is_scenario(path) then return require("stackfsm.story").chart(path, options) end
+  options.env = trust and _G or nil
+  return fsm.load(path, options)
+end
+
+---Refuses an output that would overwrite a chart, a scenario or one of `inputs`, however its path is spelled.
+---@param path string
+---@param inputs string[]
+function files.check_output(path, inputs)
+  local is_input = files.is_scenario(path) or path:lower():find("%.lua$")
+  local file = io.open(path, "rb")
+  -- A pipe or a terminal cannot seek, and must not be read.
+  local old = file and (file:seek("end") or 0) > 0 and source.read(path)
+  if file then file:close() end
+  for _, input in ipairs(old and inputs or {}) do is_input = is_input or source.read(input) == old end
+  if is_input then failure.raise(path .. ": this is a source file, so it cannot take the output") end
+end
+
+---@param path string
+---@param content string
+function files.write(path, content)
+  local file = failure.unless(io.open(path, "wb"))
+  local written, problem = file:write(content)
+  local closed, close_problem = file:close()
+  failure.unless(written and closed, path .. ": " .. tostring(problem or close_problem))
+end
+
+return files

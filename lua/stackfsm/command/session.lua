@@ -1,0 +1,138 @@
+-- One run of `stackfsm run`: a machine with its stubs, its inputs and its recorder.
+local failure = require "stackfsm.command.failure"
+local files = require "stackfsm.command.files"
+local input = require "stackfsm.command.input"
+local new_stubs = require "stackfsm.command.stubs"
+local recorder = require "stackfsm.recorder"
+local source = require "stackfsm.source"
+
+---@class stackfsm.Session
+---@field recorder stackfsm.Recorder
+---@field inputs stackfsm.Input[]
+---@field frame stackfsm.RecordedFrame The latest.
+---@field fault string? The first error of a callback.
+---@field private args table
+---@field private chart stackfsm.Chart
+---@field private machine stackfsm.Machine
+---@field private stubs stackfsm.Stubs
+---@field private texts table<string, string|false> The files that the chart was last loaded from.
+---@field private next_input integer
+local Session = {}
+Session.__index = Session
+
+---@private
+function Session:load()
+  local texts = {}
+  local function read(path)
+    local bytes, problem = source.read(path)
+    texts[path] = bytes or false
+    return bytes, problem
+  end
+  self.texts = texts
+  return files.load(self.args.file, self.args.trust, { functions = self.stubs.functions, read = read })
+end
+
+-- A failing callback is part of the trace.
+---@private
+function Session:try(f, ...)
+  local ok, result = pcall(f, ...)
+  if ok then return result end
+  self.fault = self.fault or tostring(result)
+  self.recorder:note("error", tostring(result):match("[^\n]*"))
+end
+
+local function variables(machine, chart, name)
+  for _, var in ipairs(chart.chart.vars) do
+    if var.name == name and var.shared then return machine.shared end
+  end
+  return machine.vars
+end
+
+---@private
+---@param item stackfsm.Input
+function Session:apply(item)
+  if item.kind == "stub" then return self.stubs:set_result(item.name, item.value) end
+  if item.kind == "send" then return self.machine:send(item.name, item.value) end
+  self.recorder:note("set", item.name, item.value)
+  variables(self.machine, self.recorder.model, item.name)[item.name] = item.value
+end
+
+---@private
+function Session:end_frame(number, dt)
+  while self.inputs[self.next_input] and self.inputs[self.next_input].frame <= number do
+    self:try(self.apply, self, self.inputs[self.next_input])
+    self.next_input = self.next_input + 1
+  end
+  self.frame = self.recorder:frame(dt)
+end
+
+---Makes the machine, and records frame 0.
+function Session:start()
+  for _, item in ipairs(self.inputs) do
+    if item.frame == 0 and item.kind == "stub" then self:apply(item) end
+  end
+  local options = { context = self.stubs.context, seed = self.args.seed, watch = self.recorder.watcher }
+  self.machine = failure.on_error(self.chart.new, self.chart, options)
+  self.recorder:attach(self.machine)
+  self:end_frame(0, 0)
+end
+
+function Session:step()
+  self:try(self.machine.update, self.machine, self.args.dt)
+  self:end_frame(self.frame.frame + 1, self.args.dt)
+end
+
+---Whether nothing more can happen. With an empty stack, the chart's own updates and triggers still run.
+---@return boolean
+function Session:is_over()
+  if self.inputs[self.next_input] or not self.machine:done() then return false end
+  local root = self.recorder.model.chart
+  return #self.frame.stack > 0 or #root.own == 0 and not root.callbacks.update
+end
+
+---Moves the machine to the edited chart, if any of its files has changed. A faulty edit leaves it alone.
+function Session:reload_if_edited()
+  local edited = false
+  for path, bytes in pairs(self.texts) do edited = edited or (source.read(path) or false) ~= bytes end
+  if not edited then return end
+  local chart, problem = self:load()
+  if not chart then return self.recorder:note("error", "not reloaded: " .. tostring(problem):match("[^\n]*")) end
+  self.recorder:note("reload", self.args.file)
+  for _, move in ipairs(self:try(self.machine.reload, self.machine, chart) or {}) do
+    self.recorder:note("moved", move.kind == "routine" and "the routine of " .. move.from .. " to its start"
+      or move.from .. " to " .. (move.to or "nothing"))
+  end
+  self.recorder:follow(self.machine:chart())
+  self.stubs:suit(self.recorder.model)
+end
+
+-- An event that no trigger names is not a fault: it shows in the trace as unhandled.
+local function fault_in(item, chart)
+  if item.kind ~= "set" then return nil end
+  local names = {}
+  for index, var in ipairs(chart.chart.vars) do
+    names[index] = var.name
+    if var.name == item.name then
+      return type(var.default) ~= type(item.value)
+        and ("'%s' is a %s, not a %s"):format(var.name, type(var.default), type(item.value)) or nil
+    end
+  end
+  return ("no variable '%s'; the chart has %s"):format(item.name, names[1] and table.concat(names, ", ") or "none")
+end
+
+---Loads the chart and the input file, and runs nothing yet.
+---@param args table Those of `stackfsm run`.
+---@param options stackfsm.RecordOptions
+---@return stackfsm.Session
+return function(args, options)
+  local self = setmetatable({ args = args, inputs = {}, next_input = 1 }, Session)
+  self.stubs = new_stubs(function(name, arguments) self.recorder:note("call", name, arguments) end)
+  self.chart = failure.unless(self:load())
+  self.recorder = recorder.new(self.chart, options)
+  local chart = self.recorder.model
+  self.stubs:suit(chart)
+  if args.input then
+    self.inputs = input.read(args.input, args.dt, function(item) return fault_in(item, chart) end)
+  end
+  return self
+end

@@ -1,0 +1,179 @@
+-- Decides what a diagram shows, as shapes and arrows that any format can draw.
+local model = require "stackfsm.model"
+local text = require "stackfsm.text"
+
+---@class stackfsm.Shape
+---@field id string "s" and the state's number, for a state.
+---@field kind "chart"|"state"|"step"|"parallel"|"final"|"history"|"initial"|"any"|"pop"|"file"
+---@field title string Printable, as is all text here.
+---@field details string[] Lines under the title.
+---@field inner stackfsm.Shape[]
+---@field up? stackfsm.Shape
+
+---@class stackfsm.Arrow
+---@field from stackfsm.Shape
+---@field to stackfsm.Shape
+---@field kind "initial"|"to"|"push"|"pop"|"reset"|"request"|"choice"|"next"
+---@field label string[]
+---@field trigger? integer
+
+---@class stackfsm.Diagram
+---@field root stackfsm.Shape
+---@field arrows stackfsm.Arrow[]
+---@field downward? boolean Whether it reads best from top to bottom.
+
+local COLUMNS = 30
+-- Conditions are shown whole. Other code is a reminder, and is cut.
+local CODE_LENGTH = 56
+
+local function add_lines(lines, sentence)
+  for _, line in ipairs(text.wrapped(sentence, COLUMNS)) do lines[#lines + 1] = line end
+  return lines
+end
+
+local function code_text(callback) return text.shortened(model.callback_text(callback), CODE_LENGTH) end
+
+local function add_shape(up, id, kind, title)
+  local shape = { id = id, kind = kind, title = text.printable(title), details = {}, inner = {}, up = up }
+  if up then table.insert(up.inner, shape) end
+  return shape
+end
+
+local function trigger_label(trigger)
+  local label = add_lines({}, model.cause_text(trigger))
+  if trigger.action then add_lines(label, "/ " .. code_text(trigger.action)) end
+  return label
+end
+
+local function state_shape(node, up)
+  local shape = add_shape(up, "s" .. node.number, node.kind, node.name)
+  if node.kind == "history" then shape.title = (node.history == "deep" and "H* " or "H ") .. shape.title end
+  if node.scenario then
+    local start = node.scenario.labels[1]
+    add_lines(shape.details, "plays " .. text.printable(start and start.file or "a scenario"))
+  end
+  for _, key in ipairs(model.CALLBACKS) do
+    local callback = not node.scenario and node.callbacks[key]
+    if callback then add_lines(shape.details, key .. ": " .. code_text(callback)) end
+  end
+  for _, trigger in ipairs(node.own) do
+    if not trigger.change then
+      local action = trigger.action and code_text(trigger.action) or "ignore"
+      add_lines(shape.details, model.cause_text(trigger) .. ": " .. action)
+    end
+  end
+  return shape
+end
+
+local diagram = {}
+
+---@param chart stackfsm.Model
+---@return stackfsm.Diagram
+function diagram.of_chart(chart)
+  local shapes, arrows, any_marks, pop_marks = {}, {}, {}, {}
+  local function add_arrow(from, to, kind, label, trigger)
+    if from and to then
+      arrows[#arrows + 1] = { from = from, to = to, kind = kind, label = label, trigger = trigger and trigger.number }
+    end
+  end
+  local function mark(marks, node, up, kind, title)
+    marks[node] = marks[node] or add_shape(up, kind .. node.number, kind, title)
+    return marks[node]
+  end
+  -- An arrow cannot start at a frame and end in it, so it starts at a mark that stands for all that is inside.
+  local function add_change(node, target, kind, label, trigger)
+    local from = shapes[node]
+    if node.kind == "chart" or #node.children > 0 and model.within(target, node) then
+      from = mark(any_marks, node, from, "any", "any state")
+    end
+    local to = shapes[target]
+    if kind == "pop" then to = mark(pop_marks, node.top or node, shapes[chart.chart], "pop", "pop") end
+    add_arrow(from, to, kind, label, trigger)
+  end
+
+  local nodes = {}
+  for _, node in ipairs(chart.nodes) do
+    if node.kind == "chart" or shapes[node.up] and not node.ready_made then
+      nodes[#nodes + 1], shapes[node] = node, state_shape(node, shapes[node.up])
+    end
+  end
+  for _, node in ipairs(nodes) do
+    local default = node.kind ~= "parallel" and model.defaults(node)[1]
+    if node.kind == "history" then
+      add_arrow(shapes[node], shapes[node.first], "next", { "default" })
+    elseif shapes[default] then
+      add_arrow(add_shape(shapes[node], "i" .. node.number, "initial", ""), shapes[default], "initial", {})
+    end
+  end
+  for _, node in ipairs(nodes) do
+    for _, trigger in ipairs(node.own) do
+      if trigger.change == "pop" then add_change(node, nil, "pop", trigger_label(trigger), trigger) end
+      for place, target in ipairs(trigger.targets) do
+        local label = place == 1 and trigger_label(trigger) or {}
+        if trigger.change ~= "to" then
+          local count = #trigger.targets
+          label[#label + 1] = trigger.change .. (count > 1 and (" %d of %d"):format(place, count) or "")
+        end
+        add_change(node, target, trigger.change, label, trigger)
+      end
+    end
+    model.each_callback(node, function(callback, key, trigger)
+      for _, use in ipairs(callback.uses or {}) do
+        if use.kind == "go" or use.kind == "push" or use.kind == "pop" then
+          local label = add_lines({}, ("%s() in %s"):format(use.kind, trigger and model.cause_text(trigger) or key))
+          add_change(node, chart.named[use.name], use.kind == "go" and "request" or use.kind, label, trigger)
+        end
+      end
+    end)
+  end
+  return { root = shapes[chart.chart], arrows = arrows }
+end
+
+local LINK_KINDS = { jump = "to", call = "push", choice = "choice", next = "next" }
+
+local function link_label(link)
+  local label = {}
+  if link.text then add_lines(label, text.printable(link.text)) end
+  if link.condition then add_lines(label, "if " .. text.code(link.condition)) end
+  if link.kind == "call" then add_lines(label, "call") end
+  return label
+end
+
+---The map of a scenario's labels and choices, with a frame for each file if there are several.
+---@param name string
+---@param scenario table A state's `scenario` in the description.
+---@return stackfsm.Diagram
+function diagram.of_scenario(name, scenario)
+  local root, files, shapes, arrows = add_shape(nil, "s0", "chart", name), {}, {}, {}
+  local labels, several = scenario.labels, false
+  for _, label in ipairs(labels) do several = several or label.file ~= labels[1].file end
+  local used = { true }
+  for _, link in ipairs(scenario.links) do
+    used[link.to or 1], used[link.from] = true, used[link.from] or link.kind ~= "next"
+  end
+  for index, label in ipairs(labels) do
+    if label.name ~= "" or used[index] then
+      local file_name = label.file:match("[^/\\]*$")
+      files[label.file] = files[label.file] or several and add_shape(root, "f" .. index, "file", file_name) or root
+      local title = label.name == "" and file_name or "*" .. label.name
+      shapes[index] = add_shape(files[label.file], "l" .. index, "state", title)
+      if label.title and label.title ~= "" then add_lines(shapes[index].details, text.printable(label.title)) end
+    end
+  end
+  if shapes[1] then
+    arrows[1] = { from = add_shape(root, "i0", "initial", ""), to = shapes[1], kind = "initial", label = {} }
+  end
+  local drawn = {}
+  for index, link in ipairs(scenario.links) do
+    local from, label = shapes[link.from], link_label(link)
+    local identity = table.concat({ link.from, link.to or 0, link.kind, table.concat(label, "\n") }, "\n")
+    if from and not drawn[identity] then
+      drawn[identity] = true
+      local to = shapes[link.to] or add_shape(from.up, "u" .. index, "any", "not known")
+      arrows[#arrows + 1] = { from = from, to = to, kind = LINK_KINDS[link.kind], label = label }
+    end
+  end
+  return { root = root, arrows = arrows, downward = true }
+end
+
+return diagram

@@ -1,0 +1,141 @@
+-- A chart's description with its names resolved into links: what the checker, the diagrams and the recorder read.
+local source = require "stackfsm.source"
+local text = require "stackfsm.text"
+
+---A state of the description, or the chart itself (of kind "chart"), with these fields added.
+---@class stackfsm.Node
+---@field [string] any
+---@field number integer Its place in written order; the chart's is 0.
+---@field up stackfsm.Node? The state or chart that holds it.
+---@field top stackfsm.Node? Its top-level state.
+---@field ready_made boolean Whether it comes from stackfsm.novel, and so is not the user's to mend.
+---@field children stackfsm.Node[]
+---@field own stackfsm.Link[] Its triggers.
+
+---A trigger of the description, with these fields added.
+---@class stackfsm.Link
+---@field [string] any
+---@field number integer
+---@field owner stackfsm.Node
+---@field targets stackfsm.Node[] None for a pop or a bare action, and several for a sequence.
+
+---@class stackfsm.Model
+---@field chart stackfsm.Node The description, with its `states`, `triggers`, `vars` and `functions`.
+---@field nodes stackfsm.Node[] The chart, then its states.
+---@field named table<string, stackfsm.Node>
+---@field sources table<string, stackfsm.Source> By file name, for the files that could be read.
+
+---@class stackfsm.ToolOptions
+---@field read? fun(file: string): string? Gives the chart's source text, for games in archives.
+
+local model = {}
+
+---The keys of a state's callbacks, in the order to show them.
+model.CALLBACKS = { "enter", "update", "exit", "pause", "resume", "draw", "run", "routine" }
+
+local function read_sources(nodes, read)
+  local sources, tried = {}, {}
+  for _, node in ipairs(nodes) do
+    if node.file and not tried[node.file] then
+      tried[node.file] = true
+      local bytes = read(node.file)
+      sources[node.file] = bytes and source.parse(bytes) or nil
+    end
+  end
+  return sources
+end
+
+---@param chart stackfsm.Chart
+---@param options? stackfsm.ToolOptions
+---@return stackfsm.Model
+function model.of(chart, options)
+  local root = chart:describe() --[[@as stackfsm.Node]]
+  root.kind, root.number, root.children, root.own = "chart", 0, {}, {}
+  local nodes, named = { root }, {}
+  for number, state in ipairs(root.states) do
+    state.number, state.children, state.own = number, {}, {}
+    state.up = named[state.parent] or root
+    state.top = state.up.top or state
+    table.insert(state.up.children, state)
+    nodes[number + 1], named[state.name] = state, state
+  end
+  for number, trigger in ipairs(root.triggers) do
+    trigger.number, trigger.owner, trigger.targets = number, named[trigger.state] or root, {}
+    if type(trigger.on) == "string" then trigger.on = { trigger.on } end
+    local names = trigger.sequence or { trigger.target or trigger.change == "reset" and root.initial or nil }
+    for index, name in ipairs(names) do trigger.targets[index] = named[name] end
+    table.insert(trigger.owner.own, trigger)
+  end
+  for _, node in ipairs(nodes) do
+    node.callbacks = node.callbacks or {}
+    node.ready_made = node.file == "stackfsm.novel"
+    node.first = named[node.initial]
+  end
+  local sources = read_sources(nodes, options and options.read or source.read)
+  return { chart = root, nodes = nodes, named = named, sources = sources }
+end
+
+---Whether `node` is `outer` or lies inside it.
+---@param node stackfsm.Node?
+---@param outer stackfsm.Node
+---@return boolean
+function model.within(node, outer)
+  while node and node ~= outer do node = node.up end
+  return node ~= nil
+end
+
+---What is entered next when `node` is the target and there is no history.
+---@param node stackfsm.Node
+---@return stackfsm.Node[]
+function model.defaults(node)
+  if node.first or node.kind == "chart" then return { node.first } end
+  local holder, defaults = node.kind == "history" and node.up or node, {}
+  if holder ~= node and holder.first and holder.first ~= node then return { holder.first } end
+  for _, child in ipairs(holder.children) do
+    if child.kind ~= "history" and (holder.kind == "parallel" or #defaults == 0) then
+      defaults[#defaults + 1] = child
+    end
+  end
+  return defaults
+end
+
+---Calls `visit` for each callback of a node, and of its triggers.
+---@param node stackfsm.Node
+---@param visit fun(callback: table, key: string, trigger: stackfsm.Link?)
+function model.each_callback(node, visit)
+  for _, key in ipairs(model.CALLBACKS) do
+    if node.callbacks[key] then visit(node.callbacks[key], key) end
+  end
+  for _, expression in ipairs(node.scenario and node.scenario.code or {}) do visit(expression, "scenario") end
+  for _, trigger in ipairs(node.own) do
+    for _, key in ipairs { "after", "when", "action" } do
+      if type(trigger[key]) == "table" then visit(trigger[key], key, trigger) end
+    end
+  end
+end
+
+---A string as it was written, or where to find a function.
+---@param callback table
+---@return string
+function model.callback_text(callback)
+  if callback.code then return text.code(callback.code) end
+  return callback.line and "function at " .. text.place(callback) or "function"
+end
+
+---What makes a trigger fire, such as `on hit when hp < 20`.
+---@param trigger stackfsm.Link
+---@return string
+function model.cause_text(trigger)
+  local parts = {}
+  if trigger.on then parts[1] = "on " .. text.printable(table.concat(trigger.on, ", ")) end
+  if trigger.always then parts[#parts + 1] = "always" end
+  if type(trigger.after) == "number" then
+    parts[#parts + 1] = "after " .. text.number(trigger.after) .. " s"
+  elseif trigger.after then
+    parts[#parts + 1] = "after " .. model.callback_text(trigger.after)
+  end
+  if trigger.when then parts[#parts + 1] = "when " .. model.callback_text(trigger.when) end
+  return #parts > 0 and table.concat(parts, " ") or "every frame"
+end
+
+return model

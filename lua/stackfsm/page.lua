@@ -1,0 +1,118 @@
+-- Writes a recording as one page of HTML, from the files in page/.
+local changes = require "stackfsm.changes"
+local diagram = require "stackfsm.graph.diagram"
+local json = require "dkjson"
+local source = require "stackfsm.source"
+local svg = require "stackfsm.graph.svg"
+local text = require "stackfsm.text"
+
+local FOLDER = debug.getinfo(1, "S").source:match("^@(.*)%.lua$") .. "/"
+
+local function asset(name) return (assert(source.read(FOLDER .. name))) end
+
+-- A series holds a value for each frame at which it changes: { at = frames, values = values }.
+local function new_series(name) return { name = name, at = {}, values = {} } end
+
+local function extend(series, frame, value)
+  series.at[#series.at + 1], series.values[#series.at + 1] = frame, value
+end
+
+-- Gives the index from 0 of `item` in `list`, where things with one identity stand once.
+local function interner(list)
+  local indexes = {}
+  return function(identity, item)
+    if not indexes[identity] then indexes[identity], list[#list + 1] = #list, item end
+    return indexes[identity]
+  end
+end
+
+local function numbers_with_ancestors(names, chart)
+  local numbers, seen = {}, {}
+  for _, name in ipairs(names) do
+    local state = chart.named[name]
+    while state and state.up and not seen[state] do
+      seen[state], numbers[#numbers + 1], state = true, state.number, state.up
+    end
+  end
+  return numbers
+end
+
+local function add_stacks(data, frames, chart)
+  local intern, previous = interner(data.stacks), {}
+  for _, frame in ipairs(frames) do
+    if frame.stack ~= previous.stack or frame.states ~= previous.states or frame.covered ~= previous.covered then
+      local stack = {
+        entries = changes.entries(frame, chart),
+        active = numbers_with_ancestors(frame.states, chart),
+        covered = numbers_with_ancestors(frame.covered, chart),
+      }
+      extend(data.stack, frame.frame, intern(table.concat(stack.entries, "\n") .. "\n" .. #stack.covered, stack))
+    end
+    previous = frame
+  end
+end
+
+local function add_happenings(data, frames, chart)
+  local intern = interner(data.happenings)
+  for _, frame in ipairs(frames) do
+    if #frame.notices > 0 then
+      local list, identity = changes.of(frame)
+      -- States that came and went within the frame, which its stack does not show.
+      local touched = {}
+      for _, notice in ipairs(frame.notices) do
+        local state = (notice.kind == "run" or notice.kind == "enter") and chart.named[notice.name]
+        if state then touched[state.number] = true end
+      end
+      extend(data.happened, frame.frame, intern(identity, { changes = list, touched = text.sorted_keys(touched) }))
+    end
+  end
+end
+
+local function add_vars(data, frames, chart)
+  local named = {}
+  for index, var in ipairs(chart.chart.vars) do
+    data.vars[index] = new_series(text.printable(var.name))
+    named[var.name], data.vars[index].type = data.vars[index], type(var.default)
+  end
+  local previous_dt
+  for index, frame in ipairs(frames) do
+    for name, value in pairs(frame.vars) do
+      if named[name] then extend(named[name], frame.frame, value) end
+    end
+    local dt = index > 1 and frame.time - frames[index - 1].time or 0
+    if not previous_dt or math.abs(dt - previous_dt) > 1e-9 then
+      extend(data.dt, frame.frame, dt)
+      previous_dt = dt
+    end
+  end
+end
+
+local function data_of(frames, chart)
+  local data = {
+    last = #frames - 1, states = {}, vars = {}, dt = new_series(),
+    stacks = {}, stack = new_series(), happenings = {}, happened = new_series(),
+  }
+  for index, state in ipairs(chart.chart.states) do
+    data.states[index] = { name = text.printable(state.name), parent = state.up.number, step = state.kind == "step" }
+  end
+  add_stacks(data, frames, chart)
+  add_happenings(data, frames, chart)
+  add_vars(data, frames, chart)
+  return data
+end
+
+---@param recorder stackfsm.Recorder
+---@return string
+return function(recorder)
+  if #recorder.frames == 0 then error("the recorder has kept no frames", 0) end
+  local chart = recorder.model
+  local parts = {
+    title = text.markup(chart.chart.name),
+    style = asset("page.css"),
+    script = asset("series.js") .. asset("timeline.js") .. asset("log.js") .. asset("page.js"),
+    diagram = svg(diagram.of_chart(chart)):match("<svg.*"):gsub("<!%-%-.-%-%->", ""):gsub("<title>.-</title>", ""),
+    -- Inside a script element, "</script>" and "<!--" would be markup.
+    data = (json.encode(data_of(recorder.frames, chart)):gsub("<", "\\u003c")),
+  }
+  return (asset("page.html"):gsub("{{(%l+)}}", parts))
+end

@@ -1,0 +1,191 @@
+// The timeline: a ruler, a lane for each state that was visited, and a plot of each variable.
+// It is drawn only when the view changes, and with at most one mark for each pixel.
+
+function makeTimeline(data, times, seek) {
+  const canvas = byId("lanes"), tracks = byId("tracks"), pen = canvas.getContext("2d");
+  const style = getComputedStyle(document.documentElement);
+  const colour = (name) => style.getPropertyValue("--" + name);
+  const end = data.last + 1;
+  let first = 0, span = end, width = 1, height = 0, current = 0;
+  const xOf = (frame) => (frame - first) / span * width;
+  const lanes = [];
+
+  function addLane(name, size, draw, depth = 0) {
+    const label = element("div", "lane");
+    label.append(element("span", "", name));
+    label.style.cssText = `height: ${size}px; padding-left: ${16 + 12 * depth}px`;
+    byId("labels").append(label);
+    lanes.push({ top: height, size, draw });
+    height += size;
+    return label;
+  }
+
+  // Calls visit(value, left, right, index) for each stretch of the series that is in view.
+  function eachInView(series, visit) {
+    for (let i = Math.max(0, indexAt(series, first)); i < series.at.length && series.at[i] < first + span; i++) {
+      visit(series.values[i], Math.max(0, xOf(series.at[i])), Math.min(width, xOf(series.at[i + 1] ?? end)), i);
+    }
+  }
+
+  function drawBars(series, holds, fill, top, size, markWidth) {
+    let reached = -1;
+    pen.fillStyle = colour(fill);
+    eachInView(series, (value, left, right, i) => {
+      if (markWidth) right = series.at[i] < Math.floor(first) ? -1 : left + markWidth;
+      right = Math.ceil(right);
+      if (right <= reached || !holds(value)) return;
+      pen.fillRect(Math.floor(left), top, Math.max(1, right - Math.floor(left)), size);
+      reached = right;
+    });
+  }
+
+  function drawRuler(top, size) {
+    const least = span / width * 120, power = 10 ** Math.floor(Math.log10(Math.max(1, least)));
+    const step = [1, 2, 5, 10].find((factor) => factor * power >= least) * power;
+    for (let frame = Math.ceil(first / step) * step; frame < first + span; frame += step) {
+      const x = Math.floor(xOf(frame)), label = `${frame} · ${Number(times[frame].toFixed(2))} s`;
+      pen.fillStyle = colour("rule");
+      pen.fillRect(x, top + 4, 1, height);
+      pen.fillStyle = colour("faint");
+      if (x + 5 + pen.measureText(label).width < width) pen.fillText(label, x + 5, top + size / 2);
+    }
+  }
+
+  function drawHappenings(top, size) {
+    const has = (kind) => (index) => data.happenings[index].changes.some((change) => change.kind === kind);
+    for (const [holds, fill] of [[() => true, "faint"], [has("unhandled"), "step"], [has("error"), "fault"]]) {
+      drawBars(data.happened, holds, fill, top + 3, size - 6, 2);
+    }
+  }
+
+  function drawState(number, top, size) {
+    const among = (key) => (index) => data.stacks[index][key].includes(number);
+    const touched = (index) => data.happenings[index].touched.includes(number);
+    const isStep = data.states[number - 1].step;
+    drawBars(data.stack, among("covered"), "covered", top + 3, size - 6);
+    drawBars(data.stack, among("active"), isStep ? "step" : "active", top + 3, size - 6);
+    drawBars(data.happened, touched, isStep ? "step" : "active", top + 1, size - 2, 2);
+  }
+
+  function drawNumber(series, top, size) {
+    let low = Infinity, high = -Infinity;
+    eachInView(series, (value) => {
+      if (typeof value === "number") [low, high] = [Math.min(low, value), Math.max(high, value)];
+    });
+    const yOf = (value) => top + 4 + (size - 8) * (high > low ? (high - value) / (high - low) : 0.5);
+    // Each pixel's column is filled between its highest and lowest point, so that no spike is lost.
+    const tops = new Float32Array(width).fill(Infinity), bottoms = new Float32Array(width).fill(-Infinity);
+    const cover = (x, y) => { tops[x] = Math.min(tops[x], y); bottoms[x] = Math.max(bottoms[x], y); };
+    eachInView(series, (value, left, right) => {
+      if (typeof value !== "number") return;
+      for (let x = Math.floor(left); x <= Math.min(right, width - 1); x++) cover(x, yOf(value));
+    });
+    pen.fillStyle = colour(high > low ? "plot" : "covered");
+    tops.forEach((y, x) => pen.fillRect(x, y - 0.75, 1, bottoms[x] - y + 1.5));
+    if (high <= low) return;
+    const range = `${Number(low.toPrecision(4))} to ${Number(high.toPrecision(4))}`, room = pen.measureText(range).width + 8;
+    const y = tops[width - 1] < top + size / 2 ? top + size - 8 : top + 8;
+    pen.fillStyle = "#ffffffd0";
+    pen.fillRect(width - room, y - 6, room, 12);
+    pen.fillStyle = colour("faint");
+    pen.fillText(range, width - room + 4, y);
+  }
+
+  function drawText(series, top, size) {
+    drawBars(series, (value) => value !== "", "rule", top + 2, size - 4);
+    eachInView(series, (value, left, right) => {
+      if (right - left < 3 || value === "") return;
+      pen.fillStyle = colour("plot");
+      pen.fillRect(Math.floor(left), top + 2, 1, size - 4);
+      pen.save();
+      pen.beginPath();
+      pen.rect(left, top, right - left - 2, size);
+      pen.clip();
+      pen.fillStyle = colour("ink");
+      pen.fillText(value, left + 5, top + size / 2);
+      pen.restore();
+    });
+  }
+
+  const drawBoolean = (series, top, size) => drawBars(series, (value) => value, "plot", top + 5, size - 10);
+
+  addLane("", 22, drawRuler);
+  addLane("changes and events", 16, drawHappenings);
+  const visited = new Set(data.stacks.flatMap((stack) => stack.active.concat(stack.covered))
+    .concat(data.happenings.flatMap((happening) => happening.touched)));
+  const depthOf = (state) => (state.parent ? 1 + depthOf(data.states[state.parent - 1]) : 0);
+  const stateLabels = [...visited].sort((a, b) => a - b).map((number) => {
+    const state = data.states[number - 1];
+    return [number, addLane(state.name, 16, (top, size) => drawState(number, top, size), depthOf(state))];
+  });
+  const outputs = data.vars.map((series) => {
+    const draw = { number: drawNumber, string: drawText, boolean: drawBoolean }[series.type];
+    const label = addLane(series.name, series.type === "number" && series.at.length > 1 ? 32 : 19, (top, size) => {
+      pen.fillStyle = colour("rule");
+      pen.fillRect(0, top, width, 1);
+      draw(series, top, size);
+    });
+    label.classList.add("variable");
+    return label.appendChild(element("output", ""));
+  });
+
+  function draw() {
+    width = Math.max(1, tracks.clientWidth);
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    canvas.style.height = height + "px";
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = "11px " + getComputedStyle(document.body).fontFamily;
+    pen.textBaseline = "middle";
+    for (const lane of lanes) lane.draw(lane.top, lane.size);
+    placePlayhead();
+  }
+
+  function placePlayhead() {
+    const x = xOf(current + 0.5);
+    Object.assign(byId("playhead").style, { left: x + "px", display: x < 0 || x > width ? "none" : "" });
+  }
+
+  function setView(newFirst, newSpan) {
+    span = newSpan;
+    first = clamp(newFirst, 0, end - span);
+    draw();
+  }
+
+  function zoom(factor, around = current + 0.5) {
+    const newSpan = clamp(span * factor, Math.min(end, 16), end);
+    setView(around - (around - first) * newSpan / span, newSpan);
+  }
+
+  function show(frame) {
+    current = frame;
+    if (frame + 1 <= first || frame >= first + span) setView(frame - span / 2, span);
+    placePlayhead();
+    const { active } = data.stacks[valueAt(data.stack, frame)];
+    for (const [number, label] of stateLabels) label.classList.toggle("active", active.includes(number));
+    data.vars.forEach((series, i) => {
+      const value = valueAt(series, frame) ?? "";
+      outputs[i].title = outputs[i].textContent = typeof value === "number" ? numberText(value) : String(value);
+    });
+    byId("timeline").setAttribute("aria-valuenow", frame);
+  }
+
+  const frameUnder = (event) => first + (event.clientX - tracks.getBoundingClientRect().left) / width * span;
+  tracks.onpointerdown = (event) => {
+    tracks.setPointerCapture(event.pointerId);
+    seek(Math.floor(frameUnder(event)));
+  };
+  tracks.onpointermove = (event) => {
+    if (!tracks.hasPointerCapture(event.pointerId)) return;
+    seek(Math.floor(clamp(frameUnder(event), first, first + span - 0.5)));
+  };
+  tracks.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) setView(first + event.deltaX / width * span, span);
+    else zoom(2 ** (event.deltaY / 200), frameUnder(event));
+  }, { passive: false });
+  byId("timeline").setAttribute("aria-valuemax", data.last);
+  draw();
+  new ResizeObserver(() => tracks.clientWidth !== width && draw()).observe(tracks);
+  return { show, zoom };
+}

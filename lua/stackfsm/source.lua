@@ -1,0 +1,56 @@
+-- What only a chart's source text can tell: how its lines read, and which names its Lua functions mention.
+local tokens = require "stackfsm.tokens"
+
+---@class stackfsm.Source
+---@field lines string[]
+---@field strings table<string, true> Strings that are not a declaration's name or a trigger's target.
+---@field fields table<string, true> Names that follow "." or ":".
+
+local NAMING_KEYS = { to = true, push = true, reset = true, initial = true, on = true }
+
+local source = {}
+
+---A file's bytes, or nil and the reason.
+---@param path string
+---@return string?, string?
+function source.read(path)
+  local file, problem = io.open(path, "rb")
+  if not file then return nil, problem end
+  local bytes, read_problem = file:read("*a")
+  file:close()
+  return bytes, read_problem and path .. ": " .. read_problem
+end
+
+---The lines of a text file, however it ends them, without a byte-order mark.
+---@param bytes string
+---@return string[]
+function source.lines(bytes)
+  local lines = {}
+  for line in (bytes:gsub("^\239\187\191", ""):gsub("\r\n?", "\n") .. "\n"):gmatch("([^\n]*)\n") do
+    lines[#lines + 1] = line
+  end
+  return lines
+end
+
+---@param bytes string
+---@return stackfsm.Source
+function source.parse(bytes)
+  local lines = source.lines(bytes)
+  local list = tokens.split(table.concat(lines, "\n"))
+  local function written(index) return list[index] and list[index].text end
+  local strings, fields = {}, {}
+  for index, token in ipairs(list) do
+    local value = token.kind == "string" and tokens.string_value(token)
+    if value then
+      local body = index + 1
+      while written(body) == ")" or written(body) == "(" do body = body + 1 end
+      local is_target = written(index - 1) == "=" and NAMING_KEYS[written(index - 2)]
+      if written(body) ~= "{" and not is_target then strings[value] = true end
+    elseif written(index - 1) == "." or written(index - 1) == ":" then
+      fields[token.text] = true
+    end
+  end
+  return { lines = lines, strings = strings, fields = fields }
+end
+
+return source

@@ -1,0 +1,167 @@
+-- Users' text and values, made fit to show: on one line, in valid UTF-8, with no control codes.
+local text = {}
+
+-- A byte with the continuation bytes that follow it.
+local CHARACTER = "[^\128-\191][\128-\191]*"
+local WELL_FORMED = {
+  "^[\194-\223][\128-\191]",
+  "^\224[\160-\191][\128-\191]",
+  "^[\225-\236\238\239][\128-\191][\128-\191]",
+  "^\237[\128-\159][\128-\191]",
+  "^\240[\144-\191][\128-\191][\128-\191]",
+  "^[\241-\243][\128-\191][\128-\191][\128-\191]",
+  "^\244[\128-\143][\128-\191][\128-\191]",
+}
+local NAMED_ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
+
+local function escaped(bytes)
+  return (bytes:gsub(".", function(byte) return NAMED_ESCAPES[byte] or ("\\x%02X"):format(byte:byte()) end))
+end
+
+local function mended(sequence)
+  for _, pattern in ipairs(WELL_FORMED) do
+    local character = sequence:match(pattern)
+    if character then return character .. escaped(sequence:sub(#character + 1)) end
+  end
+  return escaped(sequence)
+end
+
+---Writes bytes that are not UTF-8 as `\xNN`.
+---@param s string
+---@return string
+function text.valid(s) return (s:gsub("[\128-\255][\128-\191]*", mended)) end
+
+---Also writes as escapes what a terminal would obey, or XML would refuse.
+---@param s string
+---@return string
+function text.printable(s)
+  if not s:find("[^ -~]") then return s end
+  s = text.valid(s):gsub("[^ -~\128-\255]", escaped)
+  return (s:gsub("\194[\128-\159]", escaped):gsub("\239\191[\190\191]", escaped))
+end
+
+---Like `printable`, but keeps line breaks and indentation.
+---@param s string
+---@return string
+function text.printable_lines(s) return (s:gsub("[^\n\t]+", text.printable)) end
+
+---For the text and quoted attributes of HTML and XML.
+---@param s string
+---@return string
+function text.markup(s)
+  return (text.printable(s):gsub('[&<>"]', { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }))
+end
+
+---The columns that printable text takes, counting two for characters from U+3000 on, which are nearly all wide.
+---@param s string
+---@return integer
+function text.width(s)
+  local _, characters = s:gsub("[^\128-\191]", "")
+  local _, wide = s:gsub("[\227-\244]", "")
+  return characters + wide
+end
+
+---Cuts text to at most `count` characters and an ellipsis.
+---@param s string
+---@param count integer
+---@return string
+function text.shortened(s, count)
+  for start in s:gmatch("()[^\128-\191]") do
+    if count == 0 then return s:sub(1, start - 1) .. "…" end
+    count = count - 1
+  end
+  return s
+end
+
+---Breaks text into lines at spaces, and inside words that are longer than two lines.
+---@param s string
+---@param columns integer
+---@return string[]
+function text.wrapped(s, columns)
+  local lines, line = {}, ""
+  for gap, word in s:gmatch("( *)([^ ]+)") do
+    if line ~= "" and text.width(line .. gap .. word) > columns then
+      lines[#lines + 1], line, gap = line, "", ""
+    end
+    line = line .. gap
+    for character in word:gmatch(CHARACTER) do
+      if text.width(line) >= 2 * columns then lines[#lines + 1], line = line, "" end
+      line = line .. character
+    end
+  end
+  lines[#lines + 1] = line
+  return lines
+end
+
+---A string of code on one line.
+---@param code string
+---@return string
+function text.code(code)
+  local trimmed = code:match("^%s*(.*%S)") or ""
+  return text.printable((trimmed:gsub(";?[ \t]*[\r\n]%s*", "; "):gsub("\t", " ")))
+end
+
+---The same in every locale and version of Lua. Whole numbers are exact, and others have six digits.
+---@param number number
+---@return string
+function text.number(number)
+  if number ~= number then return "nan" end
+  local whole = number % 1 == 0 and math.abs(number) <= 2 ^ 53
+  return ((whole and "%.0f" or "%.6g"):format(number):gsub(",", "."))
+end
+
+---A table's keys: numbers in order, then the rest by their text.
+---@param map table
+---@return any[]
+function text.sorted_keys(map)
+  local keys = {}
+  for key in next, map do keys[#keys + 1] = key end
+  table.sort(keys, function(a, b)
+    if type(a) ~= type(b) then return type(a) < type(b) end
+    if type(a) == "number" then return a < b end
+    return tostring(a) < tostring(b)
+  end)
+  return keys
+end
+
+---A value that has no cycles, as it would be written in Lua.
+---@param value any
+---@return string
+function text.value(value)
+  if type(value) == "number" then return text.number(value) end
+  if type(value) == "string" then return '"' .. text.printable((value:gsub('["\\]', "\\%0"))) .. '"' end
+  if type(value) ~= "table" then return tostring(value) end
+  local items = {}
+  for place, key in ipairs(text.sorted_keys(value)) do
+    local label = ""
+    if key ~= place then
+      label = (type(key) == "string" and key:match("^[%a_][%w_]*$") or "[" .. text.value(key) .. "]") .. " = "
+    end
+    items[place] = label .. text.value(value[key])
+  end
+  return #items == 0 and "{}" or "{ " .. table.concat(items, ", ") .. " }"
+end
+
+---`'a'`, `'a' and 'b'`, or `'a', 'b' and 'c'`.
+---@param names string[]
+---@return string
+function text.names(names)
+  local last = "'" .. names[#names] .. "'"
+  if #names == 1 then return last end
+  return "'" .. table.concat(names, "', '", 1, #names - 1) .. "' and " .. last
+end
+
+---`1 frame` or `2 frames`.
+---@param count integer
+---@param noun string
+---@return string
+function text.counted(count, noun) return ("%d %s%s"):format(count, noun, count == 1 and "" or "s") end
+
+---A file's last name and a line: `guard.lua:12`.
+---@param place { file: string?, line: integer? }
+---@return string
+function text.place(place)
+  return text.printable((place.file or "?"):match("[^/\\]*$")) .. ":" .. (place.line or 0)
+end
+
+return text

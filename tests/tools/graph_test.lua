@@ -1,0 +1,95 @@
+-- chart:graph(): what the diagrams show, as Graphviz itself reads them, and that names stay text.
+local fsm = require "stackfsm"
+local json = require "dkjson"
+local shell = require "shell"
+local t = require "harness"
+
+local folder = shell.scratch("graph")
+
+local function example(path) return assert(fsm.load(t.root .. "/" .. path)) end
+
+local function drawn_text(object)
+  local words = {}
+  for _, operation in ipairs(object._ldraw_ or {}) do words[#words + 1] = operation.text end
+  return table.concat(words, " ")
+end
+
+-- Graphviz's objects by their first line of text, and its edges by their label. A warning of Graphviz's is a failure.
+local function laid_out(chart)
+  local output = shell.run("dot -Tjson " .. shell.quote(shell.write(folder .. "/chart.dot", chart:graph("dot"))))
+  t.eq(output:sub(1, 1), "{", output:sub(1, 300))
+  local graph, objects, edges = json.decode(output), {}, {}
+  for _, object in ipairs(graph.objects) do
+    for _, operation in ipairs(object._ldraw_ or {}) do
+      if operation.text then
+        objects[operation.text] = object
+        break
+      end
+    end
+  end
+  for _, edge in ipairs(graph.edges) do
+    edge.from, edge.to, edges[drawn_text(edge)] = graph.objects[edge.tail + 1], graph.objects[edge.head + 1], edge
+  end
+  return objects, edges
+end
+
+local function holds(frame, object)
+  for _, id in ipairs(frame.nodes) do
+    if id == object._gvid then return true end
+  end
+  return false
+end
+
+t.test("every example is drawn with no warning", function()
+  for path in shell.run("cd " .. shell.quote(t.root) .. " && ls scripts/*.lua"):gmatch("[^\n]+") do
+    t.ok(next((laid_out(example(path)))), path)
+  end
+end)
+
+t.test("nesting, marks, conditions and the kinds of change", function()
+  local objects, edges = laid_out(example("scripts/guard.lua"))
+  t.eq({ holds(objects.alert, objects.chase), holds(objects.alert, objects.patrol) }, { true, false })
+  t.eq(objects.dead.peripheries, "2")
+  t.eq({ edges["when dist < 30"].from, edges["when dist < 30"].lhead }, { objects.patrol, objects.alert.name })
+  local to, push, pop = edges["when dist < 2"], edges["on hit / hp -= event.damage push"], edges["after 0.5 s"]
+  t.eq({ to.style, push.style, pop.style }, { nil, "dashed", "dashed" })
+  t.eq({ push.from, push.to, pop.to }, { objects["any state"], objects.stunned, objects.pop })
+end)
+
+t.test("regions, history and steps", function()
+  local objects = laid_out(example("scripts/character.lua"))
+  t.contains(objects.weapon.style, "dashed")
+  t.ok(not objects.standing.style:find("dashed"))
+  t.ok(holds(objects.movement, objects["H last stance"]))
+  objects = laid_out(example("scripts/dialogue.lua"))
+  t.eq({ objects.say.style, objects.click.style }, { "filled", "rounded,filled" })
+end)
+
+t.test("names stay text in DOT", function()
+  local objects, edges = laid_out(example("tests/tools/awkward.lua"))
+  for _, name in ipairs { 'say "hi" \\N \\', "a --> b", "end", "two\\nlines \\x1B[31m \\xFF" } do
+    t.ok(objects[name], name)
+  end
+  t.ok(edges["on ]]>|--|"])
+end)
+
+t.test("Mermaid has the same shapes and arrows, and no punctuation of the user's", function()
+  t.contains(example("scripts/guard.lua"):graph("mermaid"), "flowchart LR\n", 'subgraph s2 ["<b>alert</b>"]',
+    's1 -->|"when dist #60; 30"| s2', "any0 ==>|", 's6 -.-o|"after 0.5 s"| pop6', 's7((("<b>dead</b>")))')
+  local awkward = example("tests/tools/awkward.lua"):graph("mermaid")
+  t.contains(awkward, "say #34;hi#34; #92;N #92;", "a #45;#45;#62; b", "待機")
+  for label in awkward:gmatch('"(.-)"') do
+    t.eq(label:gsub("</?b>", ""):gsub("<br>", ""):gsub("#%d+;", ""):match("[<>`%%$#*|\\\n]"), nil, label)
+  end
+end)
+
+t.test("an unknown format, and a missing Graphviz, are named", function()
+  t.raises(function() example("scripts/door.lua"):graph("png") end, "'png'", "'svg'")
+  local host = shell.run("command -v " .. shell.stackfsm:match("^'.-'")):gsub("\n", "")
+  local output, status = shell.run(("cd %s && PATH=/nonexistent %s lua/bin/stackfsm graph %s")
+    :format(shell.quote(t.root), shell.quote(host), "scripts/door.lua --format svg"))
+  t.contains(output, "package graphviz")
+  t.eq(status, 1)
+end)
+
+t.done()
