@@ -1,0 +1,163 @@
+/* What differs between Lua 5.4's releases and LuaJIT, and between compilers. The binding is written for 5.4. */
+#ifndef SFL_COMPAT_H
+#define SFL_COMPAT_H
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define SFL_LIKELY(x) __builtin_expect(!!(x), 1)
+#define SFL_INLINE inline __attribute__((always_inline))
+#define SFL_COLD __attribute__((noinline, cold))
+#define SFL_NORETURN __attribute__((noreturn, cold))
+#else
+#define SFL_LIKELY(x) (x)
+#define SFL_INLINE inline
+#define SFL_COLD
+#define SFL_NORETURN __declspec(noreturn)
+#endif
+
+#if LUA_VERSION_NUM == 504
+
+enum { SFL_HAS_INTEGERS = 1 };
+
+static inline void *sfl_new_userdata(lua_State *L, size_t size) { return lua_newuserdatauv(L, size, 1); }
+static inline void sfl_push_user_table(lua_State *L, int at) { lua_getiuservalue(L, at, 1); }
+static inline void sfl_set_user_table(lua_State *L, int at) { lua_setiuservalue(L, at, 1); }
+
+/* Equal for equal short strings, and for no other value that is alive. */
+static inline const void *sfl_string_address(lua_State *L, int at) { return lua_topointer(L, at); }
+
+/* Pops the table in which the chunk under it is to run. */
+static inline void sfl_set_environment(lua_State *L) { lua_setupvalue(L, -2, 1); }
+
+static inline int sfl_resume(lua_State *thread, lua_State *from, int count) {
+    int results;
+    int status = lua_resume(thread, from, count, &results);
+    if (status == LUA_YIELD) lua_pop(thread, results);
+    return status;
+}
+
+/* Closes a stopped coroutine's to-be-closed variables. An error is left on top of it. */
+static inline int sfl_close_thread(lua_State *thread, lua_State *from) {
+#if LUA_VERSION_RELEASE_NUM >= 50406
+    return lua_closethread(thread, from);
+#elif LUA_VERSION_RELEASE_NUM == 50405
+    return lua_resetthread(thread, from);
+#else
+    (void)from;
+    return lua_resetthread(thread);
+#endif
+}
+
+/* Calls `fn` with `data` as a light userdata. Not even the call itself can raise. */
+static inline int sfl_protect(lua_State *L, lua_CFunction fn, void *data) {
+    lua_pushcfunction(L, fn);
+    lua_pushlightuserdata(L, data);
+    return lua_pcall(L, 1, 0, 0);
+}
+
+static inline void sfl_allow_compiling(lua_State *L, int chunk_at, bool allowed) {
+    (void)L, (void)chunk_at, (void)allowed;
+}
+
+static inline bool sfl_collector_runs(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING, 0) == 1; }
+static inline bool sfl_is_cdata(lua_State *L, int at) { return (void)L, (void)at, false; }
+
+#elif LUA_VERSION_NUM == 501
+
+#include <luajit.h>
+
+enum { SFL_HAS_INTEGERS = 0, SFL_TCDATA = 10 };
+
+#define LUA_LOADED_TABLE "_LOADED"
+#define lua_rawlen lua_objlen
+#define lua_isinteger(L, at) ((void)(L), (void)(at), 0)
+#define lua_pushglobaltable(L) lua_pushvalue(L, LUA_GLOBALSINDEX)
+
+/* In 5.4 these return the type of what they push. */
+#define lua_rawget(L, at) (lua_rawget(L, at), lua_type(L, -1))
+#define lua_rawgeti(L, at, n) (lua_rawgeti(L, at, (int)(n)), lua_type(L, -1))
+#define lua_getfield(L, at, key) (lua_getfield(L, at, key), lua_type(L, -1))
+#define luaL_getmetafield(L, at, key) (luaL_getmetafield(L, at, key) ? lua_type(L, -1) : LUA_TNIL)
+
+static inline int lua_absindex(lua_State *L, int at) {
+    return at > 0 || at <= LUA_REGISTRYINDEX ? at : lua_gettop(L) + 1 + at;
+}
+
+static inline int lua_rawgetp(lua_State *L, int at, const void *key) {
+    lua_pushlightuserdata(L, (void *)key);
+    return lua_rawget(L, at < 0 && at > LUA_REGISTRYINDEX ? at - 1 : at);
+}
+
+static inline void lua_rawsetp(lua_State *L, int at, const void *key) {
+    at = lua_absindex(L, at);
+    lua_pushlightuserdata(L, (void *)key);
+    lua_insert(L, -2);
+    lua_rawset(L, at);
+}
+
+static inline void *sfl_new_userdata(lua_State *L, size_t size) { return lua_newuserdata(L, size); }
+static inline void sfl_push_user_table(lua_State *L, int at) { lua_getfenv(L, at); }
+static inline void sfl_set_user_table(lua_State *L, int at) { lua_setfenv(L, at); }
+
+static inline const void *sfl_string_address(lua_State *L, int at) {
+    return lua_type(L, at) == LUA_TSTRING ? lua_tostring(L, at) : NULL;
+}
+
+static inline void sfl_set_environment(lua_State *L) { lua_setfenv(L, -2); }
+
+static inline int sfl_resume(lua_State *thread, lua_State *from, int count) {
+    (void)from;
+    int status = lua_resume(thread, count);
+    if (status == LUA_YIELD) lua_settop(thread, 0);
+    return status;
+}
+
+static inline int sfl_close_thread(lua_State *thread, lua_State *from) { return (void)thread, (void)from, LUA_OK; }
+
+static inline int sfl_protect(lua_State *L, lua_CFunction fn, void *data) { return lua_cpcall(L, fn, data); }
+
+/* Compiled code calls no hook, so nothing could stop its loops. */
+static inline void sfl_allow_compiling(lua_State *L, int chunk_at, bool allowed) {
+    luaJIT_setmode(L, chunk_at, LUAJIT_MODE_ALLFUNC | (allowed ? LUAJIT_MODE_ON : LUAJIT_MODE_OFF));
+}
+
+static inline bool sfl_collector_runs(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING, 0) == 1; }
+static inline bool sfl_is_cdata(lua_State *L, int at) { return lua_type(L, at) == SFL_TCDATA; }
+
+#else
+#error "stackfsm needs Lua 5.4 or LuaJIT 2.1"
+#endif
+
+/* Whether the value is a whole number, of either kind. */
+static inline bool sfl_to_whole(lua_State *L, int at, int64_t *out) {
+    if (lua_isinteger(L, at)) {
+        *out = (int64_t)lua_tointeger(L, at);
+        return true;
+    }
+    double number = lua_tonumber(L, at);
+    if (lua_type(L, at) != LUA_TNUMBER || !(number >= -0x1p63 && number < 0x1p63)) return false;
+    *out = (int64_t)number;
+    return (double)*out == number;
+}
+
+static inline void sfl_push_whole(lua_State *L, int64_t whole) {
+    if (SFL_HAS_INTEGERS)
+        lua_pushinteger(L, (lua_Integer)whole);
+    else
+        lua_pushnumber(L, (double)whole);
+}
+
+/* Whole numbers become integers, as far as a double counts exactly. */
+static inline void sfl_push_number(lua_State *L, double number) {
+    if (SFL_HAS_INTEGERS && number >= -0x1p53 && number <= 0x1p53 && (double)(int64_t)number == number)
+        lua_pushinteger(L, (lua_Integer)number);
+    else
+        lua_pushnumber(L, number);
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* Carries a callback's error through the core, and raises it once the core has returned. */
+#ifndef SFL_FAULTS_H
+#define SFL_FAULTS_H
+
+#include "runtime.h"
+
+/* Pops an error, and fails the machine's running callback with it. It cannot raise. */
+void sfl_fail(Frame *frame, sfsm_machine *machine);
+
+/* Pushes the error for a failed status of the frame's machine or crowd. The frame must have been left. */
+void sfl_push_failure(Frame *frame, sfsm_status status);
+SFL_NORETURN void sfl_raise(Frame *frame, sfsm_status status);
+
+/* Leaves the frame, and raises if the status is a failure. */
+static inline sfsm_status sfl_finish(Frame *frame, sfsm_status status) {
+    sfl_leave(frame);
+    if (!SFL_LIKELY(status >= SFSM_OK)) sfl_raise(frame, status);
+    return status;
+}
+
+#endif

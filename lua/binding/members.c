@@ -1,0 +1,109 @@
+/* Keeps a crowd's two maps from its machines to their tables and to their boxes. */
+#include "members.h"
+
+#include "handles.h"
+
+Box *sfl_new_member(Frame *frame) {
+    lua_State *L = frame->L;
+    Box *box = sfl_new_object(L, frame->runtime, sizeof *box, TAG_MACHINE, META_MEMBER_BOX);
+    box->owner = frame->box->owner;
+    sfl_push_user_table(L, frame->box_at);
+    sfl_set_user_table(L, -2);
+    lua_insert(L, -2);
+    sfl_new_machine_table(L, lua_gettop(L) - 1);
+    return box;
+}
+
+/* The box goes in first, since it is by the box that a member is forgotten. */
+static int register_member(lua_State *L, void *machine) {
+    sfl_push_home_slot(L, 1, HOME_BOXES);
+    lua_pushvalue(L, 1);
+    lua_rawsetp(L, -2, machine);
+    sfl_push_home_slot(L, 1, HOME_SELF);
+    lua_pushvalue(L, 2);
+    lua_rawsetp(L, -2, machine);
+    ((Box *)lua_touserdata(L, 1))->machine = machine;
+    return 0;
+}
+
+bool sfl_register_member(Frame *frame, sfsm_machine *machine) {
+    lua_pushvalue(frame->L, -2);
+    lua_pushvalue(frame->L, -2);
+    return sfl_try(frame->L, frame->runtime, register_member, machine, 2, 0) == LUA_OK;
+}
+
+bool sfl_push_known_member(Frame *frame, const sfsm_machine *machine) {
+    lua_State *L = frame->L;
+    sfl_push_user_table(L, frame->box_at);
+    lua_rawgeti(L, -1, HOME_SELF);
+    bool known = lua_rawgetp(L, -1, machine) != LUA_TNIL;
+    lua_copy(L, -1, -3);
+    lua_pop(L, 2);
+    return known;
+}
+
+static bool is_member(const Owner *owner, const sfsm_machine *machine) {
+    sfsm_cursor cursor = {0};
+    const sfsm_machine *member;
+    while (owner->crowd && (member = sfsm_crowd_next(owner->crowd, SFSM_NONE, &cursor)))
+        if (member == machine) return true;
+    return false;
+}
+
+void sfl_push_member(Frame *frame, sfsm_machine *machine) {
+    lua_State *L = frame->L;
+    const Owner *owner = frame->box->owner;
+    if (sfl_push_known_member(frame, machine)) return;
+    lua_pop(L, 1);
+    uint32_t frees = owner->frees;
+    sfl_push_c_context(L, machine);
+    sfl_new_member(frame);
+    /* Finalisers may have run meanwhile, and have freed the machine or asked for it themselves. */
+    bool known = sfl_push_known_member(frame, machine);
+    if (known)
+        lua_replace(L, -2);
+    else
+        lua_pop(L, 1);
+    bool present = owner->alive && (owner->frees == frees || is_member(owner, machine));
+    if (!known && present && !sfl_register_member(frame, machine)) sfl_throw(L);
+    lua_replace(L, -2);
+}
+
+static void remove_entry(lua_State *L, const sfsm_machine *machine) {
+    lua_pop(L, 1);
+    lua_pushnil(L);
+    lua_rawsetp(L, -2, machine);
+}
+
+void sfl_forget_member(Owner *owner, const sfsm_machine *machine) {
+    Visit visit;
+    owner->frees++;
+    if (!sfl_visit(&visit, owner->runtime, owner)) {
+        owner->alive = owner->ready = false; /* a box may be left pointing at the machine, so none can be trusted */
+        return;
+    }
+    lua_State *L = visit.frame->L;
+    sfl_push_home_slot(L, visit.frame->box_at, HOME_BOXES);
+    if (lua_rawgetp(L, -1, machine) != LUA_TNIL) {
+        ((Box *)lua_touserdata(L, -1))->machine = NULL;
+        remove_entry(L, machine);
+        sfl_push_home_slot(L, visit.frame->box_at, HOME_SELF);
+        if (lua_rawgetp(L, -1, machine) != LUA_TNIL) remove_entry(L, machine);
+    }
+    sfl_end_visit(&visit);
+}
+
+void sfl_free_closed_members(Frame *frame) {
+    lua_State *L = frame->L;
+    Owner *owner = frame->box->owner;
+    owner->late_spawns = false;
+    if (!owner->alive || owner->borrowed) return;
+    sfl_push_home_slot(L, frame->box_at, HOME_BOXES);
+    sfl_enter(frame);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        sfsm_machine *machine = lua_touserdata(L, -2);
+        if (sfsm_closed(machine)) sfsm_free(machine);
+    }
+    sfl_leave(frame);
+    lua_pop(L, 1);
+}

@@ -1,0 +1,38 @@
+/* The functions that Lua can call, by the file that has them. */
+#ifndef SFL_MODULE_H
+#define SFL_MODULE_H
+
+#include "runtime.h"
+
+/* module.c */
+void sfl_make_metatables(lua_State *L, Runtime *runtime);
+/* Opens the module without its loaders. */
+int sfl_open_restricted(lua_State *L);
+/* Returns what the pure-Lua module `name`, a function, gives for the arguments on the stack. */
+int sfl_call_tool(lua_State *L, const char *name);
+
+/* declare.c and load.c */
+int sfl_declare_chart(lua_State *L);
+int sfl_declare_state(lua_State *L);
+int sfl_module_load(lua_State *L);
+int sfl_module_load_string(lua_State *L);
+
+/* spawn.c and describe.c */
+int sfl_chart_new(lua_State *L);
+int sfl_chart_crowd(lua_State *L);
+int sfl_crowd_spawn(lua_State *L);
+int sfl_chart_describe(lua_State *L);
+
+/* machine.c and queries.c */
+int sfl_machine_close(lua_State *L);
+extern const luaL_Reg sfl_machine_methods[], sfl_machine_metamethods[], sfl_machine_queries[];
+
+/* crowd.c and columns.c */
+int sfl_crowd_index(lua_State *L);
+extern const luaL_Reg sfl_crowd_methods[], sfl_crowd_metamethods[], sfl_column_methods[];
+
+/* saves.c */
+int sfl_chart_restore(lua_State *L);
+extern const luaL_Reg sfl_machine_saves[], sfl_crowd_saves[], sfl_snapshot_metamethods[];
+
+#endif

@@ -1,0 +1,55 @@
+/* Lua values as the core's host values: lent for one call, or held in a store. */
+#ifndef SFL_STORE_H
+#define SFL_STORE_H
+
+#include "runtime.h"
+
+/* A Lua function of a chart. Its address is the `user` of the core's callbacks. */
+typedef struct Callback {
+    Store *store;
+    int slot;
+    struct Callback *next;
+} Callback;
+
+/* The C side of a table of held values, whose slots are their handles. It is counted, since a handle may outlive the
+ * table; the value then reads as nil. A chart's store holds its functions and constants, and never changes. */
+struct Store {
+    Host host; /* a chart's has no runtime until it holds something */
+    sfsm_allocator allocator;
+    size_t references;
+    int size;
+    int vacant; /* the first free slot, which holds the number of the next, or 0 */
+    bool constant;
+    bool abandoned;           /* its owner is gone */
+    bool pinned;              /* in REF_PINS */
+    lua_State *private_state; /* to close when the store is freed */
+    void (*close_state)(lua_State *L);
+    Callback *callbacks;
+    const Callback *migrate;
+};
+
+void sfl_init_host(Host *host, Runtime *runtime, HostKind kind);
+
+/* NULL if memory ran out. */
+Store *sfl_new_store(const sfsm_allocator *allocator);
+void sfl_drop_store(Store *store);
+void sfl_abandon_store(Owner *owner);
+/* Pushes a store's table, or nil, and returns whether it is there. */
+bool sfl_push_store(Frame *frame, const Store *store);
+/* Pops a value into a chart's store, whose table is at `table_at`, and returns it borrowed. It may raise. */
+sfsm_value sfl_add_constant(lua_State *L, Runtime *runtime, Store *store, int table_at);
+
+/* None of the following can raise. */
+
+/* The value at `at`, which counts from the bottom; or, with an `item`, the value `stack[at][item][2]`. */
+sfsm_value sfl_lend_handle(Frame *frame, int at, uint32_t item);
+/* Pops a value, and lends it until the frame is left or TEMPORARY_COUNT more have been lent. */
+sfsm_value sfl_lend_temporary(Frame *frame);
+/* Pops a value and keeps it. False if memory ran out. */
+bool sfl_hold(Frame *frame, sfsm_value *out);
+/* Whether a host value is one of this runtime's. */
+bool sfl_is_ours(const Runtime *runtime, sfsm_value value);
+/* Pushes one that is. */
+void sfl_push_handle(Frame *frame, sfsm_value value);
+
+#endif

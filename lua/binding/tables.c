@@ -1,0 +1,90 @@
+/* Reads Lua tables for the core: one field at a time for strings, and whole for saves. */
+#include "tables.h"
+
+#include "faults.h"
+#include "values.h"
+
+static Runtime *runtime_of(sfsm_value value) { return ((const Host *)value.as.host)->runtime; }
+
+/* Making a Lua string can raise, so names are cached by the address that the core gives. */
+static int key_slot(sfsm_value key) { return (int)((uint32_t)(uintptr_t)key.as.text * 2654435761U >> 16) % KEY_COUNT; }
+
+/* Pushes the field of the table on top, if that needs no protection. */
+static bool push_field_at_once(Frame *frame, sfsm_value key) {
+    lua_State *L = frame->L;
+    if (key.type != SFSM_TEXT || !lua_istable(L, -1)) return false;
+    const struct Key *known = &frame->runtime->keys[key_slot(key)];
+    if (!known->text || known->length != key.length || memcmp(known->text, key.as.text, key.length) != 0) return false;
+    sfl_push_ref(L, frame->runtime, REF_KEYS);
+    lua_rawgeti(L, -1, key_slot(key) + 1);
+    if (lua_rawget(L, -3) != LUA_TNIL || !lua_getmetatable(L, -3)) return true;
+    lua_pop(L, 3);
+    return false;
+}
+
+static int push_field(Frame *frame, void *data) {
+    lua_State *L = frame->L;
+    const sfsm_value *key = data;
+    if (lua_isnil(L, 2)) return 1;
+    sfl_push_copy(frame, *key);
+    if (key->type == SFSM_TEXT) {
+        frame->runtime->keys[key_slot(*key)] = (struct Key){lua_tostring(L, -1), key->length};
+        sfl_push_ref(L, frame->runtime, REF_KEYS);
+        lua_pushvalue(L, -2);
+        lua_rawseti(L, -2, key_slot(*key) + 1);
+        lua_pop(L, 1);
+    }
+    frame->runtime->frame = NULL; /* an __index function may run */
+    lua_gettable(L, 2);
+    return 1;
+}
+
+sfsm_value sfl_read_field(sfsm_value self, sfsm_value key, sfsm_machine *asker) {
+    Visit visit;
+    sfsm_value field = sfsm_nil();
+    if (!sfl_visit(&visit, runtime_of(self), NULL)) return field;
+    Frame *frame = visit.frame;
+    sfl_push_handle(frame, self);
+    if (push_field_at_once(frame, key) || sfl_try_in(frame, push_field, &key, 1, 1) == LUA_OK)
+        field = sfl_pop_result(frame);
+    else if (asker)
+        sfl_fail(frame, asker);
+    sfl_end_visit(&visit);
+    return field;
+}
+
+bool sfl_is_plain_table(lua_State *L, int at) {
+    if (!lua_istable(L, at)) return false;
+    if (!lua_getmetatable(L, at)) return true;
+    int top = lua_gettop(L), keys = 0, marks = 0;
+    for (lua_pushnil(L); keys == marks && lua_next(L, top); lua_pop(L, 1)) {
+        keys++;
+        marks += lua_type(L, -2) == LUA_TSTRING && strncmp(lua_tostring(L, -2), "__json", 6) == 0;
+    }
+    lua_settop(L, top - 1);
+    return marks > 0 && marks == keys;
+}
+
+/* An integer that a double would round is not plain data: a save must refuse it rather than change it. */
+static sfsm_value lend_exactly(Frame *frame, int at) {
+    sfsm_value value = sfl_lend(frame, at);
+    return value.type == SFSM_NUMBER && value.length ? sfl_lend_handle(frame, at, 0) : value;
+}
+
+static sfsm_status copy_items(Frame *frame, int table_at, sfsm_record *out) {
+    lua_State *L = frame->L;
+    if (!sfl_is_plain_table(L, table_at)) return SFSM_INVALID;
+    sfsm_status status = SFSM_OK;
+    for (lua_pushnil(L); status == SFSM_OK && lua_next(L, table_at); lua_pop(L, 1))
+        status = sfsm_record_set(out, lend_exactly(frame, table_at + 1), lend_exactly(frame, table_at + 2));
+    return status;
+}
+
+sfsm_status sfl_to_record(sfsm_value self, sfsm_record *out) {
+    Visit visit;
+    if (!sfl_visit(&visit, runtime_of(self), NULL)) return runtime_of(self)->closed ? SFSM_INVALID : SFSM_NO_MEMORY;
+    sfl_push_handle(visit.frame, self);
+    sfsm_status status = copy_items(visit.frame, lua_gettop(visit.frame->L), out);
+    sfl_end_visit(&visit);
+    return status;
+}

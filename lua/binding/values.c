@@ -1,0 +1,201 @@
+/* Converts scalars both ways, and records to tables. */
+#include "values.h"
+
+/* A save is a few levels deeper than the data in it. */
+enum { MAX_DEPTH = 4 * SFSM_MAX_NESTING, ROOM_PER_LEVEL = 16 };
+
+/* A host value that is not this Lua state's. Lua can read its fields and pass it on. */
+typedef struct Foreign {
+    const char *tag;
+    sfsm_value value;
+} Foreign;
+
+static uint64_t nearest_whole(double number) {
+    return number >= 0x1p63 ? (uint64_t)1 << 63 : (uint64_t)(int64_t)number;
+}
+
+static sfsm_value to_number(lua_State *L, int at) {
+    sfsm_value value = sfsm_number(lua_tonumber(L, at));
+    if (!lua_isinteger(L, at)) {
+        value.tag = NUMBER_FLOAT;
+    } else if (value.as.number >= 0x1p53 || value.as.number <= -0x1p53) {
+        value.tag = NUMBER_WIDE;
+        value.length = (uint32_t)((uint64_t)lua_tointeger(L, at) - nearest_whole(value.as.number));
+    }
+    return value;
+}
+
+bool sfl_to_scalar(lua_State *L, int at, int type, sfsm_value *out) {
+    size_t length;
+    switch (type) {
+    case LUA_TNONE:
+    case LUA_TNIL: *out = sfsm_nil(); return true;
+    case LUA_TBOOLEAN: *out = sfsm_boolean(lua_toboolean(L, at)); return true;
+    case LUA_TNUMBER: *out = to_number(L, at); return true;
+    case LUA_TSTRING: {
+        const char *text = lua_tolstring(L, at, &length);
+        *out = sfsm_bytes(text, length);
+        return true;
+    }
+    default: return false;
+    }
+}
+
+sfsm_value sfl_lend(Frame *frame, int at) {
+    sfsm_value value;
+    int type = lua_type(frame->L, at);
+    if (sfl_to_scalar(frame->L, at, type, &value)) return value;
+    const Foreign *foreign = type == LUA_TUSERDATA ? sfl_to_object(frame->L, at, TAG_FOREIGN) : NULL;
+    return foreign ? foreign->value : sfl_lend_handle(frame, at, 0);
+}
+
+sfsm_value sfl_pop_result(Frame *frame) {
+    sfsm_value value = sfl_lend(frame, -1);
+    if (value.type < SFSM_TEXT) {
+        lua_pop(frame->L, 1);
+        return value;
+    }
+    sfsm_value temporary = sfl_lend_temporary(frame);
+    return value.type == SFSM_HOST && value.as.host == &frame->lender.functions ? temporary : value;
+}
+
+void sfl_push_scalar(lua_State *L, sfsm_value value) {
+    switch (value.type) {
+    case SFSM_NUMBER:
+        if (value.tag == NUMBER_FLOAT)
+            lua_pushnumber(L, value.as.number);
+        else if (value.tag != NUMBER_WIDE)
+            sfl_push_number(L, value.as.number);
+        else
+            sfl_push_whole(L, (int64_t)(nearest_whole(value.as.number) + (uint64_t)(int32_t)value.length));
+        break;
+    case SFSM_BOOLEAN: lua_pushboolean(L, value.as.boolean); break;
+    case SFSM_TEXT: lua_pushlstring(L, value.as.text, value.length); break;
+    default: lua_pushnil(L);
+    }
+}
+
+static sfsm_value follow(sfsm_value value) {
+    if (value.type != SFSM_RECORD) return value;
+    sfsm_value twin = sfsm_record_twin(value.as.record);
+    return twin.type == SFSM_NIL ? value : twin;
+}
+
+static void push_foreign(Frame *frame, sfsm_value value) {
+    Foreign *foreign = sfl_new_object(frame->L, frame->runtime, sizeof *foreign, TAG_FOREIGN, META_FOREIGN);
+    if (sfsm_keep(&frame->runtime->allocator, &value) != SFSM_OK) sfl_error(frame->L, "out of memory");
+    foreign->value = value;
+}
+
+typedef struct Tree {
+    Frame *frame;
+    int copies_at; /* the tables made so far by their records' addresses, or 0 when records adopt them */
+} Tree;
+
+static void push_tree(const Tree *tree, sfsm_value value, int depth);
+
+static void push_fields(const Tree *tree, const sfsm_field *fields, int depth) {
+    lua_newtable(tree->frame->L);
+    for (const sfsm_field *field = fields; field->name; field++) {
+        push_tree(tree, field->value, depth + 1);
+        lua_setfield(tree->frame->L, -2, field->name);
+    }
+}
+
+static void push_record(const Tree *tree, sfsm_record *record, int depth) {
+    lua_State *L = tree->frame->L;
+    if (tree->copies_at && lua_rawgetp(L, tree->copies_at, record) != LUA_TNIL) return;
+    if (tree->copies_at) lua_pop(L, 1);
+    lua_createtable(L, (int)sfsm_record_length(record), 0);
+    sfsm_value key, value;
+    for (size_t cursor = 0; sfsm_record_next(record, &cursor, &key, &value);) {
+        sfl_push_scalar(L, key);
+        push_tree(tree, value, depth + 1);
+        lua_rawset(L, -3);
+    }
+    if (tree->copies_at) {
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, tree->copies_at, record);
+    } else if (sfsm_record_adopt(record, sfl_lend_handle(tree->frame, lua_gettop(L), 0)) != SFSM_OK) {
+        sfl_error(L, "out of memory");
+    }
+}
+
+static void push_tree(const Tree *tree, sfsm_value value, int depth) {
+    lua_State *L = tree->frame->L;
+    if (value.type < SFSM_RECORD) {
+        sfl_push_scalar(L, value);
+        return;
+    }
+    if (depth > MAX_DEPTH) sfl_error(L, "a value is nested more than %d deep", MAX_DEPTH);
+    luaL_checkstack(L, ROOM_PER_LEVEL, "a value is nested too deep");
+    value = follow(value);
+    if (value.type == SFSM_FIELDS)
+        push_fields(tree, value.as.fields, depth);
+    else if (value.type == SFSM_RECORD)
+        push_record(tree, value.as.record, depth);
+    else if (sfl_is_ours(tree->frame->runtime, value))
+        sfl_push_handle(tree->frame, value);
+    else
+        push_foreign(tree->frame, value);
+}
+
+void sfl_push_copy(Frame *frame, sfsm_value value) {
+    if (value.type < SFSM_RECORD) {
+        sfl_push_scalar(frame->L, value);
+        return;
+    }
+    lua_newtable(frame->L);
+    push_tree(&(Tree){frame, lua_gettop(frame->L)}, value, 0);
+    lua_replace(frame->L, -2);
+}
+
+static int copy_job(Frame *frame, void *value) {
+    sfl_push_copy(frame, *(sfsm_value *)value);
+    return 1;
+}
+
+static int adopt_job(Frame *frame, void *value) {
+    push_tree(&(Tree){frame, 0}, *(sfsm_value *)value, 0);
+    return 1;
+}
+
+bool sfl_try_push(Frame *frame, sfsm_value value, Pushing how) {
+    value = follow(value);
+    if (value.type < SFSM_TEXT)
+        sfl_push_scalar(frame->L, value);
+    else if (value.type == SFSM_HOST && sfl_is_ours(frame->runtime, value))
+        sfl_push_handle(frame, value);
+    else
+        return sfl_try_in(frame, how == PUSH_ADOPTED ? adopt_job : copy_job, &value, 0, 1) == LUA_OK;
+    return true;
+}
+
+void sfl_push_and_release(Frame *frame, sfsm_value value) {
+    sfl_enter(frame);
+    bool pushed = sfl_try_push(frame, value, PUSH_COPY);
+    sfsm_release(value);
+    sfl_leave(frame);
+    if (!pushed) sfl_throw(frame->L);
+}
+
+static int foreign_index(lua_State *L) {
+    const Foreign *foreign = sfl_to_object(L, 1, TAG_FOREIGN);
+    sfsm_value key;
+    if (!foreign || !sfl_to_scalar(L, 2, lua_type(L, 2), &key)) return 0;
+    Frame frame;
+    sfl_push_ref(L, sfl_runtime(L), REF_OWN_BOX);
+    sfl_init_frame(&frame, L, lua_touserdata(L, -1), lua_gettop(L), 0);
+    sfl_push_copy(&frame, sfsm_index(foreign->value, key));
+    return 1;
+}
+
+static int foreign_gc(lua_State *L) {
+    Foreign *foreign = sfl_to_object(L, 1, TAG_FOREIGN);
+    if (!foreign) return 0;
+    sfsm_release(foreign->value);
+    foreign->value = sfsm_nil();
+    return 0;
+}
+
+const luaL_Reg sfl_foreign_metamethods[] = {{"__index", foreign_index}, {"__gc", foreign_gc}, {NULL, NULL}};
