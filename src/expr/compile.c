@@ -136,3 +136,17 @@ const Program *sfi_compile(const Scope *scope, SourceKind kind, const char *sour
     FREE_ARRAY(allocator, c.locals);
     return program;
 }
+
+Program *sfi_delay(Arena *arena, double seconds, uint32_t time_cell, uint32_t temporary) {
+    const Instruction code[] = {{.op = OP_AT_MOST,
+                                 .flags = UNIFORM_A | UNIFORM_C | FEEDS_TEST,
+                                 .to = temporary,
+                                 .b = time_cell,
+                                 .constant.number = seconds - TIME_TOLERANCE},
+                                {.op = OP_RETURN, .flags = UNIFORM_B | UNIFORM_C, .a = temporary}};
+    Program *program = sfi_arena_alloc(arena, sizeof *program);
+    if (!program) return NULL;
+    *program = (Program){.source = "", .length = COUNT_OF(code), .temporaries = 1, .reads_time = true};
+    program->code = (void *)sfi_arena_copy(arena, code, sizeof code);
+    return program->code ? program : NULL;
+}

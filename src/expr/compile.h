@@ -33,6 +33,9 @@ typedef enum SourceKind {
 /* NULL on failure. */
 const Program *sfi_compile(const Scope *scope, SourceKind kind, const char *source, sfsm_error *error);
 
+/* What SOURCE_DELAY gives for a plain number. NULL if memory ran out. */
+Program *sfi_delay(Arena *arena, double seconds, uint32_t time_cell, uint32_t temporary);
+
 bool sfi_is_reserved_variable(const char *name);
 bool sfi_is_reserved_function(const char *name);
 /* Fills in the types from the signature. */

@@ -117,8 +117,20 @@ struct Env {
 
 /* A condition's result, which is false if it failed. */
 bool sfi_run(const Program *program, Env *env);
+/* The same as callbacks: `call` is that of an Env, and its `user` the Program. */
+void sfi_run_action(const sfsm_call *call);
+bool sfi_run_condition(const sfsm_call *call);
 /* One of the three lists of operators. */
 double sfi_operate(Op op, double a, double b, double c);
+
+/* Instruction sets differ in which NaN they give, so only one is ever shown. */
+static inline double sfi_canonical(double number) { return number == number ? number : NAN; }
+
+static inline sfsm_value sfi_cell_value(Cell cell, int type) {
+    if (type == SFSM_NUMBER) return sfsm_number(sfi_canonical(cell.number));
+    return type == SFSM_BOOLEAN ? sfsm_boolean(cell.number != 0) : sfi_headed_text(cell.text);
+}
+
 /* Stores text in a cell, in place of what it held. */
 sfsm_status sfi_set_text_cell(const sfsm_allocator *allocator, Cell *cell, sfsm_value text);
 /* Adds the place in `source` to a message, and shows it. */

@@ -148,16 +148,11 @@ static bool request(Registers *r, const Instruction *in) {
     return r->env->failures == failures;
 }
 
-static sfsm_value boxed(Cell cell, uint32_t type) {
-    if (type == SFSM_NUMBER) return sfsm_number(cell.number);
-    return type == SFSM_BOOLEAN ? sfsm_boolean(cell.number != 0) : sfsm_nil();
-}
-
 bool sfi_run_on_registers(Registers *r, const Instruction *in) {
     Cell *cells = r->env->cells;
     const sfsm_value *values = r->values;
     switch (in->op) {
-    case OP_BOX: return store(r, in, boxed(cells[in->a], in->c));
+    case OP_BOX: return store(r, in, in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(cells[in->a], (int)in->c));
     case OP_UNBOX:
         if (!expect(r, in, values[in->a], (int)in->c)) return false;
         cells[in->to].number = in->c == SFSM_NUMBER ? values[in->a].as.number : values[in->a].as.boolean;

@@ -89,3 +89,6 @@ bool sfi_run(const Program *program, Env *env) {
     if (LIKELY(!program->registers)) return run(program, env, NULL);
     return program->registers <= FEW_REGISTERS ? run_with_few(program, env) : run_with_many(program, env);
 }
+
+void sfi_run_action(const sfsm_call *call) { sfi_run(call->user, (Env *)call); }
+bool sfi_run_condition(const sfsm_call *call) { return sfi_run(call->user, (Env *)call); }

@@ -280,6 +280,8 @@ typedef struct sfsm_chart_desc {
     sfsm_value meta;
     void *user;
     void (*release)(void *user); /* called once: when the chart is freed, or fails to build */
+    /* For checkers. If given, it is told of each mistake, and building goes on past those that it can. */
+    void (*report)(void *user, const char *message);
     sfsm_allocator allocator;
     const char *file; /* where it was declared, for messages */
     int line;

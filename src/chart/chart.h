@@ -1,0 +1,155 @@
+/* A frozen chart: flat arrays that nothing writes, so that threads can share it. */
+#ifndef SFSM_CHART_CHART_H
+#define SFSM_CHART_CHART_H
+
+#include "../expr/compile.h"
+
+/* A string's `fn` is sfi_run_action or sfi_run_condition, and its `user` is the Program. */
+typedef struct Action {
+    void (*fn)(const sfsm_call *call);
+    void *user;
+} Action;
+
+typedef struct Condition {
+    bool (*fn)(const sfsm_call *call);
+    void *user;
+} Condition;
+
+static inline const Program *sfi_action_program(Action action) {
+    return action.fn == sfi_run_action ? action.user : NULL;
+}
+
+static inline const Program *sfi_condition_program(Condition condition) {
+    return condition.fn == sfi_run_condition ? condition.user : NULL;
+}
+
+typedef enum Callback { ENTER, EXIT, UPDATE, RUN, PAUSE, RESUME, DRAW, CALLBACK_COUNT } Callback;
+extern const char *const sfi_callback_names[CALLBACK_COUNT];
+
+typedef enum StateKind { LEAF, COMPOUND, PARALLEL, FINAL, STEP, SHALLOW_HISTORY, DEEP_HISTORY } StateKind;
+
+typedef struct Origin {
+    const char *file;
+    int line;
+} Origin;
+
+typedef struct Trigger Trigger;
+
+typedef struct TriggerList {
+    const Trigger **items;
+    uint32_t count;
+} TriggerList;
+
+/* A state's listeners are sorted by event and then by written order. "*" is the event SFSM_NONE. */
+typedef struct Listener {
+    sfsm_id event;
+    const Trigger *trigger;
+} Listener;
+
+/* States are numbered in written order with the chart as 0, so the descendants of `s` are the ids between s and `end`.
+ *
+ * What is active is an array of slots. States that are never active together share one: a child's is the next after its
+ * parent's, and regions take consecutive ranges. So rising slots visit the active states outermost first. */
+typedef struct State {
+    uint8_t kind, depth;
+    bool opaque;
+    bool plain; /* entering and leaving it takes only its `enter` and `exit` */
+    sfsm_id parent, end;
+    sfsm_id top;          /* its top-level ancestor, or itself */
+    sfsm_id initial;      /* a descendant; of a history, the default */
+    uint32_t slot, width; /* it and its descendants use `width` slots from `slot` */
+    TriggerList polled;
+    Action on[CALLBACK_COUNT];
+    uint32_t first_latch, latch_count; /* its triggers' bits in a configuration, which are shared as slots are */
+    uint32_t memory, memory_size;      /* with a history among its children, its part of a machine's history */
+    sfsm_id done_event, popped_event;  /* SFSM_NONE if nothing listens */
+    TriggerList always;
+    TriggerList aimed_by; /* the chart's polled and `always` triggers that have it as a goal */
+    const Listener *listeners;
+    uint32_t listener_count;
+    sfsm_routine routine;
+    sfsm_value data, meta;
+    const char *name;
+    const char *off_column; /* why crowds run it row by row, or NULL */
+    Origin origin;
+} State;
+
+/* Latch 0 is never set, and stands for none. */
+enum { NO_LATCH };
+
+struct Trigger {
+    uint8_t verb; /* an sfsm_verb */
+    bool always, reenter;
+    bool inward; /* it is the chart's, or is aimed inside its own state and does not re-enter that */
+    sfsm_id source;
+    sfsm_id target; /* of a sequence, the first */
+    sfsm_id domain; /* of a `to` that is not inward: everything active inside this state exits */
+    uint32_t spent_latch; /* its `after` is used up */
+    uint32_t held_latch;  /* it has not been found false since one of its goals was put on the stack */
+    Condition after, when;
+    Action action;
+    sfsm_value data;
+    const sfsm_item *items; /* what a push pushes; otherwise the target alone */
+    uint32_t item_count;
+    uint32_t event_count;
+    const sfsm_id *events; /* as written */
+    double seconds;        /* an `after` that is a number; else -1 */
+    bool sequence;
+    Origin origin;
+};
+
+struct sfsm_chart {
+    State *states;
+    Trigger *triggers; /* by state, then in written order */
+    uint32_t state_count, trigger_count; /* the first counts the chart itself */
+    uint32_t slot_count, depth;
+    /* A configuration is these words: flags, the slots, the chart's latches, then those of the top entry's states. */
+    uint32_t chart_latch_words, entry_latch_words, config_words;
+    uint32_t history_size;
+    /* Cells: see program.h. A machine's own run from `first_own_cell` to `first_temporary`, and leave out the chart's
+     * time where nothing could read it. */
+    uint32_t first_time, first_own_cell, first_variable, first_temporary, cell_count;
+    uint32_t branch_depth; /* the deepest in any string */
+    uint32_t budget;
+    bool has_always, has_regions, has_routines, has_wildcard, has_text, keeps_time;
+    const bool *is_popped_event; /* by id */
+
+    Names state_names, event_names, variable_names, function_names;
+    ARRAY(Variable) variables;
+    ARRAY(Function) functions;
+    const char *missing_import;
+    sfsm_value version;
+    sfsm_status (*migrate)(void *user, sfsm_value *save, sfsm_error *error);
+    void *user;
+    void (*release)(void *user);
+    ARRAY(sfsm_value) values; /* every constant that needs releasing */
+    Arena arena;
+    AtomicCount references, lone_machines;
+};
+
+static inline bool sfi_is_inside(const sfsm_chart *chart, sfsm_id state, sfsm_id ancestor) {
+    return state > ancestor && state < chart->states[ancestor].end;
+}
+
+static inline bool sfi_is_history(const State *state) { return state->kind >= SHALLOW_HISTORY; }
+
+/* The state whose presence means that a change to `target` is already there. */
+static inline sfsm_id sfi_goal_of(const sfsm_chart *chart, sfsm_id target) {
+    return sfi_is_history(&chart->states[target]) ? chart->states[target].parent : target;
+}
+
+#define FOR_EACH_CHILD(child, chart, id)                                                                               \
+    for (sfsm_id child = (id) + 1; (child) < (chart)->states[id].end; (child) = (chart)->states[child].end)
+
+#define POPPED_PREFIX "popped."
+#define DONE_PREFIX "done."
+
+static inline bool sfi_is_popped_name(const char *name) {
+    return strncmp(name, POPPED_PREFIX, sizeof POPPED_PREFIX - 1) == 0;
+}
+
+/* Refuses a chart that has an import which nobody supplied. */
+sfsm_status sfi_check_runnable(const sfsm_chart *chart, sfsm_error *error);
+sfsm_status sfi_check_pushable(const sfsm_chart *chart, sfsm_id state, sfsm_error *error);
+
+#endif

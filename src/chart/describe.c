@@ -1,0 +1,164 @@
+/* Writes a chart out as a record, for tools. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "../base/copy.h"
+#include "../base/record.h"
+#include "chart.h"
+
+typedef struct Describer {
+    Writer writer;
+    const sfsm_chart *chart;
+    uint8_t *variable_uses, *function_uses; /* a bit for each UseKind, by id */
+} Describer;
+
+static void put(Describer *d, sfsm_record *to, const char *key, sfsm_value value) { sfi_write(&d->writer, to, key, value); }
+static void put_text(Describer *d, sfsm_record *to, const char *key, const char *text) { put(d, to, key, sfsm_text(text)); }
+static sfsm_record *open_record(Describer *d, sfsm_record *to, const char *key) { return sfi_write_record(&d->writer, to, key); }
+
+static void put_flag(Describer *d, sfsm_record *to, const char *key, bool flag) {
+    if (flag) put(d, to, key, sfsm_boolean(true));
+}
+
+/* A copy, since even a count must not be written in the chart. */
+static void put_constant(Describer *d, sfsm_record *to, const char *key, sfsm_value value) {
+    if (d->writer.status == SFSM_OK) d->writer.status = sfi_copy(d->writer.allocator, value, &value);
+    if (d->writer.status != SFSM_OK) return;
+    put(d, to, key, value);
+    sfsm_release(value);
+}
+
+static void put_origin(Describer *d, sfsm_record *to, Origin origin) {
+    put_text(d, to, "file", origin.file);
+    if (origin.line) put(d, to, "line", sfsm_number(origin.line));
+}
+
+static void put_state_name(Describer *d, sfsm_record *to, const char *key, sfsm_id state) {
+    put_text(d, to, key, sfi_names_at(&d->chart->state_names, state));
+}
+
+static void put_use(Describer *d, sfsm_record *uses, Use use) {
+    static const char *const kinds[] = {"read", "write", "call", "active", "go", "push", "pop", "send", "halt"};
+    const sfsm_chart *chart = d->chart;
+    const Names *names = use.kind <= USE_WRITE  ? &chart->variable_names
+                         : use.kind == USE_CALL ? &chart->function_names
+                         : use.kind == USE_SEND ? &chart->event_names
+                                                : &chart->state_names;
+    if (use.kind <= USE_CALL) (use.kind == USE_CALL ? d->function_uses : d->variable_uses)[use.id] |= 1U << use.kind;
+    sfsm_record *record = open_record(d, uses, NULL);
+    put_text(d, record, "kind", kinds[use.kind]);
+    put_text(d, record, "name", sfi_names_at(names, use.id));
+}
+
+static void put_callback(Describer *d, sfsm_record *to, const char *key, uintptr_t fn, const void *user, bool is_string) {
+    if (!fn) return;
+    sfsm_record *record = open_record(d, to, key);
+    if (is_string) {
+        const Program *program = user;
+        put_text(d, record, "code", program->source);
+        sfsm_record *uses = open_record(d, record, "uses");
+        for (uint32_t i = 0; i < program->use_count; i++) put_use(d, uses, program->uses[i]);
+    } else {
+        char identity[40];
+        snprintf(identity, sizeof identity, "%" PRIxPTR ":%" PRIxPTR, fn, (uintptr_t)user);
+        put_text(d, record, "native", identity);
+        put(d, record, "user", sfsm_number((double)(uintptr_t)user));
+    }
+}
+
+static void put_action(Describer *d, sfsm_record *to, const char *key, Action action) {
+    put_callback(d, to, key, (uintptr_t)action.fn, action.user, sfi_action_program(action) != NULL);
+}
+
+static void put_condition(Describer *d, sfsm_record *to, const char *key, Condition condition) {
+    put_callback(d, to, key, (uintptr_t)condition.fn, condition.user, sfi_condition_program(condition) != NULL);
+}
+
+/* What the chart and its states have alike. */
+static void put_body(Describer *d, sfsm_record *to, const State *state) {
+    put_text(d, to, "name", state->name);
+    put_origin(d, to, state->origin);
+    if (state->kind != PARALLEL) put_state_name(d, to, "initial", state->initial);
+    put_constant(d, to, "meta", state->meta);
+    put_text(d, to, "off_column", state->off_column);
+    sfsm_record *callbacks = open_record(d, to, "callbacks");
+    for (int i = 0; i < CALLBACK_COUNT; i++) put_action(d, callbacks, sfi_callback_names[i], state->on[i]);
+    put_callback(d, callbacks, "routine", (uintptr_t)state->routine.fn, state->routine.user, false);
+}
+
+static void put_state(Describer *d, sfsm_record *to, const State *state) {
+    static const char *const kinds[] = {"state", "state", "parallel", "final", "step", "history", "history"};
+    put_body(d, to, state);
+    put_state_name(d, to, "parent", state->parent);
+    put_text(d, to, "kind", kinds[state->kind]);
+    if (sfi_is_history(state)) put_text(d, to, "history", state->kind == DEEP_HISTORY ? "deep" : "shallow");
+    put_flag(d, to, "opaque", state->opaque);
+    put_constant(d, to, "data", state->data);
+}
+
+static void put_trigger(Describer *d, sfsm_record *to, const Trigger *trigger) {
+    static const char *const changes[] = {NULL, "to", "push", "pop", "reset"};
+    put_state_name(d, to, "state", trigger->source);
+    put_origin(d, to, trigger->origin);
+    sfsm_record *on = trigger->event_count ? open_record(d, to, "on") : NULL;
+    for (uint32_t i = 0; i < trigger->event_count; i++)
+        put_text(d, on, NULL, trigger->events[i] ? sfi_names_at(&d->chart->event_names, trigger->events[i]) : "*");
+    put_condition(d, to, "when", trigger->when);
+    if (trigger->seconds >= 0) put(d, to, "after", sfsm_number(trigger->seconds));
+    else put_condition(d, to, "after", trigger->after);
+    put_flag(d, to, "always", trigger->always);
+    put_action(d, to, "action", trigger->action);
+    put_text(d, to, "change", changes[trigger->verb]);
+    put_state_name(d, to, "target", trigger->target);
+    sfsm_record *sequence = trigger->sequence ? open_record(d, to, "sequence") : NULL;
+    for (uint32_t i = 0; sequence && i < trigger->item_count; i++) put_state_name(d, sequence, NULL, trigger->items[i].state);
+    put_flag(d, to, "reenter", trigger->reenter);
+    put_constant(d, to, "data", trigger->data);
+}
+
+static void put_names(Describer *d, sfsm_record *to) {
+    const sfsm_chart *chart = d->chart;
+    sfsm_record *list = open_record(d, to, "vars");
+    for (sfsm_id id = 1; id <= chart->variables.count; id++) {
+        const Variable *variable = &chart->variables.items[id - 1];
+        sfsm_record *record = open_record(d, list, NULL);
+        put_text(d, record, "name", sfi_names_at(&chart->variable_names, id));
+        put(d, record, "default", sfi_cell_value(variable->initial, variable->type));
+        put_flag(d, record, "shared", variable->shared);
+        put_flag(d, record, "read", d->variable_uses[id] & 1U << USE_READ);
+        put_flag(d, record, "written", d->variable_uses[id] & 1U << USE_WRITE);
+    }
+    list = open_record(d, to, "functions");
+    for (sfsm_id id = 1; id <= chart->functions.count; id++) {
+        const sfsm_function *host = &chart->functions.items[id - 1].host;
+        sfsm_record *record = open_record(d, list, NULL);
+        put_text(d, record, "name", host->name);
+        put_text(d, record, "signature", host->signature);
+        put_flag(d, record, "supplied", host->fn != NULL);
+        put(d, record, "user", sfsm_number((double)(uintptr_t)host->user));
+        put_flag(d, record, "used", d->function_uses[id]);
+    }
+    list = open_record(d, to, "events");
+    for (uint32_t i = 0; i < chart->event_names.list.count; i++) put_text(d, list, NULL, chart->event_names.list.items[i]);
+}
+
+sfsm_value sfsm_describe(const sfsm_chart *chart) {
+    const sfsm_allocator *allocator = &chart->arena.allocator;
+    size_t size = (size_t)chart->variables.count + chart->functions.count + 1;
+    uint8_t *uses = sfi_alloc_zeroed(allocator, size);
+    if (!uses) return sfsm_nil();
+    Describer d = {{allocator, SFSM_OK}, chart, uses, uses + chart->variables.count};
+    sfsm_record *root = open_record(&d, NULL, NULL);
+    put_body(&d, root, chart->states);
+    put_constant(&d, root, "version", chart->version);
+    put(&d, root, "budget", sfsm_number(chart->budget));
+    sfsm_record *list = open_record(&d, root, "states");
+    for (sfsm_id id = 1; id < chart->state_count; id++) put_state(&d, open_record(&d, list, NULL), &chart->states[id]);
+    list = open_record(&d, root, "triggers");
+    for (uint32_t i = 0; i < chart->trigger_count; i++) put_trigger(&d, open_record(&d, list, NULL), &chart->triggers[i]);
+    put_names(&d, root);
+    sfi_free(allocator, uses, size);
+    sfsm_value description = sfsm_record_value(root);
+    if (d.writer.status != SFSM_OK) sfi_clear(&description);
+    return description;
+}

@@ -1,0 +1,184 @@
+/* A frame: steps, times, updates, the poll, and steps again. Also drawing. */
+#include "engine.h"
+
+static void run_step(Runner *r, sfsm_id id) {
+    Side *side = r->side;
+    const State *step = &r->states[id];
+    sfsm_value data = side->stack.items[--side->stack.count].value;
+    if (UNLIKELY(!step->plain)) {
+        sfi_note_left(r, step, side->stack.count);
+        if (data.type == SFSM_NIL) data = sfi_fresh_copy(r, step->data);
+    }
+    if (UNLIKELY(side->queue.bound | side->errands.count)) sfi_forget_entry(r);
+    sfi_notice(r, "run", id, &data);
+    uint32_t failures = r->env.failures;
+    step->on[RUN].fn(sfi_call_for(r, id, step->on[RUN].user, &data));
+    if (UNLIKELY(r->env.failures != failures)) r->stop |= STOP_HALTED;
+    if (data.type >= SFSM_TEXT) sfsm_release(data);
+}
+
+static NO_INLINE void run_steps_on_top(Runner *r) {
+    while (!r->stop && !sfi_is_awake(r) && r->side->stack.count) {
+        sfsm_id id = LAST(r->side->stack).state;
+        if (!sfi_spend(r, id)) break;
+        run_step(r, id);
+        sfi_settle(r);
+    }
+    r->env.call.data = &sfi_nil;
+}
+
+/* The machine has settled, so an entry on top that is not awake is a step. */
+static ALWAYS_INLINE void run_steps(Runner *r) {
+    if (!sfi_is_awake(r)) run_steps_on_top(r);
+}
+
+static ALWAYS_INLINE bool is_running(const Runner *r, uint32_t slot, uint32_t resumes) {
+    return !r->stop && r->active[slot] && r->held[slot].entered_in != r->side->frame && r->side->resumes == resumes;
+}
+
+static ALWAYS_INLINE void run_update(Runner *r, uint32_t slot) {
+    sfsm_id id = r->active[slot];
+    if (!r->states[id].on[UPDATE].fn) return;
+    sfi_invoke(r, r->states[id].on[UPDATE], id, &r->held[slot].data);
+    sfi_settle(r);
+}
+
+static ALWAYS_INLINE void act(Runner *r, double dt) {
+    sfi_settle(r);
+    run_steps(r);
+    if (UNLIKELY(r->stop > STOP_HALTED)) return;
+    const sfsm_chart *chart = r->chart;
+    uint32_t slots = chart->slot_count, resumes = r->side->resumes;
+    if (chart->keeps_time) r->times[0].number += dt;
+    for (uint32_t slot = 1; slot < slots; slot++)
+        if (is_running(r, slot, resumes)) r->times[slot].number += dt;
+    if (r->states->on[UPDATE].fn && !sfi_is_finished(r)) run_update(r, 0);
+    for (uint32_t slot = 1; slot < slots; slot++) {
+        if (is_running(r, slot, resumes)) run_update(r, slot);
+        if (UNLIKELY(chart->has_routines) && is_running(r, slot, resumes) && r->held[slot].task.stage) {
+            sfi_continue_routine(r, slot);
+            sfi_settle(r);
+        }
+    }
+}
+
+static ALWAYS_INLINE void poll(Runner *r, const Handover *from) {
+    sfi_poll_states(r, from);
+    run_steps(r);
+    sfi_settle(r);
+}
+
+static ALWAYS_INLINE void begin_frame(Runner *r, double dt) {
+    r->side->frame++;
+    r->side->half_done = false;
+    r->in_frame = true;
+    sfi_set_dt(r, dt);
+}
+
+static ALWAYS_INLINE void end_frame(Runner *r) {
+    r->in_frame = false;
+    sfi_set_dt(r, 0);
+}
+
+void sfi_run_frame(Runner *r, double dt) {
+    begin_frame(r, dt);
+    act(r, dt);
+    poll(r, NULL);
+    end_frame(r);
+}
+
+void sfi_finish_frame(Runner *r, double dt, const Handover *from) {
+    begin_frame(r, dt);
+    poll(r, from);
+    end_frame(r);
+}
+
+sfsm_status sfi_check_dt(Runner *r, double dt) {
+    if (LIKELY(dt >= 0 && dt < HUGE_VAL)) return SFSM_OK;
+    return sfi_refuse_call(r, SFSM_INVALID, "dt must be a finite number of seconds, 0 or more, not %s",
+                           dt < 0 ? "a negative one" : dt > 0 ? "infinity" : "NaN");
+}
+
+static ALWAYS_INLINE sfsm_status begin_timed_call(sfsm_machine *machine, double dt, const char *what) {
+    if (UNLIKELY(!machine)) return SFSM_INVALID;
+    Runner *r = sfi_home_of(machine);
+    sfsm_status status = sfi_check_dt(r, dt);
+    return status == SFSM_OK ? sfi_begin_call(r, machine, what) : status;
+}
+
+sfsm_status sfsm_update(sfsm_machine *machine, double dt) {
+    sfsm_status status = begin_timed_call(machine, dt, "update");
+    if (status != SFSM_OK) return status;
+    Runner *r = sfi_home_of(machine);
+    sfi_run_frame(r, dt);
+    return sfi_end_call(r, SFSM_OK);
+}
+
+sfsm_status sfsm_act(sfsm_machine *machine, double dt) {
+    sfsm_status status = begin_timed_call(machine, dt, "act");
+    if (status != SFSM_OK) return status;
+    Runner *r = sfi_home_of(machine);
+    begin_frame(r, dt);
+    act(r, dt);
+    end_frame(r);
+    r->side->half_done = !(r->config[0] & CONFIG_CLOSED);
+    r->side->half_stop = r->stop;
+    r->side->half_dt = dt;
+    return sfi_end_call(r, SFSM_OK);
+}
+
+sfsm_status sfsm_poll(sfsm_machine *machine) {
+    sfsm_status status = begin_timed_call(machine, 0, "poll");
+    if (status != SFSM_OK) return status;
+    Runner *r = sfi_home_of(machine);
+    if (r->side->half_done) {
+        r->side->half_done = false;
+        r->stop = r->side->half_stop;
+        r->in_frame = true;
+        sfi_set_dt(r, r->side->half_dt);
+        /* A request between the halves may have run away, and left the machine unsettled. */
+        if (r->side->queue.requests.count > r->side->queue.head + r->side->queue.bound || sfi_is_dormant(r)) sfi_settle(r);
+    } else {
+        begin_frame(r, 0);
+        sfi_settle(r);
+    }
+    poll(r, NULL);
+    end_frame(r);
+    return sfi_end_call(r, SFSM_OK);
+}
+
+sfsm_status sfsm_halt(sfsm_machine *machine) {
+    if (!machine) return SFSM_INVALID;
+    if (sfsm_closed(machine)) return sfi_refuse_closed(sfi_home_of(machine));
+    Runner *r = sfi_runner_of(machine);
+    if (r && (r->in_condition || r->probes)) return sfi_refuse_call(r, SFSM_BUSY, "a condition cannot make the request 'halt'");
+    if (!r || !r->in_frame || (r->stop & STOP_HALTED)) return SFSM_OK;
+    r->stop |= STOP_HALTED;
+    sfi_notice(r, "halt", r->env.call.state, &sfi_nil);
+    return SFSM_OK;
+}
+
+static void draw_covered(Runner *r, const Holding *held) {
+    for (uint32_t slot = 1; slot < r->chart->slot_count; slot++) {
+        if (!held[slot].state) continue;
+        Cell time = r->times[slot];
+        r->times[slot].number = held[slot].time;
+        sfi_invoke(r, r->states[held[slot].state].on[DRAW], held[slot].state, &held[slot].data);
+        r->times[slot] = time;
+    }
+}
+
+sfsm_status sfsm_draw(sfsm_machine *machine) {
+    sfsm_status status = begin_timed_call(machine, 0, "draw");
+    if (status != SFSM_OK) return status;
+    Runner *r = sfi_home_of(machine);
+    uint32_t covered = r->side->covered_count, first = covered, waiting = r->side->queue.requests.count;
+    for (sfsm_id above = r->active[1]; first && !r->states[above].opaque;)
+        above = sfi_holdings(r->side, r->chart, --first)[1].state;
+    for (; first < covered; first++) draw_covered(r, sfi_holdings(r->side, r->chart, first));
+    for (uint32_t slot = 1; slot < r->chart->slot_count; slot++)
+        if (r->active[slot]) sfi_invoke(r, r->states[r->active[slot]].on[DRAW], r->active[slot], &r->held[slot].data);
+    /* How often a game draws must not change what happens in it. */
+    if (r->side->queue.requests.count != waiting) sfi_settle(r);
+    return sfi_end_call(r, SFSM_OK);
+}

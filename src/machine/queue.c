@@ -1,0 +1,87 @@
+#include "queue.h"
+
+void sfi_request_release(Request *request) {
+    sfi_clear(&request->value);
+    if (request->name) sfsm_release(sfi_headed_text(request->name));
+    if (request->job) request->job->free(request->job);
+}
+
+static sfsm_status make_room(Queue *queue, const sfsm_allocator *allocator, size_t count) {
+    uint32_t waiting = queue->requests.count - queue->head;
+    if (waiting + count > SFSM_MAX_QUEUE) return SFSM_LIMIT;
+    if (queue->head > waiting) {
+        memcpy(queue->requests.items, queue->requests.items + queue->head, waiting * sizeof(Request));
+        queue->requests.count = waiting;
+        queue->head = 0;
+    }
+    return RESERVE(allocator, queue->requests, count) ? SFSM_OK : SFSM_NO_MEMORY;
+}
+
+static sfsm_status keep_request(Request *request, const sfsm_allocator *allocator) {
+    sfsm_value name = sfsm_text(request->name);
+    sfsm_status status = sfi_keep(allocator, &name);
+    if (status == SFSM_OK) status = sfi_keep(allocator, &request->value);
+    if (status == SFSM_OK) request->name = name.as.text;
+    else sfsm_release(name);
+    return status;
+}
+
+sfsm_status sfi_enqueue(Queue *queue, const sfsm_allocator *allocator, const sfsm_chart *chart, const Request *request,
+                        const sfsm_item *items) {
+    uint32_t count = request->more + 1;
+    sfsm_status status = make_room(queue, allocator, count);
+    if (status != SFSM_OK) return status;
+    Request *added = queue->requests.items + queue->requests.count;
+    const sfsm_value *shared = &request->value;
+    for (uint32_t i = 0; i < count; i++) {
+        added[i] = request[items ? 0 : i];
+        bool shares = items && items[i].data.type == SFSM_NIL;
+        if (items) {
+            added[i].id = sfi_item_state(chart, &items[i]);
+            added[i].more = request->more - i;
+            added[i].value = shares ? *shared : items[i].data;
+        }
+        status = keep_request(&added[i], allocator);
+        if (status != SFSM_OK) {
+            while (i--) sfi_request_release(&added[i]);
+            return status;
+        }
+        if (shares) shared = &added[i].value;
+    }
+    queue->requests.count += count;
+    queue->bound += request->entry != 0;
+    return SFSM_OK;
+}
+
+void sfi_dequeue(Queue *queue, uint32_t at, uint32_t count) {
+    Request *head = queue->requests.items + queue->head;
+    queue->bound -= queue->requests.items[at].entry != 0;
+    if (at > queue->head) memmove(head + count, head, (at - queue->head) * sizeof *head);
+    queue->head += count;
+    if (queue->head == queue->requests.count) queue->head = queue->requests.count = 0;
+}
+
+void sfi_queue_drop_bound(Queue *queue, uint32_t index) {
+    uint32_t kept = 0;
+    for (uint32_t i = queue->head; i < queue->requests.count; i++) {
+        Request *request = &queue->requests.items[i];
+        if (request->entry == index + 1) {
+            sfi_request_release(request);
+            queue->bound--;
+        } else {
+            queue->requests.items[kept++] = *request;
+        }
+    }
+    queue->head = 0;
+    queue->requests.count = kept;
+}
+
+void sfi_queue_clear(Queue *queue) {
+    for (uint32_t i = queue->head; i < queue->requests.count; i++) sfi_request_release(&queue->requests.items[i]);
+    queue->head = queue->requests.count = queue->bound = 0;
+}
+
+const char *sfi_enqueue_failure(sfsm_status status) {
+    return status == SFSM_LIMIT ? "past the limit of 1000000 waiting requests, or a value is past the limit on its size"
+                                : sfi_keep_failure(status);
+}

@@ -1,0 +1,66 @@
+#include "engine.h"
+
+static size_t workspace_size(const sfsm_chart *chart) {
+    return chart->cell_count * sizeof(Cell) + chart->config_words * sizeof(uint32_t) +
+           chart->slot_count * (sizeof(Firing) + sizeof(const Firing *) + sizeof(sfsm_id));
+}
+
+void sfi_reset_variables(const sfsm_chart *chart, Cell *cells, bool shared) {
+    for (uint32_t i = 0; i < chart->variables.count; i++) {
+        const Variable *variable = &chart->variables.items[i];
+        Cell *cell = &cells[variable->cell];
+        if (variable->shared != shared) continue;
+        if (variable->type == SFSM_TEXT && cell->text) sfsm_release(sfi_headed_text(cell->text));
+        *cell = variable->initial;
+    }
+}
+
+static bool hook_is_active(Env *env, sfsm_id state) { return sfi_view_is(sfi_runner_view((Runner *)env), ((Runner *)env)->chart, state); }
+
+static void hook_request(Env *env, const sfsm_request_desc *request) {
+    sfsm_machine *machine = env->call.machine;
+    sfsm_status status = request->verb == SFSM_STAY ? sfsm_halt(machine) : sfsm_request(machine, request);
+    if (status < 0) sfi_fail((Runner *)env, status, sfsm_message(machine));
+}
+
+static void hook_fail(Env *env, const sfsm_error *error) { sfi_fail((Runner *)env, error->status, error->message); }
+
+bool sfi_runner_init(Runner *r, sfsm_chart *chart, const sfsm_allocator *allocator) {
+    static const EnvHooks hooks = {hook_is_active, hook_request, hook_fail};
+    r->home = r;
+    r->allocator = *allocator;
+    r->chart = sfsm_chart_keep(chart);
+    r->states = chart->states;
+    Cell *cells = sfi_alloc_zeroed(allocator, workspace_size(chart));
+    if (!cells) return false;
+    r->env = (Env){.call = {.event = &sfi_nil, .data = &sfi_nil},
+                   .cells = cells,
+                   .functions = chart->functions.items,
+                   .allocator = &r->allocator,
+                   .hooks = &hooks};
+    r->times = cells + chart->first_time;
+    r->firings = (Firing *)(cells + chart->cell_count);
+    r->moves = (const Firing **)(r->firings + chart->slot_count);
+    r->config = (uint32_t *)(r->moves + chart->slot_count);
+    r->active = r->config + 1;
+    r->latches = r->active + chart->slot_count;
+    r->next = r->config + chart->config_words;
+    sfi_reset_variables(chart, cells, true);
+    sfi_reset_variables(chart, cells, false);
+    Side *side = sfi_side_new(chart, allocator);
+    if (side) sfi_use_side(r, side);
+    return side != NULL;
+}
+
+void sfi_runner_free(Runner *r) {
+    const sfsm_chart *chart = r->chart;
+    if (r->env.cells && chart->has_text) {
+        sfi_reset_variables(chart, r->env.cells, true);
+        sfi_reset_variables(chart, r->env.cells, false);
+    }
+    sfi_side_free(r->side, chart, &r->allocator);
+    sfi_free(&r->allocator, r->env.cells, workspace_size(chart));
+    FREE_ARRAY(&r->allocator, r->failure.text);
+    FREE_ARRAY(&r->allocator, r->refusal.text);
+    sfsm_chart_free(r->chart);
+}
