@@ -30,6 +30,12 @@ bool sfi_map_put(AddressMap *map, const sfsm_allocator *allocator, const void *a
     return true;
 }
 
+void sfi_map_clear(AddressMap *map, const sfsm_allocator *allocator) {
+    if (map->capacity > 64 * map->count + 1024) sfi_map_free(map, allocator);
+    if (map->count) memset(map->slots, 0, map->capacity * sizeof *map->slots);
+    map->count = 0;
+}
+
 void sfi_map_free(AddressMap *map, const sfsm_allocator *allocator) {
     sfi_free(allocator, map->slots, map->capacity * sizeof *map->slots);
     *map = (AddressMap){0};

@@ -9,13 +9,15 @@ typedef struct AddressMap {
     struct AddressSlot {
         const void *address;
         sfsm_value value;
-    } *slots;
+    } * slots;
     size_t count, capacity;
 } AddressMap;
 
 /* NULL if it is absent. */
 sfsm_value *sfi_map_find(const AddressMap *map, const void *address);
 bool sfi_map_put(AddressMap *map, const sfsm_allocator *allocator, const void *address, sfsm_value value);
+/* Keeps its memory, unless that is far more than it was using. */
+void sfi_map_clear(AddressMap *map, const sfsm_allocator *allocator);
 void sfi_map_free(AddressMap *map, const sfsm_allocator *allocator);
 
 typedef struct Copier {
@@ -29,7 +31,8 @@ typedef struct Copier {
     ARRAY(sfsm_value) pinned; /* whatever the map names stays alive, so that no address is used twice */
 } Copier;
 
-/* The source is not written, not even a count, so that threads may copy one chart's constants. A cycle is SFSM_INVALID. */
+/* The source is not written, not even a count, so that threads may copy one chart's constants. A cycle is SFSM_INVALID.
+ */
 sfsm_status sfi_copy_with(Copier *copier, sfsm_value from, sfsm_value *out, int depth);
 void sfi_copier_free(Copier *copier);
 

@@ -23,7 +23,7 @@ void sfi_free(const sfsm_allocator *allocator, void *block, size_t size) {
 
 bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, size_t wanted, size_t item_size) {
     /* Large arrays grow in smaller steps, which keeps the slack of a crowd's per-member arrays low. */
-    size_t grown = (size_t)*capacity + (*capacity < 1024 ? *capacity + 4 : *capacity / 4);
+    size_t grown = (size_t)*capacity + (*capacity < 1024 ? *capacity + 4 : *capacity / 8);
     if (grown < wanted) grown = wanted;
     if (grown > UINT32_MAX || grown > SIZE_MAX / item_size) return false;
     void *block;

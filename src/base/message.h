@@ -15,6 +15,12 @@ sfsm_status sfi_no_memory(sfsm_error *error);
 void sfi_error_append(sfsm_error *error, const char *format, ...) PRINTF_LIKE(2);
 void sfi_error_prepend(sfsm_error *error, const char *format, ...) PRINTF_LIKE(2);
 
+static inline void sfi_no_error(sfsm_error *error) {
+    if (!error) return;
+    error->status = SFSM_OK;
+    error->message[0] = '\0';
+}
+
 /* A message of any length, since one may carry a script's traceback. */
 typedef struct Message {
     ARRAY(char) text;

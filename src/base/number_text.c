@@ -15,8 +15,10 @@ size_t sfi_format_number(double number, int digits, char text[NUMBER_TEXT_SIZE])
     size_t length = 0;
     /* Whatever else appears is the locale's decimal point, which may take several bytes. */
     for (const char *c = local; *c; c++) {
-        if (sfi_is_digit(*c) || *c == '-' || *c == '+' || *c == 'e') text[length++] = *c;
-        else if (length && text[length - 1] != '.') text[length++] = '.';
+        if (sfi_is_digit(*c) || *c == '-' || *c == '+' || *c == 'e')
+            text[length++] = *c;
+        else if (length && text[length - 1] != '.')
+            text[length++] = '.';
     }
     text[length] = '\0';
     return length;

@@ -10,12 +10,14 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NO_INLINE __attribute__((noinline))
 #define PREFETCH(address) __builtin_prefetch(address)
+#define WITH_INSTRUCTIONS(set) __attribute__((target(set)))
 #else
 #define LIKELY(x) (x)
 #define UNLIKELY(x) (x)
 #define ALWAYS_INLINE inline
 #define NO_INLINE
 #define PREFETCH(address) ((void)(address))
+#define WITH_INSTRUCTIONS(set)
 #endif
 
 #if defined(__GNUC__) && !defined(_WIN32)
@@ -36,11 +38,18 @@ static inline unsigned lowest_bit(uint64_t bits) {
     _BitScanForward(&index, (unsigned long)(bits >> 32));
     return index + 32;
 }
+static inline unsigned highest_bit(uint64_t bits) {
+    unsigned long index;
+    if (_BitScanReverse(&index, (unsigned long)(bits >> 32))) return index + 32;
+    _BitScanReverse(&index, (unsigned long)bits);
+    return index;
+}
 #else
 #include <stdatomic.h>
 typedef atomic_long AtomicCount;
 static inline long atomic_count_add(AtomicCount *count, long by) { return atomic_fetch_add(count, by) + by; }
 static inline unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
+static inline unsigned highest_bit(uint64_t bits) { return 63 - (unsigned)__builtin_clzll(bits); }
 #endif
 
 #endif

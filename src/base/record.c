@@ -139,7 +139,8 @@ static sfsm_status put_pair(sfsm_record *record, sfsm_value key, sfsm_value valu
 /* The pairs that now follow on from the list join it. */
 static sfsm_status extend_list(sfsm_record *record, sfsm_value value) {
     uint32_t joining = 0;
-    while (record->pairs.count && sfi_record_get(record, sfsm_number(record->list.count + 2.0 + joining)).type) joining++;
+    while (record->pairs.count && sfi_record_get(record, sfsm_number(record->list.count + 2.0 + joining)).type)
+        joining++;
     if (!RESERVE(&record->allocator, record->list, 1 + joining)) return SFSM_NO_MEMORY;
     record->list.items[record->list.count++] = value;
     while (joining--) {

@@ -48,8 +48,10 @@ static sfsm_status keep_fields(const sfsm_allocator *allocator, sfsm_value *valu
         status = sfsm_record_set(record, sfsm_text(field->name), item);
         if (nested) sfsm_release(item);
     }
-    if (status == SFSM_OK) *value = sfsm_record_value(record);
-    else sfi_record_release(record);
+    if (status == SFSM_OK)
+        *value = sfsm_record_value(record);
+    else
+        sfi_record_release(record);
     return status;
 }
 

@@ -32,7 +32,8 @@ static const Names *names_of(const sfsm_chart *chart, sfsm_kind kind) {
 sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *name, sfsm_error *error) {
     const char *what = kind == SFSM_STATE ? "state" : kind == SFSM_EVENT ? "event" : "variable";
     if (!name) name = "";
-    return error ? sfi_names_require(names_of(chart, kind), what, name, error) : sfi_names_id(names_of(chart, kind), name);
+    return error ? sfi_names_require(names_of(chart, kind), what, name, error)
+                 : sfi_names_id(names_of(chart, kind), name);
 }
 
 const char *sfsm_name(const sfsm_chart *chart, sfsm_kind kind, sfsm_id id) {

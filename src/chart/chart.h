@@ -82,8 +82,8 @@ struct Trigger {
     bool always, reenter;
     bool inward; /* it is the chart's, or is aimed inside its own state and does not re-enter that */
     sfsm_id source;
-    sfsm_id target; /* of a sequence, the first */
-    sfsm_id domain; /* of a `to` that is not inward: everything active inside this state exits */
+    sfsm_id target;       /* of a sequence, the first */
+    sfsm_id domain;       /* of a `to` that is not inward: everything active inside this state exits */
     uint32_t spent_latch; /* its `after` is used up */
     uint32_t held_latch;  /* it has not been found false since one of its goals was put on the stack */
     Condition after, when;
@@ -100,7 +100,7 @@ struct Trigger {
 
 struct sfsm_chart {
     State *states;
-    Trigger *triggers; /* by state, then in written order */
+    Trigger *triggers;                   /* by state, then in written order */
     uint32_t state_count, trigger_count; /* the first counts the chart itself */
     uint32_t slot_count, depth;
     /* A configuration is these words: flags, the slots, the chart's latches, then those of the top entry's states. */

@@ -26,10 +26,14 @@ static bool past_limit(sfsm_builder *builder, const char *what, int limit) {
 bool sfi_blame(sfsm_builder *builder, const char *file, int line, const char *state) {
     sfsm_error *error = &builder->error;
     if (error->status == SFSM_NO_MEMORY) return false;
-    if (state) sfi_error_prepend(error, "state '%.200s': ", state);
-    else sfi_error_prepend(error, "chart '%.200s': ", builder->states.items[0].desc.name);
-    if (file && line > 0) sfi_error_prepend(error, "%.300s:%d: ", file, line);
-    else if (file) sfi_error_prepend(error, "%.300s: ", file);
+    if (state)
+        sfi_error_prepend(error, "state '%.200s': ", state);
+    else
+        sfi_error_prepend(error, "chart '%.200s': ", builder->states.items[0].desc.name);
+    if (file && line > 0)
+        sfi_error_prepend(error, "%.300s:%d: ", file, line);
+    else if (file)
+        sfi_error_prepend(error, "%.300s: ", file);
     return false;
 }
 
@@ -50,15 +54,19 @@ void *sfi_chart_alloc(sfsm_builder *builder, size_t count, size_t size) {
 static void copy_text(sfsm_builder *builder, Arena *arena, const char **text) {
     if (!*text || !sfi_building(builder)) return;
     size_t length = strlen(*text);
-    if (length > SFSM_MAX_TEXT) past_limit(builder, "bytes in a name or string", SFSM_MAX_TEXT);
-    else if ((*text = sfi_arena_copy(arena, *text, length)) == NULL) sfi_builder_no_memory(builder);
+    if (length > SFSM_MAX_TEXT)
+        past_limit(builder, "bytes in a name or string", SFSM_MAX_TEXT);
+    else if ((*text = sfi_arena_copy(arena, *text, length)) == NULL)
+        sfi_builder_no_memory(builder);
 }
 
 static void copy_draft_text(sfsm_builder *builder, const char **text) { copy_text(builder, &builder->arena, text); }
 
 static void copy_file_name(sfsm_builder *builder, const char **file, const char *usual) {
-    if (!*file || (usual && strcmp(*file, usual) == 0)) *file = usual;
-    else copy_text(builder, &builder->chart->arena, file);
+    if (!*file || (usual && strcmp(*file, usual) == 0))
+        *file = usual;
+    else
+        copy_text(builder, &builder->chart->arena, file);
 }
 
 static void copy_value(sfsm_builder *builder, const char *key, sfsm_value *value) {
@@ -67,8 +75,10 @@ static void copy_value(sfsm_builder *builder, const char *key, sfsm_value *value
     sfsm_status status = RESERVE(&chart->arena.allocator, chart->values, 1)
                              ? sfi_copy(&chart->arena.allocator, *value, value)
                              : SFSM_NO_MEMORY;
-    if (status == SFSM_OK) chart->values.items[chart->values.count++] = *value;
-    else sfi_error(&builder->error, status, "in '%s': %s", key, sfi_keep_failure(status));
+    if (status == SFSM_OK)
+        chart->values.items[chart->values.count++] = *value;
+    else
+        sfi_error(&builder->error, status, "in '%s': %s", key, sfi_keep_failure(status));
 }
 
 static void copy_code(sfsm_builder *builder, const char *key, bool has_function, const char **code) {
@@ -134,7 +144,8 @@ static bool declare_function(sfsm_builder *builder, const sfsm_function *host) {
     copy_text(builder, &chart->arena, &function.host.signature);
     if (!sfi_building(builder)) return false;
     if (!sfi_read_signature(&function))
-        return sfi_refuse(builder, "the signature '%.40s' of '%.200s' must be letters of \"nbsv\", \"->\" and at most one more",
+        return sfi_refuse(builder,
+                          "the signature '%.40s' of '%.200s' must be letters of \"nbsv\", \"->\" and at most one more",
                           host->signature, host->name);
     if (!host->fn && !chart->missing_import) chart->missing_import = function.host.name;
     return APPEND(&chart->arena.allocator, chart->functions, function) || sfi_builder_no_memory(builder);
@@ -187,8 +198,10 @@ sfsm_builder *sfsm_begin(const sfsm_chart_desc *desc) {
                                 .meta = desc->meta,
                                 .file = desc->file,
                                 .line = desc->line}};
-    if (APPEND(&desc->allocator, builder->states, root)) declare_chart(builder, desc);
-    else sfi_builder_no_memory(builder);
+    if (APPEND(&desc->allocator, builder->states, root))
+        declare_chart(builder, desc);
+    else
+        sfi_builder_no_memory(builder);
     return builder;
 }
 
@@ -201,9 +214,12 @@ static const char *standing_key(const sfsm_state_desc *desc) {
 }
 
 static bool check_parent(sfsm_builder *builder, const sfsm_state_desc *desc, const sfsm_state_desc *parent) {
-    if (is_given(&parent->run)) return sfi_refuse(builder, "its parent '%.200s' is a step, which has no children", parent->name);
-    if (parent->final) return sfi_refuse(builder, "its parent '%.200s' is final, and a final state has no children", parent->name);
-    if (parent->history) return sfi_refuse(builder, "its parent '%.200s' is a history, which has no children", parent->name);
+    if (is_given(&parent->run))
+        return sfi_refuse(builder, "its parent '%.200s' is a step, which has no children", parent->name);
+    if (parent->final)
+        return sfi_refuse(builder, "its parent '%.200s' is final, and a final state has no children", parent->name);
+    if (parent->history)
+        return sfi_refuse(builder, "its parent '%.200s' is a history, which has no children", parent->name);
     if (parent->parallel && desc->final)
         return sfi_refuse(builder, "a region of a parallel state cannot be final; put a final state inside the region");
     if (is_given(&desc->run)) return sfi_refuse(builder, "'run' makes a step, and only a top-level state can be one");
@@ -216,7 +232,8 @@ static bool check_state(sfsm_builder *builder, const sfsm_state_desc *desc, uint
     if (desc->history) {
         if (desc->history != SFSM_SHALLOW && desc->history != SFSM_DEEP)
             return sfi_refuse(builder, "'history' must be shallow or deep");
-        if (!parent) return sfi_refuse(builder, "a history cannot be top-level: it stands for what its parent had active");
+        if (!parent)
+            return sfi_refuse(builder, "a history cannot be top-level: it stands for what its parent had active");
         if (key || desc->data.type != SFSM_NIL)
             return sfi_refuse(builder, "a history is never active, so it cannot have '%s'", key ? key : "data");
     }
@@ -250,8 +267,10 @@ static bool add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {
     draft.desc.parent = NULL;
     if (!number || !APPEND(&builder->arena.allocator, builder->states, draft)) return sfi_builder_no_memory(builder);
     StateDraft *parent = &builder->states.items[draft.parent];
-    if (parent->last_child) builder->states.items[parent->last_child].next_sibling = number;
-    else parent->first_child = number;
+    if (parent->last_child)
+        builder->states.items[parent->last_child].next_sibling = number;
+    else
+        parent->first_child = number;
     parent->last_child = number;
     return true;
 }

@@ -12,9 +12,15 @@ typedef struct Describer {
     uint8_t *variable_uses, *function_uses; /* a bit for each UseKind, by id */
 } Describer;
 
-static void put(Describer *d, sfsm_record *to, const char *key, sfsm_value value) { sfi_write(&d->writer, to, key, value); }
-static void put_text(Describer *d, sfsm_record *to, const char *key, const char *text) { put(d, to, key, sfsm_text(text)); }
-static sfsm_record *open_record(Describer *d, sfsm_record *to, const char *key) { return sfi_write_record(&d->writer, to, key); }
+static void put(Describer *d, sfsm_record *to, const char *key, sfsm_value value) {
+    sfi_write(&d->writer, to, key, value);
+}
+static void put_text(Describer *d, sfsm_record *to, const char *key, const char *text) {
+    put(d, to, key, sfsm_text(text));
+}
+static sfsm_record *open_record(Describer *d, sfsm_record *to, const char *key) {
+    return sfi_write_record(&d->writer, to, key);
+}
 
 static void put_flag(Describer *d, sfsm_record *to, const char *key, bool flag) {
     if (flag) put(d, to, key, sfsm_boolean(true));
@@ -50,7 +56,8 @@ static void put_use(Describer *d, sfsm_record *uses, Use use) {
     put_text(d, record, "name", sfi_names_at(names, use.id));
 }
 
-static void put_callback(Describer *d, sfsm_record *to, const char *key, uintptr_t fn, const void *user, bool is_string) {
+static void put_callback(Describer *d, sfsm_record *to, const char *key, uintptr_t fn, const void *user,
+                         bool is_string) {
     if (!fn) return;
     sfsm_record *record = open_record(d, to, key);
     if (is_string) {
@@ -104,14 +111,17 @@ static void put_trigger(Describer *d, sfsm_record *to, const Trigger *trigger) {
     for (uint32_t i = 0; i < trigger->event_count; i++)
         put_text(d, on, NULL, trigger->events[i] ? sfi_names_at(&d->chart->event_names, trigger->events[i]) : "*");
     put_condition(d, to, "when", trigger->when);
-    if (trigger->seconds >= 0) put(d, to, "after", sfsm_number(trigger->seconds));
-    else put_condition(d, to, "after", trigger->after);
+    if (trigger->seconds >= 0)
+        put(d, to, "after", sfsm_number(trigger->seconds));
+    else
+        put_condition(d, to, "after", trigger->after);
     put_flag(d, to, "always", trigger->always);
     put_action(d, to, "action", trigger->action);
     put_text(d, to, "change", changes[trigger->verb]);
     put_state_name(d, to, "target", trigger->target);
     sfsm_record *sequence = trigger->sequence ? open_record(d, to, "sequence") : NULL;
-    for (uint32_t i = 0; sequence && i < trigger->item_count; i++) put_state_name(d, sequence, NULL, trigger->items[i].state);
+    for (uint32_t i = 0; sequence && i < trigger->item_count; i++)
+        put_state_name(d, sequence, NULL, trigger->items[i].state);
     put_flag(d, to, "reenter", trigger->reenter);
     put_constant(d, to, "data", trigger->data);
 }
@@ -139,7 +149,8 @@ static void put_names(Describer *d, sfsm_record *to) {
         put_flag(d, record, "used", d->function_uses[id]);
     }
     list = open_record(d, to, "events");
-    for (uint32_t i = 0; i < chart->event_names.list.count; i++) put_text(d, list, NULL, chart->event_names.list.items[i]);
+    for (uint32_t i = 0; i < chart->event_names.list.count; i++)
+        put_text(d, list, NULL, chart->event_names.list.items[i]);
 }
 
 sfsm_value sfsm_describe(const sfsm_chart *chart) {
@@ -155,7 +166,8 @@ sfsm_value sfsm_describe(const sfsm_chart *chart) {
     sfsm_record *list = open_record(&d, root, "states");
     for (sfsm_id id = 1; id < chart->state_count; id++) put_state(&d, open_record(&d, list, NULL), &chart->states[id]);
     list = open_record(&d, root, "triggers");
-    for (uint32_t i = 0; i < chart->trigger_count; i++) put_trigger(&d, open_record(&d, list, NULL), &chart->triggers[i]);
+    for (uint32_t i = 0; i < chart->trigger_count; i++)
+        put_trigger(&d, open_record(&d, list, NULL), &chart->triggers[i]);
     put_names(&d, root);
     sfi_free(allocator, uses, size);
     sfsm_value description = sfsm_record_value(root);

@@ -88,7 +88,8 @@ static bool resolve_events(sfsm_builder *builder, const TriggerDraft *draft, Tri
     trigger->event_count = draft->event_count;
     for (uint32_t i = 0; i < draft->event_count; i++) {
         const char *name = draft->desc.on_any[i];
-        if (strcmp(name, "*") == 0) chart->has_wildcard = true;
+        if (strcmp(name, "*") == 0)
+            chart->has_wildcard = true;
         else if ((events[i] = sfi_names_add(&chart->event_names, &chart->arena, name)) == SFSM_NONE)
             return sfi_builder_no_memory(builder);
     }

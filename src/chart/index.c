@@ -87,7 +87,8 @@ bool sfi_index_triggers(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
     list_triggers(chart);
     for (State *state = chart->states; state < chart->states + chart->state_count; state++) {
-        state->plain = state->kind != FINAL && !state->routine.fn && state->data.type == SFSM_NIL && !state->aimed_by.count;
+        state->plain =
+            state->kind != FINAL && !state->routine.fn && state->data.type == SFSM_NIL && !state->aimed_by.count;
         if (!make_room(builder, &state->polled) || !make_room(builder, &state->always) ||
             !make_room(builder, &state->aimed_by))
             return false;

@@ -38,8 +38,10 @@ static Program *compile(sfsm_builder *builder, const State *state, const char *k
                    .resolve = resolve,
                    .user = chart};
     const Program *program = sfi_compile(&scope, kind, code, &builder->error);
-    if (program) make_room_for(chart, program);
-    else if (builder->error.status != SFSM_NO_MEMORY) sfi_error_prepend(&builder->error, "in '%s': ", key);
+    if (program)
+        make_room_for(chart, program);
+    else if (builder->error.status != SFSM_NO_MEMORY)
+        sfi_error_prepend(&builder->error, "in '%s': ", key);
     return (Program *)program;
 }
 
@@ -52,16 +54,20 @@ static void compile_trigger(sfsm_builder *builder, const sfsm_trigger_desc *desc
     sfsm_chart *chart = builder->chart;
     const State *state = &chart->states[trigger->source];
     if (desc->after_code) {
-        trigger->after = (Condition){sfi_run_condition, compile(builder, state, "after", SOURCE_DELAY, desc->after_code)};
+        trigger->after =
+            (Condition){sfi_run_condition, compile(builder, state, "after", SOURCE_DELAY, desc->after_code)};
     } else if (trigger->seconds >= 0) {
         Program *delay = sfi_delay(&chart->arena, trigger->seconds, time_cell_of(chart, state), chart->first_temporary);
-        if (delay) make_room_for(chart, delay);
-        else sfi_builder_no_memory(builder);
+        if (delay)
+            make_room_for(chart, delay);
+        else
+            sfi_builder_no_memory(builder);
         trigger->after = (Condition){sfi_run_condition, delay};
     }
     trigger->when = (Condition){desc->when.fn, desc->when.user};
     if (desc->when.code)
-        trigger->when = (Condition){sfi_run_condition, compile(builder, state, "when", SOURCE_CONDITION, desc->when.code)};
+        trigger->when =
+            (Condition){sfi_run_condition, compile(builder, state, "when", SOURCE_CONDITION, desc->when.code)};
     trigger->action = action_from(builder, state, "action", &desc->action);
 }
 
@@ -101,7 +107,8 @@ static bool needs_own_time(const sfsm_chart *chart) {
     bool needed = false;
     for (int i = 0; i < CALLBACK_COUNT; i++)
         needed |= may_read_time(chart->states->on[i].fn != NULL, sfi_action_program(chart->states->on[i]));
-    for (const Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count && !trigger->source; trigger++)
+    for (const Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count && !trigger->source;
+         trigger++)
         needed |= trigger->after.fn || may_read_time(trigger->when.fn != NULL, sfi_condition_program(trigger->when)) ||
                   may_read_time(trigger->action.fn != NULL, sfi_action_program(trigger->action));
     return needed;
@@ -113,7 +120,8 @@ bool sfi_compile_strings(sfsm_builder *builder) {
         const sfsm_state_desc *desc = &builder->states.items[i].desc;
         State *state = &chart->states[builder->states.items[i].id];
         for (int which = 0; which < CALLBACK_COUNT; which++) {
-            state->on[which] = action_from(builder, state, sfi_callback_names[which], sfi_callback_desc(desc, (Callback)which));
+            state->on[which] =
+                action_from(builder, state, sfi_callback_names[which], sfi_callback_desc(desc, (Callback)which));
             if (sfi_building(builder)) continue;
             sfi_blame(builder, desc->file, desc->line, i ? desc->name : NULL);
             if (!sfi_go_on(builder)) return false;
@@ -123,7 +131,8 @@ bool sfi_compile_strings(sfsm_builder *builder) {
         const TriggerDraft *draft = &builder->triggers.items[i];
         compile_trigger(builder, &draft->desc, draft->frozen);
         if (sfi_building(builder)) continue;
-        sfi_blame(builder, draft->desc.file, draft->desc.line, draft->state ? chart->states[draft->frozen->source].name : NULL);
+        sfi_blame(builder, draft->desc.file, draft->desc.line,
+                  draft->state ? chart->states[draft->frozen->source].name : NULL);
         if (!sfi_go_on(builder)) return false;
     }
     for (uint32_t id = 0; id < chart->state_count; id++) find_off_column(builder, &chart->states[id]);

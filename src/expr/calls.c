@@ -128,7 +128,8 @@ static sfsm_id named_argument(Call *call, const char **name) {
     sfsm_id id = SFSM_NONE;
     *name = text.place.constant.text;
     if (text.type != SFSM_TEXT || text.place.where != IN_CONSTANT)
-        sfi_syntax_error(&c->lexer, text.at, "'%s' takes a name in quotes, so that it can be checked", call->builtin->name);
+        sfi_syntax_error(&c->lexer, text.at, "'%s' takes a name in quotes, so that it can be checked",
+                         call->builtin->name);
     else if (!c->lexer.failed && c->scope->resolve(c->scope, use, *name, &id, c->lexer.error) != SFSM_OK)
         sfi_lexer_stop(&c->lexer, text.at);
     return id;
@@ -147,8 +148,11 @@ static Operand parse_active(Call *call) {
 }
 
 static Operand parse_request(Call *call) {
-    static const sfsm_verb verbs[] = {
-        [USE_GO] = SFSM_GO, [USE_PUSH] = SFSM_PUSH, [USE_POP] = SFSM_POP, [USE_SEND] = SFSM_SEND, [USE_HALT] = SFSM_STAY};
+    static const sfsm_verb verbs[] = {[USE_GO] = SFSM_GO,
+                                      [USE_PUSH] = SFSM_PUSH,
+                                      [USE_POP] = SFSM_POP,
+                                      [USE_SEND] = SFSM_SEND,
+                                      [USE_HALT] = SFSM_STAY};
     Compiler *c = call->c;
     UseKind use = (UseKind)call->builtin->detail;
     if (c->kind != SOURCE_STATEMENTS)
@@ -165,16 +169,24 @@ static Operand parse_request(Call *call) {
     return sfi_constant(TYPE_NOTHING, 0, call->name.at);
 }
 
-static const Builtin builtins[] = {
-    {"min", parse_extreme, OP_MIN, true},      {"max", parse_extreme, OP_MAX, true},
-    {"abs", parse_unary, OP_ABS, true},        {"floor", parse_unary, OP_FLOOR, true},
-    {"ceil", parse_unary, OP_CEIL, true},      {"sqrt", parse_unary, OP_SQRT, true},
-    {"sin", parse_unary, OP_SIN, true},        {"cos", parse_unary, OP_COS, true},
-    {"atan", parse_atan, 0, true},             {"random", parse_random, 0, true},
-    {"clamp", parse_clamp, 0, false},          {"tonumber", parse_tonumber, 0, false},
-    {"active", parse_active, USE_ACTIVE, false}, {"send", parse_request, USE_SEND, false},
-    {"go", parse_request, USE_GO, false},      {"push", parse_request, USE_PUSH, false},
-    {"pop", parse_request, USE_POP, false},    {"halt", parse_request, USE_HALT, false}};
+static const Builtin builtins[] = {{"min", parse_extreme, OP_MIN, true},
+                                   {"max", parse_extreme, OP_MAX, true},
+                                   {"abs", parse_unary, OP_ABS, true},
+                                   {"floor", parse_unary, OP_FLOOR, true},
+                                   {"ceil", parse_unary, OP_CEIL, true},
+                                   {"sqrt", parse_unary, OP_SQRT, true},
+                                   {"sin", parse_unary, OP_SIN, true},
+                                   {"cos", parse_unary, OP_COS, true},
+                                   {"atan", parse_atan, 0, true},
+                                   {"random", parse_random, 0, true},
+                                   {"clamp", parse_clamp, 0, false},
+                                   {"tonumber", parse_tonumber, 0, false},
+                                   {"active", parse_active, USE_ACTIVE, false},
+                                   {"send", parse_request, USE_SEND, false},
+                                   {"go", parse_request, USE_GO, false},
+                                   {"push", parse_request, USE_PUSH, false},
+                                   {"pop", parse_request, USE_POP, false},
+                                   {"halt", parse_request, USE_HALT, false}};
 
 bool sfi_is_reserved_function(const char *name) {
     for (size_t i = 0; i < COUNT_OF(builtins); i++)

@@ -61,10 +61,14 @@ static void parse_block(Compiler *c) {
     Mark mark = c->top;
     uint32_t locals = c->locals.count;
     for (;;) {
-        if (sfi_accept(c, TOKEN_IF)) parse_if(c);
-        else if (sfi_accept(c, TOKEN_LOCAL)) parse_local(c);
-        else if (c->lexer.token.kind == TOKEN_NAME) parse_assignment_or_call(c);
-        else if (!sfi_accept(c, ';')) break;
+        if (sfi_accept(c, TOKEN_IF))
+            parse_if(c);
+        else if (sfi_accept(c, TOKEN_LOCAL))
+            parse_local(c);
+        else if (c->lexer.token.kind == TOKEN_NAME)
+            parse_assignment_or_call(c);
+        else if (!sfi_accept(c, ';'))
+            break;
     }
     c->locals.count = locals;
     c->top = mark;
@@ -83,8 +87,10 @@ static Operand parse_delay(Compiler *c) {
 static void parse_source(Compiler *c) {
     Operand result = sfi_constant(SFSM_BOOLEAN, 1, 0);
     sfi_lex(&c->lexer);
-    if (c->kind == SOURCE_STATEMENTS) parse_block(c);
-    else result = c->kind == SOURCE_DELAY ? parse_delay(c) : sfi_parse_expression(c);
+    if (c->kind == SOURCE_STATEMENTS)
+        parse_block(c);
+    else
+        result = c->kind == SOURCE_DELAY ? parse_delay(c) : sfi_parse_expression(c);
     if (c->kind == SOURCE_CONDITION && c->lexer.token.kind == '=')
         sfi_syntax_error(&c->lexer, c->lexer.token.at, "a condition compares with '==', not '='");
     sfi_expect(c, TOKEN_END_OF_TEXT, c->kind == SOURCE_STATEMENTS ? "a statement" : "an operator");

@@ -42,11 +42,14 @@ static bool is_numeric(int type) { return type == SFSM_NUMBER || type == SFSM_BO
 
 Operand sfi_fresh(Compiler *c, int type, uint32_t at) {
     uint32_t *top = is_numeric(type) ? &c->top.temporaries : &c->top.registers;
-    if (*top < SFSM_MAX_TEMPORARIES) ++*top;
-    else sfi_past_limit(c, at, "locals and intermediate results", SFSM_MAX_TEMPORARIES);
+    if (*top < SFSM_MAX_TEMPORARIES)
+        ++*top;
+    else
+        sfi_past_limit(c, at, "locals and intermediate results", SFSM_MAX_TEMPORARIES);
     if (is_numeric(type)) {
         if (c->program.temporaries < *top) c->program.temporaries = (uint16_t)*top;
-        return (Operand){.type = type, .place = {IN_TEMPORARY, false, c->scope->first_temporary + *top - 1, {0}}, .at = at};
+        return (Operand){
+            .type = type, .place = {IN_TEMPORARY, false, c->scope->first_temporary + *top - 1, {0}}, .at = at};
     }
     uint32_t index = FIRST_FREE_REGISTER + *top - 1;
     if (c->program.registers <= index) c->program.registers = (uint16_t)(index + 1);
@@ -207,8 +210,10 @@ uint32_t sfi_emit_if(Compiler *c, Operand test, bool when_false) {
     /* A test whose temporary has been given back is read by nobody else. */
     bool last_use = test.place.index >= c->scope->first_temporary + c->top.temporaries;
     emit_on_test(c, OP_IF, test, last_use)->flags |= when_false ? WHEN_FALSE : 0;
-    if (++c->branches > SFSM_MAX_NESTING) sfi_past_limit(c, test.at, "nested branches", SFSM_MAX_NESTING);
-    else if (c->branches > c->program.depth) c->program.depth = (uint16_t)c->branches;
+    if (++c->branches > SFSM_MAX_NESTING)
+        sfi_past_limit(c, test.at, "nested branches", SFSM_MAX_NESTING);
+    else if (c->branches > c->program.depth)
+        c->program.depth = (uint16_t)c->branches;
     return c->code.count - 1;
 }
 

@@ -48,7 +48,7 @@ typedef struct Compiler {
     ARRAY(Local) locals;
     Mark top;
     uint32_t nesting, branches;
-    bool calls_host; /* so a variable may change in the middle of an expression */
+    bool calls_host;     /* so a variable may change in the middle of an expression */
     Instruction scratch; /* written in place of the code once memory has run out */
 } Compiler;
 

@@ -11,12 +11,14 @@ void sfi_unexpected(Compiler *c, const char *wanted) {
     Token token = c->lexer.token;
     const char *text = c->lexer.source + token.at;
     int length = token.length < 40 ? (int)token.length : 40;
-    if (token.kind == TOKEN_END_OF_TEXT) sfi_syntax_error(&c->lexer, token.at, "expected %s, got the end", wanted);
+    if (token.kind == TOKEN_END_OF_TEXT)
+        sfi_syntax_error(&c->lexer, token.at, "expected %s, got the end", wanted);
     else if (token.kind == TOKEN_LEFT_OUT)
         sfi_syntax_error(&c->lexer, token.at, "strings have no '%.*s'; use a function", length, text);
     else if (token.kind < ' ' || token.kind == 0x7F)
         sfi_syntax_error(&c->lexer, token.at, "expected %s, got a control character", wanted);
-    else sfi_syntax_error(&c->lexer, token.at, "expected %s, got '%.*s'", wanted, length, text);
+    else
+        sfi_syntax_error(&c->lexer, token.at, "expected %s, got '%.*s'", wanted, length, text);
 }
 
 void sfi_expect(Compiler *c, int kind, const char *spelling) {
@@ -103,7 +105,8 @@ Operand sfi_assignable(Compiler *c, Token name) {
     bool special = !find_local(c, name) && is_special(c, name);
     Operand target = special ? sfi_constant(SFSM_NIL, 0, name.at) : local_or_variable(c, name, USE_WRITE);
     if (!target.place.uniform) return target;
-    sfi_syntax_error(&c->lexer, name.at, special ? "strings only read '%.*s'" : "'%.*s' is shared, so strings only read it",
+    sfi_syntax_error(&c->lexer, name.at,
+                     special ? "strings only read '%.*s'" : "'%.*s' is shared, so strings only read it",
                      (int)name.length, c->lexer.source + name.at);
     return sfi_constant(SFSM_NIL, 0, name.at);
 }
@@ -118,7 +121,8 @@ static Operand read_name(Compiler *c, Token name) {
     }
     bool event = sfi_token_is(c, name, "event");
     sfi_leave_columns(c, event ? "reads 'event'" : "reads 'data'");
-    return (Operand){.type = TYPE_ANY, .place = {IN_REGISTER, false, event ? EVENT_REGISTER : DATA_REGISTER, {0}}, .at = name.at};
+    return (Operand){
+        .type = TYPE_ANY, .place = {IN_REGISTER, false, event ? EVENT_REGISTER : DATA_REGISTER, {0}}, .at = name.at};
 }
 
 static Operand parse_math(Compiler *c, uint32_t at) {
@@ -159,7 +163,8 @@ Operand sfi_parse_after_name(Compiler *c, Token name) {
     Mark mark = c->top;
     if (sfi_token_is(c, name, "math") && !find_local(c, name)) return parse_math(c, name.at);
     int next = c->lexer.token.kind;
-    return parse_fields(c, mark, next == '(' || next == TOKEN_TEXT ? sfi_parse_call(c, name, false) : read_name(c, name));
+    return parse_fields(c, mark,
+                        next == '(' || next == TOKEN_TEXT ? sfi_parse_call(c, name, false) : read_name(c, name));
 }
 
 static Operand parse_simple(Compiler *c) {
@@ -192,15 +197,22 @@ typedef struct Operator {
 enum { UNARY_PRIORITY = 12 };
 
 static const Operator *operator_of(int token) {
-    static const Operator operators[] = {
-        {TOKEN_OR, 1, 1, OP_OR},           {TOKEN_AND, 2, 2, OP_AND},
-        {'<', 3, 3, OP_LESS},              {'>', 3, 3, OP_LESS},
-        {TOKEN_AT_MOST, 3, 3, OP_AT_MOST}, {TOKEN_AT_LEAST, 3, 3, OP_AT_MOST},
-        {TOKEN_EQUAL, 3, 3, OP_EQUAL},     {TOKEN_DIFFERS, 3, 3, OP_DIFFERS},
-        {TOKEN_JOIN, 9, 8, OP_JOIN},       {'+', 10, 10, OP_ADD},
-        {'-', 10, 10, OP_SUB},             {'*', 11, 11, OP_MUL},
-        {'/', 11, 11, OP_DIV},             {TOKEN_FLOOR_DIV, 11, 11, OP_FLOOR_DIV},
-        {'%', 11, 11, OP_MODULO},          {'^', 14, 13, OP_POWER}};
+    static const Operator operators[] = {{TOKEN_OR, 1, 1, OP_OR},
+                                         {TOKEN_AND, 2, 2, OP_AND},
+                                         {'<', 3, 3, OP_LESS},
+                                         {'>', 3, 3, OP_LESS},
+                                         {TOKEN_AT_MOST, 3, 3, OP_AT_MOST},
+                                         {TOKEN_AT_LEAST, 3, 3, OP_AT_MOST},
+                                         {TOKEN_EQUAL, 3, 3, OP_EQUAL},
+                                         {TOKEN_DIFFERS, 3, 3, OP_DIFFERS},
+                                         {TOKEN_JOIN, 9, 8, OP_JOIN},
+                                         {'+', 10, 10, OP_ADD},
+                                         {'-', 10, 10, OP_SUB},
+                                         {'*', 11, 11, OP_MUL},
+                                         {'/', 11, 11, OP_DIV},
+                                         {TOKEN_FLOOR_DIV, 11, 11, OP_FLOOR_DIV},
+                                         {'%', 11, 11, OP_MODULO},
+                                         {'^', 14, 13, OP_POWER}};
     for (size_t i = 0; i < COUNT_OF(operators); i++)
         if (operators[i].token == token) return &operators[i];
     return NULL;
@@ -226,7 +238,8 @@ static Operand emit_comparison(Compiler *c, Mark mark, Op op, Operand a, Operand
     if (mismatched && !ordering && a.place.where == IN_CONSTANT && b.place.where == IN_CONSTANT)
         return sfi_constant(SFSM_BOOLEAN, op == OP_DIFFERS, a.at);
     if (mismatched || (ordering && !(is_orderable(a.type) && is_orderable(b.type))))
-        sfi_syntax_error(&c->lexer, b.at, "cannot compare %s with %s", a.type == TYPE_ANY ? "a value" : sfi_type_name(a.type),
+        sfi_syntax_error(&c->lexer, b.at, "cannot compare %s with %s",
+                         a.type == TYPE_ANY ? "a value" : sfi_type_name(a.type),
                          b.type == TYPE_ANY ? "a value" : sfi_type_name(b.type));
     Operand first = swapped ? b : a, second = swapped ? a : b;
     first.at = a.at;
@@ -267,7 +280,9 @@ static bool drop_branch(Compiler *c, uint32_t branch) {
     return true;
 }
 
-static Operand with_place(int type, Place place, uint32_t at) { return (Operand){.type = type, .place = place, .at = at}; }
+static Operand with_place(int type, Place place, uint32_t at) {
+    return (Operand){.type = type, .place = place, .at = at};
+}
 
 /* Ends `(test and number) or (test and number)`, so that chains of choices stay numbers. */
 static Operand join_maybes(Compiler *c, uint32_t branch, Operand a, Operand b) {
@@ -321,10 +336,12 @@ static Operand parse_unary(Compiler *c) {
     Mark mark = c->top;
     if (!sfi_accept(c, '-') && !sfi_accept(c, TOKEN_NOT)) return parse_simple(c);
     Operand operand = parse_above(c, UNARY_PRIORITY), result;
-    if (token.kind == '-') result = sfi_emit_operator(c, mark, OP_NEGATE, SFSM_NUMBER, sfi_as_number(c, operand), NULL);
+    if (token.kind == '-')
+        result = sfi_emit_operator(c, mark, OP_NEGATE, SFSM_NUMBER, sfi_as_number(c, operand), NULL);
     else if (operand.type <= SFSM_TEXT && operand.place.where == IN_CONSTANT)
         result = sfi_constant(SFSM_BOOLEAN, !is_true_constant(operand), 0);
-    else result = sfi_emit_operator(c, mark, OP_NOT, SFSM_BOOLEAN, sfi_as_test(c, operand), NULL);
+    else
+        result = sfi_emit_operator(c, mark, OP_NOT, SFSM_BOOLEAN, sfi_as_test(c, operand), NULL);
     result.at = token.at;
     return result;
 }
@@ -335,8 +352,10 @@ static Operand parse_above(Compiler *c, int priority) {
     Operand left = parse_unary(c);
     for (const Operator *next; (next = operator_of(c->lexer.token.kind)) != NULL && next->left > priority;) {
         sfi_lex(&c->lexer);
-        if (next->op == OP_AND || next->op == OP_OR) left = parse_logic(c, mark, next, left);
-        else left = sfi_emit_binary(c, mark, next->token, left, parse_above(c, next->right));
+        if (next->op == OP_AND || next->op == OP_OR)
+            left = parse_logic(c, mark, next, left);
+        else
+            left = sfi_emit_binary(c, mark, next->token, left, parse_above(c, next->right));
     }
     c->nesting--;
     return left;

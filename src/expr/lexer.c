@@ -17,14 +17,17 @@ void sfi_point_at(sfsm_error *error, const char *source, size_t at) {
             column += !is_continuation(source[i]);
         }
     }
-    if (strpbrk(source, "\r\n")) sfi_error_append(error, " at line %lu,", (unsigned long)line);
-    else sfi_error_append(error, " at");
+    if (strpbrk(source, "\r\n"))
+        sfi_error_append(error, " at line %lu,", (unsigned long)line);
+    else
+        sfi_error_append(error, " at");
     sfi_error_append(error, " column %lu\n    ", (unsigned long)column);
 
     if (at - start > SHOWN) start = at - SHOWN;
     while (start < at && is_continuation(source[start])) start++;
     int indent = 0;
-    for (size_t i = start; source[i] && !is_line_end(source[i]) && (i < at + SHOWN || is_continuation(source[i])); i++) {
+    for (size_t i = start; source[i] && !is_line_end(source[i]) && (i < at + SHOWN || is_continuation(source[i]));
+         i++) {
         unsigned char c = (unsigned char)source[i];
         sfi_error_append(error, "%c", c < ' ' || c == 0x7F ? ' ' : c);
         /* Characters from U+3000 on are mostly two cells wide. */
@@ -63,13 +66,17 @@ typedef struct Spelling {
 } Spelling;
 
 int sfi_word_kind(const char *word, size_t length) {
-    static const Spelling keywords[] = {
-        {"and", TOKEN_AND},         {"or", TOKEN_OR},           {"not", TOKEN_NOT},         {"if", TOKEN_IF},
-        {"then", TOKEN_THEN},       {"elseif", TOKEN_ELSEIF},   {"else", TOKEN_ELSE},       {"end", TOKEN_END},
-        {"local", TOKEN_LOCAL},     {"true", TOKEN_TRUE},       {"false", TOKEN_FALSE},     {"nil", TOKEN_NIL},
-        {"for", TOKEN_LEFT_OUT},    {"while", TOKEN_LEFT_OUT},  {"repeat", TOKEN_LEFT_OUT}, {"until", TOKEN_LEFT_OUT},
-        {"do", TOKEN_LEFT_OUT},     {"in", TOKEN_LEFT_OUT},     {"break", TOKEN_LEFT_OUT},  {"goto", TOKEN_LEFT_OUT},
-        {"return", TOKEN_LEFT_OUT}, {"function", TOKEN_LEFT_OUT}};
+    static const Spelling keywords[] = {{"and", TOKEN_AND},         {"or", TOKEN_OR},
+                                        {"not", TOKEN_NOT},         {"if", TOKEN_IF},
+                                        {"then", TOKEN_THEN},       {"elseif", TOKEN_ELSEIF},
+                                        {"else", TOKEN_ELSE},       {"end", TOKEN_END},
+                                        {"local", TOKEN_LOCAL},     {"true", TOKEN_TRUE},
+                                        {"false", TOKEN_FALSE},     {"nil", TOKEN_NIL},
+                                        {"for", TOKEN_LEFT_OUT},    {"while", TOKEN_LEFT_OUT},
+                                        {"repeat", TOKEN_LEFT_OUT}, {"until", TOKEN_LEFT_OUT},
+                                        {"do", TOKEN_LEFT_OUT},     {"in", TOKEN_LEFT_OUT},
+                                        {"break", TOKEN_LEFT_OUT},  {"goto", TOKEN_LEFT_OUT},
+                                        {"return", TOKEN_LEFT_OUT}, {"function", TOKEN_LEFT_OUT}};
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (keywords[i].text[0] == word[0] && strlen(keywords[i].text) == length &&
             memcmp(keywords[i].text, word, length) == 0)

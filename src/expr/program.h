@@ -3,6 +3,7 @@
 #define SFSM_EXPR_PROGRAM_H
 
 #include "../base/message.h"
+#include "../base/random.h"
 #include "../base/value.h"
 #include "ops.h"
 
@@ -43,15 +44,15 @@ typedef enum Op {
     OP_TO_NUMBER, /* cell = register `a` as arithmetic sees it */
     OP_TRUTH,
     OP_COPY,
-    OP_LOAD_TEXT,     /* register = cell `a` */
-    OP_STORE_TEXT,    /* cell = register `a` */
-    OP_FIELD,         /* register = register `a` at the constant text */
-    OP_INDEX,         /* register = register `a` at register `b` */
-    OP_JOIN,          /* register = registers `a` .. `b` */
-    OP_COMPARE,       /* cell = registers `a` and `b` under the test `c` */
-    OP_PARSE,         /* tonumber of register `a`; with `c`, in the base in cell `b` */
-    OP_CALL,          /* register = function `c` of `b` registers from `a` */
-    OP_REQUEST        /* the verb `b` (SFSM_STAY: halt) with the id `c` and register `a` */
+    OP_LOAD_TEXT,  /* register = cell `a` */
+    OP_STORE_TEXT, /* cell = register `a` */
+    OP_FIELD,      /* register = register `a` at the constant text */
+    OP_INDEX,      /* register = register `a` at register `b` */
+    OP_JOIN,       /* register = registers `a` .. `b` */
+    OP_COMPARE,    /* cell = registers `a` and `b` under the test `c` */
+    OP_PARSE,      /* tonumber of register `a`; with `c`, in the base in cell `b` */
+    OP_CALL,       /* register = function `c` of `b` registers from `a` */
+    OP_REQUEST     /* the verb `b` (SFSM_STAY: halt) with the id `c` and register `a` */
 } Op;
 #undef OP_NAME
 
@@ -72,7 +73,17 @@ typedef struct Instruction {
     Cell constant;
 } Instruction;
 
-typedef enum UseKind { USE_READ, USE_WRITE, USE_CALL, USE_ACTIVE, USE_GO, USE_PUSH, USE_POP, USE_SEND, USE_HALT } UseKind;
+typedef enum UseKind {
+    USE_READ,
+    USE_WRITE,
+    USE_CALL,
+    USE_ACTIVE,
+    USE_GO,
+    USE_PUSH,
+    USE_POP,
+    USE_SEND,
+    USE_HALT
+} UseKind;
 
 typedef struct Use {
     UseKind kind;
@@ -122,6 +133,12 @@ void sfi_run_action(const sfsm_call *call);
 bool sfi_run_condition(const sfsm_call *call);
 /* One of the three lists of operators. */
 double sfi_operate(Op op, double a, double b, double c);
+
+/* OP_RANDOM or OP_RANDOM_UP_TO. */
+static inline double sfi_draw(const Instruction *in, double a, uint64_t *generator) {
+    if (in->op == OP_RANDOM) return sfi_random_unit(generator);
+    return a + (double)sfi_random_between(generator, 0, (int64_t)in->constant.number);
+}
 
 /* Instruction sets differ in which NaN they give, so only one is ever shown. */
 static inline double sfi_canonical(double number) { return number == number ? number : NAN; }

@@ -45,11 +45,8 @@ static ALWAYS_INLINE bool run(const Program *program, Env *env, Registers *regis
         case OP_ELSE: in += in->c; break;
         case OP_END_IF: break;
         case OP_RETURN: return cells[in->a].number != 0;
-        case OP_RANDOM: cells[in->to].number = sfi_random_unit(env->generator); break;
-        case OP_RANDOM_UP_TO:
-            cells[in->to].number =
-                cells[in->a].number + (double)sfi_random_between(env->generator, 0, (int64_t)in->constant.number);
-            break;
+        case OP_RANDOM:
+        case OP_RANDOM_UP_TO: cells[in->to].number = sfi_draw(in, cells[in->a].number, env->generator); break;
         case OP_RANDOM_BETWEEN:
             if (!random_between(program, env, in)) return false;
             break;

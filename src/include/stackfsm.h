@@ -194,7 +194,8 @@ SFSM_API sfsm_status sfsm_record_set(sfsm_record *record, sfsm_value key, sfsm_v
 SFSM_API sfsm_status sfsm_record_append(sfsm_record *record, sfsm_value value);
 /* How many of the keys 1, 2 and so on are present. */
 SFSM_API size_t sfsm_record_length(const sfsm_record *record);
-/* Walks the keys 1, 2 and so on, then the others in the order of insertion. Start with `*cursor` at 0; false is the end. */
+/* Walks the keys 1, 2 and so on, then the others in the order of insertion. Start with `*cursor` at 0; false is the
+ * end. */
 SFSM_API bool sfsm_record_next(const sfsm_record *record, size_t *cursor, sfsm_value *key, sfsm_value *value);
 /* For bindings. Empties the record and makes it stand for the host value `twin`, so that a state's data becomes the
  * host's own table once, and notes written there last. */

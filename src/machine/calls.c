@@ -5,7 +5,9 @@ sfsm_status sfi_refuse_closed(Runner *r) { return sfi_refuse_call(r, SFSM_CLOSED
 
 static bool is_unstarted(const sfsm_machine *machine) { return sfi_view(machine).config[0] & CONFIG_UNSTARTED; }
 
-static sfsm_status refuse_unstarted(Runner *r) { return sfi_refuse_call(r, SFSM_INVALID, "the machine has not been started"); }
+static sfsm_status refuse_unstarted(Runner *r) {
+    return sfi_refuse_call(r, SFSM_INVALID, "the machine has not been started");
+}
 
 static sfsm_status load_and_open(Runner *home, sfsm_machine *machine) {
     if (home->crowd && !home->crowd->load(home, machine)) return sfi_refuse_call(home, SFSM_NO_MEMORY, OUT_OF_MEMORY);
@@ -47,9 +49,12 @@ sfsm_status sfi_with_machine(sfsm_machine *machine, sfsm_status (*work)(Runner *
 
 static NO_INLINE sfsm_status refuse_state(Runner *r, sfsm_id id, const char *name) {
     sfsm_error error;
-    if (id && id < r->chart->state_count) sfi_check_pushable(r->chart, id, &error);
-    else if (id || !name) sfi_error(&error, SFSM_INVALID, "no state has the id %lu", (unsigned long)id);
-    else sfsm_find(r->chart, SFSM_STATE, name, &error);
+    if (id && id < r->chart->state_count)
+        sfi_check_pushable(r->chart, id, &error);
+    else if (id || !name)
+        sfi_error(&error, SFSM_INVALID, "no state has the id %lu", (unsigned long)id);
+    else
+        sfsm_find(r->chart, SFSM_STATE, name, &error);
     return sfi_refuse_call(r, SFSM_INVALID, "%s", error.message);
 }
 
@@ -62,11 +67,14 @@ static ALWAYS_INLINE sfsm_status resolve_state(Runner *r, const sfsm_item *item,
 static sfsm_status resolve_sequence(Runner *r, const sfsm_request_desc *desc, Request *request) {
     if (desc->verb != SFSM_PUSH) return sfi_refuse_call(r, SFSM_INVALID, "only a push takes a sequence");
     if (desc->count > SFSM_MAX_STACK)
-        return sfi_refuse_call(r, SFSM_LIMIT, "the sequence is past the limit of %d entries on the stack", SFSM_MAX_STACK);
+        return sfi_refuse_call(r, SFSM_LIMIT, "the sequence is past the limit of %d entries on the stack",
+                               SFSM_MAX_STACK);
     for (size_t i = 0; i < desc->count; i++)
         if (resolve_state(r, &desc->sequence[i], true, &request->id) != SFSM_OK) return SFSM_INVALID;
-    if (desc->count) request->more = (uint32_t)desc->count - 1;
-    else request->verb = SFSM_STAY;
+    if (desc->count)
+        request->more = (uint32_t)desc->count - 1;
+    else
+        request->verb = SFSM_STAY;
     return SFSM_OK;
 }
 
@@ -94,7 +102,8 @@ sfsm_status sfi_resolve(Runner *r, const sfsm_request_desc *desc, Request *reque
 }
 
 static sfsm_status queue_request(sfsm_machine *machine, Request *request, const sfsm_item *items) {
-    static const char *const verbs[] = {"", "go", "push", "pop", "reset", "send", "start", "close", "restore' or 'jump"};
+    static const char *const verbs[] = {
+        "", "go", "push", "pop", "reset", "send", "start", "close", "restore' or 'jump"};
     Runner *home = sfi_home_of(machine), *r = sfi_runner_of(machine);
     if (r && (r->in_condition || r->probes))
         return sfi_refuse_call(r, SFSM_BUSY, "a condition cannot make the request '%s'", verbs[request->verb]);
@@ -123,7 +132,8 @@ static sfsm_status route(sfsm_machine *machine, Request *request, const sfsm_ite
     Runner *home = sfi_home_of(machine);
     if (sfsm_closed(machine)) return sfi_refuse_closed(home);
     bool unstarted = is_unstarted(machine);
-    if (request->verb == VERB_START && !unstarted) return sfi_refuse_call(home, SFSM_INVALID, "the machine has started already");
+    if (request->verb == VERB_START && !unstarted)
+        return sfi_refuse_call(home, SFSM_INVALID, "the machine has started already");
     if (home->flags & RUNNER_BUSY) return queue_request(machine, request, items);
     if (unstarted && !sfi_suits_unstarted(request)) return refuse_unstarted(home);
     return load_and_open(home, machine);
@@ -153,8 +163,18 @@ static sfsm_status ask(sfsm_machine *machine, sfsm_verb verb, sfsm_id id, const 
     return sfsm_request(machine, &(sfsm_request_desc){.verb = verb, .id = id, .value = sfsm_fields(fields)});
 }
 
-sfsm_status sfsm_send(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) { return ask(machine, SFSM_SEND, event, fields); }
-sfsm_status sfsm_go(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) { return ask(machine, SFSM_GO, state, fields); }
-sfsm_status sfsm_push(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) { return ask(machine, SFSM_PUSH, state, fields); }
-sfsm_status sfsm_pop(sfsm_machine *machine, const sfsm_field *fields) { return ask(machine, SFSM_POP, SFSM_NONE, fields); }
-sfsm_status sfsm_reset(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) { return ask(machine, SFSM_RESET, state, fields); }
+sfsm_status sfsm_send(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) {
+    return ask(machine, SFSM_SEND, event, fields);
+}
+sfsm_status sfsm_go(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) {
+    return ask(machine, SFSM_GO, state, fields);
+}
+sfsm_status sfsm_push(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) {
+    return ask(machine, SFSM_PUSH, state, fields);
+}
+sfsm_status sfsm_pop(sfsm_machine *machine, const sfsm_field *fields) {
+    return ask(machine, SFSM_POP, SFSM_NONE, fields);
+}
+sfsm_status sfsm_reset(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) {
+    return ask(machine, SFSM_RESET, state, fields);
+}

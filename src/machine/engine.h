@@ -4,6 +4,18 @@
 
 #include "runner.h"
 
+/* ---- recording.c ---- */
+
+void sfi_begin_recording(Runner *r, Recording *recording);
+/* Whether any machine that began with the same configuration, and no side record, would have had the same acts. */
+bool sfi_end_recording(Runner *r);
+void sfi_record_action(Runner *r, Action action);
+void sfi_record_entry(Runner *r, uint32_t slot);
+
+static inline void sfi_spoil_recording(Runner *r) {
+    if (r->recording) r->recording->spoiled = true;
+}
+
 /* ---- faults.c ---- */
 
 /* Records a failure, which the call reports when it has finished. Returns whether it is the first. */
@@ -27,6 +39,7 @@ static inline void sfi_notice(Runner *r, const char *kind, sfsm_id state, const 
 }
 
 static inline const sfsm_call *sfi_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
+    r->callbacks++;
     r->env.call.state = state;
     r->env.call.user = user;
     r->env.call.data = data;
@@ -34,7 +47,9 @@ static inline const sfsm_call *sfi_call_for(Runner *r, sfsm_id state, void *user
 }
 
 static inline void sfi_invoke(Runner *r, Action action, sfsm_id state, const sfsm_value *data) {
-    if (action.fn) action.fn(sfi_call_for(r, state, action.user, data));
+    if (!action.fn) return;
+    if (UNLIKELY(r->recording)) sfi_record_action(r, action);
+    action.fn(sfi_call_for(r, state, action.user, data));
 }
 
 /* ---- states.c: entering and leaving states within the awake entry ---- */
@@ -117,6 +132,8 @@ static inline bool sfi_holds(Runner *r, const Trigger *trigger) {
 
 /* Answers as sfsm_send does. While probing it only answers. */
 sfsm_status sfi_deliver(Runner *r, const Request *event);
+/* The answer to an event that no trigger took. */
+sfsm_status sfi_untaken(const sfsm_chart *chart, const Request *event);
 /* Whether anything happened. */
 bool sfi_fire_always(Runner *r);
 /* Fires the triggers that are in the first `count` firings, but for those that lose a conflict. */

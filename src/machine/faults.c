@@ -5,13 +5,16 @@
 
 bool sfi_fail(Runner *r, sfsm_status status, const char *message) {
     r->env.failures++;
+    sfi_spoil_recording(r);
     if (r->status != SFSM_OK) return false;
     r->status = status;
     r->flags |= RUNNER_FAILED;
     sfsm_error place;
     sfsm_id state = r->env.call.state;
-    if (state) sfi_error(&place, status, "chart '%.200s', state '%.200s': ", r->states->name, r->states[state].name);
-    else sfi_error(&place, status, "chart '%.200s': ", r->states->name);
+    if (state)
+        sfi_error(&place, status, "chart '%.200s', state '%.200s': ", r->states->name, r->states[state].name);
+    else
+        sfi_error(&place, status, "chart '%.200s': ", r->states->name);
     /* The text may be an earlier message of ours, so it cannot be written over in place. */
     Runner *home = r->home;
     Message *to = r->probes ? &home->refusal : &home->failure, old = *to;

@@ -11,16 +11,22 @@ static bool restarts_top(const Runner *r, const Trigger *trigger) {
 static void plan(const Runner *r, Firing *firing) {
     const Trigger *trigger = firing->trigger;
     uint8_t verb = trigger->verb;
-    if (verb == SFSM_GO && !trigger->source && !(sfi_is_awake(r) && sfi_is_inside(r->chart, trigger->target, r->active[1])))
+    if (verb == SFSM_GO && !trigger->source &&
+        !(sfi_is_awake(r) && sfi_is_inside(r->chart, trigger->target, r->active[1])))
         verb = SFSM_RESET;
     if (verb == SFSM_PUSH && restarts_top(r, trigger)) verb = VERB_RESTART;
     firing->verb = verb;
-    if (verb == SFSM_GO && trigger->inward) firing->move = sfi_least_move(r, trigger->target);
-    else if (verb != SFSM_STAY) firing->move = sfi_move_below(r, trigger->domain, trigger->target);
-    else firing->move = (Move){0};
+    if (verb == SFSM_GO && trigger->inward)
+        firing->move = sfi_least_move(r, trigger->target);
+    else if (verb != SFSM_STAY)
+        firing->move = sfi_move_below(r, trigger->domain, trigger->target);
+    else
+        firing->move = (Move){0};
 }
 
-static bool conflict(const Firing *a, const Firing *b) { return a->move.low < b->move.high && b->move.low < a->move.high; }
+static bool conflict(const Firing *a, const Firing *b) {
+    return a->move.low < b->move.high && b->move.low < a->move.high;
+}
 
 /* As in SCXML: of two that conflict the earlier stays, unless the later belongs to a state inside its own. */
 static NO_INLINE uint32_t drop_losers(Runner *r, uint32_t count) {
@@ -54,7 +60,8 @@ static void prepare(Runner *r, Firing *firing) {
     }
     if (trigger->spent_latch) sfi_set_latch(r, trigger->spent_latch);
     firing->value = trigger->data.type == SFSM_NIL ? sfi_nil : sfi_fresh_copy(r, trigger->data);
-    firing->data = r->held[slot].data.type == SFSM_NIL || !trigger->action.fn ? sfi_nil : sfi_hold(r, r->held[slot].data);
+    firing->data =
+        r->held[slot].data.type == SFSM_NIL || !trigger->action.fn ? sfi_nil : sfi_hold(r, r->held[slot].data);
     firing->time = r->times[slot].number;
 }
 
@@ -82,7 +89,8 @@ static void push_items(Runner *r, const Firing *firing) {
     }
     for (uint32_t i = 0; i < trigger->item_count; i++) {
         const sfsm_item *item = &trigger->items[i];
-        sfsm_value value = item->data.type == SFSM_NIL ? sfi_hold(r, *value_of(r, firing)) : sfi_fresh_copy(r, item->data);
+        sfsm_value value =
+            item->data.type == SFSM_NIL ? sfi_hold(r, *value_of(r, firing)) : sfi_fresh_copy(r, item->data);
         *(entry - i) = (Entry){item->state, false, value};
     }
     sfi_push_staged(r, trigger->item_count, 0);

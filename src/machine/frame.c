@@ -96,7 +96,9 @@ void sfi_finish_frame(Runner *r, double dt, const Handover *from) {
 sfsm_status sfi_check_dt(Runner *r, double dt) {
     if (LIKELY(dt >= 0 && dt < HUGE_VAL)) return SFSM_OK;
     return sfi_refuse_call(r, SFSM_INVALID, "dt must be a finite number of seconds, 0 or more, not %s",
-                           dt < 0 ? "a negative one" : dt > 0 ? "infinity" : "NaN");
+                           dt < 0   ? "a negative one"
+                           : dt > 0 ? "infinity"
+                                    : "NaN");
 }
 
 static ALWAYS_INLINE sfsm_status begin_timed_call(sfsm_machine *machine, double dt, const char *what) {
@@ -137,7 +139,8 @@ sfsm_status sfsm_poll(sfsm_machine *machine) {
         r->in_frame = true;
         sfi_set_dt(r, r->side->half_dt);
         /* A request between the halves may have run away, and left the machine unsettled. */
-        if (r->side->queue.requests.count > r->side->queue.head + r->side->queue.bound || sfi_is_dormant(r)) sfi_settle(r);
+        if (r->side->queue.requests.count > r->side->queue.head + r->side->queue.bound || sfi_is_dormant(r))
+            sfi_settle(r);
     } else {
         begin_frame(r, 0);
         sfi_settle(r);
@@ -151,7 +154,8 @@ sfsm_status sfsm_halt(sfsm_machine *machine) {
     if (!machine) return SFSM_INVALID;
     if (sfsm_closed(machine)) return sfi_refuse_closed(sfi_home_of(machine));
     Runner *r = sfi_runner_of(machine);
-    if (r && (r->in_condition || r->probes)) return sfi_refuse_call(r, SFSM_BUSY, "a condition cannot make the request 'halt'");
+    if (r && (r->in_condition || r->probes))
+        return sfi_refuse_call(r, SFSM_BUSY, "a condition cannot make the request 'halt'");
     if (!r || !r->in_frame || (r->stop & STOP_HALTED)) return SFSM_OK;
     r->stop |= STOP_HALTED;
     sfi_notice(r, "halt", r->env.call.state, &sfi_nil);

@@ -43,7 +43,8 @@ static sfsm_status set_up(sfsm_machine *machine, const sfsm_machine_desc *desc, 
             status = sfi_refuse_call(home, SFSM_INVALID, "%s", unknown.message);
         else if (home->crowd && sfsm_is_shared(home->chart, var))
             status = sfi_refuse_call(home, SFSM_INVALID, "'%.200s' is shared, so set it on the crowd", field->name);
-        else status = sfsm_set_var(machine, var, field->value);
+        else
+            status = sfsm_set_var(machine, var, field->value);
         if (status != SFSM_OK) return sfi_error(error, status, "%s", sfsm_message(machine));
     }
     return SFSM_OK;
@@ -62,7 +63,7 @@ sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, u
         sfsm_free(machine);
         return NULL;
     }
-    if (error) error->status = SFSM_OK, error->message[0] = '\0';
+    sfi_no_error(error);
     return machine;
 }
 
@@ -105,7 +106,8 @@ sfsm_status sfsm_close(sfsm_machine *machine) {
 sfsm_status sfsm_free(sfsm_machine *machine) {
     if (!machine) return SFSM_OK;
     Runner *home = sfi_home_of(machine);
-    if (machine == home->newborn) return sfi_refuse_call(home, SFSM_BUSY, "a machine cannot be freed while it is being made");
+    if (machine == home->newborn)
+        return sfi_refuse_call(home, SFSM_BUSY, "a machine cannot be freed while it is being made");
     if (home->crowd) return home->crowd->free_member(home, machine);
     home->flags |= RUNNER_DOOMED;
     if (home->flags & RUNNER_BUSY) return SFSM_QUEUED;
@@ -114,14 +116,18 @@ sfsm_status sfsm_free(sfsm_machine *machine) {
 }
 
 bool sfsm_closed(const sfsm_machine *machine) { return !machine || machine->position == NO_POSITION; }
-void *sfsm_context(const sfsm_machine *machine) { return machine ? machine->context : NULL; }
 sfsm_chart *sfsm_chart_of(const sfsm_machine *machine) { return machine ? sfi_home_of(machine)->chart : NULL; }
 sfsm_crowd *sfsm_crowd_of(const sfsm_machine *machine) { return machine ? sfi_home_of(machine)->owner : NULL; }
 sfsm_attachment *sfsm_attachment_of(sfsm_machine *machine) { return &sfi_home_of(machine)->attachment; }
 
+void *sfsm_context(const sfsm_machine *machine) {
+    if (!machine) return NULL;
+    return machine->has_side ? ((const Side *)machine->context)->context : machine->context;
+}
+
 void sfsm_set_context(sfsm_machine *machine, void *context) {
     Runner *r = sfi_runner_of(machine);
-    machine->context = context;
+    *(machine->has_side ? &((Side *)machine->context)->context : &machine->context) = context;
     if (r) r->env.call.context = context;
 }
 

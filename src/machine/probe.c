@@ -6,7 +6,8 @@ enum { MAX_PROBES = 16 };
 
 typedef struct Probe {
     const sfsm_request_desc *event; /* NULL for a peek */
-    const Trigger *change;
+    sfsm_verb verb;
+    sfsm_id target;
 } Probe;
 
 static sfsm_status ask(Runner *r, Probe *probe) {
@@ -22,13 +23,15 @@ static sfsm_status ask(Runner *r, Probe *probe) {
         sfi_set_dt(r, r->side->half_dt);
     }
     r->env.call.event = &sfi_nil;
-    probe->change = sfi_first_change(r);
+    const Trigger *change = sfi_first_change(r);
+    if (change) *probe = (Probe){NULL, (sfsm_verb)change->verb, change->target};
     return SFSM_OK;
 }
 
 static sfsm_status run_probe(Runner *r, void *user) {
     if (r->config[0] & CONFIG_UNSTARTED) return sfi_refuse_call(r, SFSM_INVALID, "the machine has not been started");
-    if (r->probes == MAX_PROBES) return sfi_refuse_call(r, SFSM_LIMIT, "'peek' and 'can' are nested %d deep", MAX_PROBES);
+    if (r->probes == MAX_PROBES)
+        return sfi_refuse_call(r, SFSM_LIMIT, "'peek' and 'can' are nested %d deep", MAX_PROBES);
     /* The caller may be a function in the middle of a string. */
     Cell temporaries[SFSM_MAX_TEMPORARIES], *in_use = r->env.cells + r->chart->first_temporary;
     size_t size = (r->chart->cell_count - r->chart->first_temporary) * sizeof(Cell);
@@ -60,11 +63,9 @@ static sfsm_status run_probe(Runner *r, void *user) {
 
 sfsm_status sfsm_peek(sfsm_machine *machine, sfsm_verb *verb, sfsm_id *target) {
     Probe probe = {0};
-    sfsm_chart *chart = machine ? sfsm_chart_keep(sfsm_chart_of(machine)) : NULL;
     sfsm_status status = sfi_with_machine(machine, run_probe, &probe);
-    if (verb) *verb = probe.change ? (sfsm_verb)probe.change->verb : SFSM_STAY;
-    if (target) *target = probe.change ? probe.change->target : SFSM_NONE;
-    sfsm_chart_free(chart);
+    if (verb) *verb = probe.verb;
+    if (target) *target = probe.target;
     return status;
 }
 

@@ -21,8 +21,10 @@ static sfsm_status keep_request(Request *request, const sfsm_allocator *allocato
     sfsm_value name = sfsm_text(request->name);
     sfsm_status status = sfi_keep(allocator, &name);
     if (status == SFSM_OK) status = sfi_keep(allocator, &request->value);
-    if (status == SFSM_OK) request->name = name.as.text;
-    else sfsm_release(name);
+    if (status == SFSM_OK)
+        request->name = name.as.text;
+    else
+        sfsm_release(name);
     return status;
 }
 

@@ -15,7 +15,9 @@ void sfi_reset_variables(const sfsm_chart *chart, Cell *cells, bool shared) {
     }
 }
 
-static bool hook_is_active(Env *env, sfsm_id state) { return sfi_view_is(sfi_runner_view((Runner *)env), ((Runner *)env)->chart, state); }
+static bool hook_is_active(Env *env, sfsm_id state) {
+    return sfi_view_is(sfi_runner_view((Runner *)env), ((Runner *)env)->chart, state);
+}
 
 static void hook_request(Env *env, const sfsm_request_desc *request) {
     sfsm_machine *machine = env->call.machine;

@@ -3,18 +3,35 @@
 #ifndef SFSM_MACHINE_RUNNER_H
 #define SFSM_MACHINE_RUNNER_H
 
+#include "recording.h"
 #include "side.h"
 
 /* Handles are in arrays, each directly after a pointer to its runner. A lone machine's has the length 1. */
 struct sfsm_machine {
-    void *context;
+    void *context; /* with `has_side`, the side record, which then has the context */
     uint64_t generator;
     uint32_t number;        /* in its crowd, from 1 in spawn order */
-    unsigned position : 24; /* the crowd's to use, until it is NO_POSITION */
+    unsigned position : 23; /* the crowd's to use, until it is NO_POSITION */
+    unsigned has_side : 1;  /* only while it is in no runner */
     unsigned index : 8;     /* in the array */
 };
 
-enum { NO_POSITION = 0xFFFFFF };
+enum { NO_POSITION = 0x7FFFFF };
+
+static inline void sfi_attach_side(sfsm_machine *machine, Side *side) {
+    side->context = machine->context;
+    machine->context = side;
+    machine->has_side = true;
+}
+
+/* NULL if it has none. */
+static inline Side *sfi_detach_side(sfsm_machine *machine) {
+    if (!machine->has_side) return NULL;
+    Side *side = machine->context;
+    machine->context = side->context;
+    machine->has_side = false;
+    return side;
+}
 
 typedef union HandleHeader {
     Runner *home;
@@ -89,6 +106,8 @@ struct Runner {
     uint32_t firing_count;
     const sfsm_value *event; /* the value for those firings */
     Holding *routine;        /* whose routine is running */
+    Recording *recording;
+    uint32_t callbacks; /* since that began */
     sfsm_id recent[RECENT_STATES];
 
     Runner *home, *borrowed; /* a crowd's two runners; a lone machine's home is itself */

@@ -17,6 +17,10 @@ static bool takes_wildcard(const sfsm_chart *chart, const Request *event) {
     return event->id ? !chart->is_popped_event[event->id] : !event->name || !sfi_is_popped_name(event->name);
 }
 
+sfsm_status sfi_untaken(const sfsm_chart *chart, const Request *event) {
+    return event->id || takes_wildcard(chart, event) ? SFSM_UNHANDLED : SFSM_UNKNOWN;
+}
+
 /* Merges those that name the event with those that take any, into written order. */
 static const Trigger *pick_listener(Runner *r, const State *state, const Request *event) {
     if (!state->listener_count) return NULL;
@@ -85,14 +89,16 @@ sfsm_status sfi_deliver(Runner *r, const Request *event) {
     if (count && !r->probes) sfi_fire(r, count, &event->value);
     if (count) return SFSM_OK;
     notice_event(r, "unhandled", event);
-    return event->id || takes_wildcard(r->chart, event) ? SFSM_UNHANDLED : SFSM_UNKNOWN;
+    return sfi_untaken(r->chart, event);
 }
 
 bool sfi_fire_always(Runner *r) {
     uint32_t count = select_triggers(r, NULL);
     if (!count) return false;
     const Trigger *first = r->firings[0].trigger;
-    if (sfi_is_dormant(r) && first->verb == SFSM_GO && sfi_is_inside(r->chart, first->target, sfi_top(r))) sfi_wake(r);
-    else if (sfi_spend(r, first->source || !first->target ? first->source : first->target)) sfi_fire(r, count, &sfi_nil);
+    if (sfi_is_dormant(r) && first->verb == SFSM_GO && sfi_is_inside(r->chart, first->target, sfi_top(r)))
+        sfi_wake(r);
+    else if (sfi_spend(r, first->source || !first->target ? first->source : first->target))
+        sfi_fire(r, count, &sfi_nil);
     return true;
 }

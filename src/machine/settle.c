@@ -2,7 +2,8 @@
 #include "engine.h"
 
 static void notice_pushes(Runner *r, const Entry *first, uint32_t count) {
-    for (uint32_t i = 0; r->side->watcher && i < count; i++) sfi_notice(r, "push", (first - i)->state, &(first - i)->value);
+    for (uint32_t i = 0; r->side->watcher && i < count; i++)
+        sfi_notice(r, "push", (first - i)->state, &(first - i)->value);
 }
 
 static void push_items(Runner *r, const Request *request, const sfsm_item *items) {
@@ -49,8 +50,10 @@ static void push_from_queue(Runner *r, uint32_t at) {
     uint32_t count = requests->more + 1, caller = requests->caller;
     Entry *first = sfi_stage_push(r, count);
     for (uint32_t i = 0; i < count; i++) {
-        if (first) *(first - i) = (Entry){requests[i].id, false, requests[i].value};
-        else sfi_request_release(&requests[i]);
+        if (first)
+            *(first - i) = (Entry){requests[i].id, false, requests[i].value};
+        else
+            sfi_request_release(&requests[i]);
     }
     sfi_dequeue(queue, at, count);
     if (caller) r->side->holdings.items[caller].task.stage = TASK_CALLED;
@@ -66,7 +69,8 @@ static void push_from_queue(Runner *r, uint32_t at) {
 static uint32_t next_in_queue(const Runner *r) {
     const Queue *queue = &r->side->queue;
     uint32_t at = queue->head, awake = sfi_is_awake(r) ? r->side->stack.count + 1 : 0;
-    while (at < queue->requests.count && queue->requests.items[at].entry && queue->requests.items[at].entry != awake) at++;
+    while (at < queue->requests.count && queue->requests.items[at].entry && queue->requests.items[at].entry != awake)
+        at++;
     return at;
 }
 
@@ -98,9 +102,12 @@ void sfi_settle_fully(Runner *r) {
         if (r->routines_due) sfi_run_due_routines(r);
         if (r->chart->has_always && sfi_fire_always(r)) continue;
         uint32_t at = next_in_queue(r);
-        if (at < r->side->queue.requests.count) take_request(r, at);
-        else if (sfi_is_dormant(r)) sfi_wake(r);
-        else return;
+        if (at < r->side->queue.requests.count)
+            take_request(r, at);
+        else if (sfi_is_dormant(r))
+            sfi_wake(r);
+        else
+            return;
     }
 }
 
@@ -116,8 +123,10 @@ static NO_INLINE sfsm_status postpone(Runner *r, const Request *request, const s
 }
 
 sfsm_status sfi_serve(Runner *r, const Request *request, const sfsm_item *items) {
-    if (UNLIKELY(is_urgent(request))) sfi_queue_clear(&r->side->queue);
-    else sfi_settle(r);
+    if (UNLIKELY(is_urgent(request)))
+        sfi_queue_clear(&r->side->queue);
+    else
+        sfi_settle(r);
     if (UNLIKELY(r->stop & STOP_CALL)) return postpone(r, request, items);
     sfsm_status answer = sfi_apply(r, request, items);
     if (UNLIKELY(request->job)) request->job->free(request->job);

@@ -55,6 +55,7 @@ typedef struct Side {
     bool remembers;    /* `history` is not all zero */
     uint32_t *history; /* a State's `memory` is where the slots below it are copied as it exits */
     uint32_t *held_at; /* by held latch: the index of the lowest entry that keeps it set */
+    void *context;
     struct Side *next_spare;
 } Side;
 

@@ -13,6 +13,7 @@ static void tell_state(Runner *r, uint32_t slot, Callback callback) {
 static void cover(Runner *r) {
     const sfsm_chart *chart = r->chart;
     Side *side = r->side;
+    sfi_spoil_recording(r);
     for (uint32_t slot = chart->slot_count; --slot;) tell_state(r, slot, PAUSE);
     r->held[0].state = side->stack.count;
     side->stack.items[side->stack.count++] = (Entry){.state = r->active[1], .entered = true};

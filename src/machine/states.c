@@ -95,6 +95,7 @@ static ALWAYS_INLINE void enter_state(Runner *r, uint32_t slot, sfsm_id id, cons
     Holding *held = &r->held[slot];
     r->active[slot] = id;
     r->times[slot].number = 0;
+    if (UNLIKELY(r->recording)) sfi_record_entry(r, slot);
     held->entered_in = r->side->frame;
     if (value->type != SFSM_NIL) held->data = sfi_hold(r, *value);
     if (UNLIKELY(!state->plain)) prepare_unusual(r, state, held, waited);
@@ -123,8 +124,10 @@ static NO_INLINE void aim_at_history(Runner *r, const State *history) {
     const State *parent = &r->states[history->parent];
     const sfsm_id *memory = r->side->history + parent->memory;
     size_t count = history->kind == DEEP_HISTORY ? parent->memory_size : 1;
-    if (*memory) memcpy(r->next + history->slot, memory, count * sizeof *memory);
-    else aim_at(r, history->initial, history->slot);
+    if (*memory)
+        memcpy(r->next + history->slot, memory, count * sizeof *memory);
+    else
+        aim_at(r, history->initial, history->slot);
     if (parent->kind == PARALLEL) aim_at_regions(r, history->parent);
 }
 
@@ -145,8 +148,10 @@ void sfi_enter_states(Runner *r, Move move, const sfsm_value *value, bool waited
         sfsm_id id = r->next[slot];
         if (!id) continue;
         r->next[slot] = SFSM_NONE;
-        if (r->states[id].kind == PARALLEL) aim_at_regions(r, id);
-        else if (r->states[id].kind == COMPOUND && !r->next[slot + 1]) aim_at(r, r->states[id].initial, slot + 1);
+        if (r->states[id].kind == PARALLEL)
+            aim_at_regions(r, id);
+        else if (r->states[id].kind == COMPOUND && !r->next[slot + 1])
+            aim_at(r, r->states[id].initial, slot + 1);
         enter_state(r, slot, id, value, waited);
     }
 }

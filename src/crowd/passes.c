@@ -1,0 +1,180 @@
+/* Calls on every member: a frame, and a request. Rows are marked first, and then handed to the engine one by one. */
+#include "crowd.h"
+
+typedef struct Work {
+    double dt;
+    const Request *request; /* NULL in a frame */
+    const sfsm_item *items;
+    sfsm_status answer;
+    bool by_column;    /* the group's rows have outcomes */
+    Shortcut shortcut; /* the group's, for a request */
+} Work;
+
+static void run_engine(sfsm_crowd *crowd, Work *work, const Check *check, uint32_t outcome) {
+    Runner *r = &crowd->runner;
+    if (work->request) {
+        sfsm_status answer = sfi_serve(r, work->request, work->items);
+        if (answer < work->answer) work->answer = answer;
+    } else if (check) {
+        Handover from = {check->slot, check->place, outcome & OUTCOME_HOLDS, outcome & OUTCOME_BLOCKED};
+        sfi_finish_frame(r, work->dt, &from);
+    } else {
+        sfi_run_frame(r, work->dt);
+    }
+}
+
+/* With a shortcut that is yet untried, this records what the engine does. */
+static NO_INLINE void hand_over(sfsm_crowd *crowd, Work *work, uint32_t position, const Check *check, uint32_t outcome,
+                                Shortcut *shortcut) {
+    Runner *r = &crowd->runner;
+    if (!sfi_load_member(crowd, sfi_member_at(crowd, position))) {
+        sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+        return;
+    }
+    bool records = shortcut && shortcut->state == SHORTCUT_UNTRIED;
+    if (records) sfi_begin_recording(r, &shortcut->recording);
+    run_engine(crowd, work, check, outcome);
+    bool repeatable = records && sfi_end_recording(r);
+    Group *to = sfi_store_member(crowd);
+    if (!records) return;
+    shortcut->to = to;
+    shortcut->state = repeatable && to && !to->config[0] ? SHORTCUT_KNOWN : SHORTCUT_NONE;
+}
+
+static NO_INLINE void replay_strings(sfsm_crowd *crowd, const Recording *recording, Cell *cells, uint32_t position,
+                                     double dt) {
+    Runner *r = &crowd->runner;
+    Cell *own = r->env.cells + r->chart->first_own_cell;
+    sfi_copy_row(own, 1, cells, BLOCK_ROWS, crowd->width);
+    sfi_set_dt(r, dt);
+    r->env.generator = &sfi_member_at(crowd, position)->generator;
+    for (uint32_t i = 0; i < recording->count; i++) {
+        if (recording->acts[i].program)
+            sfi_run(recording->acts[i].program, &r->env);
+        else
+            own[recording->acts[i].zeroed].number = 0;
+    }
+    sfi_set_dt(r, 0);
+    sfi_copy_row(cells, BLOCK_ROWS, own, 1, crowd->width);
+}
+
+static ALWAYS_INLINE void take_shortcut(sfsm_crowd *crowd, const Shortcut *shortcut, Block *block, uint32_t row,
+                                        double dt) {
+    const Recording *recording = &shortcut->recording;
+    uint32_t position = block->positions[row];
+    Cell *cells = block->cells + row;
+    if (shortcut->to != block->group) {
+        cells = sfi_add_row(crowd, shortcut->to, position);
+        sfi_copy_row(cells, BLOCK_ROWS, block->cells + row, BLOCK_ROWS, crowd->width);
+        sfi_remove_row(crowd, block, row);
+    }
+    if (recording->programs)
+        replay_strings(crowd, recording, cells, position, dt);
+    else
+        for (uint32_t i = 0; i < recording->count; i++)
+            cells[(size_t)recording->acts[i].zeroed * BLOCK_ROWS].number = 0;
+}
+
+static ALWAYS_INLINE void work_on_row(sfsm_crowd *crowd, Work *work, Group *group, Block *block, uint32_t row) {
+    uint32_t outcome = block->outcomes[row];
+    Check *check = work->by_column ? &group->plan.checks.items[outcome >> OUTCOME_SHIFT] : NULL;
+    Shortcut *shortcut = check ? &check->shortcuts[outcome & OUTCOME_HOLDS] : work->request ? &work->shortcut : NULL;
+    if (group->config[0] || crowd->misfiled || (check && (outcome & OUTCOME_BLOCKED))) shortcut = NULL;
+    if (LIKELY(shortcut && shortcut->state == SHORTCUT_KNOWN && (crowd->spare_blocks || sfi_reserve_blocks(crowd, 1))))
+        take_shortcut(crowd, shortcut, block, row, work->dt);
+    else
+        hand_over(crowd, work, block->positions[row], check, outcome, shortcut);
+}
+
+static bool does_nothing(const Shortcut *shortcut, const Group *group) {
+    return shortcut->state == SHORTCUT_KNOWN && shortcut->to == group && !shortcut->recording.count;
+}
+
+/* From the last row to the first, so that the row which fills a gap is one that has had its turn. */
+static void work_on_group(sfsm_crowd *crowd, Work *work, Group *group) {
+    work->by_column = !work->request && group->ran_by_column;
+    work->shortcut.state = SHORTCUT_UNTRIED;
+    for (Block *block = group->top, *below; block; block = below) {
+        Mask marked = block->marked;
+        block->marked = (Mask){{0}};
+        below = block->below;
+        if (does_nothing(&work->shortcut, group) && !crowd->misfiled) continue;
+        for (uint32_t word = MASK_WORDS; word--;) {
+            for (uint64_t bits = marked.words[word]; bits;) {
+                uint32_t bit = highest_bit(bits);
+                bits ^= (uint64_t)1 << bit;
+                work_on_row(crowd, work, group, block, word * 64 + bit);
+            }
+        }
+    }
+}
+
+static void mark_all(Group *group) {
+    for (Block *block = group->top; block; block = block->below) block->marked = sfi_mask_of_first(block->rows);
+}
+
+static bool takes_part(const Group *group) { return group->members && !(group->config[0] & CONFIG_UNSTARTED); }
+
+static void work_on_marked(sfsm_crowd *crowd, Work *work) {
+    for (uint32_t i = 0, count = crowd->groups.count; i < count; i++)
+        if (takes_part(crowd->groups.items[i])) work_on_group(crowd, work, crowd->groups.items[i]);
+}
+
+sfsm_status sfsm_crowd_update(sfsm_crowd *crowd, double dt) {
+    if (!crowd) return SFSM_INVALID;
+    Runner *r = &crowd->runner;
+    if (sfi_check_dt(r, dt) != SFSM_OK) return SFSM_INVALID;
+    if (r->flags & RUNNER_BUSY)
+        return sfi_refuse_call(r, SFSM_BUSY, "'update' cannot be called from a callback of the same crowd");
+    sfi_sweep_groups(crowd);
+    sfi_open_call(r);
+    sfi_set_dt(r, dt);
+    crowd->last_frame.by_column = crowd->last_frame.by_row = 0;
+    for (uint32_t i = 0; i < crowd->groups.count; i++) {
+        Group *group = crowd->groups.items[i];
+        if (!takes_part(group)) continue;
+        group->ran_by_column = sfi_run_columns(crowd, group, dt);
+        if (!group->ran_by_column) mark_all(group);
+        *(group->ran_by_column ? &crowd->last_frame.by_column : &crowd->last_frame.by_row) += group->members;
+    }
+    sfi_set_dt(r, 0);
+    Work work = {.dt = dt};
+    work_on_marked(crowd, &work);
+    return sfi_end_crowd_call(crowd);
+}
+
+static sfsm_status defer_for_all(sfsm_crowd *crowd, const Request *request, const sfsm_item *items) {
+    Runner *r = &crowd->runner;
+    if (r->in_condition || r->probes || (r->borrowed && r->borrowed->probes))
+        return sfi_refuse_call(r, SFSM_BUSY, "a condition cannot make a request of its own crowd");
+    sfsm_status status = sfi_enqueue(&crowd->deferred, &r->allocator, r->chart, request, items);
+    return status == SFSM_OK ? SFSM_QUEUED : sfi_refuse_call(r, status, "%s", sfi_enqueue_failure(status));
+}
+
+sfsm_status sfsm_crowd_request(sfsm_crowd *crowd, const sfsm_request_desc *desc) {
+    if (!crowd) return SFSM_INVALID;
+    Runner *r = &crowd->runner;
+    Request request;
+    sfsm_status status = sfi_resolve(r, desc, &request);
+    if (status != SFSM_OK || request.verb == SFSM_STAY) return status;
+    if (r->flags & RUNNER_BUSY) return defer_for_all(crowd, &request, desc->sequence);
+    /* Kept, so that all members share one record, and none can let go of it before the others have had it. */
+    status = sfi_keep(&r->allocator, &request.value);
+    if (status != SFSM_OK) return sfi_refuse_call(r, status, "%s", sfi_keep_failure(status));
+    sfi_sweep_groups(crowd);
+    sfi_open_call(r);
+    for (uint32_t i = 0; i < crowd->groups.count; i++)
+        if (takes_part(crowd->groups.items[i])) mark_all(crowd->groups.items[i]);
+    Work work = {.request = &request,
+                 .items = desc->sequence,
+                 .answer = request.verb == SFSM_SEND ? sfi_untaken(r->chart, &request) : SFSM_OK};
+    work_on_marked(crowd, &work);
+    sfsm_release(request.value);
+    status = sfi_end_crowd_call(crowd);
+    return status < 0 ? status : work.answer;
+}
+
+sfsm_status sfsm_crowd_send(sfsm_crowd *crowd, sfsm_id event, const sfsm_field *fields) {
+    return sfsm_crowd_request(crowd,
+                              &(sfsm_request_desc){.verb = SFSM_SEND, .id = event, .value = sfsm_fields(fields)});
+}

@@ -1,0 +1,72 @@
+# The core: C11 and libc, with no flags and no generated files.
+stackfsm_sources = files(
+  'base/copy.c',
+  'base/memory.c',
+  'base/message.c',
+  'base/names.c',
+  'base/number_text.c',
+  'base/record.c',
+  'base/value.c',
+  'chart/chart.c',
+  'chart/declare.c',
+  'chart/describe.c',
+  'chart/freeze.c',
+  'chart/index.c',
+  'chart/layout.c',
+  'chart/strings.c',
+  'crowd/access.c',
+  'crowd/columns.c',
+  'crowd/crowd.c',
+  'crowd/deferred.c',
+  'crowd/groups.c',
+  'crowd/loading.c',
+  'crowd/members.c',
+  'crowd/passes.c',
+  'expr/calls.c',
+  'expr/compile.c',
+  'expr/emit.c',
+  'expr/expression.c',
+  'expr/lexer.c',
+  'expr/registers.c',
+  'expr/run.c',
+  'machine/calls.c',
+  'machine/faults.c',
+  'machine/fire.c',
+  'machine/frame.c',
+  'machine/lifetime.c',
+  'machine/poll.c',
+  'machine/probe.c',
+  'machine/query.c',
+  'machine/queue.c',
+  'machine/recording.c',
+  'machine/routines.c',
+  'machine/runner.c',
+  'machine/select.c',
+  'machine/settle.c',
+  'machine/side.c',
+  'machine/stack.c',
+  'machine/states.c',
+  'machine/variables.c',
+  'wide/avx2.c',
+  'wide/avx512.c',
+  'wide/choose.c',
+  'wide/neon.c',
+  'wide/plain.c',
+  'wide/sse2.c',
+)
+
+stackfsm_include = include_directories('include')
+libm = cc.find_library('m', required: false)
+
+stackfsm_lib = library('stackfsm', stackfsm_sources,
+  c_args: get_option('default_library') == 'static' ? [] : ['-DSFSM_BUILD_SHARED'],
+  dependencies: libm,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+stackfsm_dep = declare_dependency(link_with: stackfsm_lib, include_directories: stackfsm_include, dependencies: libm)
+meson.override_dependency('stackfsm', stackfsm_dep)
+
+install_headers('include/stackfsm.h')
+pkgconfig.generate(stackfsm_lib, description: 'Stacked state machines for games')

@@ -1,0 +1,77 @@
+/* The column evaluator: runs a Program over a block of rows at once. */
+#ifndef SFSM_WIDE_WIDE_H
+#define SFSM_WIDE_WIDE_H
+
+#include "../expr/program.h"
+
+enum { BLOCK_ROWS = 256, MASK_WORDS = BLOCK_ROWS / 64, COLUMN_ALIGNMENT = 64 };
+
+/* A bit for each row of a block. */
+typedef struct Mask {
+    uint64_t words[MASK_WORDS];
+} Mask;
+
+static inline bool sfi_mask_any(Mask mask) {
+    return (mask.words[0] | mask.words[1] | mask.words[2] | mask.words[3]) != 0;
+}
+
+static inline Mask sfi_mask_and(Mask a, Mask b) {
+    for (int i = 0; i < MASK_WORDS; i++) a.words[i] &= b.words[i];
+    return a;
+}
+
+static inline Mask sfi_mask_or(Mask a, Mask b) {
+    for (int i = 0; i < MASK_WORDS; i++) a.words[i] |= b.words[i];
+    return a;
+}
+
+static inline Mask sfi_mask_without(Mask a, Mask b) {
+    for (int i = 0; i < MASK_WORDS; i++) a.words[i] &= ~b.words[i];
+    return a;
+}
+
+static inline Mask sfi_mask_of_first(uint32_t rows) {
+    Mask mask;
+    for (uint32_t i = 0; i < MASK_WORDS; i++)
+        mask.words[i] = rows >= (i + 1) * 64 ? UINT64_MAX : rows > i * 64 ? ((uint64_t)1 << rows % 64) - 1 : 0;
+    return mask;
+}
+
+#define FOR_EACH_ROW(row, mask)                                                                                        \
+    for (uint32_t word_ = 0; word_ < MASK_WORDS; word_++)                                                              \
+        for (uint64_t bits_ = (mask).words[word_], row = 0; bits_ && ((row) = word_ * 64 + lowest_bit(bits_), true);   \
+             bits_ &= bits_ - 1)
+
+/* A column is BLOCK_ROWS cells, aligned. Those past `rows` may be written, and mean nothing. */
+typedef struct Columns {
+    Env *env;  /* its cells have what is the same for every row */
+    Cell *own; /* a column for each cell from `first_own` */
+    Cell *temporaries;
+    Mask *branches; /* two for each level of a program's depth */
+    uint32_t first_own, first_temporary, rows;
+    uint64_t *(*generator)(const struct Columns *columns, uint32_t row);
+} Columns;
+
+typedef struct Kernel {
+    const char *name;
+    bool (*is_usable)(void);
+    /* A program with no `off_column`. A condition runs for the rows in the mask, and leaves those for which it holds.
+     * Statements must be given every row. */
+    void (*run)(const Program *program, const Columns *columns, Mask *mask);
+    void (*add)(Cell *column, double amount, uint32_t rows);
+} Kernel;
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define WIDE_X86 1
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define WIDE_NEON 1
+#endif
+
+extern const Kernel sfi_kernel_plain, sfi_kernel_sse2, sfi_kernel_avx2, sfi_kernel_avx512, sfi_kernel_neon;
+bool sfi_has_avx2(void);
+bool sfi_has_avx512(void);
+
+/* The usable kernels, fastest first; NULL past the last. */
+const Kernel *sfi_kernel(size_t index);
+
+#endif
