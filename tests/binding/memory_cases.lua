@@ -1,0 +1,140 @@
+-- The work that memory_test.c runs out of memory in. Each case returns the work, and a check that is told whether the
+-- work finished.
+local fsm = require "stackfsm"
+local state = fsm.state
+
+local jit = rawget(_G, "jit")
+if jit then jit.off() end
+
+local function declare(version)
+  return fsm.chart "c" {
+    version = version,
+    migrate = function(save) save.vars.n = 7 end,
+    vars = { n = 0, text = "" },
+    shared = { wind = 1 },
+    functions = { make = function(_, n) return { text = "t" .. n } end },
+    meta = { print },
+    { on = { "hit", "kick" }, action = "text = make(event.at.x).text", push = { "step", { "held", { 1, { 2 } } } } },
+    state "idle" {
+      data = { list = { "a" } },
+      update = function(_, m, _, data) data.last, m.vars.n = {}, m.vars.n + 1 end,
+    },
+    state "step" { run = function(_, m, data) m:send("other", { data }) end },
+    state "held" { enter = function(context, _, data) context.data = data end },
+    state "story" {
+      routine = function(context, m)
+        m:wait()
+        context.answer = m:call("ask", {})
+        m:wait(100)
+      end,
+    },
+    state "ask" { { pop = true, data = { yes = true } } },
+    state("only in " .. version) {},
+  }
+end
+
+local chart, edited = declare(1), declare(2)
+
+local function works(m)
+  m:reset()
+  m:send("hit", { at = { x = 5 } })
+  m:update()
+  assert(m.vars.text == "t5" and m:state() == "held" and m.context.data[2][1] == 2)
+end
+
+local cases = {}
+
+function cases.declaring()
+  local declared
+  return function() declared = declare(3); declared:describe() end, function() works((declared or chart):new()) end
+end
+
+function cases.loading()
+  local text = 'local fsm = require "stackfsm" return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f()" } }'
+  local metatable, options = getmetatable "", { functions = { f = type } }
+  return function()
+    local loaded, message = fsm.load_string(text, options)
+    if not loaded then error(message, 0) end
+  end, function() assert(getmetatable "" == metatable and not debug.gethook() and fsm.load_string(text, options):new()) end
+end
+
+function cases.running()
+  local m
+  return function()
+    m = chart:new { vars = { text = "given" }, watch = function() end }
+    m:update()
+    works(m)
+    m:push({ "step", { "held", {} } }, "text")
+    m:update()
+    m:stack()
+  end, function() works(m or chart:new()) end
+end
+
+function cases.routines()
+  local m = chart:new()
+  return function()
+    m:push("story", {})
+    for _ = 1, 4 do m:update() end
+    m:pop()
+  end, function(finished)
+    assert(not finished or m.context.answer.yes)
+    works(m)
+  end
+end
+
+function cases.crowds()
+  local crowd
+  return function()
+    crowd = chart:crowd()
+    for _ = 1, 3 do crowd:spawn { vars = { text = "given" } } end
+    crowd:update()
+    crowd:send("hit", { at = { x = 1 } })
+    crowd:at(2):close()
+    crowd:set("text", crowd:get "text")
+    crowd:states()
+    for m in crowd:each() do m:update() end
+  end, function()
+    crowd = crowd or chart:crowd()
+    crowd:spawn()
+    for m in crowd:each() do works(m) end
+  end
+end
+
+function cases.saving()
+  local m, crowd = chart:new(), chart:crowd()
+  local codec = { encode = function() return "print" end, decode = function() return print end }
+  m:update()
+  m:push("held", { print })
+  works(crowd:spawn())
+  return function()
+    local save = m:save(codec)
+    m:restore(save, codec)
+    edited:restore(save, codec)
+    m:restore(m:snapshot())
+    local whole, snapshot = crowd:save(), crowd:snapshot()
+    crowd:spawn()
+    crowd:restore(whole)
+    crowd:restore(snapshot)
+  end, function()
+    assert(m.vars.n == 1 and m:state() == "held" and crowd:at(1):state() == "held")
+    works(m)
+    for member in crowd:each() do works(member) end
+  end
+end
+
+function cases.reloading()
+  local m, crowd = chart:new(), chart:crowd()
+  for _, machine in ipairs { m, crowd:spawn() } do
+    machine:push("story", {})
+    machine:push "only in 1"
+  end
+  return function()
+    m:reload(edited)
+    crowd:reload(edited)
+  end, function()
+    works(m)
+    works(crowd:at(1))
+  end
+end
+
+return cases
