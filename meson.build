@@ -9,4 +9,5 @@ cc = meson.get_compiler('c')
 pkgconfig = import('pkgconfig')
 
 subdir('src')
+subdir('lua')
 subdir('tests')

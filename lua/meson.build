@@ -43,6 +43,7 @@ binding_sources = files(
   'binding/machine.c',
   'binding/members.c',
   'binding/module.c',
+  'binding/pending.c',
   'binding/queries.c',
   'binding/reader.c',
   'binding/requests.c',
@@ -58,3 +59,36 @@ binding_sources = files(
   'binding/vars.c',
 )
 binding_include = include_directories('include')
+
+# Each method makes several calls into Lua, which are most of its cost.
+stackfsm_lua_lib = library('stackfsm-lua', binding_sources,
+  c_args: cc.get_supported_arguments('-fno-plt') + (get_option('default_library') == 'static' ? [] : ['-DSFSM_BUILD_SHARED']),
+  include_directories: binding_include,
+  dependencies: [stackfsm_dep, lua_dep],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+stackfsm_lua_dep = declare_dependency(
+  link_with: stackfsm_lua_lib,
+  include_directories: binding_include,
+  dependencies: [stackfsm_dep, lua_dep],
+)
+meson.override_dependency('stackfsm-lua', stackfsm_lua_dep)
+
+install_headers('include/stackfsm_lua.h')
+pkgconfig.generate(stackfsm_lua_lib,
+  libraries: [stackfsm_lib, lua_dep],
+  description: 'Stacked state machines for games, declared in Lua',
+)
+
+# The module has its own copy of both libraries, so that it is one file to ship.
+lua_module = shared_module('stackfsm',
+  objects: [stackfsm_lua_lib.extract_all_objects(recursive: false), stackfsm_lib.extract_all_objects(recursive: false)],
+  dependencies: [lua_headers_dep, libm],
+  link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
+  name_prefix: '',
+  name_suffix: host_machine.system() == 'windows' ? 'dll' : 'so',
+  install: true,
+  install_dir: lua_cmod_dir,
+)

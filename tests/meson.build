@@ -14,6 +14,12 @@ embedding_tests = [
 ]
 
 lua_tests = [
+  'binding/arguments',
+  'binding/crowd',
+  'binding/declare',
+  'binding/garbage',
+  'binding/restricted',
+  'binding/values',
   'support/harness',
 ]
 
@@ -22,7 +28,6 @@ slow_tests = [
 ]
 
 cmocka_dep = dependency('cmocka')
-stackfsm_dep = get_variable('stackfsm_dep', disabler())
 support_dep = declare_dependency(
   link_with: static_library('support', 'support/heap.c', 'support/support.c', dependencies: [stackfsm_dep, cmocka_dep]),
   include_directories: 'support',
@@ -42,7 +47,7 @@ test_env = environment({
   'LUA_CPATH': meson.project_build_root() / 'lua' / '?.so;;',
 })
 
-foreach name : c_tests + embedding_tests
+foreach name : c_tests + (lua_dep.found() ? embedding_tests : [])
   program = executable(name.underscorify(), name + '_test.c',
     dependencies: [support_dep, name in embedding_tests ? stackfsm_lua_dep : []],
   )
@@ -51,11 +56,15 @@ foreach name : c_tests + embedding_tests
   )
 endforeach
 
+if not lua_dep.found()
+  subdir_done()
+endif
+
 # A sanitized module needs a sanitized interpreter, so the tests run in a small one of our own.
-lua_test_host = get_variable('lua_test_host', find_program('lua5.4'))
+lua_test_host = executable('lua_host', 'support/lua_host.c', dependencies: lua_dep)
 foreach name : lua_tests
   test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300,
     suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []),
-    depends: get_variable('lua_module', []),
+    depends: lua_module,
   )
 endforeach

@@ -123,7 +123,7 @@ static int build_chart(lua_State *L, void *data) {
     sfsm_error error;
     build->chart = sfsm_build(build->builder, &error);
     build->builder = NULL;
-    if (!build->chart) {
+    if (!build->chart && (!build->core_reported || lua_isnil(L, BUILD_FIRST_ERROR))) {
         lua_pushstring(L, error.message);
         sfl_report(build);
     }

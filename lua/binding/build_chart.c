@@ -92,6 +92,25 @@ static sfsm_value read_version(const Reader *chart) {
 
 static void release_code(void *store) { sfl_drop_store(store); }
 
+static int tell(lua_State *L, void *message) {
+    lua_pushstring(L, message);
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, 2);
+    lua_call(L, 1, 0);
+    return 1;
+}
+
+/* If the load's `report` fails, that is the error. */
+static void report(void *store, const char *message) {
+    Build *build = ((Store *)store)->build;
+    lua_State *L = build->L;
+    lua_pushvalue(L, BUILD_REPORT);
+    sfl_try(L, build->runtime, tell, (void *)message, 1, 1);
+    if (lua_isnil(L, BUILD_FIRST_ERROR)) lua_copy(L, -1, BUILD_FIRST_ERROR);
+    lua_pop(L, 1);
+    build->core_reported = true;
+}
+
 void sfl_begin_chart(const Reader *chart) {
     Build *build = chart->build;
     luaL_checkstack(build->L, 2 * LUA_MINSTACK, NULL);
@@ -114,6 +133,8 @@ void sfl_begin_chart(const Reader *chart) {
     desc.meta = sfl_read_meta(chart, NULL);
     build->code->migrate = sfl_read_function(chart, "migrate");
     if (build->code->migrate) desc.migrate = sfl_migrate;
+    if (!lua_isnil(build->L, BUILD_REPORT)) desc.report = report;
+    build->code->build = build;
     build->code->references++;
     build->builder = sfsm_begin(&desc);
 }

@@ -78,6 +78,8 @@ Owner *sfl_new_owner(lua_State *L, int chart_at, Tag tag) {
     lua_pushvalue(L, chart_at);
     set_chart(L, owner, box_at);
     if (!is_crowd) return owner;
+    lua_pushvalue(L, box_at);
+    sfl_set_mapped(L, chart->runtime, REF_WEAK, owner);
     lua_newtable(L);
     sfl_set_home_slot(L, box_at, HOME_SELF);
     lua_newtable(L);

@@ -21,6 +21,7 @@ typedef struct Build {
     sfsm_record *records; /* a list of those made for constants */
     size_t bytes;         /* a rough count of what the core was given */
     bool stopped;         /* the builder has failed */
+    bool core_reported;
 } Build;
 
 /* A body or a trigger. */

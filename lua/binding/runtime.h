@@ -20,11 +20,12 @@ typedef enum Ref {
     REF_SERVICE,
     REF_JOB,
     REF_TRACEBACK,
-    REF_CONTEXT,     /* the string "context" */
-    REF_UNKNOWN,     /* "unknown" */
-    REF_UNHANDLED,   /* "unhandled" */
-    REF_WEAK,        /* by address: each chart's userdata, each store's table, and the box of each owner that C knows */
-    REF_PINS,        /* by address: those of them that C alone may be using */
+    REF_CONTEXT,   /* the string "context" */
+    REF_UNKNOWN,   /* "unknown" */
+    REF_UNHANDLED, /* "unhandled" */
+    REF_WEAK, /* by address: each chart's userdata, each store's table, and the box of each crowd, and of each machine
+                 that C knows */
+    REF_PINS, /* by address: those of them that C alone may be using */
     REF_TEMPORARIES, /* a ring of values that were lent to the core */
     REF_KEYS,        /* field names that strings have read */
     REF_SOURCES,     /* the text of each function that declared a state */

@@ -26,6 +26,7 @@ struct Store {
     void (*close_state)(lua_State *L);
     Callback *callbacks;
     const Callback *migrate;
+    struct Build *build; /* while its chart is being built */
 };
 
 void sfl_init_host(Host *host, Runtime *runtime, HostKind kind);

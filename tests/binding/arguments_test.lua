@@ -81,7 +81,7 @@ end)
 t.test("no mix of arguments crashes a method", function()
   local m, crowd = chart:new(), chart:crowd()
   local values = { m, m.vars, m.shared, chart, crowd, crowd:spawn(), state "x" {}, io.stdout, { io.stdout }, { m.shared },
-    { crowd }, {}, "shut", "hp", 0, 0 / 0, 2 ^ 63, print, true, setmetatable({ m.vars }, { __index = error }) }
+    { crowd }, {}, "shut", "hp", 0, 0 / 0, 2 ^ 63, type, true, setmetatable({ m.vars }, { __index = error }) }
   local calls = 0
   for _, object in ipairs { m, chart, crowd } do
     for name in ([[update act poll draw halt send go push pop reset wait call watch state stack is time done peek can

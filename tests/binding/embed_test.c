@@ -110,9 +110,10 @@ TEST(a_trusted_script_comes_from_an_archive) {
 TEST(lua_callbacks_fail_once_their_state_is_closed) {
     test_heap heap = {0};
     lua_State *L = open_lua(&heap);
-    sfsm_chart *chart = must_load(CHART("state 'a' { enter = function(_, m) m:watch(function() end) m:go('b', {}) end },"
-                                        "state 'b' { update = function() error('boom') end, { on = 'e', to = 'a' } }"),
-                                  &(sfsm_load_desc){.lua = L});
+    sfsm_chart *chart =
+        must_load(CHART("state 'a' { enter = function(_, m) m:watch(function() end) m:go('b', {}) end },"
+                        "state 'b' { update = function() error('boom') end, { on = 'e', to = 'a' } }"),
+                  &(sfsm_load_desc){.lua = L});
     collect(L);
     sfsm_machine *m = sfsm_new(chart, NULL, NULL);
     assert_int_equal(sfsm_update(m, 0), SFSM_FAILED);
@@ -205,7 +206,8 @@ TEST(lua_reads_a_host_value_of_cs_and_leaves_its_records_whole) {
     sfsm_machine *m = sfsm_new(chart, NULL, NULL);
     sfsm_record *event = sfsm_record_new(NULL);
     sfsm_record_set(event, sfsm_text("who"), (sfsm_value){.type = SFSM_HOST, .length = 42, .as.host = &entities});
-    assert_ok(sfsm_request(m, &(sfsm_request_desc){.verb = SFSM_SEND, .name = "see", .value = sfsm_record_value(event)}));
+    assert_ok(
+        sfsm_request(m, &(sfsm_request_desc){.verb = SFSM_SEND, .name = "see", .value = sfsm_record_value(event)}));
     assert_number(var_named(m, "id"), 42);
     assert_int_equal(sfsm_record_twin(event).type, SFSM_NIL);
     sfsm_release(sfsm_record_value(event));

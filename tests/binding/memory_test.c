@@ -64,7 +64,8 @@ TEST(a_private_state) {
     for (size_t refused = 1; heap.refusals; refused++) {
         heap = (test_heap){.fail_from = refused};
         sfsm_error error;
-        sfsm_chart *chart = sfsm_load_string(text, strlen(text), &(sfsm_load_desc){.allocator = heap_allocator(&heap)}, &error);
+        sfsm_chart *chart =
+            sfsm_load_string(text, strlen(text), &(sfsm_load_desc){.allocator = heap_allocator(&heap)}, &error);
         sfsm_machine *m = chart ? sfsm_new(chart, NULL, &error) : NULL;
         if (!m) assert_int_equal(error.status, SFSM_NO_MEMORY);
         if (m && sfsm_update(m, 0) != SFSM_OK) assert_contains(sfsm_message(m), "memory");
