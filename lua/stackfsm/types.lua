@@ -67,15 +67,49 @@
 ---@field context? any The first argument of every callback. Default: a new table.
 ---@field vars? stackfsm.Vars In place of the defaults.
 ---@field seed? integer For the machine's random numbers. Default: its number in its crowd or chart.
+---@field watch? stackfsm.Watcher Told of everything from the start.
+
+---@class stackfsm.LoneMachineOptions: stackfsm.MachineOptions
+---@field shared? stackfsm.Vars In place of the defaults.
+
+---@class stackfsm.CrowdOptions
+---@field shared? stackfsm.Vars In place of the defaults.
+---@field kernel? string One of `fsm.kernels()`. Default: the first.
+
+---@class stackfsm.Codec
+---@field encode? fun(value: any): any Turns a held value that is not plain data into some.
+---@field decode? fun(encoded: any): any Turns it back.
+
+---@class stackfsm.RestoreOptions: stackfsm.Codec
+---@field context? any
+---@field watch? stackfsm.Watcher
+
+---A copy in memory, which fits only the chart that it was taken with.
+---@class stackfsm.Snapshot
+
+---What a reload could not keep.
+---@class stackfsm.Move
+---@field kind "state"|"routine" A state that is gone, or a routine that started again.
+---@field from string
+---@field to? string
+---@field member? integer Its place in the crowd.
 
 ---@class stackfsm.LoadOptions
 ---@field functions? stackfsm.Functions For the chart's `imports`.
 ---@field name? string What messages call the script.
 ---@field read? fun(path: string): string?, any? Reads a file, in place of the file system.
 ---@field env? table The script's globals. Default: a harmless few.
+---@field max_instructions? integer How long a script with no `env` may run while it loads.
+---@field max_memory? integer How many bytes it may take meanwhile.
+---@field report? fun(message: string) Told of every mistake in the chart, and not just the first.
 
 ---@class stackfsm
+---@field version string
 local fsm = {}
+
+---The instruction sets that crowds can use on this processor, fastest first.
+---@return string[]
+function fsm.kernels() end
 
 ---Declares a chart: `fsm.chart "name" { ... }`. A mistake in it raises an error.
 ---@param name string
@@ -106,12 +140,12 @@ function fsm.load_string(text, options) end
 local Chart = {}
 
 ---Makes a machine and starts it.
----@param options? stackfsm.MachineOptions
+---@param options? stackfsm.LoneMachineOptions
 ---@return stackfsm.Machine
 function Chart:new(options) end
 
 ---Makes an empty crowd.
----@param options? { kernel: string? }
+---@param options? stackfsm.CrowdOptions
 ---@return stackfsm.Crowd
 function Chart:crowd(options) end
 
@@ -119,6 +153,30 @@ function Chart:crowd(options) end
 ---@param name? string
 ---@return any
 function Chart:meta(name) end
+
+---@return string
+function Chart:name() end
+
+---Makes a machine from a save, and runs no callback.
+---@param save table|stackfsm.Snapshot
+---@param options? stackfsm.RestoreOptions
+---@return stackfsm.Machine
+function Chart:restore(save, options) end
+
+---The whole chart as plain tables, for tools.
+---@return table
+function Chart:describe() end
+
+---Finds what is legal in the chart, but probably wrong.
+---@param options? stackfsm.ToolOptions
+---@return stackfsm.Finding[]
+function Chart:check(options) end
+
+---Draws the chart. SVG needs Graphviz.
+---@param format? "dot"|"mermaid"|"svg" Default: "dot".
+---@param options? stackfsm.GraphOptions
+---@return string
+function Chart:graph(format, options) end
 
 ---One running copy of a chart. Requests that its own callbacks make are queued, and return nothing.
 ---@class stackfsm.Machine
@@ -195,7 +253,7 @@ function Machine:state() end
 function Machine:is(name) end
 
 ---The stack's top-level states, bottom first.
----@return string ...
+---@return string[]
 function Machine:stack() end
 
 ---Seconds that a state has been active, or nil if it is not.
@@ -216,9 +274,10 @@ function Machine:random(low, high) end
 
 ---@alias stackfsm.Happening
 ---| "enter"|"exit"|"pause"|"resume"|"run"|"event"|"unhandled"|"trigger"|"go"|"push"|"pop"|"reset"|"drop"|"halt"
+---@alias stackfsm.Watcher fun(kind: stackfsm.Happening, name: string, value: any)
 
 ---Tells a function of everything that happens, in order.
----@param watcher? fun(kind: stackfsm.Happening, name: string, value: any) Nil stops it.
+---@param watcher? stackfsm.Watcher Nil stops it.
 function Machine:watch(watcher) end
 
 ---In a routine: goes on later.
@@ -230,6 +289,34 @@ function Machine:wait(seconds) end
 ---@param data? any
 ---@return any result What the pop gave.
 function Machine:call(name, data) end
+
+---Starts to record what happens, for a trace. It takes over the watcher.
+---@param options? stackfsm.RecordOptions
+---@return stackfsm.Recorder
+function Machine:record(options) end
+
+---@return stackfsm.Chart
+function Machine:chart() end
+
+---The machine as a plain table, for your save file.
+---@param options? stackfsm.Codec
+---@return table
+function Machine:save(options) end
+
+---A cheap copy in memory, for rollback.
+---@param old? stackfsm.Snapshot One to overwrite.
+---@return stackfsm.Snapshot
+function Machine:snapshot(old) end
+
+---Goes back to a save or a snapshot, and runs no callback. One that does not fit raises an error and changes nothing.
+---@param save table|stackfsm.Snapshot
+---@param options? stackfsm.Codec
+function Machine:restore(save, options) end
+
+---Moves to an edited chart, keeping the stack, times and variables.
+---@param chart stackfsm.Chart
+---@return stackfsm.Move[]
+function Machine:reload(chart) end
 
 ---Many machines of one chart. `#crowd` is their number.
 ---@class stackfsm.Crowd
@@ -253,14 +340,16 @@ function Crowd:send(name, event) end
 
 ---One variable of every member, in spawn order.
 ---@param name string
----@param out? any[] A list to fill and cut to length.
+---@param out? any[]|userdata A list to fill and cut to length, or an FFI array of double or float.
+---@param capacity? integer How many items an FFI pointer has room for.
 ---@return any[]
-function Crowd:get(name, out) end
+function Crowd:get(name, out, capacity) end
 
 ---Writes one variable of every member, in spawn order.
 ---@param name string
----@param values any[]
-function Crowd:set(name, values) end
+---@param values any[]|userdata A list, or an FFI array of double or float.
+---@param capacity? integer How many items an FFI pointer has.
+function Crowd:set(name, values, capacity) end
 
 ---Every member's first innermost state, or false, in spawn order.
 ---@param out? (string|false)[] A list to fill and cut to length.
@@ -281,5 +370,35 @@ function Crowd:each(name) end
 ---@param name? string
 ---@return integer
 function Crowd:count(name) end
+
+---How many members ran on vector instructions in the last frame, and how many one by one.
+---@return { kernel: string, by_column: integer, by_row: integer }
+function Crowd:stats() end
+
+---Closes every member, and the crowd.
+function Crowd:close() end
+
+---@return stackfsm.Chart
+function Crowd:chart() end
+
+---The crowd as a plain table, for your save file.
+---@param options? stackfsm.Codec
+---@return table
+function Crowd:save(options) end
+
+---A cheap copy in memory, for rollback.
+---@param old? stackfsm.Snapshot One to overwrite.
+---@return stackfsm.Snapshot
+function Crowd:snapshot(old) end
+
+---Goes back to a save or a snapshot, and runs no callback. One that does not fit raises an error and changes nothing.
+---@param save table|stackfsm.Snapshot
+---@param options? stackfsm.Codec
+function Crowd:restore(save, options) end
+
+---Moves to an edited chart, keeping the stack, times and variables.
+---@param chart stackfsm.Chart
+---@return stackfsm.Move[]
+function Crowd:reload(chart) end
 
 return fsm
