@@ -10,4 +10,16 @@ pkgconfig = import('pkgconfig')
 
 subdir('src')
 subdir('lua')
+
+# The command, to run from the build folder without installing it.
+if is_variable('lua_program') and lua_program.found()
+  configure_file(input: 'lua/bin/stackfsm.in', output: 'stackfsm',
+    configuration: {
+      'LUA': lua_program.full_path(),
+      'LUA_DIR': meson.current_source_dir() / 'lua',
+      'C_DIR': meson.current_build_dir() / 'lua',
+    },
+  )
+endif
+
 subdir('tests')

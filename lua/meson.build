@@ -92,3 +92,12 @@ lua_module = shared_module('stackfsm',
   install: true,
   install_dir: lua_cmod_dir,
 )
+
+# The tools that are written in Lua, and the command.
+subdir('stackfsm')
+install_subdir('stackfsm', install_dir: lua_lmod_dir, exclude_files: ['meson.build', 'terminal.c'])
+
+lua_program = find_program(lua_abi == '5.4' ? ['lua5.4', 'lua54', 'lua'] : ['luajit'], required: false)
+if lua_program.found()
+  subdir('bin')
+endif
