@@ -14,7 +14,7 @@ local function float(value) return (type(value) == "string" and tonumber(value) 
 local function text(value)
   if type(value) ~= "number" then return value end
   if value ~= value then return "nan" end
-  return value == math.floor(value) and math.abs(value) < 2 ^ 53 and ("%d"):format(value) or ("%.14g"):format(value)
+  return value == math.floor(value) and math.abs(value) < 2 ^ 63 and ("%d"):format(value) or ("%.14g"):format(value)
 end
 
 local function lua_library(vars, notes, generator)
