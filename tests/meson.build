@@ -7,6 +7,15 @@
 
 # Linked with the core alone.
 c_tests = [
+  'core/allocation',
+  'core/interface',
+  'core/styles',
+  'core/values',
+  'limits/growth',
+  'limits/limits',
+  'limits/threads',
+  'properties/calls',
+  'properties/kernels',
 ]
 
 # Linked with the Lua binding too.
@@ -14,6 +23,12 @@ embedding_tests = [
 ]
 
 lua_tests = [
+  'api/crowds',
+  'api/declaring',
+  'api/garbage',
+  'api/refusals',
+  'api/running',
+  'api/strings',
   'binding/arguments',
   'binding/crowd',
   'binding/declare',
@@ -21,18 +36,34 @@ lua_tests = [
   'binding/restricted',
   'binding/values',
   'examples/charts',
+  'properties/charts',
+  'properties/scxml',
+  'properties/strings',
+  'rules/changes',
+  'rules/events',
+  'rules/faults',
+  'rules/frame',
+  'rules/poll',
+  'rules/routines',
+  'rules/settling',
+  'rules/stack',
   'support/harness',
 ]
 
 # Those of the above that `scripts/test` runs only with --all.
 slow_tests = [
+  'limits/growth',
+  'limits/limits',
 ]
 
 cmocka_dep = dependency('cmocka')
 support_dep = declare_dependency(
-  link_with: static_library('support', 'support/heap.c', 'support/support.c', dependencies: [stackfsm_dep, cmocka_dep]),
+  link_with: static_library('support',
+    'support/heap.c', 'support/random_calls.c', 'support/random_chart.c', 'support/support.c',
+    dependencies: [stackfsm_dep, cmocka_dep],
+  ),
   include_directories: 'support',
-  dependencies: [stackfsm_dep, cmocka_dep, cc.find_library('m', required: false)],
+  dependencies: [stackfsm_dep, cmocka_dep, dependency('threads')],
 )
 
 # Where tests find the source tree, and Lua finds the harness, the module and the tools.
