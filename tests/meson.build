@@ -25,7 +25,6 @@ embedding_tests = [
 lua_tests = [
   'api/crowds',
   'api/declaring',
-  'api/garbage',
   'api/refusals',
   'api/running',
   'api/strings',

@@ -113,7 +113,7 @@ const char *sfi_type_name(int type) {
 }
 
 const char *sfi_keep_failure(sfsm_status status) {
-    if (status == SFSM_LIMIT) return "a value is past the limit on text length (16 MiB) or nesting (200)";
+    if (status == SFSM_LIMIT) return "a value is past the limit on text (16777216 bytes) or on nesting (200 levels)";
     return status == SFSM_INVALID ? "a table contains itself" : OUT_OF_MEMORY;
 }
 

@@ -301,6 +301,8 @@ static Operand join_maybes(Compiler *c, uint32_t branch, Operand a, Operand b) {
 static Operand parse_logic(Compiler *c, Mark mark, const Operator *logic, Operand a) {
     bool is_or = logic->op == OP_OR;
     if (a.type == TYPE_MAYBE_NUMBER && !is_or) a = sfi_plain(c, a);
+    /* Not folded, so that `true and 1 or 2` has the types of any other choice. */
+    if (a.type == SFSM_BOOLEAN) a = sfi_in_cell(c, a);
     bool constant = a.type != TYPE_MAYBE_NUMBER && a.place.where == IN_CONSTANT;
     Operand test = constant                      ? sfi_constant(SFSM_BOOLEAN, is_true_constant(a), a.at)
                    : a.type == TYPE_MAYBE_NUMBER ? with_place(SFSM_BOOLEAN, a.test, a.at)

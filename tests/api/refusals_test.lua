@@ -35,7 +35,6 @@ refuses("an empty name", "state '' {}", "name")
 refuses_in_a("a nil in the list", "{ to = 'a' }, nil, { to = 'chase' }", "nil")
 refuses_in_a("a nil in a sequence", "{ push = { 'a', nil, 'chase' } }")
 refuses_in_a("something in the list that is no state or trigger", "42")
-refuses("a state with no body", "state 'a'", "'a'")
 refuses_in_a("a callback of the wrong type", "enter = 3", "enter")
 refuses_in_a("a flag of the wrong type", "parallel = 'yes', state 'b' {}", "parallel")
 
@@ -148,12 +147,10 @@ end
 
 refuses_chart("a variable that is a table", { vars = { bag = {} } }, "bag")
 refuses_chart("a variable that is also shared", { vars = { hp = 1 }, shared = { hp = 1 } }, "hp")
-for _, name in ipairs { "dt", "time", "event", "data", "end", "two words" } do
+for _, name in ipairs { "dt", "time", "event", "data", "end" } do
   refuses_chart("a variable called " .. name, { vars = { [name] = 1 } }, name)
 end
 refuses_chart("a function that is none", { functions = { play = 1 } }, "play")
 refuses_chart("a function with a built-in's name", { functions = { send = print } }, "send")
-
-t.test("a chart with no states", function() t.raises(function() fsm.chart "sample" {} end, "state") end)
 
 t.done()

@@ -226,7 +226,7 @@ test("a watcher hears everything in order, until it is taken off", function()
   t.eq(heard, {
     { "event", "open", "key" }, { "trigger", "shut" }, { "exit", "shut" }, { "enter", "ajar", "key" },
     { "enter", "wide", "key" }, { "event", "open" }, { "unhandled", "open" },
-    { "push", "step" }, { "pause", "wide", "key" }, { "pause", "ajar", "key" },
+    { "push", "step" }, { "push", "shut" }, { "pause", "wide", "key" }, { "pause", "ajar", "key" },
     { "go", "wide", 3 }, { "drop", "step" }, { "drop", "shut" }, { "resume", "ajar", "key" },
     { "resume", "wide", "key" },
     { "exit", "wide", "key" }, { "enter", "wide", 3 },

@@ -65,7 +65,7 @@ TEST(a_crowd_allocates_nothing_once_warm_even_as_members_come_and_go) {
         if (frame == FRAMES) heap.allocations = 0;
         sfsm_free(sfsm_crowd_at(crowd, 0));
         assert_non_null(sfsm_spawn(crowd, NULL, NULL));
-        assert_ok(sfsm_crowd_send(crowd, sfsm_event_id(chart, "hit"), FIELDS({"damage", sfsm_number(1)})));
+        assert_ok(sfsm_crowd_send(crowd, sfsm_event_id(chart, "noise"), NULL));
         assert_ok(sfsm_crowd_update(crowd, 0.5));
         assert_ok(sfsm_crowd_get(crowd, sfsm_var_id(chart, "hp"), column, MEMBERS));
     }

@@ -61,9 +61,11 @@ TEST(a_chart_that_is_never_built_is_released_too) {
     sfsm_error error;
     sfsm_chart_desc desc = {.name = "a", .user = &released, .release = count_release};
     sfsm_abandon(sfsm_begin(&desc));
-    assert_null(sfsm_build(sfsm_begin(&desc), NULL));
-    desc.allocator = heap_allocator(&heap);
     sfsm_builder *b = sfsm_begin(&desc);
+    STATE(b, .name = "");
+    assert_null(sfsm_build(b, NULL));
+    desc.allocator = heap_allocator(&heap);
+    b = sfsm_begin(&desc);
     assert_int_equal(STATE(b, .name = "a"), SFSM_NO_MEMORY);
     assert_null(sfsm_build(b, &error));
     assert_int_equal(error.status, SFSM_NO_MEMORY);
@@ -106,7 +108,7 @@ TEST(wrong_arguments_are_refused_and_change_nothing) {
     assert_int_equal(sfsm_go(m, 99, NULL), SFSM_INVALID);
     assert_int_equal(sfsm_reset(m, 99, NULL), SFSM_INVALID);
     assert_int_equal(sfsm_push(m, state_id(m, "locked"), NULL), SFSM_INVALID);
-    assert_int_equal(sfsm_request(m, &(sfsm_request_desc){0}), SFSM_INVALID);
+    assert_int_equal(sfsm_request(m, &(sfsm_request_desc){.verb = (sfsm_verb)99}), SFSM_INVALID);
     assert_int_equal(sfsm_update(m, NAN), SFSM_INVALID);
     assert_int_equal(sfsm_wait(m, 1), SFSM_INVALID);
     assert_int_equal(sfsm_set_var(m, 99, sfsm_number(1)), SFSM_INVALID);

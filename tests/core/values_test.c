@@ -96,6 +96,17 @@ TEST(a_record_agrees_with_a_plain_array_under_random_writes) {
     assert_int_equal(heap.blocks, 0);
 }
 
+TEST(a_record_whose_keys_come_and_go_stays_small) {
+    test_heap heap = {.cap_bytes = 4000};
+    sfsm_allocator allocator = heap_allocator(&heap);
+    sfsm_record *record = sfsm_record_new(&allocator);
+    for (int key = 2; key < 10000; key++) {
+        assert_ok(sfsm_record_set(record, sfsm_number(key), sfsm_number(1)));
+        assert_ok(sfsm_record_set(record, sfsm_number(key), sfsm_nil()));
+    }
+    sfsm_release(sfsm_record_value(record));
+}
+
 /* A host's table, whose every field is its handle times ten. */
 typedef struct Table {
     sfsm_host host;
@@ -179,6 +190,7 @@ RUN_TESTS(cmocka_unit_test(keeping_copies_what_is_borrowed), cmocka_unit_test(wh
           cmocka_unit_test(a_record_walks_its_list_and_then_its_other_keys),
           cmocka_unit_test(a_record_refuses_keys_that_it_could_not_find_again),
           cmocka_unit_test(a_record_agrees_with_a_plain_array_under_random_writes),
+          cmocka_unit_test(a_record_whose_keys_come_and_go_stays_small),
           cmocka_unit_test(a_host_value_is_read_in_place_and_counted_while_it_is_held),
           cmocka_unit_test(a_host_value_may_fail_to_be_read_or_kept),
           cmocka_unit_test(a_record_can_stand_for_a_host_value))

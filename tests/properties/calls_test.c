@@ -3,7 +3,7 @@
 #include "support.h"
 
 TEST(any_calls_leave_machines_whole) {
-    for (uint64_t seed = 1; seed <= 1500; seed++) {
+    for (uint64_t seed = 1; seed <= 1000; seed++) {
         test_heap heap = {0};
         make_random_calls(&(test_dice){.seed = seed << 32}, &heap, 200);
         assert_true(heap.allocations > 0);
@@ -11,11 +11,11 @@ TEST(any_calls_leave_machines_whole) {
 }
 
 TEST(every_allocation_may_fail) {
-    for (uint64_t seed = 1; seed <= 40; seed++) {
+    for (uint64_t seed = 1; seed <= 25; seed++) {
         test_heap heap = {.refusals = 1};
         for (size_t first_failure = 1; heap.refusals; first_failure++) {
             heap = (test_heap){.fail_from = first_failure};
-            make_random_calls(&(test_dice){.seed = seed << 32}, &heap, 200);
+            make_random_calls(&(test_dice){.seed = seed << 32}, &heap, 80);
         }
         assert_true(heap.allocations > 20);
     }

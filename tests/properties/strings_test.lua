@@ -9,7 +9,7 @@ local DEFAULTS = { x = 0, y = 0, z = 0, p = false, q = false, s = "", u = "", he
 local dice = fsm.chart "dice" { fsm.state "idle" {} }
 
 -- Strings have only floats, and join whole ones without ".0".
-local function float(value) return (type(value) == "string" and tonumber(value) or value) * 1.0 end
+local function float(value) return tonumber(value) and tonumber(value) * 1.0 or value end
 
 local function text(value)
   if type(value) ~= "number" then return value end
