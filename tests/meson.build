@@ -47,6 +47,10 @@ lua_tests = [
   'rules/settling',
   'rules/stack',
   'support/harness',
+  'tools/check',
+  'tools/command',
+  'tools/graph',
+  'tools/recorder',
 ]
 
 # Those of the above that `scripts/test` runs only with --all.
@@ -93,10 +97,11 @@ endif
 
 # A sanitized module needs a sanitized interpreter, so the tests run in a small one of our own.
 lua_test_host = executable('lua_host', 'support/lua_host.c', dependencies: lua_dep)
+test_env.set('LUA_TEST_HOST', lua_test_host.full_path())
 foreach name : lua_tests
   test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300,
     suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []),
-    depends: lua_module,
+    depends: [lua_module, terminal_module],
   )
 endforeach
 
