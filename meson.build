@@ -10,6 +10,7 @@ pkgconfig = import('pkgconfig')
 
 subdir('src')
 subdir('lua')
+subdir('src/cmake')
 
 # The command, to run from the build folder without installing it.
 if is_variable('lua_program') and lua_program.found()
@@ -22,4 +23,7 @@ if is_variable('lua_program') and lua_program.found()
   )
 endif
 
-subdir('tests')
+cmocka_dep = dependency('cmocka', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if cmocka_dep.found()
+  subdir('tests')
+endif

@@ -59,7 +59,6 @@ slow_tests = [
   'limits/limits',
 ]
 
-cmocka_dep = dependency('cmocka')
 support_dep = declare_dependency(
   link_with: static_library('support',
     'support/heap.c', 'support/random_calls.c', 'support/random_chart.c', 'support/support.c',

@@ -1,0 +1,64 @@
+# A release archive builds and installs, and what it installs works from C, C++, CMake, Lua and the command line.
+need binutils cmake g++ xz-utils
+source tests/install/common.sh
+
+copy_repository
+quietly meson setup stackfsm/build stackfsm
+quietly meson dist -C stackfsm/build --no-tests
+tar -xf stackfsm/build/meson-dist/stackfsm-*.tar.xz
+rm -rf stackfsm
+cd stackfsm-*/ || exit
+
+prefix=$outside/prefix
+export CFLAGS=-O0 # only to be quick
+meson setup build --prefix "$prefix" -Ddefault_library=both -Dtests=disabled
+meson install -C build
+cd .. && rm -rf stackfsm-*/
+libdir=$(dirname "$(find "$prefix" -name libstackfsm.a)")
+copy_game
+
+echo "Lua, and the command"
+LUA_CPATH="$prefix/lib/lua/5.4/?.so" prints "100 chase" lua5.4 game.lua
+"$prefix/bin/stackfsm" check --strict guard.lua
+"$prefix/bin/stackfsm" run guard.lua --html guard.html
+test -f "$prefix/share/lua/5.4/stackfsm/types.lua"
+
+echo "Only public names are exported"
+diff <(declared "$prefix/include/stackfsm.h") <(exported "$libdir/libstackfsm.so")
+diff <(declared "$prefix/include/stackfsm_lua.h") <(exported "$libdir/libstackfsm-lua.so")
+prints luaopen_stackfsm exported "$prefix/lib/lua/5.4/stackfsm.so"
+echo "The static libraries keep to their prefixes"
+nm --extern-only --defined-only --format=just-symbols "$libdir"/*.a >symbols
+if grep -vE '^(sf(sm|i|l)_|luaopen_stackfsm$|$)|:$' symbols; then die "those names could clash with a game's"; fi
+
+echo "CMake"
+for static in OFF ON; do
+    quietly cmake -B "cmake-$static" -DCMAKE_PREFIX_PATH="$prefix" -Dstackfsm_USE_STATIC_LIBS=$static
+    quietly cmake --build "cmake-$static"
+    prints open "cmake-$static/game"
+    prints chase "cmake-$static/scripted"
+done
+prints libstackfsm links_to cmake-OFF/game
+prints "" links_to cmake-ON/scripted
+
+export PKG_CONFIG_PATH=$libdir/pkgconfig LD_LIBRARY_PATH=$libdir
+# shellcheck disable=SC2046
+{
+    echo "pkg-config, shared"
+    cc game.c -o game $(pkg-config --cflags --libs stackfsm)
+    cc scripted.c -o scripted $(pkg-config --cflags --libs stackfsm-lua)
+    prints open ./game
+    prints chase ./scripted
+    prints "libstackfsm libstackfsm-lua" links_to scripted
+
+    echo "C++"
+    c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -x c++ scripted.c -o cpp $(pkg-config --cflags --libs stackfsm-lua)
+    prints chase ./cpp
+
+    echo "pkg-config, static"
+    rm "$libdir"/*.so*
+    cc game.c -o game $(pkg-config --static --cflags --libs stackfsm)
+    cc scripted.c -o scripted $(pkg-config --static --cflags --libs stackfsm-lua)
+    prints open ./game
+    prints chase ./scripted
+}
