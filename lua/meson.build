@@ -51,6 +51,7 @@ binding_sources = files(
   'binding/runtime.c',
   'binding/sandbox.c',
   'binding/saves.c',
+  'binding/scenarios.c',
   'binding/script_text.c',
   'binding/spawn.c',
   'binding/store.c',

@@ -16,6 +16,7 @@ c_tests = [
   'limits/threads',
   'properties/calls',
   'properties/kernels',
+  'scenario/limits',
 ]
 
 # Linked with the Lua binding too.

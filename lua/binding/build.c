@@ -9,10 +9,11 @@
 #include "guard.h"
 #include "load.h"
 #include "routine.h"
+#include "scenarios.h"
 
-static const char *const state_keys[] = {"enter",   "exit",    "update",  "pause",    "resume", "draw",
-                                         "run",     "routine", "initial", "parallel", "final",  "opaque",
-                                         "history", "data",    "meta",    NULL};
+static const char *const state_keys[] = {"enter",   "exit",     "update",   "pause",   "resume", "draw",    "run",
+                                         "routine", "initial",  "parallel", "final",   "opaque", "history", "data",
+                                         "meta",    "scenario", "read",     "lenient", NULL};
 
 /* Pushes the parts of the declaration on top, and reads its body. */
 static Reader open_declaration(Build *build, const char *kind) {
@@ -44,6 +45,7 @@ static void add_items(const Reader *body, const char *state);
 static void add_state(Build *build, const char *parent) {
     sfl_push_user_table(build->L, -1);
     const Reader state = open_declaration(build, "state");
+    bool restricted = lua_toboolean(build->L, state.at - DECLARED_BODY + DECLARED_RESTRICTED);
     sfl_check_keys(&state, state_keys);
     sfsm_state_desc desc = {.name = state.name, .parent = parent, .file = state.file, .line = state.line};
     desc.enter = sfl_read_action(&state, "enter", sfl_call_with_data);
@@ -62,6 +64,8 @@ static void add_state(Build *build, const char *parent) {
     desc.history = read_history(&state);
     desc.data = sfl_read_data(&state);
     desc.meta = sfl_read_meta(&state, state.name);
+    ScenarioFiles files;
+    desc.scenario = sfl_read_scenario(&state, restricted, &files);
     build->bytes += sizeof desc + strlen(state.name);
     build->stopped = sfsm_add_state(build->builder, &desc) != SFSM_OK;
     add_items(&state, state.name);

@@ -5,7 +5,7 @@
 #include "lines.h"
 #include "module.h"
 
-enum { NAME_UPVALUE = 1, FILE_UPVALUE, SOURCE_UPVALUE, LINE_UPVALUE };
+enum { NAME_UPVALUE = 1, FILE_UPVALUE, SOURCE_UPVALUE, LINE_UPVALUE, RESTRICTED_UPVALUE };
 
 /* Copies a body and its triggers, so that the caller may use its tables again. Data is copied with the chart. */
 static void push_copy(lua_State *L, int at, bool with_triggers) {
@@ -40,6 +40,8 @@ static void push_declaration(lua_State *L, const char *kind) {
     lua_rawseti(L, -2, DECLARED_BODY);
     sfl_push_lines(L, lua_upvalueindex(SOURCE_UPVALUE), line, name, sfl_measure_list(L, 1).length);
     lua_rawseti(L, -2, DECLARED_LINES);
+    lua_pushvalue(L, lua_upvalueindex(RESTRICTED_UPVALUE));
+    lua_rawseti(L, -2, DECLARED_RESTRICTED);
 }
 
 static int state_body(lua_State *L) {
@@ -58,19 +60,21 @@ static int chart_body(lua_State *L) {
 }
 
 /* The place is noted here, since `return fsm.chart "name" {...}` makes the second call a tail call. */
-static int take_name(lua_State *L, const char *kind, lua_CFunction take_body) {
+static int take_name(lua_State *L, const char *kind, lua_CFunction take_body, bool restricted) {
     if (!sfl_to_name(L, 1))
         sfl_error(L, "a %s needs a name, as in %s \"name\" { ... }, not %s", kind, kind, sfl_kind_of(L, 1));
     if (lua_gettop(L) > 1)
         sfl_error(L, "%s '%s': its body goes in a second call, as in %s \"name\" { ... }", kind, lua_tostring(L, 1),
                   kind);
     lua_pushinteger(L, sfl_push_caller(L, sfl_runtime(L)));
-    lua_pushcclosure(L, take_body, LINE_UPVALUE);
+    lua_pushboolean(L, restricted);
+    lua_pushcclosure(L, take_body, RESTRICTED_UPVALUE);
     return 1;
 }
 
-int sfl_declare_state(lua_State *L) { return take_name(L, "state", state_body); }
-int sfl_declare_chart(lua_State *L) { return take_name(L, "chart", chart_body); }
+int sfl_declare_state(lua_State *L) { return take_name(L, "state", state_body, false); }
+int sfl_declare_restricted_state(lua_State *L) { return take_name(L, "state", state_body, true); }
+int sfl_declare_chart(lua_State *L) { return take_name(L, "chart", chart_body, false); }
 
 const char *sfl_unfinished_name(lua_State *L, int at) {
     if (lua_tocfunction(L, at) != state_body) return NULL;

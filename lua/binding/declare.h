@@ -5,7 +5,15 @@
 #include "runtime.h"
 
 /* The slots of a declaration, which is the user table of a state's userdata. */
-enum { DECLARED_NAME = 1, DECLARED_FILE, DECLARED_LINE, DECLARED_BODY, DECLARED_LINES, DECLARED_SIZE = DECLARED_LINES };
+enum {
+    DECLARED_NAME = 1,
+    DECLARED_FILE,
+    DECLARED_LINE,
+    DECLARED_BODY,
+    DECLARED_LINES,
+    DECLARED_RESTRICTED, /* a restricted script made it */
+    DECLARED_SIZE = DECLARED_RESTRICTED
+};
 
 /* If the value is what `state "name"` gives before its body, returns the name. */
 const char *sfl_unfinished_name(lua_State *L, int at);

@@ -40,8 +40,7 @@ bool sfl_push_disk_file(lua_State *L, Runtime *runtime, const char *path) {
     return cannot_read(L, path, strerror(problem));
 }
 
-/* The function on top answers as love.filesystem.read does: text, or nil and perhaps a reason. */
-static bool push_from_function(lua_State *L, const char *path) {
+bool sfl_push_from_function(lua_State *L, const char *path) {
     lua_pushstring(L, path);
     lua_call(L, 1, 2);
     if (lua_type(L, -2) == LUA_TSTRING) {
@@ -62,7 +61,7 @@ bool sfl_push_file(lua_State *L, Runtime *runtime, const char *path) {
         lua_pushlstring(L, text.as.text, text.length);
         return within_limit(L, path);
     }
-    if (sfl_push_load_option(L, runtime, "read")) return push_from_function(L, path);
+    if (sfl_push_load_option(L, runtime, "read")) return sfl_push_from_function(L, path);
     lua_pop(L, 1);
     return sfl_push_disk_file(L, runtime, path);
 }

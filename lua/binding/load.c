@@ -110,12 +110,13 @@ static uint64_t read_limit(lua_State *L, const char *key) {
 }
 
 static int load(lua_State *L, Loading *loading) {
-    static const char *const options[] = {"functions",        "name",       "read", "env", "report",
+    static const char *const options[] = {"functions",        "name",       "read", "env", "report", "lenient",
                                           "max_instructions", "max_memory", NULL};
     sfl_check_options(L, 2, options);
     sfl_push_option(L, 2, "functions", LUA_TTABLE);
     sfl_push_option(L, 2, "read", LUA_TFUNCTION);
     sfl_push_option(L, 2, "report", LUA_TFUNCTION);
+    sfl_push_option(L, 2, "lenient", LUA_TBOOLEAN);
     if (sfl_push_option(L, 2, "name", LUA_TSTRING)) loading->desc.name = lua_tostring(L, -1);
     loading->desc.trusted = sfl_push_option(L, 2, "env", LUA_TTABLE);
     loading->desc.max_instructions = read_limit(L, "max_instructions");

@@ -41,7 +41,8 @@ void sfl_make_metatables(lua_State *L, Runtime *runtime) {
     lua_setfield(L, -2, "__index");
 
     push_metatable(L, runtime, META_MACHINE, "stackfsm.Machine", sfl_machine_metamethods);
-    push_methods(L, (const luaL_Reg *[]){sfl_machine_methods, sfl_machine_queries, sfl_machine_saves, NULL});
+    push_methods(L, (const luaL_Reg *[]){sfl_machine_methods, sfl_machine_queries, sfl_machine_saves,
+                                         sfl_machine_scenarios, NULL});
     lua_setfield(L, -2, "__index");
 
     push_metatable(L, runtime, META_CROWD, "stackfsm.Crowd", sfl_crowd_metamethods);
@@ -72,7 +73,7 @@ static int kernels(lua_State *L) {
 
 int sfl_open_restricted(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"chart", sfl_declare_chart}, {"state", sfl_declare_state}, {"kernels", kernels}, {NULL, NULL}};
+        {"chart", sfl_declare_chart}, {"state", sfl_declare_restricted_state}, {"kernels", kernels}, {NULL, NULL}};
     sfl_runtime(L);
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
@@ -82,9 +83,9 @@ int sfl_open_restricted(lua_State *L) {
 }
 
 int luaopen_stackfsm(lua_State *L) {
-    static const luaL_Reg loaders[] = {
-        {"load", sfl_module_load}, {"load_string", sfl_module_load_string}, {NULL, NULL}};
+    static const luaL_Reg trusted[] = {
+        {"state", sfl_declare_state}, {"load", sfl_module_load}, {"load_string", sfl_module_load_string}, {NULL, NULL}};
     sfl_open_restricted(L);
-    luaL_setfuncs(L, loaders, 0);
+    luaL_setfuncs(L, trusted, 0);
     return 1;
 }

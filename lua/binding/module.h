@@ -14,6 +14,7 @@ int sfl_call_tool(lua_State *L, const char *name);
 /* declare.c and load.c */
 int sfl_declare_chart(lua_State *L);
 int sfl_declare_state(lua_State *L);
+int sfl_declare_restricted_state(lua_State *L);
 int sfl_module_load(lua_State *L);
 int sfl_module_load_string(lua_State *L);
 
@@ -30,6 +31,9 @@ extern const luaL_Reg sfl_machine_methods[], sfl_machine_metamethods[], sfl_mach
 /* crowd.c and columns.c */
 int sfl_crowd_index(lua_State *L);
 extern const luaL_Reg sfl_crowd_methods[], sfl_crowd_metamethods[], sfl_column_methods[];
+
+/* scenarios.c */
+extern const luaL_Reg sfl_machine_scenarios[];
 
 /* saves.c */
 int sfl_chart_restore(lua_State *L);

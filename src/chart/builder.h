@@ -47,11 +47,19 @@ void *sfi_chart_alloc(sfsm_builder *builder, size_t count, size_t size);
 bool sfi_declare_variable(sfsm_builder *builder, const sfsm_field *field, bool shared);
 const sfsm_action *sfi_callback_desc(const sfsm_state_desc *desc, Callback callback);
 
+/* Compiles the state's scenario, and makes playing it the state's `run`. */
+bool sfi_read_scenario(sfsm_builder *builder, sfsm_state_desc *desc);
+/* For a string that has no time, as in a step. */
+Scope sfi_scope_of(sfsm_chart *chart);
+void sfi_make_room_for(sfsm_chart *chart, const Program *program);
+
 /* The passes, in order. */
 bool sfi_freeze_states(sfsm_builder *builder);
 bool sfi_freeze_triggers(sfsm_builder *builder);
+bool sfi_declare_scenario_variables(sfsm_builder *builder);
 bool sfi_lay_out(sfsm_builder *builder);
 bool sfi_index_triggers(sfsm_builder *builder);
 bool sfi_compile_strings(sfsm_builder *builder);
+bool sfi_link_scenarios(sfsm_builder *builder);
 
 #endif

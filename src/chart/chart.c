@@ -12,6 +12,8 @@ void sfsm_chart_free(sfsm_chart *chart) {
     void (*release)(void *user) = chart->release;
     void *user = chart->user;
     for (uint32_t i = 0; i < chart->values.count; i++) sfsm_release(chart->values.items[i]);
+    for (uint32_t i = 0; i < chart->scenarios.count; i++) sfi_scenario_free(chart->scenarios.items[i]);
+    FREE_ARRAY(&allocator, chart->scenarios);
     FREE_ARRAY(&allocator, chart->values);
     FREE_ARRAY(&allocator, chart->variables);
     FREE_ARRAY(&allocator, chart->functions);

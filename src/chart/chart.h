@@ -3,6 +3,7 @@
 #define SFSM_CHART_CHART_H
 
 #include "../expr/compile.h"
+#include "../scenario/scenario.h"
 
 /* A string's `fn` is sfi_run_action or sfi_run_condition, and its `user` is the Program. */
 typedef struct Action {
@@ -117,6 +118,7 @@ struct sfsm_chart {
     Names state_names, event_names, variable_names, function_names;
     ARRAY(Variable) variables;
     ARRAY(Function) functions;
+    ARRAY(Scenario *) scenarios;
     const char *missing_import;
     sfsm_value version;
     sfsm_status (*migrate)(void *user, sfsm_value *save, sfsm_error *error);
@@ -129,6 +131,11 @@ struct sfsm_chart {
 
 static inline bool sfi_is_inside(const sfsm_chart *chart, sfsm_id state, sfsm_id ancestor) {
     return state > ancestor && state < chart->states[ancestor].end;
+}
+
+/* What the state plays, or NULL. */
+static inline const Scenario *sfi_scenario_of(const State *state) {
+    return state->on[RUN].fn == sfi_play_scenario ? state->on[RUN].user : NULL;
 }
 
 static inline bool sfi_is_history(const State *state) { return state->kind >= SHALLOW_HISTORY; }

@@ -96,6 +96,11 @@ const sfsm_action *sfi_callback_desc(const sfsm_state_desc *desc, Callback callb
 
 static bool is_given(const sfsm_action *action) { return action->fn || action->code; }
 
+/* The key that makes the state a step, or NULL. */
+static const char *step_key(const sfsm_state_desc *desc) {
+    return desc->scenario.file ? "scenario" : is_given(&desc->run) ? "run" : NULL;
+}
+
 static void copy_state(sfsm_builder *builder, sfsm_state_desc *desc) {
     for (int i = 0; i < CALLBACK_COUNT; i++) {
         sfsm_action *action = (sfsm_action *)sfi_callback_desc(desc, (Callback)i);
@@ -222,7 +227,8 @@ static bool check_parent(sfsm_builder *builder, const sfsm_state_desc *desc, con
         return sfi_refuse(builder, "its parent '%.200s' is a history, which has no children", parent->name);
     if (parent->parallel && desc->final)
         return sfi_refuse(builder, "a region of a parallel state cannot be final; put a final state inside the region");
-    if (is_given(&desc->run)) return sfi_refuse(builder, "'run' makes a step, and only a top-level state can be one");
+    if (step_key(desc))
+        return sfi_refuse(builder, "'%s' makes a step, and only a top-level state can be one", step_key(desc));
     return !desc->opaque || sfi_refuse(builder, "only a top-level state can be 'opaque'");
 }
 
@@ -237,8 +243,9 @@ static bool check_state(sfsm_builder *builder, const sfsm_state_desc *desc, uint
         if (key || desc->data.type != SFSM_NIL)
             return sfi_refuse(builder, "a history is never active, so it cannot have '%s'", key ? key : "data");
     }
-    if (is_given(&desc->run) && (key || desc->initial))
-        return sfi_refuse(builder, "'run' makes a step, which cannot have '%s'", key ? key : "initial");
+    if (desc->scenario.file && is_given(&desc->run)) key = "run";
+    if (step_key(desc) && (key || desc->initial))
+        return sfi_refuse(builder, "'%s' makes a step, which cannot have '%s'", step_key(desc), key ? key : "initial");
     if (desc->parallel && desc->initial)
         return sfi_refuse(builder, "a parallel state enters all its regions, so it cannot have 'initial'");
     if (desc->parallel && desc->final) return sfi_refuse(builder, "a final state cannot be parallel");
@@ -260,6 +267,7 @@ static bool add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {
     if (draft.depth > SFSM_MAX_NESTING) return past_limit(builder, "levels of nesting", SFSM_MAX_NESTING);
     copy_file_name(builder, &draft.desc.file, builder->states.items[0].desc.file);
     copy_state(builder, &draft.desc);
+    if (desc->scenario.file && sfi_building(builder)) sfi_read_scenario(builder, &draft.desc);
     if (!sfi_building(builder)) return false;
 
     uint32_t number = sfi_names_add(&builder->names, &builder->arena, desc->name);
@@ -285,7 +293,8 @@ sfsm_status sfsm_add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {
 }
 
 static bool check_trigger(sfsm_builder *builder, const sfsm_trigger_desc *desc, const StateDraft *state) {
-    if (is_given(&state->desc.run)) return sfi_refuse(builder, "'run' makes a step, which has no triggers");
+    if (step_key(&state->desc))
+        return sfi_refuse(builder, "'%s' makes a step, which has no triggers", step_key(&state->desc));
     if (state->desc.history) return sfi_refuse(builder, "a history is never active, so it has no triggers");
     if (state->desc.final && !state->parent)
         return sfi_refuse(builder, "nothing runs in a top-level final state, so it cannot have triggers");
@@ -381,7 +390,8 @@ sfsm_chart *sfsm_build(sfsm_builder *builder, sfsm_error *error) {
         return NULL;
     }
     bool built = sfi_building(builder) && sfi_freeze_states(builder) && sfi_freeze_triggers(builder) &&
-                 sfi_lay_out(builder) && sfi_index_triggers(builder) && sfi_compile_strings(builder);
+                 sfi_declare_scenario_variables(builder) && sfi_lay_out(builder) && sfi_index_triggers(builder) &&
+                 sfi_compile_strings(builder) && sfi_link_scenarios(builder);
     if (!built) sfi_go_on(builder);
     const sfsm_error *first = builder->reported.status != SFSM_OK ? &builder->reported : &builder->error;
     sfsm_chart *chart = first->status == SFSM_OK ? sfsm_chart_keep(builder->chart) : NULL;

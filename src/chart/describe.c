@@ -93,6 +93,10 @@ static void put_body(Describer *d, sfsm_record *to, const State *state) {
     put_callback(d, callbacks, "routine", (uintptr_t)state->routine.fn, state->routine.user, false);
 }
 
+static void put_program(void *d, sfsm_record *list, const Program *program) {
+    put_action(d, list, NULL, (Action){sfi_run_action, (void *)(uintptr_t)program});
+}
+
 static void put_state(Describer *d, sfsm_record *to, const State *state) {
     static const char *const kinds[] = {"state", "state", "parallel", "final", "step", "history", "history"};
     put_body(d, to, state);
@@ -101,6 +105,8 @@ static void put_state(Describer *d, sfsm_record *to, const State *state) {
     if (sfi_is_history(state)) put_text(d, to, "history", state->kind == DEEP_HISTORY ? "deep" : "shallow");
     put_flag(d, to, "opaque", state->opaque);
     put_constant(d, to, "data", state->data);
+    if (sfi_scenario_of(state))
+        sfi_scenario_describe(sfi_scenario_of(state), &d->writer, open_record(d, to, "scenario"), put_program, d);
 }
 
 static void put_trigger(Describer *d, sfsm_record *to, const Trigger *trigger) {

@@ -19,27 +19,31 @@ static uint32_t time_cell_of(const sfsm_chart *chart, const State *state) {
     return state->kind == STEP ? 0 : chart->first_time + state->slot;
 }
 
-static void make_room_for(sfsm_chart *chart, const Program *program) {
+void sfi_make_room_for(sfsm_chart *chart, const Program *program) {
     uint32_t cells = chart->first_temporary + program->temporaries;
     if (chart->cell_count < cells) chart->cell_count = cells;
     if (chart->branch_depth < program->depth) chart->branch_depth = program->depth;
 }
 
-static Program *compile(sfsm_builder *builder, const State *state, const char *key, SourceKind kind, const char *code) {
-    sfsm_chart *chart = builder->chart;
-    if (!sfi_building(builder)) return NULL;
-    Scope scope = {.arena = &chart->arena,
+Scope sfi_scope_of(sfsm_chart *chart) {
+    return (Scope){.arena = &chart->arena,
                    .variable_names = &chart->variable_names,
                    .function_names = &chart->function_names,
                    .variables = chart->variables.items,
                    .functions = chart->functions.items,
-                   .time_cell = time_cell_of(chart, state),
                    .first_temporary = chart->first_temporary,
                    .resolve = resolve,
                    .user = chart};
+}
+
+static Program *compile(sfsm_builder *builder, const State *state, const char *key, SourceKind kind, const char *code) {
+    sfsm_chart *chart = builder->chart;
+    if (!sfi_building(builder)) return NULL;
+    Scope scope = sfi_scope_of(chart);
+    scope.time_cell = time_cell_of(chart, state);
     const Program *program = sfi_compile(&scope, kind, code, &builder->error);
     if (program)
-        make_room_for(chart, program);
+        sfi_make_room_for(chart, program);
     else if (builder->error.status != SFSM_NO_MEMORY)
         sfi_error_prepend(&builder->error, "in '%s': ", key);
     return (Program *)program;
@@ -59,7 +63,7 @@ static void compile_trigger(sfsm_builder *builder, const sfsm_trigger_desc *desc
     } else if (trigger->seconds >= 0) {
         Program *delay = sfi_delay(&chart->arena, trigger->seconds, time_cell_of(chart, state), chart->first_temporary);
         if (delay)
-            make_room_for(chart, delay);
+            sfi_make_room_for(chart, delay);
         else
             sfi_builder_no_memory(builder);
         trigger->after = (Condition){sfi_run_condition, delay};

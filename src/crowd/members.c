@@ -117,8 +117,7 @@ void sfi_discard_member(sfsm_crowd *crowd, sfsm_machine *member) {
     if (sfsm_closed(member)) return;
     Side *side = sfi_detach_side(member);
     if (side) {
-        side->watcher = NULL;
-        sfi_side_clear(side, crowd->runner.chart);
+        sfi_side_close(side, crowd->runner.chart);
         sfi_spare_side(crowd, side);
     }
     sfi_remove_member(crowd, member, member->position);

@@ -44,8 +44,11 @@ static void parse_assignment_or_call(Compiler *c) {
         Operand target = sfi_assignable(c, name);
         Operand old = sign.kind == '=' ? target : sfi_parse_after_name(c, name);
         sfi_lex(&c->lexer);
+        const char *source = c->lexer.source, *value_source = source + c->lexer.token.at;
         Operand value = sfi_parse_expression(c);
-        if (sign.kind != '=') value = sfi_emit_binary(c, mark, c->lexer.source[sign.at], old, value);
+        if (sign.kind != '=') value = sfi_emit_binary(c, mark, source[sign.at], old, value);
+        if (c->scope->note_assignment && !c->lexer.failed)
+            c->scope->note_assignment(c->scope, source + name.at, name.length, value_source, value.type);
         if (!c->lexer.failed) sfi_emit_move(c, target, sfi_as_type(c, value, target.type));
     } else if (sign.kind == '.' || sign.kind == '[') {
         sfi_syntax_error(&c->lexer, name.at, "strings assign only to variables; use a function to write a field");
@@ -89,6 +92,8 @@ static void parse_source(Compiler *c) {
     sfi_lex(&c->lexer);
     if (c->kind == SOURCE_STATEMENTS)
         parse_block(c);
+    else if (c->kind == SOURCE_VALUE)
+        sfi_emit_from(c, OP_GIVE, sfi_in_register(c, sfi_parse_expression(c)));
     else
         result = c->kind == SOURCE_DELAY ? parse_delay(c) : sfi_parse_expression(c);
     if (c->kind == SOURCE_CONDITION && c->lexer.token.kind == '=')

@@ -21,13 +21,17 @@ typedef struct Scope {
     uint32_t first_temporary;
     /* Finds the state or event that `active` or a request names. An event that only "*" takes has no id. */
     sfsm_status (*resolve)(const struct Scope *scope, UseKind use, const char *name, sfsm_id *id, sfsm_error *error);
+    /* May be NULL. Told of each assignment: the variable's name, where the value's source starts, and its type. */
+    void (*note_assignment)(const struct Scope *scope, const char *name, size_t length, const char *value, int type);
     const void *user;
+    bool has_mp; /* in a scenario, `mp` is the event's register */
 } Scope;
 
 typedef enum SourceKind {
     SOURCE_STATEMENTS,
     SOURCE_CONDITION,
-    SOURCE_DELAY /* seconds; the program tests whether the state has been active that long */
+    SOURCE_VALUE, /* the program stores a kept value in the environment's `result` */
+    SOURCE_DELAY  /* seconds; the program tests whether the state has been active that long */
 } SourceKind;
 
 /* NULL on failure. */

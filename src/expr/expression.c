@@ -58,7 +58,7 @@ static const Local *find_local(const Compiler *c, Token name) {
 static bool is_special(const Compiler *c, Token name) {
     for (size_t i = 0; i < COUNT_OF(special_names); i++)
         if (sfi_token_is(c, name, special_names[i])) return true;
-    return false;
+    return c->scope->has_mp && sfi_token_is(c, name, "mp");
 }
 
 Token sfi_parse_name(Compiler *c) {
@@ -119,7 +119,7 @@ static Operand read_name(Compiler *c, Token name) {
         if (!c->scope->time_cell) return sfi_constant(SFSM_NUMBER, 0, name.at);
         return cell_operand(SFSM_NUMBER, c->scope->time_cell, false, name.at);
     }
-    bool event = sfi_token_is(c, name, "event");
+    bool event = !sfi_token_is(c, name, "data");
     sfi_leave_columns(c, event ? "reads 'event'" : "reads 'data'");
     return (Operand){
         .type = TYPE_ANY, .place = {IN_REGISTER, false, event ? EVENT_REGISTER : DATA_REGISTER, {0}}, .at = name.at};

@@ -1,6 +1,7 @@
 #include "lexer.h"
 
 #include "../base/number_text.h"
+#include "../base/utf8.h"
 
 static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 static bool is_continuation(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
@@ -123,10 +124,9 @@ static const char *read_long_text(Lexer *lexer, const char *start) {
 }
 
 static void add_utf8(Lexer *lexer, unsigned long code) {
-    int more = 0;
-    for (unsigned long limit = 0x80; more < 5 && code >= limit; limit = 0x800UL << 5 * more++) continue;
-    add_char(lexer, more ? (0xFF80UL >> more | code >> 6 * more) & 0xFF : code);
-    while (more--) add_char(lexer, 0x80 | (code >> 6 * more & 0x3F));
+    char bytes[UTF8_SIZE];
+    for (size_t i = 0, size = sfi_utf8_write((uint32_t)code, bytes); i < size; i++)
+        add_char(lexer, (unsigned char)bytes[i]);
 }
 
 static unsigned long read_digits(const char **c, int base, int most) {

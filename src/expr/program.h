@@ -52,6 +52,7 @@ typedef enum Op {
     OP_COMPARE,    /* cell = registers `a` and `b` under the test `c` */
     OP_PARSE,      /* tonumber of register `a`; with `c`, in the base in cell `b` */
     OP_CALL,       /* register = function `c` of `b` registers from `a` */
+    OP_GIVE,       /* the environment's result = register `a` */
     OP_REQUEST     /* the verb `b` (SFSM_STAY: halt) with the id `c` and register `a` */
 } Op;
 #undef OP_NAME
@@ -124,6 +125,7 @@ struct Env {
     const Function *functions;
     const sfsm_allocator *allocator;
     const EnvHooks *hooks;
+    sfsm_value *result; /* for a SOURCE_VALUE */
 };
 
 /* A condition's result, which is false if it failed. */

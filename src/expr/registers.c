@@ -169,6 +169,7 @@ bool sfi_run_on_registers(Registers *r, const Instruction *in) {
     case OP_COMPARE: return compare(r, in, &cells[in->to].number);
     case OP_PARSE: return parse(r, in);
     case OP_CALL: return call(r, in);
+    case OP_GIVE: *r->env->result = values[in->a]; return kept(r, in, sfi_keep(r->env->allocator, r->env->result));
     default: return request(r, in);
     }
 }

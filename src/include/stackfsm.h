@@ -39,7 +39,12 @@ enum {
     SFSM_MAX_TEMPORARIES = 250, /* locals and intermediate results alive at once in a string */
     SFSM_MAX_STACK = 1000000,   /* entries */
     SFSM_MAX_QUEUE = 1000000,   /* waiting requests of one machine */
-    SFSM_MAX_MEMBERS = 8000000
+    SFSM_MAX_MEMBERS = 8000000,
+    SFSM_MAX_SCENARIO = 64 << 20, /* bytes in all the files of one scenario */
+    SFSM_MAX_SCENARIO_FILES = 10000,
+    SFSM_MAX_ATTRIBUTES = 200,   /* of one tag */
+    SFSM_MAX_EXPANSION = 100000, /* commands in a macro, counting those of the macros that it uses */
+    SFSM_MAX_CALLS = 1000        /* a scenario's calls and macros that have not returned */
 };
 
 typedef struct sfsm_builder sfsm_builder;
@@ -290,12 +295,23 @@ typedef struct sfsm_chart_desc {
 
 typedef enum sfsm_history { SFSM_NO_HISTORY, SFSM_SHALLOW, SFSM_DEEP } sfsm_history;
 
+/* A text file, with those that it reaches, for a step to play: see docs/scenarios.md. sfsm_add_state reads them. */
+typedef struct sfsm_scenario_desc {
+    const char *file;
+    /* In place of the disk. Returns a file's text, which must last until the next call. Or returns nil, and may write
+     * the whole message to `error`. */
+    sfsm_value (*read)(void *user, const char *path, sfsm_error *error);
+    void *user;
+    bool lenient; /* mistakes do not fail the chart: sfsm_describe lists them, and playing the scenario fails */
+} sfsm_scenario_desc;
+
 typedef struct sfsm_state_desc {
     const char *name;
     const char *parent; /* added earlier; default: the chart */
     sfsm_action enter, update, exit, pause, resume, draw;
     sfsm_action run; /* makes it a step */
     sfsm_routine routine;
+    sfsm_scenario_desc scenario; /* makes it a step that plays a file */
     const char *initial;
     bool parallel, final, opaque;
     sfsm_history history;
@@ -470,6 +486,7 @@ SFSM_API void sfsm_seed(sfsm_machine *machine, uint64_t seed);
  *                                               sfsm_describe's list of triggers
  *   "go", "push", "pop", "reset"                a request is applied, with its target (a pop: what it removes) and
  * value "drop"                                      the waiting entry `name` is removed without having been entered
+ *   "jump"                                      the scenario `name` is redirected, with its new position
  *   "halt"                                      by a callback of the state or chart `name` */
 typedef struct sfsm_notice {
     const char *kind;
@@ -586,6 +603,24 @@ SFSM_API void sfsm_snapshot_free(sfsm_snapshot *snapshot);
  * "routine" for one that started again), `from`, `to` and, in a crowd, `member` (its place, from 1). */
 SFSM_API sfsm_status sfsm_reload(sfsm_machine *machine, sfsm_chart *chart, sfsm_value *moves);
 SFSM_API sfsm_status sfsm_crowd_reload(sfsm_crowd *crowd, sfsm_chart *chart, sfsm_value *moves);
+
+/* ---- Scenarios ---- */
+
+/* Exits everything above the nearest scenario on the stack, and makes it go on at the label. With no `file` that is
+ * sought in the scenario's present file; with no `label` the file plays from its start. In a callback it is queued. */
+SFSM_API sfsm_status sfsm_jump(sfsm_machine *machine, const char *label, const char *file);
+
+/* The texts last as long as the chart. */
+typedef struct sfsm_location {
+    const char *file;  /* within the first file's folder */
+    const char *label; /* "" before the first */
+    const char *title; /* the label's, or NULL */
+    int line;
+    bool moved; /* it was saved on a line that has since been taken out, and goes on from this one */
+} sfsm_location;
+
+/* Where the nearest scenario on the stack is. False if there is none. */
+SFSM_API bool sfsm_where(const sfsm_machine *machine, sfsm_location *location);
 
 #ifdef __cplusplus
 }

@@ -81,7 +81,9 @@ Entry *sfi_stage_push(Runner *r, size_t count);
 void sfi_push_staged(Runner *r, uint32_t count, uint32_t caller);
 /* Enters or resumes the top entry, if it is dormant. */
 void sfi_wake(Runner *r);
-void sfi_unwind(Runner *r);
+/* Removes entries until `count` are left. */
+void sfi_unwind_to(Runner *r, uint32_t count);
+static inline void sfi_unwind(Runner *r) { sfi_unwind_to(r, 0); }
 void sfi_forget_entry(Runner *r);
 
 /* ---- poll.c: polled and `always` triggers ---- */
@@ -146,6 +148,11 @@ void sfi_run_due_routines(Runner *r);
 /* After a state's update: goes on with its routine, if that has waited long enough. */
 void sfi_continue_routine(Runner *r, uint32_t slot);
 void sfi_cancel_routine(Runner *r, uint32_t slot);
+
+/* ---- scenarios.c ---- */
+
+/* A step is off the stack while it runs, so a scenario starts only with the memory to put itself back. */
+bool sfi_reserve_for_scenario(Runner *r);
 
 /* ---- settle.c ---- */
 

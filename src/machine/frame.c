@@ -21,6 +21,7 @@ static NO_INLINE void run_steps_on_top(Runner *r) {
     while (!r->stop && !sfi_is_awake(r) && r->side->stack.count) {
         sfsm_id id = LAST(r->side->stack).state;
         if (!sfi_spend(r, id)) break;
+        if (UNLIKELY(sfi_scenario_of(&r->states[id])) && !sfi_reserve_for_scenario(r)) break;
         run_step(r, id);
         sfi_settle(r);
     }

@@ -26,8 +26,7 @@ void sfi_close(Runner *r) {
     r->env.call.machine->position = NO_POSITION;
     r->stop |= STOP_CALL;
     r->routines_due = false;
-    r->side->watcher = NULL;
-    sfi_side_clear(r->side, r->chart);
+    sfi_side_close(r->side, r->chart);
 }
 
 static sfsm_status set_up(sfsm_machine *machine, const sfsm_machine_desc *desc, uint32_t number, sfsm_error *error) {

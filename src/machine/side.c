@@ -47,9 +47,15 @@ void sfi_side_clear(Side *side, const sfsm_chart *chart) {
     memset(side + 1, 0, side_size(chart) - sizeof *side);
 }
 
+void sfi_side_close(Side *side, const sfsm_chart *chart) {
+    side->watcher = NULL;
+    sfi_clear(&side->reading);
+    sfi_side_clear(side, chart);
+}
+
 void sfi_side_free(Side *side, const sfsm_chart *chart, const sfsm_allocator *allocator) {
     if (!side) return;
-    sfi_side_clear(side, chart);
+    sfi_side_close(side, chart);
     FREE_ARRAY(allocator, side->stack);
     FREE_ARRAY(allocator, side->queue.requests);
     FREE_ARRAY(allocator, side->errands);
@@ -59,7 +65,8 @@ void sfi_side_free(Side *side, const sfsm_chart *chart, const sfsm_allocator *al
 }
 
 bool sfi_side_is_used(const Side *side, const sfsm_chart *chart) {
-    if (side->stack.count || side->queue.requests.count || side->watcher || side->half_done || side->remembers)
+    if (side->stack.count || side->queue.requests.count || side->watcher || side->reading.type || side->half_done ||
+        side->remembers)
         return true;
     for (uint32_t slot = 1; slot < chart->slot_count; slot++)
         if (side->holdings.items[slot].data.type != SFSM_NIL || side->holdings.items[slot].task.stage) return true;

@@ -48,6 +48,7 @@ typedef struct Side {
     uint64_t frame, resumed_in; /* frames are numbered only to tell this one from earlier ones */
     sfsm_watcher watcher;
     void *watcher_user;
+    sfsm_value reading; /* the novel's backlog and read marks; like the watcher, it outlives restores and reloads */
     /* Between `act` and `poll`. */
     bool half_done;
     uint8_t half_stop;
@@ -60,8 +61,10 @@ typedef struct Side {
 } Side;
 
 Side *sfi_side_new(const sfsm_chart *chart, const sfsm_allocator *allocator);
-/* Releases all that it holds, the watcher aside, and runs no callback. */
+/* Releases all that it holds but the watcher and the reading, and runs no callback. */
 void sfi_side_clear(Side *side, const sfsm_chart *chart);
+/* Likewise with those two, for a machine that is ending. */
+void sfi_side_close(Side *side, const sfsm_chart *chart);
 void sfi_side_free(Side *side, const sfsm_chart *chart, const sfsm_allocator *allocator);
 /* Makes room to cover one more entry. */
 bool sfi_side_reserve_cover(Side *side, const sfsm_chart *chart, const sfsm_allocator *allocator);

@@ -90,8 +90,8 @@ static void remove_top(Runner *r) {
     sfi_forget_entry(r);
 }
 
-void sfi_unwind(Runner *r) {
-    while (sfi_top(r)) remove_top(r);
+void sfi_unwind_to(Runner *r, uint32_t count) {
+    while (r->side->stack.count + sfi_is_awake(r) > count) remove_top(r);
 }
 
 void sfi_reset(Runner *r, sfsm_id target, const sfsm_value *value) {

@@ -1,0 +1,18 @@
+/* Scenarios and the novel's states in a declaration. */
+#ifndef SFL_SCENARIOS_H
+#define SFL_SCENARIOS_H
+
+#include "reader.h"
+
+/* How a state's files are read. It must last until the state has been added. */
+typedef struct ScenarioFiles {
+    Build *build;
+    int read_at; /* the state's own `read`, or 0 */
+    int text_at; /* keeps the last file's text */
+    bool restricted;
+} ScenarioFiles;
+
+/* Reads a state's keys `scenario`, `read` and `lenient`. */
+sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, ScenarioFiles *files);
+
+#endif

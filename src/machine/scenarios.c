@@ -1,0 +1,106 @@
+/* Scenarios on the stack: keeping them there, telling where the nearest is, and making it jump. */
+#include "engine.h"
+
+typedef struct Jump {
+    Job job;
+    sfsm_allocator allocator;
+    sfsm_value label, file;
+} Jump;
+
+bool sfi_reserve_for_scenario(Runner *r) {
+    enum { PUSHED = 2 }; /* the scenario and its command */
+    if (RESERVE(&r->allocator, r->side->stack, PUSHED) && RESERVE(&r->allocator, r->side->queue.requests, PUSHED) &&
+        (!r->chart->has_routines || RESERVE(&r->allocator, r->side->errands, 1)))
+        return true;
+    sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    r->stop |= STOP_HALTED;
+    return false;
+}
+
+/* The index of the topmost scenario's entry, plus 1; 0 if there is none. */
+static uint32_t nearest_scenario(const Side *side, const sfsm_chart *chart) {
+    uint32_t count = side && chart->scenarios.count ? side->stack.count : 0;
+    while (count && !sfi_scenario_of(&chart->states[side->stack.items[count - 1].state])) count--;
+    return count;
+}
+
+static sfsm_value position_in(const Entry *entry, const State *state) {
+    return entry->value.type == SFSM_NIL ? state->data : entry->value;
+}
+
+/* Stores the kept position that the jump leads to. */
+static sfsm_status aim(const Jump *jump, const Side *side, const sfsm_chart *chart, sfsm_value *moved,
+                       sfsm_error *error) {
+    uint32_t count = nearest_scenario(side, chart);
+    if (!count) return sfi_error(error, SFSM_INVALID, "cannot jump, since no scenario is on the stack");
+    const Entry *entry = &side->stack.items[count - 1];
+    const State *state = &chart->states[entry->state];
+    return sfi_scenario_jump(sfi_scenario_of(state), &jump->allocator, position_in(entry, state), jump->label.as.text,
+                             jump->file.as.text, moved, error);
+}
+
+static void run_jump(Job *job, Runner *r) {
+    const Jump *jump = (Jump *)job;
+    sfsm_error error;
+    sfsm_value moved;
+    if (aim(jump, r->side, r->chart, &moved, &error) != SFSM_OK) {
+        sfi_fail(r, error.status == SFSM_INVALID ? SFSM_FAILED : error.status, error.message);
+        return;
+    }
+    uint32_t count = nearest_scenario(r->side, r->chart);
+    sfi_notice(r, "jump", r->side->stack.items[count - 1].state, &moved);
+    sfi_unwind_to(r, count);
+    sfi_clear(&LAST(r->side->stack).value);
+    LAST(r->side->stack).value = moved;
+}
+
+static void free_jump(Job *job) {
+    Jump *jump = (Jump *)job;
+    sfsm_release(jump->label);
+    sfsm_release(jump->file);
+    sfi_free(&jump->allocator, jump, sizeof *jump);
+}
+
+/* In a callback the scenario may be about to come onto the stack, or may be the step that is running. */
+static sfsm_status check_jump(const Jump *jump, const sfsm_machine *machine, sfsm_error *error) {
+    const Runner *home = sfi_home_of(machine);
+    const Side *side = sfi_view(machine).side;
+    if (jump->label.type == SFSM_NIL && jump->file.type == SFSM_NIL)
+        return sfi_error(error, SFSM_INVALID, "a jump needs a label or a file");
+    if ((home->flags & RUNNER_BUSY) && home->chart->scenarios.count && !nearest_scenario(side, home->chart))
+        return SFSM_OK;
+    sfsm_value moved;
+    sfsm_status status = aim(jump, side, home->chart, &moved, error);
+    if (status == SFSM_OK) sfsm_release(moved);
+    return status;
+}
+
+sfsm_status sfsm_jump(sfsm_machine *machine, const char *label, const char *file) {
+    if (!machine) return SFSM_INVALID;
+    Runner *home = sfi_home_of(machine);
+    if (sfsm_closed(machine)) return sfi_refuse_closed(home);
+    Jump *jump = sfi_alloc(&home->allocator, sizeof *jump);
+    if (!jump) return sfi_refuse_call(home, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    *jump = (Jump){{.run = run_jump, .free = free_jump}, home->allocator, sfsm_text(label), sfsm_text(file)};
+    sfsm_error error;
+    sfsm_status status = sfi_keep(&home->allocator, &jump->label);
+    if (status == SFSM_OK) status = sfi_keep(&home->allocator, &jump->file);
+    if (status == SFSM_OK)
+        status = check_jump(jump, machine, &error);
+    else
+        sfi_error(&error, status, "%s", sfi_keep_failure(status));
+    if (status == SFSM_OK) return sfi_submit(machine, &(Request){.verb = VERB_JOB, .job = &jump->job}, NULL);
+    free_jump(&jump->job);
+    return sfi_refuse_call(home, status, "%s", error.message);
+}
+
+bool sfsm_where(const sfsm_machine *machine, sfsm_location *location) {
+    if (sfsm_closed(machine)) return false;
+    const Runner *home = sfi_home_of(machine);
+    const Side *side = sfi_view(machine).side;
+    uint32_t count = nearest_scenario(side, home->chart);
+    if (!count) return false;
+    const Entry *entry = &side->stack.items[count - 1];
+    const State *state = &home->chart->states[entry->state];
+    return sfi_scenario_locate(sfi_scenario_of(state), position_in(entry, state), location, NULL) == SFSM_OK;
+}

@@ -1,0 +1,85 @@
+/* Gives each line and command the marks by which saves and read marks know it. Saves hold these hashes, so the way that
+ * they are made cannot change. */
+#include "compiler.h"
+
+/* Counts how often each hash occurs in one section. */
+typedef struct Count {
+    uint32_t hash, seen;
+} Count;
+
+typedef ARRAY(Count) Tally;
+
+static bool reset_tally(Scenario *s, Tally *tally, uint32_t items) {
+    uint32_t size = 4;
+    while (size < items + items / 2 + 1) size *= 2;
+    tally->count = 0;
+    if (!sfi_allocated(s, RESERVE(sfi_scenario_allocator(s), *tally, size))) return false;
+    tally->count = size;
+    memset(tally->items, 0, size * sizeof *tally->items);
+    return true;
+}
+
+static uint32_t *times_seen(Tally *tally, uint32_t hash) {
+    for (uint32_t at = hash ^ hash >> 16;; at++) {
+        Count *count = &tally->items[at & (tally->count - 1)];
+        if (count->seen && count->hash != hash) continue;
+        count->hash = hash;
+        return &count->seen;
+    }
+}
+
+static uint32_t mix_text(uint32_t hash, const char *text) { return sfi_mix(hash, sfi_hash(text, strlen(text))); }
+
+static uint32_t hash_command(const Command *command) {
+    uint32_t hash = mix_text(command->kind == COMMAND_TEXT, command->text);
+    for (uint32_t i = 0; i < command->attribute_count; i++)
+        hash = mix_text(mix_text(hash, command->attributes[i].name), command->attributes[i].text);
+    return hash;
+}
+
+#define EACH_LINE(line, s, section)                                                                                    \
+    for (Line *line = &(s)->lines.items[(section)->first]; line < &(s)->lines.items[(section)->end]; line++)           \
+        if (&(s)->sections.items[line->section] == (section))
+
+static void mark_commands(Scenario *s, const Section *section, Tally *tally) {
+    const Line *last = &s->lines.items[section->end - 1];
+    if (!reset_tally(s, tally, last->first + last->count - s->lines.items[section->first].first)) return;
+    bool has_text = false;
+    EACH_LINE(line, s, section) {
+        for (Command *c = &s->commands.items[line->first]; c < &s->commands.items[line->first + line->count]; c++) {
+            c->hash = hash_command(c);
+            c->occurrence = ++*times_seen(tally, c->hash);
+            line->print.own = sfi_mix(line->print.own, c->hash);
+            line->landmark |= c->kind == COMMAND_TEXT;
+        }
+        has_text |= line->landmark;
+    }
+    if (has_text) return;
+    EACH_LINE(line, s, section) line->landmark = s->commands.items[line->first].attribute_count > 0;
+}
+
+static void mark_lines(Scenario *s, const Section *section, Tally *tally) {
+    if (!reset_tally(s, tally, section->end - section->first)) return;
+    uint32_t before = 0, after = 0;
+    EACH_LINE(line, s, section) {
+        line->print.twin = ++*times_seen(tally, line->print.own);
+        line->print.before = before;
+        if (line->landmark) before = line->print.own;
+    }
+    for (uint32_t i = section->end; i-- > section->first;) {
+        Line *line = &s->lines.items[i];
+        if (sfi_section_at(s, i) != section) continue;
+        if (*times_seen(tally, line->print.own) == 1) line->print.twin = 0;
+        line->print.after = after;
+        if (line->landmark) after = line->print.own;
+    }
+}
+
+void sfi_take_fingerprints(Scenario *s) {
+    Tally tally = {0};
+    for (uint32_t i = 0; !s->fatal.status && i < s->sections.count; i++) {
+        mark_commands(s, &s->sections.items[i], &tally);
+        mark_lines(s, &s->sections.items[i], &tally);
+    }
+    FREE_ARRAY(sfi_scenario_allocator(s), tally);
+}

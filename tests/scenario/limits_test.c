@@ -1,0 +1,187 @@
+/* Scenarios from C: their limits, the growth of their cost, and failing allocations. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support.h"
+
+typedef struct Text {
+    char *bytes;
+    size_t length, capacity;
+} Text;
+
+/* Adds `format` for each number from 0 up to `count`; it may use that number, and then the next. */
+static void repeat(Text *text, const char *format, int count) {
+    for (int i = 0; i < count; i++) {
+        if (text->capacity - text->length < 1000)
+            text->bytes = realloc(text->bytes, text->capacity = 2 * text->capacity + 1000);
+        assert_non_null(text->bytes);
+        text->length += (size_t)snprintf(text->bytes + text->length, 1000, format, i, i + 1);
+    }
+}
+
+static sfsm_value read_main(void *text, const char *path, sfsm_error *error) {
+    (void)error;
+    return strcmp(path, "main.ks") == 0 ? sfsm_bytes(((Text *)text)->bytes, ((Text *)text)->length) : sfsm_text("");
+}
+
+static void note_text(const sfsm_call *call) { trace_add("%s", sfsm_get(*call->data, "text").as.text); }
+
+static sfsm_chart *build(Text *text, test_heap *heap, sfsm_error *error) {
+    sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){.allocator = heap_allocator(heap)});
+    STATE(b, .name = "story", .scenario = {.file = "main.ks", .read = read_main, .user = text});
+    STATE(b, .name = "@text", .run.fn = note_text);
+    STATE(b, .name = "@hold");
+    STATE(b, .name = "@*", .run.code = "");
+    return sfsm_build(b, error);
+}
+
+/* Frees the text, and returns the most memory that was in use. With no `refusal` it must compile. */
+static size_t compile(Text *text, const char *refusal) {
+    test_heap heap = {.cap_bytes = (size_t)1 << 30};
+    sfsm_error error;
+    sfsm_chart *chart = build(text, &heap, &error);
+    if (refusal)
+        assert_contains(error.message, refusal);
+    else
+        assert_string_equal(error.message, "");
+    assert_int_equal(error.status, refusal ? SFSM_LIMIT : SFSM_OK);
+    sfsm_chart_free(chart);
+    assert_int_equal(heap.blocks, 0);
+    free(text->bytes);
+    return heap.peak_bytes;
+}
+
+static void at_and_past(void (*write)(Text *text, int size), int limit, const char *refusal) {
+    for (int past = 0; past < 2; past++) {
+        Text text = {0};
+        write(&text, limit + past);
+        compile(&text, past ? refusal : NULL);
+    }
+}
+
+static void write_bytes(Text *text, int size) {
+    text->length = (size_t)size;
+    text->bytes = calloc(text->length + 1, 1);
+    assert_non_null(text->bytes);
+    memset(text->bytes, ';', text->length);
+}
+
+static void write_text(Text *text, int size) {
+    write_bytes(text, size);
+    text->bytes[0] = 'a';
+}
+
+static void write_files(Text *text, int count) { repeat(text, "[call storage=%d.ks]\n", count - 1); }
+
+static void write_attributes(Text *text, int count) {
+    repeat(text, "@tag", 1);
+    repeat(text, " a%d=1", count);
+}
+
+static void write_nested_macros(Text *text, int depth) { repeat(text, "[macro name=m%d][m%d][endmacro]\n", depth); }
+
+static void write_long_macro(Text *text, int size) {
+    repeat(text, "[macro name=m]", 1);
+    repeat(text, "[tag]", size);
+    repeat(text, "[endmacro][m]", 1);
+}
+
+TEST(each_limit_holds_at_and_refuses_past) {
+    at_and_past(write_bytes, SFSM_MAX_SCENARIO, "bytes in one scenario");
+    at_and_past(write_text, SFSM_MAX_TEXT, "bytes in one text");
+    at_and_past(write_files, SFSM_MAX_SCENARIO_FILES, "files in one scenario");
+    at_and_past(write_attributes, SFSM_MAX_ATTRIBUTES, "attributes in one tag");
+    at_and_past(write_nested_macros, SFSM_MAX_NESTING, "nested macros");
+    at_and_past(write_long_macro, SFSM_MAX_EXPANSION, "commands in one macro");
+}
+
+TEST(macros_that_multiply_are_refused) {
+    Text doubling = {0}, deep = {0}, often = {0};
+    for (int i = 0; i < 60; i++) {
+        char line[100];
+        snprintf(line, sizeof line, "[macro name=m%d][m%d][m%d][endmacro]\n", i, i + 1, i + 1);
+        repeat(&doubling, line, 1);
+    }
+    repeat(&doubling, "[macro name=m60][jump target=a][endmacro]\n*a\n[m0]", 1);
+    compile(&doubling, "commands in one macro");
+    write_nested_macros(&deep, 100000);
+    compile(&deep, "nested macros");
+    repeat(&often, "[macro name=m][jump target=a]", 1);
+    repeat(&often, "[tag]", 50000);
+    repeat(&often, "[endmacro]\n*a\n", 1);
+    repeat(&often, "[m]", 50000);
+    compile(&often, "following macros");
+}
+
+TEST(memory_is_linear_in_size) {
+    static const char *const shapes[] = {"*l%d\n#A\nSome words.[l][bg time=5][jump target=l%d cond=false]\n",
+                                         "Same.[p]\n", "[if exp=true]",
+                                         "[macro name=m%d]x[endmacro][eval exp='f.a += %d']"};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        size_t peaks[2];
+        for (int large = 0; large < 2; large++) {
+            Text text = {0};
+            int count = large ? 40000 : 4000;
+            repeat(&text, shapes[i], count);
+            repeat(&text, "[endif]", strstr(shapes[i], "[if") ? count : 0);
+            repeat(&text, large ? "\n*l40000" : "\n*l4000", 1);
+            peaks[large] = compile(&text, NULL);
+        }
+        assert_in_range(peaks[1], 5 * peaks[0], 14 * peaks[0]);
+    }
+}
+
+static const char story[] = "[macro name=say]\n#%who|Io\n[emb exp=mp.what][tag *][endmacro]\n"
+                            "[eval exp=\"f.s = 'x' .. 1\"][say what=&f.s][call storage=other.ks][hold]no\n"
+                            "*end|The end\n[if exp='f.s == \"x1\"']yes[else]no[endif][link target=end][clearstack]";
+
+TEST(a_host_plays_jumps_and_asks_where) {
+    test_heap heap = {0};
+    sfsm_chart *chart = build(&(Text){(char *)story, sizeof story - 1, 0}, &heap, NULL);
+    sfsm_machine *m = sfsm_new(chart, NULL, NULL);
+    sfsm_location at;
+    assert_ok(sfsm_update(m, 0));
+    assert_int_equal(sfsm_jump(m, "ned", NULL), SFSM_INVALID);
+    assert_contains(sfsm_message(m), "did you mean '*end'");
+    assert_int_equal(sfsm_jump(m, NULL, NULL), SFSM_INVALID);
+    assert_ok(sfsm_jump(m, "end", "main.ks"));
+    assert_true(sfsm_where(m, &at));
+    assert_string_equal(at.title, "The end");
+    assert_int_equal(at.line, 5);
+    assert_ok(sfsm_update(m, 0));
+    expect_trace("x1, yes");
+    assert_false(sfsm_where(m, &at));
+    sfsm_free(m);
+    sfsm_chart_free(chart);
+    assert_int_equal(heap.blocks, 0);
+}
+
+TEST(every_allocation_may_fail) {
+    for (size_t n = 1;; n++) {
+        test_heap heap = {.fail_from = n};
+        sfsm_error error;
+        sfsm_chart *chart = build(&(Text){(char *)story, sizeof story - 1, 0}, &heap, &error);
+        sfsm_machine *m = chart ? sfsm_new(chart, NULL, &error) : NULL;
+        sfsm_status status = m ? sfsm_update(m, 0) : error.status;
+        if (status == SFSM_OK) status = sfsm_jump(m, "end", NULL);
+        if (status == SFSM_OK) status = sfsm_update(m, 0);
+        assert_int_equal(status, heap.refusals ? SFSM_NO_MEMORY : SFSM_OK);
+        if (chart) sfsm_release(sfsm_describe(chart));
+        heap.fail_from = 0;
+        trace_clear();
+        /* The story is not lost: it can still be sent to its end. */
+        if (m && status != SFSM_OK) {
+            assert_ok(sfsm_jump(m, "end", "main.ks"));
+            assert_ok(sfsm_update(m, 0));
+            assert_true(sfsm_done(m));
+        }
+        sfsm_free(m);
+        sfsm_chart_free(chart);
+        assert_int_equal(heap.blocks, 0);
+        if (!heap.refusals) break;
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(each_limit_holds_at_and_refuses_past), cmocka_unit_test(macros_that_multiply_are_refused),
+          cmocka_unit_test(memory_is_linear_in_size), cmocka_unit_test(a_host_plays_jumps_and_asks_where),
+          cmocka_unit_test(every_allocation_may_fail))
