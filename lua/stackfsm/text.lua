@@ -52,13 +52,32 @@ function text.markup(s)
   return (text.printable(s):gsub('[&<>"]', { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }))
 end
 
----The columns that printable text takes, counting two for characters from U+3000 on, which are nearly all wide.
+-- The ranges of characters that do not take one column, in order: first, last, columns.
+local WIDTHS = {
+  { 0x0300, 0x036F, 0 }, { 0x0483, 0x0489, 0 }, { 0x0591, 0x05BD, 0 }, { 0x064B, 0x065F, 0 }, { 0x0E31, 0x0E31, 0 },
+  { 0x0E34, 0x0E3A, 0 }, { 0x0E47, 0x0E4E, 0 }, { 0x1100, 0x115F, 2 }, { 0x1160, 0x11FF, 0 }, { 0x1AB0, 0x1AFF, 0 },
+  { 0x1DC0, 0x1DFF, 0 }, { 0x200B, 0x200F, 0 }, { 0x20D0, 0x20FF, 0 }, { 0x2E80, 0x3098, 2 }, { 0x3099, 0x309A, 0 },
+  { 0x309B, 0xA4CF, 2 }, { 0xAC00, 0xD7A3, 2 }, { 0xF900, 0xFAFF, 2 }, { 0xFE00, 0xFE0F, 0 }, { 0xFE10, 0xFE19, 2 },
+  { 0xFE20, 0xFE2F, 0 }, { 0xFE30, 0xFE6F, 2 }, { 0xFF01, 0xFF60, 2 }, { 0xFFE0, 0xFFE6, 2 },
+  { 0x1F300, 0x1FAFF, 2 }, { 0x20000, 0x3FFFF, 2 }, { 0xE0000, 0xE01EF, 0 },
+}
+
+local function width_of(character)
+  local code = character:byte() % 2 ^ (7 - #character)
+  for index = 2, #character do code = code * 64 + character:byte(index) % 64 end
+  for _, range in ipairs(WIDTHS) do
+    if code <= range[2] then return code >= range[1] and range[3] or 1 end
+  end
+  return 1
+end
+
+---The columns that printable text takes in a terminal.
 ---@param s string
 ---@return integer
 function text.width(s)
-  local _, characters = s:gsub("[^\128-\191]", "")
-  local _, wide = s:gsub("[\227-\244]", "")
-  return characters + wide
+  local _, width = s:gsub("[^\128-\255]", "")
+  for character in s:gmatch("[\192-\255][\128-\191]*") do width = width + width_of(character) end
+  return width
 end
 
 ---Cuts text to at most `count` characters and an ellipsis.

@@ -1,0 +1,103 @@
+-- `stackfsm play`: a terminal player for scenarios.
+local Screen = require "stackfsm.player.screen"
+local Session = require "stackfsm.player.session"
+local failure = require "stackfsm.command.failure"
+local files = require "stackfsm.command.files"
+local novel = require "stackfsm.novel"
+local store = require "stackfsm.player.store"
+local story = require "stackfsm.story"
+local terminal = require "stackfsm.terminal"
+local text = require "stackfsm.text"
+
+local WIDEST = 80
+local MARGIN = 5 -- for the mark that asks for a key, and punctuation that hangs
+
+local play = { summary = "Play a scenario in the terminal." }
+
+local function choice_list(list)
+  local numbers = {}
+  for item in (list .. ","):gmatch("%s*(.-)%s*,") do
+    if not item:find("^[1-9]%d?%d?%d?$") then return nil, ("--choose takes numbers like 1,2,1, not '%s'"):format(list) end
+    numbers[#numbers + 1] = tonumber(item)
+  end
+  return numbers
+end
+
+local function at_least(lowest, option)
+  return function(given)
+    local number = tonumber(given)
+    if number and number >= lowest then return number end
+    return nil, ("%s takes a number from %d up, not '%s'"):format(option, lowest, given)
+  end
+end
+
+function play.declare(command)
+  command:argument("story", "A scenario file (.ks).")
+  command:flag("--auto", "Play without input, until the story ends or the choices run out.")
+  command:option("--choose", "The choices to make, such as 1,2,1."):argname("<list>"):convert(choice_list)
+  command:option("--save", "The save file. Default: the story's name with .save added."):argname("<file>")
+  command:flag("--load", "Start from the save.")
+  command:option("--speed", "Characters a second; 0 shows text at once.", "40"):convert(at_least(0, "--speed"))
+  command:option("--width", "Columns of text. Default: the terminal's, up to 80."):convert(at_least(10, "--width"))
+end
+
+local function summary_of(passed_over)
+  local names, total = text.sorted_keys(passed_over), 0
+  for index, name in ipairs(names) do
+    total = total + passed_over[name]
+    names[index] = ("%s (%d)"):format(name, passed_over[name])
+  end
+  return ("Passed over %s that this player does not know: %s"):format(text.counted(total, "tag"), table.concat(names, ", "))
+end
+
+---Loads the read marks and `sf.` variables, and returns a function that stores them.
+local function open_memory(session)
+  local path = session.save_path .. ".memory"
+  local memory, problem, exists = store.read(path)
+  if memory then
+    local remembered, refusal = pcall(novel.remember, session.machine, memory)
+    if not remembered then problem, exists = path .. ": " .. tostring(refusal), true end
+  end
+  if exists then session:complain(problem .. ". It is left as it is, and this reading will not be remembered.") end
+  return function()
+    if exists then return end
+    local stored, reason = store.write(path, novel.memory(session.machine))
+    if not stored then session:complain("What you have read is not remembered. " .. reason) end
+  end
+end
+
+function play.run(args)
+  local on_terminal = terminal.is_terminal("stdout") and os.getenv("TERM") ~= "dumb"
+  local function columns()
+    return math.floor(args.width or math.max(math.min((terminal.width() or math.huge) - MARGIN, WIDEST), 2))
+  end
+  local screen = Screen.new(columns, on_terminal and (os.getenv("NO_COLOR") or "") == "")
+  local passed_over = {}
+  local chart = failure.unless(story.chart(args.story, {
+    -- Even text that is shown at once takes a frame, so that the screen sees each speaker.
+    speed = args.speed > 0 and args.speed or 1e9,
+    on_tag = function(name) passed_over[name] = (passed_over[name] or 0) + 1 end,
+    on_title = function(title) screen:announce("title", title) end,
+  }))
+  local session = Session.new {
+    machine = chart:new { seed = not args.auto and os.time() or nil },
+    screen = screen,
+    input = args.auto and "none" or on_terminal and terminal.is_terminal("stdin") and "keys" or "lines",
+    planned = args.choose or {},
+    save_path = args.save or args.story .. ".save",
+  }
+  if not args.auto then files.check_output(session.save_path, { args.story }) end
+  local speed = session.machine.vars["sf.text_speed"]
+  local store_memory = not args.auto and open_memory(session)
+  session.machine.vars["sf.text_speed"] = speed
+  if args.load then failure.unless(session:load()) end
+
+  local finished, problem = pcall(session.run, session)
+  screen:end_line()
+  if store_memory then store_memory() end
+  if next(passed_over) then session:note(summary_of(passed_over)) end
+  if not finished or session.problem then failure.raise(session.problem or tostring(problem)) end
+  return 0
+end
+
+return play

@@ -1,0 +1,187 @@
+-- One sitting with a story: runs its frames, and does what the reader's keys ask.
+local novel = require "stackfsm.novel"
+local store = require "stackfsm.player.store"
+local terminal = require "stackfsm.terminal"
+
+local HELP = "Enter: go on | 1-9: choose | b: back | f: skip read text | h: history | s: save | l: load | q: quit"
+local FRAME = 1 / 60
+local AT_ONCE = 1e9 -- seconds: enough for any text or pause
+local HISTORY_SHOWN = 20
+
+---@class stackfsm.Session
+---@field machine stackfsm.Machine
+---@field screen stackfsm.Screen
+---@field input "keys"|"lines"|"none"
+---@field planned integer[] Choices to make without asking.
+---@field save_path string
+---@field rushing boolean? Shows everything up to the next wait at once.
+---@field over boolean?
+---@field problem string? What ended it, if the story or a planned choice was at fault.
+local Session = {}
+Session.__index = Session
+
+---@param fields stackfsm.Session
+---@return stackfsm.Session
+function Session.new(fields) return setmetatable(fields, Session) end
+
+---@param message string
+function Session:note(message) self.screen:announce("note", message) end
+
+---@param message string
+function Session:complain(message) self.screen:announce("problem", message) end
+
+---@return boolean?, string?
+function Session:load()
+  local save, problem = store.read(self.save_path)
+  if not save then return nil, problem end
+  local restored, refusal = pcall(self.machine.restore, self.machine, save)
+  if not restored then return nil, self.save_path .. ": " .. tostring(refusal) end
+  local place = self.machine:where()
+  if place and place.moved then
+    self:note(("The saved line is no longer in the story. Going on at %s:%d."):format(place.file, place.line))
+  end
+  return true
+end
+
+-- What each key does. All of them print something, so the page is shown again afterwards.
+local COMMANDS = {
+  ["?"] = function(self) self:note(HELP) end,
+  b = function(self) self:note(novel.back(self.machine) and "Back." or "This is as far back as it goes.") end,
+  s = function(self)
+    local saved, problem = store.write(self.save_path, self.machine:save())
+    if saved then return self:note("Saved in " .. self.save_path) end
+    self:complain("Not saved. " .. problem)
+  end,
+  l = function(self)
+    local loaded, problem = self:load()
+    if loaded then return self:note("Loaded.") end
+    self:complain("Not loaded. " .. problem)
+  end,
+  h = function(self)
+    local backlog = novel.backlog(self.machine)
+    self:note("History:")
+    for index = math.max(1, #backlog - HISTORY_SHOWN + 1), #backlog do
+      local entry = backlog[index]
+      local speaker = entry.speaker and entry.speaker .. ": " or ""
+      self.screen:paragraph(nil, entry.choice and "  > " or "  | ", speaker .. entry.text)
+    end
+  end,
+}
+
+---A key or a line, "" for Enter; "q" once the input has ended.
+---@param view stackfsm.View
+---@return string
+function Session:ask(view)
+  if self.input == "lines" then
+    io.flush()
+    return (io.read() or "q"):match("^%s*(.-)%s*$"):lower()
+  end
+  local typed = ""
+  while true do
+    local mark = view.waiting == "choice" and "  > " .. typed or view.waiting == "line" and " ›" or " ▼"
+    local key = self.screen:with_mark(mark, terminal.key):lower()
+    if key == "\3" or key == "\4" then return "q" end
+    if key == "\n" or key == "\r" or key == " " then return typed end
+    if key:find("^%d$") then
+      typed = typed .. key
+      -- It needs no Enter once another digit could name no choice.
+      if tonumber(typed) * 10 > #view.choices then return typed end
+    elseif key == "\127" or key == "\b" then
+      typed = ""
+    elseif key:find("^[%l?]$") then
+      return key
+    end
+  end
+end
+
+---@param view stackfsm.View
+---@param number integer?
+---@return boolean
+function Session:choose(view, number)
+  local choice = view.choices[number]
+  if not choice then return false end
+  self.screen:chosen(choice)
+  novel.choose(self.machine, number)
+  self.screen:new_page()
+  return true
+end
+
+---@param view stackfsm.View
+function Session:click(view)
+  novel.click(self.machine)
+  if view.waiting == "page" then self.screen:new_page() end
+end
+
+---@param view stackfsm.View
+function Session:answer_unasked(view)
+  if view.waiting ~= "choice" then return self:click(view) end
+  local number = table.remove(self.planned, 1)
+  self.over = not self:choose(view, number)
+  if self.over and number then self.problem = ("there is no choice %d here, only 1 to %d"):format(number, #view.choices) end
+end
+
+---@param view stackfsm.View
+function Session:answer(view)
+  if view.waiting == "choice" then self.screen:offer(view.choices) end
+  if self.input == "none" or (view.waiting == "choice" and self.planned[1]) then return self:answer_unasked(view) end
+  while true do
+    local key = self:ask(view)
+    if key == "q" then
+      self.over = true
+      return
+    elseif COMMANDS[key] then
+      COMMANDS[key](self)
+      return self.screen:new_page()
+    elseif view.waiting == "choice" then
+      if self:choose(view, tonumber(key)) then return end
+    elseif key == "" or key == "f" then
+      novel.skip(self.machine, key == "f")
+      return self:click(view)
+    end
+  end
+end
+
+---Lets a moment pass, and returns how much of the story's time that was.
+---@param view stackfsm.View
+---@return number
+function Session:pass_time(view)
+  if self.input ~= "keys" or (self.rushing and view.waiting == "text") then return AT_ONCE end
+  io.flush()
+  local start = terminal.clock()
+  local key = terminal.key(FRAME)
+  if key then
+    novel.skip(self.machine, false)
+    self.rushing, self.over = true, key == "q" or key == "\3" or key == "\4"
+  end
+  return key and AT_ONCE or terminal.clock() - start
+end
+
+---@param dt number
+function Session:frame(dt)
+  self.machine:update(dt)
+  local view = novel.view(self.machine)
+  self.screen:show(view)
+  return view
+end
+
+---Plays until the story ends or the reader leaves. Raises the story's errors.
+function Session:run()
+  if self.input == "keys" then self:note(HELP) end
+  local dt = 0
+  while not self.over do
+    local view = self:frame(dt)
+    dt = 0
+    if self.machine:done() or view.waiting == "stop" then
+      self:note("The end.")
+      self.over = true
+    elseif view.skipping or view.waiting == "text" or view.waiting == "time" then
+      dt = self:pass_time(view)
+    else
+      self.rushing = false
+      self:answer(view)
+    end
+  end
+  self.screen:end_line()
+end
+
+return Session

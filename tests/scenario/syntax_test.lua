@@ -1,0 +1,127 @@
+local scenarios = require "scenarios"
+local t = require "harness"
+
+local function plays(source, ...) t.eq((scenarios.play(source)), { ... }) end
+
+local function refused(source, line, ...)
+  local findings = scenarios.findings(source)
+  t.eq(#findings, 1, table.concat(findings, "\n"))
+  t.contains(findings[1], "main.ks:" .. line .. ":", ...)
+  t.raises(function() scenarios.chart(source) end, findings[1])
+end
+
+t.test("lines are trimmed, and a line end emits nothing", function()
+  plays("  one \t\n\n\227\128\128two\227\128\128\n_  three\n_\n", "one", "two", "  three")
+  plays("")
+end)
+
+t.test("comments", function()
+  plays("; gone\n  ;gone\na ; kept\n/*\n[broken\n*label\n */ \nb /* kept */", "a ; kept", "b /* kept */")
+  refused("a\n/*\nb", 2, "no closing '*/'")
+  refused("/* a\n*/", 2, "closes no comment")
+end)
+
+t.test("speakers last until they are changed", function()
+  plays("#Akane\na\nb\n#Yamato:angry\nc\n#\nd", "Akane: a", "Akane: b", "Yamato: c", "d")
+  plays("[eval exp=\"f.me = 'Io'\"]\n#&f.me\nhi", "Io: hi")
+end)
+
+t.test("tags in brackets and on lines of their own", function()
+  plays("a[l] b[ p ]\n@bg storage=x.png time=500\n@quake", "a", "[l]", " b", "[p]", "[bg storage=x.png time=500]", "[quake]")
+  plays("mail@example a]b", "mail@example a]b")
+end)
+
+t.test("a backslash escapes a character in text", function()
+  plays("\\[a] \\\\ \\あ\n\\*b\n\\#c\n\\;d\n\\@e\nf\\[", "[a] \\ あ", "*b", "#c", ";d", "@e", "f[")
+end)
+
+t.test("attributes may be bare or quoted, with any spaces", function()
+  plays([==[[t a=1 b = "x ] y" c='"' d=`'"`  e="" f ]]==], [==[[t a=1 b=x ] y c=" d='" e= f=]]==])
+  plays([==[[t a="\"q\"" b="c:\d" c=x[1] a2="1"b2="2"]]==], [==[[t a2=1 a="q" b2=2 b=c:\d c=x[1]]]==])
+  plays("[t\227\128\128名前=茜\ta=1 a=2]", "[t a=2 名前=茜]")
+end)
+
+t.test("&expression gives a value, but an entity is text", function()
+  plays("[t a=&1+2 b=\"&1 < 2\" c=&nil d=\"&nbsp;x\" e=&#160; f=& g=%50]", "[t a=&3 b=&true d=&nbsp;x e=&#160; f=& g=%50]")
+end)
+
+t.test("an iscript block is a tag with its body", function()
+  plays("[iscript]\n  f.a[0] = 1;\r\n; [x\n[endscript]b", "[iscript body=  f.a[0] = 1;\n; [x\n]", "b")
+  plays("@iscript k=v\nx\n@endscript\n[iscript]y[ endscript ]", "[iscript body=x\n k=v]", "[iscript body=y]")
+  refused("\n[iscript]\nx", 2, "no [endscript]")
+  refused("[endscript]", 1, "no [iscript]")
+end)
+
+t.test("every way of saving a file gives the same story and the same line numbers", function()
+  local source = "*a|T\n#茜\nこんにちは[p]\n\n@bg x=1\n[jump target=a cond=false]\n"
+  for _, ending in ipairs { "\n", "\r\n", "\r" } do
+    for _, mark in ipairs { "", "\239\187\191" } do
+      local saved = mark .. source:gsub("\n", ending)
+      plays(saved, "茜: こんにちは", "[p]", "[bg x=1]")
+      refused(saved .. "[oops", 7)
+    end
+  end
+end)
+
+t.test("other encodings are refused with the line and how to convert", function()
+  refused("ok\n\130\177\130\241[p]\n\130\177", 2, "not UTF-8", "iconv -f CP932")
+  refused("caf\233", 1, "CP1252")
+  refused("\255\254a\0\n\0", 1, "iconv -f UTF-16")
+  refused("a\0b\0", 1, "UTF-16")
+  refused("\237\160\128", 1, "not UTF-8")
+end)
+
+t.test("broken tags are named with their line", function()
+  refused("a\n[bg storage=x\n]", 2, "[bg is not closed")
+  refused("[l[p]", 1, "[l is not closed")
+  refused("[bg storage=\"x]", 1, "quote", "'storage'")
+  refused("[bg storage=“x y”]", 1, "curly quote")
+  refused("[]", 1, "no name")
+  refused("[a =1]", 1, "'='")
+  refused("@a [p]", 1, "whole line")
+  refused("[a *]", 1, "no macro")
+  refused("*\n", 1, "no name")
+  refused("*a\n[jump target=a]\n*a", 3, "already on line 1")
+end)
+
+t.test("broken structure is named with its line", function()
+  refused("a\n[if exp=true]\nb", 2, "no [endif]")
+  refused("[endif]", 1, "no [if]")
+  refused("[else]", 1, "no [if]")
+  refused("[if exp=true][else]\n[elsif exp=true][endif]", 2, "follows an [else]")
+  refused("[if][endif]", 1, "needs an expression")
+  refused("[if exp=true][endif cond=true]", 1, "cannot have 'cond'")
+  refused("\n[macro name=m]", 2, "no [endmacro]")
+  refused("[endmacro]", 1, "no [macro]")
+  refused("[macro][endmacro]", 1, "needs a name")
+  refused("[macro name=jump][endmacro]", 1, "built in")
+  refused("[macro name=a]\n[macro name=b][endmacro]", 2, "cannot hold another")
+  refused("[macro name=a]\n*b\n[endmacro]", 2, "cannot hold a label")
+  refused("[macro name=a]\n[if exp=true][endmacro]", 2, "no [endif]")
+  refused("[macro name=a][if exp=%b][endif][endmacro]", 1, 'exp="mp.b"')
+  refused("[macro name=a][b][endmacro]\n[macro name=b][a][endmacro]", 2, "[a] calls itself")
+  refused("*a\n[glink target=a exp=\"f.x = 1\"]", 2, "does not run 'exp'")
+end)
+
+t.test("JavaScript gets a message that says it is not run", function()
+  for _, code in ipairs { "f.a = []", "f.a = 1; f.a++", "var a = 1", "f.a = Math.floor(2)", "f.a = 1 === 1 ? 2 : 3" } do
+    refused('\n[eval exp="' .. code .. '"]', 2, "JavaScript is not run", code)
+  end
+end)
+
+t.test("all errors are reported, in the order of the file", function()
+  local source = "[if exp='1 +'][endif]\n[jump target=*nowhere]\n[oops\n[jump storage=gone.ks]"
+  local findings = scenarios.findings(source)
+  t.eq(#findings, 4)
+  for line, finding in ipairs(findings) do t.contains(finding, "main.ks:" .. line .. ":") end
+  t.raises(function() scenarios.chart(source) end, table.concat(findings, "\n"))
+  t.raises(function() scenarios.chart(("[oops\n"):rep(50)) end, "main.ks:1:", " more)")
+  t.eq(#scenarios.findings(("[oops\n"):rep(5000)), 200)
+end)
+
+t.test("a lenient scenario with errors can be described but not played", function()
+  local m = scenarios.chart("[oops", nil, true):new()
+  t.raises(function() m:update() end, "has errors")
+end)
+
+t.done()
