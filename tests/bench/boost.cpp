@@ -1,6 +1,6 @@
 // The event benchmark's machine in Boost.MSM, which builds its dispatch at compile time.
-#include <boost/mpl/vector/vector50.hpp>
 #include <boost/mpl/push_back.hpp>
+#include <boost/mpl/vector/vector50.hpp>
 #include <boost/msm/back/state_machine.hpp>
 #include <boost/msm/front/functor_row.hpp>
 #include <boost/msm/front/state_machine_def.hpp>
@@ -24,11 +24,10 @@ template <int S, int E> using Row = msm::front::Row<State<S>, Event<E>, State<NE
 
 // MPL's vectors stop at 50, so the table grows a row at a time.
 template <int Count> struct Table {
-    using type = typename boost::mpl::push_back<typename Table<Count - 1>::type, Row<(Count - 1) / 8, (Count - 1) % 8>>::type;
+    using type =
+        typename boost::mpl::push_back<typename Table<Count - 1>::type, Row<(Count - 1) / 8, (Count - 1) % 8>>::type;
 };
-template <> struct Table<0> {
-    using type = boost::mpl::vector0<>;
-};
+template <> struct Table<0> { using type = boost::mpl::vector0<>; };
 
 struct Definition : msm::front::state_machine_def<Definition> {
     using initial_state = State<0>;

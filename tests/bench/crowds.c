@@ -23,7 +23,8 @@ static void *make_members(const Shape *shape, size_t count) {
     uint64_t seed = 1;
     for (size_t i = 0; i < count; i++) {
         double *vars = vars_of(shape, members, i);
-        for (int v = 0; v < SHAPE_VARS; v++) vars[v] = draw_below(&seed, 100000) / 1e5 + (v == SHAPE_VARS - 1 ? 0.5 : -0.5);
+        for (int v = 0; v < SHAPE_VARS; v++)
+            vars[v] = draw_below(&seed, 100000) / 1e5 + (v == SHAPE_VARS - 1 ? 0.5 : -0.5);
         *shape->state(members, i) = (int)draw_below(&seed, (uint32_t)shape->leaf_count);
     }
     return members;
@@ -69,8 +70,17 @@ static ByState *make_groups(const Row *row, void *members) {
     size_t room = row->members + 72; /* so that columns do not start at the same place in a page */
     for (ByState *g = groups; g < groups + row->shape->leaf_count; g++) {
         double *at = zeroed(7 * room, sizeof *at);
-        *g = (ByState){at, at + room, at + 2 * room, at + 3 * room, at + 4 * room, at + 5 * room, at + 6 * room,
-                       zeroed(room, sizeof(uint32_t)), zeroed(room, 1), 0, 0};
+        *g = (ByState){at,
+                       at + room,
+                       at + 2 * room,
+                       at + 3 * room,
+                       at + 4 * room,
+                       at + 5 * room,
+                       at + 6 * room,
+                       zeroed(room, sizeof(uint32_t)),
+                       zeroed(room, 1),
+                       0,
+                       0};
     }
     for (size_t i = 0; i < row->members; i++) {
         ByState *g = &groups[*row->shape->state(members, i)];
@@ -112,9 +122,12 @@ typedef struct Sides {
 static void run_baseline(const Sides *s, size_t frames) {
     size_t count = s->row->members;
     while (frames--) {
-        if (s->groups) s->row->shape->update_grouped(s->groups, s->dt);
-        else if (s->row->host) s->row->shape->update_with_host(s->members, count, s->dt, s->in, s->their_out, s->their_out + count);
-        else s->row->shape->update(s->members, count, s->dt);
+        if (s->groups)
+            s->row->shape->update_grouped(s->groups, s->dt);
+        else if (s->row->host)
+            s->row->shape->update_with_host(s->members, count, s->dt, s->in, s->their_out, s->their_out + count);
+        else
+            s->row->shape->update(s->members, count, s->dt);
     }
 }
 
@@ -131,7 +144,8 @@ static void run_ours(const Sides *s, size_t frames) {
 
 static void run_row(const Row *row) {
     size_t count = row->members, frames = 2000000 / count;
-    Sides s = {row, dt_for(row), make_members(row->shape, count), NULL, NULL, zeroed(5 * count, sizeof(double)), NULL, NULL};
+    Sides s = {row,  dt_for(row), make_members(row->shape, count), NULL, NULL, zeroed(5 * count, sizeof(double)),
+               NULL, NULL};
     s.crowd = make_crowd(row, s.members);
     s.groups = row->grouped ? make_groups(row, s.members) : NULL;
     s.their_out = s.in + count;
@@ -145,8 +159,10 @@ static void run_row(const Row *row) {
         KEEP_BEST(theirs, frames * count, run_baseline(&s, frames));
         KEEP_BEST(ours, frames * count, run_ours(&s, frames));
     }
-    if (s.groups) check_and_free_groups(row, s.crowd, s.groups);
-    else check_equal(row, s.crowd, s.members);
+    if (s.groups)
+        check_and_free_groups(row, s.crowd, s.groups);
+    else
+        check_equal(row, s.crowd, s.members);
     require(memcmp(s.their_out, s.our_out, 2 * count * sizeof(double)) == 0, "columns differ");
     report(row->work, row->grouped ? "C, grouped by state" : "C switch", theirs, ours);
     sfsm_crowd_free(s.crowd);
@@ -173,7 +189,8 @@ int main(int argc, char **argv) {
     for (size_t i = 1; sfsm_kernel_name(i); i++) {
         char work[80];
         snprintf(work, sizeof work, "Crowd of 100,000 on the %s kernel", sfsm_kernel_name(i));
-        if (is_wanted(work, argc, argv)) run_row(&(Row){work, &shape_flat, 100000, 0.01, false, false, sfsm_kernel_name(i)});
+        if (is_wanted(work, argc, argv))
+            run_row(&(Row){work, &shape_flat, 100000, 0.01, false, false, sfsm_kernel_name(i)});
     }
     return 0;
 }

@@ -45,7 +45,10 @@ static void time_events(const char *work, bool against_boost) {
         for (int event = 0; event < 8; event++) {
             int next = NEXT_STATE(state, event), action = ACTION(state, event);
             hand.table[state][event] = (Transition){by_hand[action], next};
-            sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = names[state], .on = names[event], .action.fn = in_chart[action], .to = names[next]});
+            sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = names[state],
+                                                           .on = names[event],
+                                                           .action.fn = in_chart[action],
+                                                           .to = names[next]});
         }
     }
     sfsm_chart *chart = built(builder);
@@ -100,8 +103,12 @@ static void time_steps(const char *work, size_t different) {
     HandStack stack = {0};
     double theirs = 0, ours = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        KEEP_BEST(theirs, SEQUENCES * SEQUENCE, for (size_t i = 0; i < SEQUENCES; i++) run_by_hand(&stack, functions + (i & (different - 1)) * SEQUENCE));
-        KEEP_BEST(ours, SEQUENCES * SEQUENCE, for (size_t i = 0; i < SEQUENCES; i++) run_sequence(machine, items + (i & (different - 1)) * SEQUENCE));
+        KEEP_BEST(theirs, SEQUENCES * SEQUENCE,
+                  for (size_t i = 0; i < SEQUENCES; i++)
+                      run_by_hand(&stack, functions + (i & (different - 1)) * SEQUENCE));
+        KEEP_BEST(ours, SEQUENCES * SEQUENCE,
+                  for (size_t i = 0; i < SEQUENCES; i++)
+                      run_sequence(machine, items + (i & (different - 1)) * SEQUENCE));
     }
     require(sum == stack.sum, "the steps differ");
     report(work, "array of function pointers", theirs, ours);
@@ -114,7 +121,8 @@ static void time_steps(const char *work, size_t different) {
 static void time_frames(const char *work) {
     enum { FRAMES = 200000 };
     const Shape *shape = &shape_flat;
-    const sfsm_field vars[] = {{"a", sfsm_number(0)}, {"b", sfsm_number(0)}, {"c", sfsm_number(0)}, {"d", sfsm_number(0)}, {"e", sfsm_number(1)}, {0}};
+    const sfsm_field vars[] = {{"a", sfsm_number(0)}, {"b", sfsm_number(0)}, {"c", sfsm_number(0)},
+                               {"d", sfsm_number(0)}, {"e", sfsm_number(1)}, {0}};
     sfsm_builder *builder = sfsm_begin(&(sfsm_chart_desc){.vars = vars});
     shape->declare(builder);
     sfsm_chart *chart = built(builder);
@@ -125,7 +133,9 @@ static void time_frames(const char *work) {
         KEEP_BEST(theirs, FRAMES, for (int i = 0; i < FRAMES; i++) shape->update(member, 1, 0.01));
         KEEP_BEST(ours, FRAMES, for (int i = 0; i < FRAMES; i++) sfsm_update(machine, 0.01));
     }
-    require(sfsm_state(machine) == shape->leaves[*shape->state(member, 0)] && sfsm_var(machine, 3).as.number == member[2], "the machines differ");
+    require(sfsm_state(machine) == shape->leaves[*shape->state(member, 0)] &&
+                sfsm_var(machine, 3).as.number == member[2],
+            "the machines differ");
     report(work, "C switch", theirs, ours);
     free(member);
     sfsm_free(machine);
