@@ -111,3 +111,5 @@ if get_option('lua_name') == '' and get_option('b_sanitize') == 'none'
     test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300, suite: 'docs')
   endforeach
 endif
+
+subdir('bench')

@@ -1,0 +1,36 @@
+# The benchmarks, which `meson test --benchmark` builds and runs. Each program prints lines for table.lua.
+# BENCH_SEED picks the Lua benchmarks' charts, and -Dbench_seed those in C.
+
+if not is_variable('lua_program') or not lua_program.found() or meson.is_cross_build() or cc.get_argument_syntax() != 'gcc'
+  subdir_done()
+endif
+
+# Baselines get all that the compiler can do for this processor, short of rounding differently. We get the usual build.
+by_hand_args = cc.get_supported_arguments('-O3', '-march=native', '-ffp-contract=off')
+shapes = static_library('shapes',
+  custom_target(output: 'shapes.c', command: [lua_program, files('generate.lua'), '@OUTPUT@', get_option('bench_seed').to_string()]),
+  c_args: by_hand_args, dependencies: stackfsm_dep, build_by_default: false,
+)
+
+boost = []
+if add_languages('cpp', required: false, native: false) and meson.get_compiler('cpp').has_header('boost/msm/back/state_machine.hpp')
+  boost = declare_dependency(
+    compile_args: '-DWITH_BOOST',
+    link_with: static_library('boost', 'boost.cpp', cpp_args: by_hand_args, build_by_default: false),
+  )
+endif
+
+programs = []
+foreach name : [
+  'crowds',
+  'lone',
+]
+  programs += executable(name, name + '.c',
+    c_args: by_hand_args, link_with: shapes, dependencies: [stackfsm_dep, name == 'lone' ? boost : []], build_by_default: false,
+  )
+endforeach
+
+benchmark('table', lua_program,
+  args: [files('table.lua'), programs, files('lua/crowd.lua', 'lua/lone.lua', 'lua/scaling.lua')],
+  env: test_env, depends: lua_module, timeout: 1200, verbose: true,
+)
