@@ -68,8 +68,8 @@ t.test("every method of a closed machine raises, but for close", function()
   local vars = m.vars
   m:close()
   m:close()
-  for name in ([[update act poll draw halt send go push pop reset wait call watch state stack is time done peek can random
-    save snapshot chart]]):gmatch "%S+" do
+  for name in ([[update act poll draw halt send go push pop reset wait call watch state stack is time done peek can
+    random save snapshot chart]]):gmatch "%S+" do
     local argument = (name ~= "update" and name ~= "act" and name ~= "save") and "shut" or nil
     t.raises(function() m[name](m, argument) end, "closed")
   end
@@ -80,8 +80,9 @@ end)
 
 t.test("no mix of arguments crashes a method", function()
   local m, crowd = chart:new(), chart:crowd()
-  local values = { m, m.vars, m.shared, chart, crowd, crowd:spawn(), state "x" {}, io.stdout, { io.stdout }, { m.shared },
-    { crowd }, {}, "shut", "hp", 0, 0 / 0, 2 ^ 63, type, true, setmetatable({ m.vars }, { __index = error }) }
+  local values = { m, m.vars, m.shared, chart, crowd, crowd:spawn(), state "x" {}, io.stdout, { io.stdout },
+    { m.shared }, { crowd }, {}, "shut", "hp", 0, 0 / 0, 2 ^ 63, type, true,
+    setmetatable({ m.vars }, { __index = error }) }
   local calls = 0
   for _, object in ipairs { m, chart, crowd } do
     for name in ([[update act poll draw halt send go push pop reset wait call watch state stack is time done peek can

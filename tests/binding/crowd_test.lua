@@ -18,7 +18,8 @@ end
 
 t.test("columns of each type go out and come in", function()
   local crowd = crowd_of(3)
-  t.eq({ crowd:get "x", crowd:get "name", crowd:get "on" }, { { 1, 2, 3 }, { "m1", "m2", "m3" }, { false, true, false } })
+  t.eq({ crowd:get "x", crowd:get "name", crowd:get "on" },
+    { { 1, 2, 3 }, { "m1", "m2", "m3" }, { false, true, false } })
   crowd:set("x", { 0.5, 7, 0 })
   crowd:set("name", { "p", "q", "r" })
   crowd:set("on", { true, false, true })

@@ -142,7 +142,8 @@ end)
 
 t.test("report hears of every wrong key, and the load fails with the first", function()
   local heard = {}
-  local chart, message = fsm.load_string(PRELUDE .. 'return fsm.chart "c" {\nstate "a" { x = 1 },\nstate "b" { y = 1 } }', {
+  local chart, message =
+    fsm.load_string(PRELUDE .. 'return fsm.chart "c" {\nstate "a" { x = 1 },\nstate "b" { y = 1 } }', {
     name = "c.lua",
     report = function(problem) heard[#heard + 1] = problem:match "^(.-) %(" end,
   })

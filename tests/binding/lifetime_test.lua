@@ -192,7 +192,8 @@ t.test("a machine outlives the coroutines that made and used it", function()
 end)
 
 t.test("a yield in a callback is an error, and the next call works", function()
-  local m = fsm.chart "c" { state "a" { { on = "e", action = function() coroutine.yield() end, to = "b" } }, state "b" {} }:new()
+  local m = fsm.chart "c" { state "a" { { on = "e", action = function() coroutine.yield() end, to = "b" } },
+    state "b" {} }:new()
   local _, problem = coroutine.resume(coroutine.create(function() m:send "e" end))
   t.contains(problem, "yield", "state 'a'")
   t.eq(m:state(), "b")

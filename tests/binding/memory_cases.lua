@@ -50,12 +50,15 @@ function cases.declaring()
 end
 
 function cases.loading()
-  local text = 'local fsm = require "stackfsm" return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f()" } }'
+  local text =
+    'local fsm = require "stackfsm" return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f()" } }'
   local metatable, options = getmetatable "", { functions = { f = type } }
   return function()
     local loaded, message = fsm.load_string(text, options)
     if not loaded then error(message, 0) end
-  end, function() assert(getmetatable "" == metatable and not debug.gethook() and fsm.load_string(text, options):new()) end
+  end, function()
+    assert(getmetatable "" == metatable and not debug.gethook() and fsm.load_string(text, options):new())
+  end
 end
 
 function cases.running()

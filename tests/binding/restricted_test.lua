@@ -26,9 +26,9 @@ end
 t.test("a script sees no files, processes, loaders or globals of the host's", function()
   rawset(_G, "secret", 1)
   rawset(string, "extra", os.getenv)
-  for name in ([[io os debug package load loadstring dofile loadfile collectgarbage coroutine getfenv setfenv newproxy jit
-    secret _G.secret string.dump string.extra ("").extra math.randomseed require("stackfsm").load getmetatable("")
-    getmetatable(require("stackfsm").state("a"){})]]):gmatch "%S+" do
+  for name in ([[io os debug package load loadstring dofile loadfile collectgarbage coroutine getfenv setfenv
+    newproxy jit secret _G.secret string.dump string.extra ("").extra math.randomseed require("stackfsm").load
+    getmetatable("") getmetatable(require("stackfsm").state("a"){})]]):gmatch "%S+" do
     t.eq(result_of("result = " .. name), nil, name)
   end
   rawset(_G, "secret", nil)
@@ -40,8 +40,8 @@ end)
 
 t.test("a script has the harmless libraries", function()
   t.eq(result_of [[local list = { 3, 1 } table.insert(list, 2) table.sort(list)
-    result = ("%s %d"):format(table.concat(list, ("-"):rep(2)), math.floor("2.5" + 0)) .. select(2, xpcall(error, type))]],
-    "1--2--3 2nil")
+    result = ("%s %d"):format(table.concat(list, ("-"):rep(2)), math.floor("2.5" + 0))
+      .. select(2, xpcall(error, type))]], "1--2--3 2nil")
 end)
 
 t.test("what a script changes is its own", function()
@@ -74,7 +74,8 @@ t.test("an endless loop is stopped, however it hides", function()
       pcall(function() fsm.chart "c" { fsm.state "a" { routine = function() while true do end end } }:new() end)]],
   }
   if _VERSION ~= "Lua 5.1" then
-    loops[#loops + 1] = "local x <close> = setmetatable({}, { __close = function() while true do end end }) while x do end"
+    loops[#loops + 1] =
+      "local x <close> = setmetatable({}, { __close = function() while true do end end }) while x do end"
   end
   for _, loop in ipairs(loops) do
     t.contains(refusal(loop, { max_instructions = 20000 }), "the script was stopped", "endless loop")
@@ -126,7 +127,8 @@ t.test("a load that fails gives nil and the cause", function()
 end)
 
 t.test("imports come from the option `functions`, and text from `read`", function()
-  local text = 'local fsm = require "stackfsm" return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f(2)" } }'
+  local text =
+    'local fsm = require "stackfsm" return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f(2)" } }'
   local function read(path)
     if path == "in/archive.lua" then return text end
     return nil, "not in the archive"
@@ -139,7 +141,8 @@ end)
 
 t.test("a byte-order mark, a #! line and CRLF change nothing, not even lines", function()
   local text = '\nlocal fsm = require "stackfsm"\nreturn fsm.chart "c" {\n\tfsm.state "待機" {\n{ to = "待機" } } }'
-  for _, saved in ipairs { text, "\239\187\191" .. text, "#!/usr/bin/env stackfsm" .. text, (text:gsub("\n", "\r\n")) } do
+  for _, saved in ipairs { text, "\239\187\191" .. text, "#!/usr/bin/env stackfsm" .. text,
+    (text:gsub("\n", "\r\n")) } do
     local trigger = assert(with_file(saved, fsm.load)):describe().triggers[1]
     t.eq({ trigger.target, trigger.line }, { "待機", 5 })
   end

@@ -46,7 +46,8 @@ t.test("pairs walks variables and shared variables apart", function()
 end)
 
 t.test("strings read fields through __index, and its errors are faults", function()
-  local m = fsm.chart "c" { vars = { x = 0, s = "" }, state "a" { { on = "e", action = "x = event.at.x; s = event.s" } } }:new()
+  local m =
+    fsm.chart "c" { vars = { x = 0, s = "" }, state "a" { { on = "e", action = "x = event.at.x; s = event.s" } } }:new()
   for i = 1, 3 do
     m:send("e", setmetatable({}, { __index = function(_, key) return key == "s" and "n" .. i or { x = i } end }))
     t.eq({ m.vars.x, m.vars.s }, { i, "n" .. i })
@@ -92,7 +93,8 @@ end)
 t.test("each item of a long sequence keeps its own table", function()
   local items, seen = {}, {}
   for i = 1, 20000 do items[i] = { "say", { i } } end
-  local m = fsm.chart "c" { initial = false, state "say" { run = function(_, _, data) seen[#seen + 1] = data end } }:new()
+  local m =
+    fsm.chart "c" { initial = false, state "say" { run = function(_, _, data) seen[#seen + 1] = data end } }:new()
   m:push(items)
   m:update()
   t.eq(#seen, #items)

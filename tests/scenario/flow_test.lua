@@ -66,7 +66,8 @@ t.test("writers' variables are declared by being assigned anywhere", function()
 [macro name=m][eval exp="f.name = mp.a; f.count = tonumber(mp.b)"][endmacro][m a=Io b=4]
 ]], { { when = "f.n > 100", action = "f.n = 0" } })
   t.eq(log, { "0/", "false" })
-  t.eq({ m.vars["f.n"], m.vars["tf.s"], m.vars["sf.b"], m.vars["f.name"], m.vars["f.count"] }, { 1.5, "x", true, "Io", 4 })
+  t.eq({ m.vars["f.n"], m.vars["tf.s"], m.vars["sf.b"], m.vars["f.name"], m.vars["f.count"] },
+    { 1.5, "x", true, "Io", 4 })
   refused("[eval exp='f.a = 1']\n[eval exp='f.a = true']", "main.ks:2: expected a number, got a boolean")
   refused("[eval exp='f.gold = 1'][emb exp=f.glod]", "did you mean 'f.gold'", "an [eval] that assigns it")
   refused("[eval exp='f.a = f.b f.b = f.a']", "type of 'f.b' is not known")
@@ -127,14 +128,17 @@ end)
 
 t.test("tags and text need states", function()
   local function declare(source)
-    return function() fsm.chart "c" { state "s" { scenario = "a.ks", read = function() return source end }, state "@bg" {} } end
+    return function()
+      fsm.chart "c" { state "s" { scenario = "a.ks", read = function() return source end }, state "@bg" {} }
+    end
   end
   t.raises(declare("[bg]\n[gb]"), "a.ks:2: [gb] is no macro", "'@gb' or '@*'", "did you mean [bg]")
   t.raises(declare("hello"), "a.ks:1:", "'@text'")
   t.raises(function() fsm.chart "c" { state "s" { scenario = "a.ks", run = "" } } end, "'scenario'", "'run'")
   t.raises(function() fsm.chart "c" { state "p" { state "s" { scenario = "a.ks" } } } end, "top-level")
   t.raises(function() fsm.chart "c" { state "s" { scenario = "no-such.ks" } } end, "cannot read", "no-such.ks")
-  t.raises(function() fsm.chart "c" { state "s" { scenario = "a.ks", read = function() error("torn") end } } end, "torn")
+  t.raises(function() fsm.chart "c" { state "s" { scenario = "a.ks", read = function() error("torn") end } } end,
+    "torn")
 end)
 
 t.test("labels push @label, and text has a face and an id", function()
@@ -201,7 +205,9 @@ t.test("the description has labels, links and warnings", function()
   local found = scenarios.describe(source)
   t.eq(found.labels[2], { file = "main.ks", line = 3, name = "a", title = "A" })
   local links = {}
-  for index, link in ipairs(found.links) do links[index] = { link.kind, link.from, link.to, link.text or link.condition } end
+  for index, link in ipairs(found.links) do
+    links[index] = { link.kind, link.from, link.to, link.text or link.condition }
+  end
   t.eq(links, { { "choice", 2, 3, "Go" }, { "call", 3, 3, "1 < 2" }, { "next", 1, 2 }, { "next", 3, 4 } })
   t.eq(scenarios.findings(source, "warning"), {
     "main.ks:2: the macro [m] is defined twice; this replaces the one at main.ks:1",
@@ -217,7 +223,9 @@ t.test("a script's scenario is beside it, and a restricted script can reach no o
   shell.write(folder .. "/outside.ks", "outside[s]")
   local script = [[local fsm, novel = require "stackfsm", require "stackfsm.novel"
     return fsm.chart "c" { fsm.state "s" { scenario = %q }, novel.states { speed = 0 } }]]
-  local function load(name, options) return fsm.load(shell.write(folder .. "/game/c.lua", script:format(name)), options) end
+  local function load(name, options)
+    return fsm.load(shell.write(folder .. "/game/c.lua", script:format(name)), options)
+  end
   local function text_of(chart, problem)
     local m = assert(chart, problem):new()
     m:update()
@@ -229,7 +237,8 @@ t.test("a script's scenario is beside it, and a restricted script can reach no o
   t.contains(select(2, fsm.load_string(script:format("README.md"))), "restricted")
   t.eq(text_of(load("../outside.ks", { env = _G })), "outside")
   t.eq(text_of(load(folder .. "/outside.ks", { env = _G })), "outside")
-  local archive = { ["game/c.lua"] = script:format("a.ks"), ["game/a.ks"] = "[jump storage=b.ks]", ["game/b.ks"] = "b[s]" }
+  local archive =
+    { ["game/c.lua"] = script:format("a.ks"), ["game/a.ks"] = "[jump storage=b.ks]", ["game/b.ks"] = "b[s]" }
   t.eq(text_of(fsm.load("game/c.lua", { read = function(name) return archive[name] end })), "b")
 end)
 

@@ -81,7 +81,8 @@ t.test("a host may send the events itself", function()
 end)
 
 t.test("a choice leads to the file that it was written in", function()
-  local m = open { ["main.ks"] = "[call storage=b.ks][s]\n*x\nmain[s]", ["b.ks"] = "[glink text=go target=x][return]\n*x\nb[s]" }
+  local m = open { ["main.ks"] = "[call storage=b.ks][s]\n*x\nmain[s]",
+    ["b.ks"] = "[glink text=go target=x][return]\n*x\nb[s]" }
   t.eq(choose(m, 1), "b")
 end)
 
@@ -142,7 +143,8 @@ t.test("skipping drops waits but never commands, and stops at unread text", func
 end)
 
 t.test("skipping stops at choices, and knows each use of a macro apart", function()
-  local m = open("[macro name=say][emb exp=mp.a][p][endmacro]\n*t\n[say a=1][glink text=x target=t][glink text=y target=u][s]\n"
+  local m =
+    open("[macro name=say][emb exp=mp.a][p][endmacro]\n*t\n[say a=1][glink text=x target=t][glink text=y target=u][s]\n"
     .. "*u\n[say a=2][say a=3]")
   click(m)
   choose(m, 1)

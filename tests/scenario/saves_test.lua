@@ -120,7 +120,9 @@ t.test("a damaged position is refused", function()
       if found then return found end
     end
   end
-  for field, value in pairs { fingerprint = "00", place = -1, done = 0.5, speaker = 1, face = {}, calls = {}, macro = 1 } do
+  for field, value in pairs {
+    fingerprint = "00", place = -1, done = 0.5, speaker = 1, face = {}, calls = {}, macro = 1,
+  } do
     local save = through_json(m:save())
     position_in(save)[field] = value
     t.raises(function() m:restore(save) end, "'" .. field .. "'")

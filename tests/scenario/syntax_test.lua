@@ -27,7 +27,8 @@ t.test("speakers last until they are changed", function()
 end)
 
 t.test("tags in brackets and on lines of their own", function()
-  plays("a[l] b[ p ]\n@bg storage=x.png time=500\n@quake", "a", "[l]", " b", "[p]", "[bg storage=x.png time=500]", "[quake]")
+  plays("a[l] b[ p ]\n@bg storage=x.png time=500\n@quake", "a", "[l]", " b", "[p]", "[bg storage=x.png time=500]",
+    "[quake]")
   plays("mail@example a]b", "mail@example a]b")
 end)
 
@@ -42,7 +43,8 @@ t.test("attributes may be bare or quoted, with any spaces", function()
 end)
 
 t.test("&expression gives a value, but an entity is text", function()
-  plays("[t a=&1+2 b=\"&1 < 2\" c=&nil d=\"&nbsp;x\" e=&#160; f=& g=%50]", "[t a=&3 b=&true d=&nbsp;x e=&#160; f=& g=%50]")
+  plays("[t a=&1+2 b=\"&1 < 2\" c=&nil d=\"&nbsp;x\" e=&#160; f=& g=%50]",
+    "[t a=&3 b=&true d=&nbsp;x e=&#160; f=& g=%50]")
 end)
 
 t.test("an iscript block is a tag with its body", function()

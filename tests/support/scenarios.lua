@@ -49,7 +49,9 @@ function scenarios.describe(files) return scenarios.chart(files, nil, true):desc
 function scenarios.findings(files, level)
   local lines = {}
   for _, found in ipairs(scenarios.describe(files).findings) do
-    if found.level == (level or "error") then lines[#lines + 1] = ("%s:%d: %s"):format(found.file, found.line, found.message) end
+    if found.level == (level or "error") then
+      lines[#lines + 1] = ("%s:%d: %s"):format(found.file, found.line, found.message)
+    end
   end
   return lines
 end

@@ -68,11 +68,11 @@ t.test("which triggers get in another's way", function()
     { false, "on = 'e', to = 'b'", "on = { 'e', 'g' }, to = 'b'" },
     { false, "on = 'e', to = 'b'", "to = 'b'" },
     { true, "always = true, when = 'on', to = 'b'", "on = 'e', when = 'on', to = 'b'" },
-    { false, "when = 'on', to = 'b'", "always = true, when = 'on', to = 'b'" },
     { true, "on = 'e'", "when = 'hp < 1 and hp > 2', to = 'b'" },
   } do
     expect(pair(case[2], case[3]), { case[1] and "3 never-fires" or nil })
   end
+  expect(pair("when = 'on', to = 'b'", "always = true, when = 'on', to = 'b'"), { "2 never-fires" })
 end)
 
 t.test("an outer state's trigger is polled first, unless an action comes between", function()

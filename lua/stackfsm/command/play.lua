@@ -17,7 +17,9 @@ local play = { summary = "Play a scenario in the terminal." }
 local function choice_list(list)
   local numbers = {}
   for item in (list .. ","):gmatch("%s*(.-)%s*,") do
-    if not item:find("^[1-9]%d?%d?%d?$") then return nil, ("--choose takes numbers like 1,2,1, not '%s'"):format(list) end
+    if not item:find("^[1-9]%d?%d?%d?$") then
+      return nil, ("--choose takes numbers like 1,2,1, not '%s'"):format(list)
+    end
     numbers[#numbers + 1] = tonumber(item)
   end
   return numbers
@@ -47,7 +49,8 @@ local function summary_of(passed_over)
     total = total + passed_over[name]
     names[index] = ("%s (%d)"):format(name, passed_over[name])
   end
-  return ("Passed over %s that this player does not know: %s"):format(text.counted(total, "tag"), table.concat(names, ", "))
+  return ("Passed over %s that this player does not know: %s"):format(text.counted(total, "tag"),
+    table.concat(names, ", "))
 end
 
 ---Loads the read marks and `sf.` variables, and returns a function that stores them.

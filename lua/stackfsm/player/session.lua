@@ -117,7 +117,9 @@ function Session:answer_unasked(view)
   if view.waiting ~= "choice" then return self:click(view) end
   local number = table.remove(self.planned, 1)
   self.over = not self:choose(view, number)
-  if self.over and number then self.problem = ("there is no choice %d here, only 1 to %d"):format(number, #view.choices) end
+  if self.over and number then
+    self.problem = ("there is no choice %d here, only 1 to %d"):format(number, #view.choices)
+  end
 end
 
 ---@param view stackfsm.View

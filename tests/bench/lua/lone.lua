@@ -59,7 +59,8 @@ local function update_functions(work)
       end
     end,
   }
-  local theirs = many(function(i) return setmetatable({ state = "s1", time = 0.0, context = rules.vars(i) }, Machine) end)
+  local theirs =
+    many(function(i) return setmetatable({ state = "s1", time = 0.0, context = rules.vars(i) }, Machine) end)
   local ours = many(function(i) return chart:new { context = rules.vars(i) } end)
   race(work, "the same functions in a Lua loop", updating, theirs, ours)
   for i, m in ipairs(ours) do rules.compare(m, m.context, theirs[i].state, theirs[i].context) end

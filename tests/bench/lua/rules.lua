@@ -25,7 +25,9 @@ local function spell(code, form) return (code:gsub("%$(%a)", form)) end
 local function compile(text) return assert(load("return " .. text))() end
 
 -- The variables of machine number `i`.
-function rules.vars(i) return { a = 0.5 - i * 37 % 101 / 101, b = 0.5 - i * 53 % 89 / 89, c = 0.0, d = 0.0, e = 0.2 + i * 29 % 97 / 97 } end
+function rules.vars(i)
+  return { a = 0.5 - i * 37 % 101 / 101, b = 0.5 - i * 53 % 89 / 89, c = 0.0, d = 0.0, e = 0.2 + i * 29 % 97 / 97 }
+end
 
 -- By state: one function that does all of its frame, and returns the next state if there is a change.
 function rules.functions()

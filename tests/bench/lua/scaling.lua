@@ -23,7 +23,8 @@ end
 local function script_of(size)
   local lines = { 'local fsm = require "stackfsm"', 'return fsm.chart "big" { vars = { x = 0 },' }
   for i = 1, size do
-    lines[#lines + 1] = ('fsm.state "s%d" { update = "x += dt",\n{ on = "e%d", to = "s%d" } },'):format(i, i, i % size + 1)
+    lines[#lines + 1] =
+      ('fsm.state "s%d" { update = "x += dt",\n{ on = "e%d", to = "s%d" } },'):format(i, i, i % size + 1)
   end
   return table.concat(lines, "\n") .. "}"
 end
