@@ -101,7 +101,7 @@ function Recorder:note(kind, name, value)
   table.insert(self.notices, { kind = kind, name = name, value = plain(value, 0) })
 end
 
----@private
+---@package
 function Recorder:notice(kind, name, value)
   if kind == "trigger" then
     if self.machine then self:follow(self.machine:chart()) end

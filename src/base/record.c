@@ -99,6 +99,7 @@ static bool reserve_pairs(sfsm_record *record, uint32_t more) {
     size_t wanted = (size_t)record->pairs.count + more;
     if (!RESERVE(&record->allocator, record->pairs, more)) return false;
     if (wanted <= PAIRS_WITHOUT_INDEX || wanted * 2 <= record->bucket_count) return true;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a count has items. */
     for (uint32_t i = 0; i < record->pairs.count; i++) wanted -= record->pairs.items[i].value.type == SFSM_NIL;
     size_t count = 32;
     while (count < wanted * 3) count *= 2;

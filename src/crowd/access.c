@@ -103,8 +103,9 @@ sfsm_status sfsm_crowd_set(sfsm_crowd *crowd, sfsm_id var, const double *values,
     if (!can_go_by_block(crowd)) {
         for (uint32_t position = 0; position < crowd->handles.count; position++) {
             Cell *cell = cell_at(crowd, position, variable);
-            if (cell) cell->number = boolean ? *values != 0 : *values;
-            values += cell != NULL;
+            if (!cell) continue;
+            cell->number = boolean ? *values != 0 : *values;
+            values++;
         }
         return SFSM_OK;
     }

@@ -69,7 +69,7 @@ static sfsm_status check_jump(const Jump *jump, const sfsm_machine *machine, sfs
         return sfi_error(error, SFSM_INVALID, "a jump needs a label or a file");
     if ((home->flags & RUNNER_BUSY) && home->chart->scenarios.count && !nearest_scenario(side, home->chart))
         return SFSM_OK;
-    sfsm_value moved;
+    sfsm_value moved = sfsm_nil();
     sfsm_status status = aim(jump, side, home->chart, &moved, error);
     if (status == SFSM_OK) sfsm_release(moved);
     return status;

@@ -11,6 +11,7 @@ static void push_items(Runner *r, const Request *request, const sfsm_item *items
     Entry *first = sfi_stage_push(r, count);
     if (!first) return;
     for (uint32_t i = 0; i < count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): with one item, `more` is 0. */
         const sfsm_value *value = items[i].data.type == SFSM_NIL ? &request->value : &items[i].data;
         *(first - i) = (Entry){sfi_item_state(r->chart, &items[i]), false, *value};
         if (value->type >= SFSM_TEXT) (first - i)->value = sfi_hold(r, *value);

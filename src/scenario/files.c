@@ -77,7 +77,7 @@ void sfi_load_file(Scenario *s, const sfsm_scenario_desc *desc, const char *name
     }
     size_t folder_length = strlen(s->folder), size = strlen(name) + 1;
     char *path = sfi_arena_alloc(&s->arena, folder_length + size);
-    if (!sfi_allocated(s, path && sfi_names_add(&s->file_names, &s->arena, name))) return;
+    if (!sfi_allocated(s, path && sfi_names_add(&s->file_names, &s->arena, name)) || !path) return;
     memcpy(path, s->folder, folder_length + 1);
     memcpy(path + folder_length, name, size);
     File file = {.name = path + folder_length, .path = path};

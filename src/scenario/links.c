@@ -55,6 +55,7 @@ static void report_macro_limit(Linker *l, uint32_t line, int limit, const char *
 
 static MacroFacts measure(Linker *l, uint32_t macro, uint32_t depth) {
     Scenario *s = l->scenario;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a macro is a section, and each has its facts. */
     if (l->macros.items[macro].height) return l->macros.items[macro];
     MacroFacts facts = {.height = 1};
     l->macros.items[macro].measuring = true;

@@ -57,8 +57,8 @@ typedef struct Sketch {
     uint8_t samples[16];
 } Sketch;
 
-Sketch sfi_sketch(const Scenario *s, uint32_t line);
+Sketch sfi_sketch(const Scenario *s, uint32_t at);
 /* The start of the section's line that was saved with these marks, or of the nearest if that is gone. */
-Spot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *print, const Sketch *sketch);
+Spot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch);
 
 #endif

@@ -238,8 +238,9 @@ static bool read_script(Reader *r, Span *line) {
 /* `line` starts after the '[' or '@'. False if the rest of the line cannot be read. */
 static bool read_tag(Reader *r, Span *line, bool bracketed) {
     skip_spaces(line);
-    Piece piece = {.kind = PIECE_TAG, .text = keep_name(r, read_name(line, bracketed))};
-    if (!*piece.text) {
+    const char *tag = keep_name(r, read_name(line, bracketed));
+    Piece piece = {.kind = PIECE_TAG, .text = tag};
+    if (!*tag) {
         REPORT(r->c, "this tag has no name; in text, write '\\%c'", bracketed ? '[' : '@');
         return false;
     }

@@ -35,10 +35,9 @@ void sfi_scenario_describe(const Scenario *scenario, Writer *writer, sfsm_record
 /* The step's callback, whose `user` is the scenario: runs one command. Like a string's, its call is part of an Env. */
 void sfi_play_scenario(const sfsm_call *call);
 /* Stores in `*moved` a kept position at the label. */
-sfsm_status sfi_scenario_jump(const Scenario *scenario, const sfsm_allocator *allocator, sfsm_value position,
+sfsm_status sfi_scenario_jump(const Scenario *scenario, const sfsm_allocator *allocator, sfsm_value data,
                               const char *label, const char *file, sfsm_value *moved, sfsm_error *error);
 /* Finds a position, which may have been saved before the scenario was edited. Fails if it cannot go on. */
-sfsm_status sfi_scenario_locate(const Scenario *scenario, sfsm_value position, sfsm_location *location,
-                                sfsm_error *error);
+sfsm_status sfi_scenario_locate(const Scenario *scenario, sfsm_value data, sfsm_location *location, sfsm_error *error);
 
 #endif

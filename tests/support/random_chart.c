@@ -3,8 +3,10 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 uint32_t roll(test_dice *dice, uint32_t sides) {
+    if (!sides) abort();
     if (dice->left) {
         dice->left--;
         return *dice->bytes++ % sides;

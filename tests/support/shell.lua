@@ -19,9 +19,10 @@ function shell.write(path, bytes)
   return path
 end
 
--- What a command prints, errors included, and its exit status.
+-- What a command prints, errors included, and its exit status. One that hangs is ended, with all that it started.
 function shell.run(command)
-  local pipe = assert(io.popen("(" .. command .. "\n) 2>&1 </dev/null; echo \"#$?\""))
+  local line = 'timeout --verbose --kill-after=5 200 sh -c %s 2>&1 </dev/null; echo "#$?"'
+  local pipe = assert(io.popen(line:format(shell.quote(command))))
   local output, status = pipe:read("*a"):match("^(.*)#(%d+)\n$")
   pipe:close()
   return output, tonumber(status)

@@ -157,7 +157,7 @@ t.test("--watch reloads an edit, survives a faulty one, and ends at Ctrl-C with 
   write("edited.lua", chart:format('{ to = "b" }'))
   local _, status = shell.run(([[cd %s
     %s run live.lua --watch --html live.html >live.log 2>&1 &
-    await() { for i in $(seq 600); do grep -q "$1" live.log && break; sleep 0.1; done; }
+    await() { until grep -q -e "$1" -e "error [^n]" live.log || ! kill -0 $!; do sleep 0.05; done; }
     await "enter a"; mv faulty.lua live.lua; await "not reloaded"; mv edited.lua live.lua; await "enter b"
     kill -INT $!; wait $!]]):format(shell.quote(folder), shell.stackfsm))
   t.contains(shell.read(folder .. "/live.log"), "not reloaded: live.lua:2:", "reload live.lua", "in [b], with n = 1")

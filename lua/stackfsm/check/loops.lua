@@ -35,7 +35,8 @@ end
 local function check_cycles(chart, warn)
   local walk_of = {}
   for _, start in ipairs(chart.chart.states) do
-    local leaf, path, place = #start.children == 0 and start.kind ~= "history" and start, {}, {}
+    local leaf = #start.children == 0 and start.kind ~= "history" and start or nil
+    local path, place = {}, {}
     while leaf and not walk_of[leaf] do
       walk_of[leaf], path[#path + 1], place[leaf] = start, leaf.name, #path + 1
       local trigger = certain_trigger(leaf)

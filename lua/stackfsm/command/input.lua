@@ -37,8 +37,8 @@ local function value_of(list, first)
   local written = table.concat(words, " ")
   if written:find("^[- ]*%d+ , %d+$") then refuse("write numbers with a decimal point, and no comma") end
   local chunk, problem = load("return (" .. written .. ")", "=value", "t", NO_NAMES)
-  if not chunk then refuse("cannot read the value %s: %s", written, tostring(problem):match("^value:1: (.*)")) end
-  return chunk()
+  if chunk then return chunk() end
+  refuse("cannot read the value %s: %s", written, tostring(problem):match("^value:1: (.*)"))
 end
 
 local function frame_of(line, dt)

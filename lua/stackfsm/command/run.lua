@@ -98,7 +98,8 @@ return {
 
   run = function(args)
     if args.html then files.check_output(args.html, { args.file, args.input }) end
-    local lines, session = trace.new(write_line), nil
+    local lines = trace.new(write_line)
+    local session ---@type stackfsm.RunSession
     local function show(frame)
       if args.json then
         if frame.frame == 0 or frame.notices[1] or next(frame.vars) then write_line(json_line(frame)) end

@@ -6,21 +6,21 @@ local new_stubs = require "stackfsm.command.stubs"
 local recorder = require "stackfsm.recorder"
 local source = require "stackfsm.source"
 
----@class stackfsm.Session
+---@class stackfsm.RunSession
 ---@field recorder stackfsm.Recorder
 ---@field inputs stackfsm.Input[]
 ---@field frame stackfsm.RecordedFrame The latest.
 ---@field fault string? The first error of a callback.
----@field private args table
----@field private chart stackfsm.Chart
----@field private machine stackfsm.Machine
----@field private stubs stackfsm.Stubs
----@field private texts table<string, string|false> The files that the chart was last loaded from.
----@field private next_input integer
+---@field package args table
+---@field package chart stackfsm.Chart
+---@field package machine stackfsm.Machine
+---@field package stubs stackfsm.Stubs
+---@field package texts table<string, string|false> The files that the chart was last loaded from.
+---@field package next_input integer
 local Session = {}
 Session.__index = Session
 
----@private
+---@package
 function Session:load()
   local texts = {}
   local function read(path)
@@ -123,7 +123,7 @@ end
 ---Loads the chart and the input file, and runs nothing yet.
 ---@param args table Those of `stackfsm run`.
 ---@param options stackfsm.RecordOptions
----@return stackfsm.Session
+---@return stackfsm.RunSession
 return function(args, options)
   local self = setmetatable({ args = args, inputs = {}, next_input = 1 }, Session)
   self.stubs = new_stubs(function(name, arguments) self.recorder:note("call", name, arguments) end)

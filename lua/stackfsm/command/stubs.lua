@@ -5,8 +5,8 @@ local tokens = require "stackfsm.tokens"
 ---@class stackfsm.Stubs
 ---@field functions table For `fsm.load`. It has a stub for any name.
 ---@field context table The machine's. Names that the input file gives a result are its methods.
----@field private results table<string, { value: any }>
----@field private guesses table<string, any>
+---@field package results table<string, { value: any }>
+---@field package guesses table<string, any>
 local Stubs = {}
 Stubs.__index = Stubs
 
