@@ -43,6 +43,7 @@ binding_sources = files(
   'binding/machine.c',
   'binding/members.c',
   'binding/module.c',
+  'binding/novel.c',
   'binding/pending.c',
   'binding/queries.c',
   'binding/reader.c',

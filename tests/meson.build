@@ -47,6 +47,8 @@ lua_tests = [
   'rules/routines',
   'rules/settling',
   'rules/stack',
+  'scenario/flow',
+  'scenario/syntax',
   'support/harness',
   'tools/check',
   'tools/command',

@@ -83,8 +83,13 @@ static void add_item(const Reader *body, const char *state, size_t index) {
     trigger.lines_at = 0;
     trigger.line = sfl_line_of(body, NULL, index);
     const char *unfinished = sfl_unfinished_name(L, -1);
+    const NovelStates *novel = sfl_to_object(L, -1, TAG_NOVEL);
     if (lua_istable(L, -1))
         sfl_add_trigger(&trigger, state);
+    else if (novel && !state && !body->build->novel)
+        body->build->novel = &novel->desc;
+    else if (novel)
+        sfl_complain(body, trigger.line, "the novel's states go once, in the chart's own list");
     else if (unfinished)
         sfl_complain(body, trigger.line, "the state '%s' needs a body, if only an empty one: {}", unfinished);
     else
@@ -124,6 +129,7 @@ static int build_chart(lua_State *L, void *data) {
     const Reader chart = open_declaration(build, "chart");
     sfl_begin_chart(&chart);
     add_items(&chart, NULL);
+    if (build->novel) sfsm_add_novel(build->builder, build->novel);
     sfsm_error error;
     build->chart = sfsm_build(build->builder, &error);
     build->builder = NULL;

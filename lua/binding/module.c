@@ -87,5 +87,11 @@ int luaopen_stackfsm(lua_State *L) {
         {"state", sfl_declare_state}, {"load", sfl_module_load}, {"load_string", sfl_module_load_string}, {NULL, NULL}};
     sfl_open_restricted(L);
     luaL_setfuncs(L, trusted, 0);
+    /* Stock Lua would find it in this library by itself, but LÖVE and hosts that link it in would not. */
+    if (lua_getfield(L, LUA_REGISTRYINDEX, "_PRELOAD") == LUA_TTABLE) {
+        lua_pushcfunction(L, luaopen_stackfsm_novel);
+        lua_setfield(L, -2, "stackfsm.novel");
+    }
+    lua_pop(L, 1);
     return 1;
 }

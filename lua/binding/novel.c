@@ -21,17 +21,6 @@ static sfsm_machine *open_novel(lua_State *L, Frame *frame, int count) {
     return sfl_machine_frame(L, frame, count);
 }
 
-static int novel_view(lua_State *L) {
-    Frame frame;
-    sfsm_page page;
-    sfsm_machine *machine = open_novel(L, &frame, 1);
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_novel_page(machine, &page));
-    /* Pushing may run a finaliser that changes the machine, so the page is first copied into a record. */
-    sfl_push_and_release(&frame, copy_page(&frame, machine, &page));
-    return 1;
-}
-
 /* Returns whether it was taken, or nothing if it was queued. */
 static int push_answer(Frame *frame, sfsm_status status) {
     if (sfl_finish(frame, status) == SFSM_QUEUED) return 0;
@@ -76,6 +65,7 @@ static int fetch(lua_State *L, sfsm_status (*get)(sfsm_machine *machine, sfsm_va
     return 1;
 }
 
+static int novel_view(lua_State *L) { return fetch(L, sfsm_novel_view); }
 static int novel_backlog(lua_State *L) { return fetch(L, sfsm_novel_backlog); }
 static int novel_memory(lua_State *L) { return fetch(L, sfsm_novel_memory); }
 

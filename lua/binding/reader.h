@@ -22,6 +22,7 @@ typedef struct Build {
     size_t bytes;         /* a rough count of what the core was given */
     bool stopped;         /* the builder has failed */
     bool core_reported;
+    const sfsm_novel_desc *novel; /* if the chart has the novel's states, which go in last */
 } Build;
 
 /* A body or a trigger. */

@@ -44,7 +44,17 @@ typedef enum Ref {
 } Ref;
 
 /* Each of the binding's userdata starts with the address of one of these. */
-typedef enum Tag { TAG_STATE, TAG_CHART, TAG_MACHINE, TAG_SHARED, TAG_CROWD, TAG_SNAPSHOT, TAG_FOREIGN, TAG_COUNT } Tag;
+typedef enum Tag {
+    TAG_STATE,
+    TAG_CHART,
+    TAG_MACHINE,
+    TAG_SHARED,
+    TAG_CROWD,
+    TAG_SNAPSHOT,
+    TAG_FOREIGN,
+    TAG_NOVEL,
+    TAG_COUNT
+} Tag;
 extern const char sfl_tags[TAG_COUNT];
 
 /* The userdata behind a machine, a crowd or a view of shared variables. Its user table is its owner's home. */

@@ -7,7 +7,8 @@
 #include "module.h"
 
 /* What `require` gives. Each opener returns a new table. */
-static const luaL_Reg built_in[] = {{"stackfsm", sfl_open_restricted}, {NULL, NULL}};
+static const luaL_Reg built_in[] = {
+    {"stackfsm", sfl_open_restricted}, {"stackfsm.novel", luaopen_stackfsm_novel}, {NULL, NULL}};
 
 enum { LONGEST_LIST = 1 << 24 };
 

@@ -12,6 +12,12 @@ typedef struct ScenarioFiles {
     bool restricted;
 } ScenarioFiles;
 
+/* What novel.states gives. */
+typedef struct NovelStates {
+    const char *tag;
+    sfsm_novel_desc desc;
+} NovelStates;
+
 /* Reads a state's keys `scenario`, `read` and `lenient`. */
 sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, ScenarioFiles *files);
 

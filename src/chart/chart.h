@@ -112,7 +112,7 @@ struct sfsm_chart {
     uint32_t first_time, first_own_cell, first_variable, first_temporary, cell_count;
     uint32_t branch_depth; /* the deepest in any string */
     uint32_t budget;
-    bool has_always, has_regions, has_routines, has_wildcard, has_text, keeps_time;
+    bool has_always, has_regions, has_routines, has_novel, has_wildcard, has_text, keeps_time;
     const bool *is_popped_event; /* by id */
 
     Names state_names, event_names, variable_names, function_names;

@@ -44,7 +44,9 @@ enum {
     SFSM_MAX_SCENARIO_FILES = 10000,
     SFSM_MAX_ATTRIBUTES = 200,   /* of one tag */
     SFSM_MAX_EXPANSION = 100000, /* commands in a macro, counting those of the macros that it uses */
-    SFSM_MAX_CALLS = 1000        /* a scenario's calls and macros that have not returned */
+    SFSM_MAX_CALLS = 1000,       /* a scenario's calls and macros that have not returned */
+    SFSM_MAX_PAGE = 1 << 15,     /* bytes of a novel's choices; and of its text, past which the page turns by itself */
+    SFSM_MAX_CHOICES = 1000      /* on one page */
 };
 
 typedef struct sfsm_builder sfsm_builder;
@@ -621,6 +623,46 @@ typedef struct sfsm_location {
 
 /* Where the nearest scenario on the stack is. False if there is none. */
 SFSM_API bool sfsm_where(const sfsm_machine *machine, sfsm_location *location);
+
+/* ---- The novel: ready states that turn a scenario's text, waits and choices into a page to draw ---- */
+
+typedef struct sfsm_novel_desc {
+    double speed; /* characters a second, as the default of the variable `sf.text_speed`; default 40 */
+    bool instant; /* no typewriter */
+} sfsm_novel_desc;
+
+/* Add it after your own states: of those named for a tag, it leaves out any that you have. `desc` may be NULL. */
+SFSM_API sfsm_status sfsm_add_novel(sfsm_builder *builder, const sfsm_novel_desc *desc);
+
+/* The texts last until the next call that may change the machine. */
+typedef struct sfsm_page {
+    double number;              /* goes up whenever the text is cleared */
+    const char *speaker, *face; /* of the latest text, or NULL */
+    const char *text;           /* in UTF-8, with '\n' for [r]. It includes what is still to be typed, for layout */
+    size_t length, shown;       /* bytes: all of them, and those to draw */
+    size_t choice_count;        /* 0 until [s] offers them */
+    const char *waiting;        /* "text" (the typewriter), "line", "page", "time", "choice", "stop", or NULL */
+    bool skipping, can_go_back;
+} sfsm_page;
+
+SFSM_API sfsm_status sfsm_novel_page(sfsm_machine *machine, sfsm_page *page);
+/* The text of the choice with this number, from 1, or NULL. It is not followed by a NUL. */
+SFSM_API const char *sfsm_novel_choice(const sfsm_machine *machine, size_t number, size_t *length);
+/* For bindings: stores the page as a record for you to release, with the fields that Lua's novel.view has. */
+SFSM_API sfsm_status sfsm_novel_view(sfsm_machine *machine, sfsm_value *view);
+/* These send the events "click" and "choose", and answer as sfsm_send does. The story goes on at the next frame. */
+SFSM_API sfsm_status sfsm_novel_click(sfsm_machine *machine);
+SFSM_API sfsm_status sfsm_novel_choose(sfsm_machine *machine, size_t number);
+/* Skipping ends each wait at its first poll. It stops by itself at text that has not been read, and at [s]. */
+SFSM_API sfsm_status sfsm_novel_skip(sfsm_machine *machine, bool skipping);
+/* Rewinds to the end of the page before; SFSM_UNHANDLED if there is none. */
+SFSM_API sfsm_status sfsm_novel_back(sfsm_machine *machine);
+/* Stores a list for you to release, oldest first, of records with `text`, and `speaker` or `choice` = true. */
+SFSM_API sfsm_status sfsm_novel_backlog(sfsm_machine *machine, sfsm_value *backlog);
+/* The `sf.` variables and the read marks, which no save holds. The first stores a record for you to release; the second
+ * adds one to what the machine has. */
+SFSM_API sfsm_status sfsm_novel_memory(sfsm_machine *machine, sfsm_value *memory);
+SFSM_API sfsm_status sfsm_novel_remember(sfsm_machine *machine, sfsm_value memory);
 
 #ifdef __cplusplus
 }

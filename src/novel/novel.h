@@ -7,6 +7,7 @@
 #include "../base/record.h"
 #include "../base/value.h"
 
+#define PAGE_NUMBER "page.number" /* goes up whenever the text is cleared */
 #define PAGE_TEXT "page.text"
 #define PAGE_SHOWN "page.shown" /* bytes of the text */
 #define PAGE_DUE "page.due"     /* the fraction of a character that is owed */
@@ -38,6 +39,17 @@ static inline sfsm_status sfi_page_set(sfsm_machine *machine, const char *name, 
     return sfsm_set_var(machine, sfsm_var_id(sfsm_chart_of(machine), name), value);
 }
 
+/* ---- engine.c ---- */
+
+const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine);
+/* Gives the message for a call that did nothing, and returns the status. */
+sfsm_status sfi_novel_refuse(sfsm_machine *machine, sfsm_status status, const char *message);
+/* Fails the running callback, naming the scenario's line. */
+void sfi_novel_fail(const sfsm_call *call, sfsm_status status, const char *message);
+/* The value beside the machine, which releases it when it closes. Setting it fails if memory ran out. */
+sfsm_value sfi_reading_of(const sfsm_machine *machine);
+bool sfi_set_reading(sfsm_machine *machine, sfsm_value reading);
+
 /* ---- text.c ---- */
 
 /* Where the character at `at` ends, with the marks and joined characters that are drawn with it. */
@@ -51,6 +63,11 @@ enum { CHOICE_FILE, CHOICE_LABEL, CHOICE_TEXT, CHOICE_LINES };
 
 /* One line of the choice with this number, from 1; NULL if there is none. */
 const char *sfi_choice_line(const sfsm_machine *machine, size_t number, size_t line, size_t *length);
+/* Returns the status of an allocation or a write, with its message if it is a failure. */
+sfsm_status sfi_novel_answer(sfsm_machine *machine, sfsm_status status);
+/* Likewise for a record that has been written, which it stores or releases. */
+sfsm_status sfi_hand_over(sfsm_machine *machine, const Writer *writer, sfsm_record *record, sfsm_value *out);
+size_t sfi_choice_count(const sfsm_machine *machine);
 /* Fails, with a message, unless the machine is open and its chart has the novel's states. */
 sfsm_status sfi_require_novel(sfsm_machine *machine);
 

@@ -1,22 +1,37 @@
 /* The page as a host sees it, and the reader's clicks and choices. */
-#include "../machine/machine.h"
+#include "../chart/chart.h"
 #include "novel.h"
 
 sfsm_status sfi_require_novel(sfsm_machine *machine) {
-    if (sfsm_closed(machine)) return sfi_refuse_call(machine, SFSM_CLOSED, "the machine is closed");
-    if (sfi_page_get(machine, PAGE_TRAIL).type == SFSM_NUMBER && sfsm_state_id(sfsm_chart_of(machine), "novel.page"))
-        return SFSM_OK;
-    return sfi_refuse_call(machine, SFSM_INVALID, "this chart does not have the novel's states");
+    if (sfsm_closed(machine)) return sfi_novel_refuse(machine, SFSM_CLOSED, "the machine is closed");
+    if (sfsm_chart_of(machine)->has_novel) return SFSM_OK;
+    return sfi_novel_refuse(machine, SFSM_INVALID, "this chart does not have the novel's states");
+}
+
+sfsm_status sfi_novel_answer(sfsm_machine *machine, sfsm_status status) {
+    return status == SFSM_OK ? status : sfi_novel_refuse(machine, status, sfi_keep_failure(status));
+}
+
+sfsm_status sfi_hand_over(sfsm_machine *machine, const Writer *writer, sfsm_record *record, sfsm_value *out) {
+    *out = sfsm_record_value(record);
+    if (writer->status != SFSM_OK) sfi_clear(out);
+    return sfi_novel_answer(machine, writer->status);
 }
 
 const char *sfi_choice_line(const sfsm_machine *machine, size_t number, size_t line, size_t *length) {
-    sfsm_value choices = sfi_page_get(machine, PAGE_CHOICES);
+    sfsm_value choices = machine ? sfi_page_get(machine, PAGE_CHOICES) : sfsm_nil();
     if (choices.type != SFSM_TEXT || !number || number > choices.length) return NULL;
     const char *text = choices.as.text;
     for (size_t breaks = (number - 1) * CHOICE_LINES + line + 1; breaks; breaks--, text++)
         if ((text = strchr(text, '\n')) == NULL) return NULL;
     *length = strcspn(text, "\n");
     return text;
+}
+
+size_t sfi_choice_count(const sfsm_machine *machine) {
+    size_t breaks = 0;
+    for (const char *c = sfi_page_get(machine, PAGE_CHOICES).as.text; *c; c++) breaks += *c == '\n';
+    return breaks / CHOICE_LINES;
 }
 
 const char *sfsm_novel_choice(const sfsm_machine *machine, size_t number, size_t *length) {
@@ -30,7 +45,8 @@ sfsm_status sfsm_novel_page(sfsm_machine *machine, sfsm_page *page) {
     if (status != SFSM_OK) return status;
     sfsm_value text = sfi_page_get(machine, PAGE_TEXT);
     double shown = sfi_page_get(machine, PAGE_SHOWN).as.number;
-    *page = (sfsm_page){.speaker = unless_empty(sfi_page_get(machine, PAGE_SPEAKER)),
+    *page = (sfsm_page){.number = sfi_page_get(machine, PAGE_NUMBER).as.number,
+                        .speaker = unless_empty(sfi_page_get(machine, PAGE_SPEAKER)),
                         .face = unless_empty(sfi_page_get(machine, PAGE_FACE)),
                         .text = text.as.text,
                         .length = text.length,
@@ -38,11 +54,36 @@ sfsm_status sfsm_novel_page(sfsm_machine *machine, sfsm_page *page) {
                         .waiting = unless_empty(sfi_page_get(machine, PAGE_WAITING)),
                         .skipping = sfi_is_skipping(machine),
                         .can_go_back = sfi_can_go_back(machine)};
-    if (!page->waiting || strcmp(page->waiting, "choice") != 0) return SFSM_OK;
-    size_t breaks = 0;
-    for (const char *c = sfi_page_get(machine, PAGE_CHOICES).as.text; *c; c++) breaks += *c == '\n';
-    page->choice_count = breaks / CHOICE_LINES;
+    if (page->waiting && strcmp(page->waiting, "choice") == 0) page->choice_count = sfi_choice_count(machine);
     return SFSM_OK;
+}
+
+static void write_part(Writer *writer, sfsm_record *to, const char *key, const char *text, size_t length) {
+    Buffer part = {0};
+    if (!sfi_buffer_add(writer->allocator, &part, text, length)) writer->status = SFSM_NO_MEMORY;
+    sfi_write(writer, to, key, sfsm_bytes(part.items, part.count));
+    FREE_ARRAY(writer->allocator, part);
+}
+
+sfsm_status sfsm_novel_view(sfsm_machine *machine, sfsm_value *view) {
+    sfsm_page page;
+    sfsm_status status = sfsm_novel_page(machine, &page);
+    if (status != SFSM_OK) return status;
+    Writer writer = {sfi_allocator_of(machine), SFSM_OK};
+    sfsm_record *root = sfi_write_record(&writer, NULL, NULL), *choices = sfi_write_record(&writer, root, "choices");
+    for (size_t number = 1, length = 0; number <= page.choice_count; number++) {
+        const char *text = sfsm_novel_choice(machine, number, &length);
+        write_part(&writer, choices, NULL, text, length);
+    }
+    write_part(&writer, root, "text", page.text, page.shown);
+    sfi_write(&writer, root, "rest", sfsm_bytes(page.text + page.shown, page.length - page.shown));
+    sfi_write(&writer, root, "number", sfsm_number(page.number));
+    sfi_write(&writer, root, "speaker", sfsm_text(page.speaker));
+    sfi_write(&writer, root, "face", sfsm_text(page.face));
+    sfi_write(&writer, root, "waiting", sfsm_text(page.waiting));
+    sfi_write(&writer, root, "skipping", sfsm_boolean(page.skipping));
+    sfi_write(&writer, root, "can_go_back", sfsm_boolean(page.can_go_back));
+    return sfi_hand_over(machine, &writer, root, view);
 }
 
 static sfsm_status send_input(sfsm_machine *machine, const char *event, sfsm_value value) {

@@ -1,6 +1,5 @@
 /* What a reader has done, which outlives loads: read marks, the backlog, and the pages to step back to. */
-#include "../base/copy.h"
-#include "../machine/machine.h"
+#include "../base/names.h"
 #include "novel.h"
 
 /* At either limit the oldest footprints go, until half are left. */
@@ -59,10 +58,6 @@ static Reading *need_reading(sfsm_machine *machine) {
     if (reading->read && sfi_set_reading(machine, value)) return reading;
     release_reading(value);
     return NULL;
-}
-
-static sfsm_status report(sfsm_machine *machine, sfsm_status status) {
-    return status == SFSM_OK ? status : sfi_refuse_call(machine, status, sfi_keep_failure(status));
 }
 
 /* ---- The trail ---- */
@@ -139,12 +134,6 @@ sfsm_status sfsm_novel_back(sfsm_machine *machine) {
     return sfsm_rewind(machine, page);
 }
 
-static sfsm_status finish(sfsm_machine *machine, const Writer *writer, sfsm_record *record, sfsm_value *out) {
-    *out = sfsm_record_value(record);
-    if (writer->status != SFSM_OK) sfi_clear(out);
-    return report(machine, writer->status);
-}
-
 sfsm_status sfsm_novel_backlog(sfsm_machine *machine, sfsm_value *backlog) {
     sfsm_status status = sfi_require_novel(machine);
     if (status != SFSM_OK) return status;
@@ -166,7 +155,7 @@ sfsm_status sfsm_novel_backlog(sfsm_machine *machine, sfsm_value *backlog) {
         text.count = 0;
     }
     FREE_ARRAY(writer.allocator, text);
-    return finish(machine, &writer, list, backlog);
+    return sfi_hand_over(machine, &writer, list, backlog);
 }
 
 /* ---- Read marks and skipping ---- */
@@ -189,7 +178,7 @@ sfsm_status sfsm_novel_skip(sfsm_machine *machine, bool skipping) {
     if (status != SFSM_OK) return status;
     Reading *reading = skipping ? need_reading(machine) : find_reading(machine);
     if (reading) reading->skipping = skipping;
-    return report(machine, reading || !skipping ? SFSM_OK : SFSM_NO_MEMORY);
+    return sfi_novel_answer(machine, reading || !skipping ? SFSM_OK : SFSM_NO_MEMORY);
 }
 
 /* ---- The memory that hosts store apart from saves ---- */
@@ -210,7 +199,7 @@ sfsm_status sfsm_novel_memory(sfsm_machine *machine, sfsm_value *memory) {
     sfsm_value id, seen;
     for (size_t cursor = 0; reading && sfsm_record_next(reading->read, &cursor, &id, &seen);)
         sfi_write(&writer, read, NULL, id);
-    return finish(machine, &writer, root, memory);
+    return sfi_hand_over(machine, &writer, root, memory);
 }
 
 sfsm_status sfsm_novel_remember(sfsm_machine *machine, sfsm_value memory) {
@@ -218,9 +207,9 @@ sfsm_status sfsm_novel_remember(sfsm_machine *machine, sfsm_value memory) {
     if (status != SFSM_OK) return status;
     sfsm_value vars = sfsm_get(memory, "vars"), read = sfsm_get(memory, "read"), id;
     if (!sfi_is_table(vars) || !sfi_is_table(read))
-        return sfi_refuse_call(machine, SFSM_INVALID, "this is not a novel's memory, which has 'vars' and 'read'");
+        return sfi_novel_refuse(machine, SFSM_INVALID, "this is not a novel's memory, which has 'vars' and 'read'");
     Reading *reading = need_reading(machine);
-    if (!reading) return report(machine, SFSM_NO_MEMORY);
+    if (!reading) return sfi_novel_answer(machine, SFSM_NO_MEMORY);
     for (uint32_t i = 1; status == SFSM_OK && (id = sfsm_index(read, sfsm_number(i))).type == SFSM_TEXT; i++)
         status = sfsm_record_set(reading->read, id, sfsm_boolean(true));
     const sfsm_chart *chart = sfsm_chart_of(machine);
@@ -229,5 +218,5 @@ sfsm_status sfsm_novel_remember(sfsm_machine *machine, sfsm_value memory) {
         sfsm_value value = is_lasting(name) ? sfsm_get(vars, name) : sfsm_nil();
         if (value.type == sfsm_var(machine, var).type) status = sfsm_set_var(machine, var, value);
     }
-    return report(machine, status);
+    return sfi_novel_answer(machine, status);
 }

@@ -3,14 +3,13 @@
 
 #include "../base/number_text.h"
 #include "../chart/builder.h"
-#include "../machine/machine.h"
 #include "novel.h"
 
 enum { DEFAULT_SPEED = 40 };
 
 static bool check(const sfsm_call *call, sfsm_status status) {
     if (status >= SFSM_OK) return true;
-    sfi_fail_with(call->machine, status, sfi_keep_failure(status));
+    sfi_novel_fail(call, status, sfi_keep_failure(status));
     return false;
 }
 
@@ -45,7 +44,39 @@ static bool append(const sfsm_call *call, const char *name, sfsm_value plain, sf
     return ok;
 }
 
+static void start_wait(const sfsm_call *call, const char *waiting, const sfsm_item *states, size_t count) {
+    set(call, PAGE_HURRIED, sfsm_boolean(false));
+    set(call, PAGE_WAITING, sfsm_text(waiting));
+    check(call,
+          sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .sequence = states, .count = count}));
+}
+
+/* A checkpoint is taken by a step above the waiting state, so that the snapshot holds that state. */
+#define CHECKPOINT                                                                                                     \
+    { .name = "novel.checkpoint" }
+
 /* ---- Text ---- */
+
+/* A story with no [p] would fill one page without end. So a full one waits as if it had, and the step runs again. */
+static bool turns_page_first(const sfsm_call *call, sfsm_value text) {
+    size_t length = get(call, PAGE_TEXT).length;
+    if (!length || length + text.length <= SFSM_MAX_PAGE || get(call, PAGE_LINKING).as.boolean) return false;
+    sfsm_item states[] = {CHECKPOINT, {.name = "novel.page"}, {.state = call->state, .data = *call->data}};
+    start_wait(call, "page", states, COUNT_OF(states));
+    return true;
+}
+
+static bool has_room_for_choice(const sfsm_call *call, size_t more_bytes, size_t more_choices) {
+    sfsm_error error;
+    if (get(call, PAGE_CHOICES).length + more_bytes > SFSM_MAX_PAGE)
+        sfi_error(&error, SFSM_LIMIT, "past the limit of %d bytes of choices on one page", SFSM_MAX_PAGE);
+    else if (more_choices && sfi_choice_count(call->machine) == SFSM_MAX_CHOICES)
+        sfi_error(&error, SFSM_LIMIT, "past the limit of %d choices on one page", SFSM_MAX_CHOICES);
+    else
+        return true;
+    sfi_novel_fail(call, SFSM_LIMIT, error.message);
+    return false;
+}
 
 static void show_all(const sfsm_call *call) { set(call, PAGE_SHOWN, sfsm_number(get(call, PAGE_TEXT).length)); }
 
@@ -56,7 +87,7 @@ static bool is_instant(const sfsm_call *call) {
 
 static bool write_on_page(const sfsm_call *call, sfsm_value text) {
     if (get(call, PAGE_LINKING).as.boolean) {
-        append(call, PAGE_CHOICES, sfsm_nil(), text);
+        if (has_room_for_choice(call, text.length, 0)) append(call, PAGE_CHOICES, sfsm_nil(), text);
         return false;
     }
     return append(call, PAGE_TEXT, text, sfsm_nil()) &&
@@ -65,9 +96,10 @@ static bool write_on_page(const sfsm_call *call, sfsm_value text) {
 
 static void run_text(const sfsm_call *call) {
     char digits[NUMBER_TEXT_SIZE];
-    if (!check(call, sfi_mark_read(call->machine, sfsm_get(*call->data, "id"))) ||
+    sfsm_value text = field(call, "text", digits);
+    if (turns_page_first(call, text) || !check(call, sfi_mark_read(call->machine, sfsm_get(*call->data, "id"))) ||
         !set(call, PAGE_SPEAKER, field(call, "speaker", NULL)) || !set(call, PAGE_FACE, field(call, "face", NULL)) ||
-        !write_on_page(call, field(call, "text", digits)))
+        !write_on_page(call, text))
         return;
     if (is_instant(call))
         show_all(call);
@@ -78,7 +110,7 @@ static void run_text(const sfsm_call *call) {
 static void run_line_break(const sfsm_call *call) {
     /* Breaks between the choices of a list would only pile up under the text. */
     if (get(call, PAGE_CHOICES).length && !get(call, PAGE_LINKING).as.boolean) return;
-    if (write_on_page(call, sfsm_text("\n"))) show_all(call);
+    if (!turns_page_first(call, sfsm_text("\n")) && write_on_page(call, sfsm_text("\n"))) show_all(call);
 }
 
 static void type_text(const sfsm_call *call) {
@@ -108,6 +140,7 @@ static void end_typing(const sfsm_call *call) {
 static void clear_text(const sfsm_call *call) {
     if (get(call, PAGE_TEXT).length)
         check(call, sfi_leave_footprint(call->machine, FOOTPRINT_BREAK, sfsm_nil(), sfsm_nil()));
+    set(call, PAGE_NUMBER, sfsm_number(get(call, PAGE_NUMBER).as.number + 1));
     set(call, PAGE_TEXT, sfsm_text(""));
     set(call, PAGE_SPEAKER, sfsm_text(""));
     set(call, PAGE_FACE, sfsm_text(""));
@@ -122,26 +155,14 @@ static void clear_page(const sfsm_call *call) {
 
 /* ---- Waits ---- */
 
-static void start_wait(const sfsm_call *call, const char *waiting, const char *state) {
-    set(call, PAGE_HURRIED, sfsm_boolean(false));
-    set(call, PAGE_WAITING, sfsm_text(waiting));
-    push(call, state, sfsm_nil());
-}
-
-/* The checkpoint is taken by a step above the waiting state, so that the snapshot holds that state. */
-static void start_page_wait(const sfsm_call *call, const char *waiting, const char *state) {
-    set(call, PAGE_HURRIED, sfsm_boolean(false));
-    set(call, PAGE_WAITING, sfsm_text(waiting));
-    sfsm_item items[] = {{.name = "novel.checkpoint"}, {.name = state}};
-    check(call, sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .sequence = items, .count = 2}));
-}
-
 static void run_checkpoint(const sfsm_call *call) {
     check(call, sfi_leave_footprint(call->machine, FOOTPRINT_CHECKPOINT, sfsm_nil(), sfsm_nil()));
 }
 
-static void run_l(const sfsm_call *call) { start_wait(call, "line", "novel.line"); }
-static void run_p(const sfsm_call *call) { start_page_wait(call, "page", "novel.page"); }
+static void run_l(const sfsm_call *call) { start_wait(call, "line", &(sfsm_item){.name = "novel.line"}, 1); }
+static void run_p(const sfsm_call *call) {
+    start_wait(call, "page", (sfsm_item[]){CHECKPOINT, {.name = "novel.page"}}, 2);
+}
 
 static void end_page(const sfsm_call *call) {
     clear_text(call);
@@ -155,7 +176,7 @@ static void run_wait(const sfsm_call *call) {
     if (!sfi_parse_number(time.as.text, time.length, &milliseconds) || !(milliseconds >= 0)) {
         sfsm_error error;
         sfi_error(&error, SFSM_FAILED, "[wait] needs a time in milliseconds, not '%.40s'", time.as.text);
-        sfsm_fail(call->machine, error.message);
+        sfi_novel_fail(call, SFSM_FAILED, error.message);
     } else if (set(call, PAGE_WAITING, sfsm_text("time"))) {
         push(call, "novel.timer", sfsm_number(milliseconds / 1000));
     }
@@ -164,9 +185,19 @@ static void run_wait(const sfsm_call *call) {
 /* ---- Choices ---- */
 
 static bool add_choice(const sfsm_call *call, sfsm_value text) {
-    sfsm_error head;
-    sfi_error(&head, SFSM_OK, "\n%s\n%s\n", field(call, "storage", NULL).as.text, field(call, "target", NULL).as.text);
-    return append(call, PAGE_CHOICES, sfsm_text(head.message), text);
+    const sfsm_allocator *allocator = sfi_allocator_of(call->machine);
+    const char *lines[] = {[CHOICE_FILE] = field(call, "storage", NULL).as.text,
+                           [CHOICE_LABEL] = field(call, "target", NULL).as.text,
+                           [CHOICE_TEXT] = ""};
+    Buffer head = {0};
+    bool ok = true;
+    for (size_t i = 0; i < CHOICE_LINES; i++)
+        ok = ok && sfi_buffer_add(allocator, &head, "\n", 1) &&
+             sfi_buffer_add(allocator, &head, lines[i], strcspn(lines[i], "\n"));
+    ok = check(call, ok ? SFSM_OK : SFSM_NO_MEMORY) && has_room_for_choice(call, (size_t)head.count + text.length, 1) &&
+         append(call, PAGE_CHOICES, sfsm_bytes(head.items, head.count), text);
+    FREE_ARRAY(allocator, head);
+    return ok;
 }
 
 static void run_link(const sfsm_call *call) { set(call, PAGE_LINKING, sfsm_boolean(add_choice(call, sfsm_nil()))); }
@@ -178,7 +209,8 @@ static void run_glink(const sfsm_call *call) {
 
 static void run_s(const sfsm_call *call) {
     sfsm_novel_skip(call->machine, false);
-    start_page_wait(call, get(call, PAGE_CHOICES).length ? "choice" : "stop", "novel.choice");
+    start_wait(call, get(call, PAGE_CHOICES).length ? "choice" : "stop",
+               (sfsm_item[]){CHECKPOINT, {.name = "novel.choice"}}, 2);
 }
 
 /* The event is the choice's number, or a table that has it as `index`. */
@@ -204,9 +236,7 @@ static void take_choice(const sfsm_call *call) {
     }
     sfsm_status status = ok ? sfsm_jump(call->machine, lines[CHOICE_LABEL].items, lines[CHOICE_FILE].items) : SFSM_OK;
     if (status < SFSM_OK) {
-        sfsm_error error;
-        sfi_error(&error, status, "%s", sfsm_message(call->machine));
-        sfi_fail_with(call->machine, status, error.message);
+        sfi_novel_fail(call, status == SFSM_INVALID ? SFSM_FAILED : status, sfsm_message(call->machine));
     } else if (ok) {
         check(call,
               sfi_leave_footprint(call->machine, FOOTPRINT_CHOICE, sfsm_nil(), sfsm_text(lines[CHOICE_TEXT].items)));
@@ -258,17 +288,9 @@ static void declare_variables(sfsm_builder *builder, const sfsm_novel_desc *desc
     sfsm_value empty = sfsm_text(""), zero = sfsm_number(0), no = sfsm_boolean(false);
     double speed = desc->instant ? 0 : desc->speed != 0 ? desc->speed : DEFAULT_SPEED;
     const sfsm_field vars[] = {
-        {PAGE_TEXT, empty},
-        {PAGE_SHOWN, zero},
-        {PAGE_DUE, zero},
-        {PAGE_SPEAKER, empty},
-        {PAGE_FACE, empty},
-        {PAGE_LINKING, no},
-        {PAGE_HURRIED, no},
-        {PAGE_CHOICES, empty},
-        {PAGE_WAITING, empty},
-        {PAGE_TRAIL, zero},
-        {TEXT_SPEED, sfsm_number(speed)},
+        {PAGE_NUMBER, sfsm_number(1)}, {PAGE_TEXT, empty},    {PAGE_SHOWN, zero}, {PAGE_DUE, zero},
+        {PAGE_SPEAKER, empty},         {PAGE_FACE, empty},    {PAGE_LINKING, no}, {PAGE_HURRIED, no},
+        {PAGE_CHOICES, empty},         {PAGE_WAITING, empty}, {PAGE_TRAIL, zero}, {TEXT_SPEED, sfsm_number(speed)},
     };
     if (!(speed >= 0)) sfi_refuse(builder, "the novel's 'speed' must be 0 or more characters a second");
     for (size_t i = 0; i < COUNT_OF(vars) && sfi_building(builder); i++) sfi_declare_variable(builder, &vars[i], false);
@@ -280,6 +302,7 @@ sfsm_status sfsm_add_novel(sfsm_builder *builder, const sfsm_novel_desc *desc) {
     static const sfsm_novel_desc defaults = {0};
     if (!builder) return SFSM_NO_MEMORY;
     if (sfi_building(builder)) declare_variables(builder, desc ? desc : &defaults);
+    builder->chart->has_novel = true;
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         sfsm_state_desc state = states[i];
         state.file = "stackfsm.novel";

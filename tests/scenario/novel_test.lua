@@ -7,7 +7,7 @@ local open, click, choose, view = scenarios.open, scenarios.click, scenarios.cho
 t.test("l keeps the page, and p, cm and er clear it", function()
   local m = open("#Io:sad\na[l]b[r]c[p]\n#\nd[cm]e[l]f[er]g[p]")
   t.eq(view(m), {
-    speaker = "Io", face = "sad", text = "a", rest = "", choices = {}, waiting = "line", skipping = false,
+    number = 1, speaker = "Io", face = "sad", text = "a", rest = "", choices = {}, waiting = "line", skipping = false,
     can_go_back = false,
   })
   t.eq({ click(m), view(m).waiting }, { "ab\nc", "page" })

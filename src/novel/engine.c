@@ -1,0 +1,35 @@
+/* The little that the novel needs of a machine's insides. */
+#include "../machine/engine.h"
+
+#include "novel.h"
+
+const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine) { return &sfi_home_of(machine)->allocator; }
+
+sfsm_status sfi_novel_refuse(sfsm_machine *machine, sfsm_status status, const char *message) {
+    return machine ? sfi_refuse_call(sfi_home_of(machine), status, "%s", message) : SFSM_INVALID;
+}
+
+void sfi_novel_fail(const sfsm_call *call, sfsm_status status, const char *message) {
+    sfsm_error error;
+    sfsm_location at;
+    sfi_error(&error, status, "%s", message);
+    if (status != SFSM_NO_MEMORY && sfsm_where(call->machine, &at))
+        sfi_error_prepend(&error, "%.300s:%d: ", at.file, at.line);
+    sfi_fail(sfi_runner_of(call->machine), status, error.message);
+}
+
+sfsm_value sfi_reading_of(const sfsm_machine *machine) {
+    const Side *side = sfi_view(machine).side;
+    return side ? side->reading : sfsm_nil();
+}
+
+static sfsm_status store_reading(Runner *r, void *reading) {
+    r->side->reading = *(sfsm_value *)reading;
+    sfi_spoil_recording(r);
+    return SFSM_OK;
+}
+
+bool sfi_set_reading(sfsm_machine *machine, sfsm_value reading) {
+    sfi_with_machine(machine, store_reading, &reading);
+    return sfi_reading_of(machine).type != SFSM_NIL;
+}
