@@ -43,6 +43,7 @@ lua_tests = [
   'rules/events',
   'rules/faults',
   'rules/frame',
+  'rules/outside_cases',
   'rules/poll',
   'rules/routines',
   'rules/settling',

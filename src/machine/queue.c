@@ -55,17 +55,44 @@ sfsm_status sfi_enqueue(Queue *queue, const sfsm_allocator *allocator, const sfs
     return SFSM_OK;
 }
 
-void sfi_dequeue(Queue *queue, uint32_t at, uint32_t count) {
-    Request *head = queue->requests.items + queue->head;
-    queue->bound -= queue->requests.items[at].entry != 0;
-    if (at > queue->head) memmove(head + count, head, (at - queue->head) * sizeof *head);
-    queue->head += count;
+/* The first position that can hold an event of this entry. Those of lower entries may be many, and are not read. */
+static uint32_t skip_lower(Queue *queue, uint32_t entry) {
+    while (queue->passed && queue->requests.items[queue->head + queue->passed - 1].highest >= entry) queue->passed--;
+    return queue->head + queue->passed;
+}
+
+uint32_t sfi_queue_next(Queue *queue, uint32_t awake) {
+    Request *requests = queue->requests.items;
+    uint32_t at = skip_lower(queue, awake ? awake : UINT32_MAX);
+    for (; at < queue->requests.count && requests[at].entry && requests[at].entry != awake; at++) {
+        uint32_t before = queue->passed++ ? requests[at - 1].highest : 0;
+        requests[at].highest = before > requests[at].entry ? before : requests[at].entry;
+    }
+    return at;
+}
+
+static void rewind_if_empty(Queue *queue) {
     if (queue->head == queue->requests.count) queue->head = queue->requests.count = 0;
 }
 
+void sfi_dequeue(Queue *queue, uint32_t at, uint32_t count) {
+    Request *requests = queue->requests.items;
+    uint32_t before = at - queue->head, after = queue->requests.count - at - count;
+    queue->bound -= requests[at].entry != 0;
+    if (before > after) {
+        memmove(requests + at, requests + at + count, after * sizeof *requests);
+        queue->requests.count -= count;
+    } else {
+        if (before) memmove(requests + queue->head + count, requests + queue->head, before * sizeof *requests);
+        queue->head += count;
+    }
+    rewind_if_empty(queue);
+}
+
 void sfi_queue_drop_bound(Queue *queue, uint32_t index) {
-    uint32_t kept = 0;
-    for (uint32_t i = queue->head; i < queue->requests.count; i++) {
+    uint32_t kept = skip_lower(queue, index + 1);
+    if (queue->passed == queue->bound) return;
+    for (uint32_t i = kept; i < queue->requests.count; i++) {
         Request *request = &queue->requests.items[i];
         if (request->entry == index + 1) {
             sfi_request_release(request);
@@ -74,13 +101,13 @@ void sfi_queue_drop_bound(Queue *queue, uint32_t index) {
             queue->requests.items[kept++] = *request;
         }
     }
-    queue->head = 0;
     queue->requests.count = kept;
+    rewind_if_empty(queue);
 }
 
 void sfi_queue_clear(Queue *queue) {
     for (uint32_t i = queue->head; i < queue->requests.count; i++) sfi_request_release(&queue->requests.items[i]);
-    queue->head = queue->requests.count = queue->bound = 0;
+    queue->head = queue->requests.count = queue->bound = queue->passed = 0;
 }
 
 const char *sfi_enqueue_failure(sfsm_status status) {

@@ -20,9 +20,10 @@ enum { VERB_START = SFSM_SEND + 1, VERB_CLOSE, VERB_JOB };
 typedef struct Request {
     uint8_t verb;
     sfsm_id id;
-    uint32_t more;   /* how many of the requests after it are the rest of its sequence */
-    uint32_t entry;  /* of a `done` or `popped` event: the index of the entry that it belongs to, plus 1 */
-    uint32_t caller; /* of a routine's `call`: the index of its holding */
+    uint32_t more;    /* how many of the requests after it are the rest of its sequence */
+    uint32_t entry;   /* of a `done` or `popped` event: the index of the entry that it belongs to, plus 1 */
+    uint32_t caller;  /* of a routine's `call`: the index of its holding */
+    uint32_t highest; /* once it has been passed over: the greatest `entry` from the head up to it */
     sfsm_value value;
     const char *name; /* of an event that has no id; in a queue it has a TextHeader */
     Job *job;
@@ -33,13 +34,17 @@ typedef struct Queue {
     ARRAY(Request) requests; /* its count is 0 whenever none waits */
     uint32_t head;           /* those before it are gone */
     uint32_t bound;          /* how many belong to an entry */
+    uint32_t passed;         /* how many of those, from the head, were found to be held for an entry that sleeps */
 } Queue;
 
 /* Adds a copy of the request, whole or not at all, and owns its job if that succeeds. With `items`, a push has that
  * sequence of `more` + 1 valid states; without, the rest of a sequence follows `request` in memory. */
 sfsm_status sfi_enqueue(Queue *queue, const sfsm_allocator *allocator, const sfsm_chart *chart, const Request *request,
                         const sfsm_item *items);
-/* Takes out `count` requests from the position `at`, without releasing them. */
+/* The position of the first request that is not an event held for another entry than `awake`, which is as a Request's
+ * `entry`. With none, the count. */
+uint32_t sfi_queue_next(Queue *queue, uint32_t awake);
+/* Takes out `count` requests from the head, or from where sfi_queue_next said, without releasing them. */
 void sfi_dequeue(Queue *queue, uint32_t at, uint32_t count);
 void sfi_request_release(Request *request);
 /* Drops the events that belong to the entry with this index. */

@@ -66,15 +66,6 @@ static void push_from_queue(Runner *r, uint32_t at) {
     }
 }
 
-/* The position of the first request that is not an event held for an entry which is not awake. */
-static uint32_t next_in_queue(const Runner *r) {
-    const Queue *queue = &r->side->queue;
-    uint32_t at = queue->head, awake = sfi_is_awake(r) ? r->side->stack.count + 1 : 0;
-    while (at < queue->requests.count && queue->requests.items[at].entry && queue->requests.items[at].entry != awake)
-        at++;
-    return at;
-}
-
 static sfsm_id state_to_blame(const Runner *r, const Request *request) {
     if (request->verb != SFSM_SEND && request->id) return request->id;
     sfsm_id state = SFSM_NONE;
@@ -102,7 +93,7 @@ void sfi_settle_fully(Runner *r) {
     while (!(r->stop & STOP_CALL)) {
         if (r->routines_due) sfi_run_due_routines(r);
         if (r->chart->has_always && sfi_fire_always(r)) continue;
-        uint32_t at = next_in_queue(r);
+        uint32_t at = sfi_queue_next(&r->side->queue, sfi_is_awake(r) ? r->side->stack.count + 1 : 0);
         if (at < r->side->queue.requests.count)
             take_request(r, at);
         else if (sfi_is_dormant(r))
@@ -131,6 +122,7 @@ sfsm_status sfi_serve(Runner *r, const Request *request, const sfsm_item *items)
     if (UNLIKELY(r->stop & STOP_CALL)) return postpone(r, request, items);
     sfsm_status answer = sfi_apply(r, request, items);
     if (UNLIKELY(request->job)) request->job->free(request->job);
-    sfi_settle(r);
+    /* A start has settled already, and closed the machine if that failed. */
+    if (LIKELY(request->verb != VERB_START)) sfi_settle(r);
     return answer;
 }

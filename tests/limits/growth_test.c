@@ -105,6 +105,23 @@ static void long_sequence(test_heap *heap, size_t size) {
 
 TEST(a_long_sequence_whose_results_wait_for_the_entry_under_it) { expect_linear(long_sequence, 900000); }
 
+static void unwinding(test_heap *heap, size_t size) {
+    sfsm_builder *b = begin_in(heap);
+    STATE(b, .name = "a");
+    STATE(b, .name = "b");
+    TRIGGER(b, .state = "a", .on = "popped.b", .action.code = "n += 1");
+    sfsm_machine *m = must_start(b);
+    const sfsm_item items[] = {{.name = "b"}, {.name = "a"}};
+    for (size_t i = 0; i < size; i++) {
+        assert_ok(sfsm_request(m, &(sfsm_request_desc){.verb = SFSM_PUSH, .sequence = items, .count = 2}));
+        assert_ok(sfsm_pop(m, NULL));
+    }
+    for (size_t i = 0; i < size; i++) assert_ok(sfsm_pop(m, NULL));
+    finish(m, size);
+}
+
+TEST(every_entry_of_a_deep_stack_has_a_result_waiting) { expect_linear(unwinding, 900000); }
+
 static void long_string(test_heap *heap, size_t size) {
     char *code = repeated("", "if n >= 0 and dt == 0 then n += 1 end ", "n = n", " + n * 0", size);
     sfsm_builder *b = begin_in(heap);
@@ -163,7 +180,8 @@ TEST(members_are_looked_up_closed_and_spawned_in_turn) { expect_linear(churn, 50
 RUN_TESTS(cmocka_unit_test(each_state_has_its_own_event), cmocka_unit_test(the_chart_has_a_trigger_for_each_state),
           cmocka_unit_test(a_member_visits_every_state), cmocka_unit_test(every_state_is_on_the_stack),
           cmocka_unit_test(every_region_changes_at_once),
-          cmocka_unit_test(a_long_sequence_whose_results_wait_for_the_entry_under_it), cmocka_unit_test(a_long_string),
+          cmocka_unit_test(a_long_sequence_whose_results_wait_for_the_entry_under_it),
+          cmocka_unit_test(every_entry_of_a_deep_stack_has_a_result_waiting), cmocka_unit_test(a_long_string),
           cmocka_unit_test(a_large_record),
           cmocka_unit_test(a_long_chain_of_records_is_freed_without_using_up_the_stack),
           cmocka_unit_test(members_are_looked_up_closed_and_spawned_in_turn))

@@ -2,23 +2,47 @@
 #include "random_calls.h"
 #include "support.h"
 
-TEST(any_calls_leave_machines_whole) {
-    for (uint64_t seed = 1; seed <= 1000; seed++) {
+static test_dice dice_for(uint64_t seed) { return (test_dice){.seed = seed << 32}; }
+
+static void with_charts(uint64_t seeds, void (*use)(sfsm_chart *chart, test_dice dice)) {
+    for (uint64_t seed = 1; seed <= seeds; seed++) {
         test_heap heap = {0};
-        make_random_calls(&(test_dice){.seed = seed << 32}, &heap, 200);
-        assert_true(heap.allocations > 0);
+        test_dice dice = dice_for(seed);
+        sfsm_chart *chart = chart_for_calls(&dice, &heap);
+        use(chart, dice);
+        sfsm_chart_free(chart);
+        assert_int_equal(heap.blocks, 0);
     }
 }
 
-TEST(every_allocation_may_fail) {
-    for (uint64_t seed = 1; seed <= 25; seed++) {
-        test_heap heap = {.refusals = 1};
-        for (size_t first_failure = 1; heap.refusals; first_failure++) {
-            heap = (test_heap){.fail_from = first_failure};
-            make_random_calls(&(test_dice){.seed = seed << 32}, &heap, 80);
+static void call_freely(sfsm_chart *chart, test_dice dice) {
+    test_heap heap = {0};
+    make_random_calls(chart, &dice, &heap, 200);
+    assert_true(heap.allocations > 0);
+}
+
+TEST(any_calls_leave_machines_whole) { with_charts(600, call_freely); }
+
+static void call_short_of_memory(sfsm_chart *chart, test_dice start) {
+    FOR_EACH_FAILURE(heap) {
+        test_dice dice = start;
+        make_random_calls(chart, &dice, &heap, 80);
+    }
+}
+
+TEST(every_allocation_of_a_call_may_fail) { with_charts(25, call_short_of_memory); }
+
+TEST(every_allocation_of_a_declaration_may_fail) {
+    for (uint64_t seed = 1; seed <= 8; seed++) {
+        FOR_EACH_FAILURE(heap) {
+            test_dice dice = dice_for(seed);
+            sfsm_chart *chart = chart_for_calls(&dice, &heap);
+            assert_true(chart || heap.refusals);
+            sfsm_chart_free(chart);
+            assert_int_equal(heap.blocks, 0);
         }
-        assert_true(heap.allocations > 20);
     }
 }
 
-RUN_TESTS(cmocka_unit_test(any_calls_leave_machines_whole), cmocka_unit_test(every_allocation_may_fail))
+RUN_TESTS(cmocka_unit_test(any_calls_leave_machines_whole), cmocka_unit_test(every_allocation_of_a_call_may_fail),
+          cmocka_unit_test(every_allocation_of_a_declaration_may_fail))

@@ -94,7 +94,7 @@ t.test("callbacks pair up, configurations are legal, and the machine works after
     end
     if m then pcall(m.close, m) end
     ledger:read(sample, given.context.trace)
-    t.eq(#ledger, 0, "entries that never exited" .. t.show{m==nil, given.context.trace[#given.context.trace], #given.context.trace})
+    t.eq(#ledger, 0, "entries that never exited")
   end)
   t.ok(errors > 0)
 end)

@@ -77,6 +77,11 @@ test("a machine that fails to start is closed before the error is raised", funct
   expect("enter a", "enter inner", "exit inner", "exit a", "exit chart")
 end)
 
+test("a start settles once, so nothing can fail after it and leave the machine open", function()
+  traced.new(traced.chart { state "a" { { always = true, when = note "try", to = "b" } }, state "b" {} })
+  expect("enter a", "try")
+end)
+
 test("close exits everything even if an exit fails", function()
   local m = start { state "a" { state "inner" { exit = broken "oops" } } }
   t.raises(function() m:close() end, "oops")

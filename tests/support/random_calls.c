@@ -115,16 +115,16 @@ static void check_status(const World *world, sfsm_status status, const char *mes
     if (status == SFSM_NO_MEMORY) REQUIRE(world->heap->refusals > 0);
 }
 
-static sfsm_chart *new_chart(World *world) {
+sfsm_chart *chart_for_calls(test_dice *dice, test_heap *heap) {
     sfsm_error error;
-    random_chart_desc desc = {.allocator = world->allocator, .columns = one_in(world->dice, 4)};
-    if (!one_in(world->dice, 4)) {
+    random_chart_desc desc = {.allocator = heap_allocator(heap), .columns = one_in(dice, 4)};
+    if (!one_in(dice, 4)) {
         desc.enter = on_enter;
         desc.exit = on_exit_state;
         desc.action = desc.columns ? NULL : meddle;
-        desc.routine = one_in(world->dice, 2) ? routine : NULL;
+        desc.routine = one_in(dice, 2) ? routine : NULL;
     }
-    sfsm_chart *chart = random_chart(world->dice, &desc, &error);
+    sfsm_chart *chart = random_chart(dice, &desc, &error);
     if (!chart) REQUIRE(error.status == SFSM_NO_MEMORY);
     return chart;
 }
@@ -133,7 +133,10 @@ static void fill(Slot *slot) {
     World *world = slot->world;
     sfsm_error error;
     *slot = (Slot){.world = world, .counted = true};
-    sfsm_machine_desc desc = {.context = slot, .vars = (sfsm_field[]){{"word", sfsm_text("given")}, {0}}};
+    sfsm_machine_desc desc = {.context = slot,
+                              .seed = 1 + roll(world->dice, 8),
+                              .allocator = world->allocator,
+                              .vars = (sfsm_field[]){{"word", sfsm_text("given")}, {0}}};
     if (slot < world->slots + LONE_SLOTS)
         slot->machine = sfsm_new(world->chart, &desc, &error);
     else
@@ -261,18 +264,13 @@ static void run(World *world, int count) {
     }
 }
 
-void make_random_calls(test_dice *dice, test_heap *heap, int count) {
-    World world = {.dice = dice, .heap = heap, .allocator = heap_allocator(heap)};
+void make_random_calls(sfsm_chart *chart, test_dice *dice, test_heap *heap, int count) {
+    World world = {.dice = dice, .heap = heap, .allocator = heap_allocator(heap), .chart = chart};
     for (int i = 0; i < SLOTS; i++) world.slots[i].world = &world;
-    world.chart = new_chart(&world);
-    if (world.chart) {
-        sfsm_release(sfsm_describe(world.chart));
-        world.crowd = sfsm_crowd_new(world.chart, NULL, NULL);
-        if (world.crowd) {
-            run(&world, count);
-            sfsm_crowd_free(world.crowd);
-        }
-        sfsm_chart_free(world.chart);
+    world.crowd = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.allocator = world.allocator}, NULL);
+    if (world.crowd) {
+        run(&world, count);
+        sfsm_crowd_free(world.crowd);
     }
     REQUIRE(heap->blocks == 0);
 }

@@ -5,9 +5,12 @@
 #include "heap.h"
 #include "random_chart.h"
 
-/* Builds random charts, makes `count` calls on their machines and crowds, and frees everything. It aborts, with the
+/* NULL only if memory ran out. */
+sfsm_chart *chart_for_calls(test_dice *dice, test_heap *heap);
+
+/* Makes `count` calls on machines and a crowd of a chart from above, and frees them. It aborts, with the
  * reason, if a machine is ever in no legal state, an `enter` lacks its `exit`, a failure has no message, or memory is
  * left over. If the heap is set to fail, it is mended half way, and the machines must then work again. */
-void make_random_calls(test_dice *dice, test_heap *heap, int count);
+void make_random_calls(sfsm_chart *chart, test_dice *dice, test_heap *heap, int count);
 
 #endif

@@ -1,7 +1,6 @@
 /* Writes random charts through the builder. No call takes two rolls as arguments, since C leaves their order open. */
 #include "random_chart.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,7 +17,7 @@ uint32_t roll(test_dice *dice, uint32_t sides) {
 
 bool one_in(test_dice *dice, uint32_t sides) { return roll(dice, sides) == sides - 1; }
 
-enum { MAX_NODES = 40, MAX_CODE = 8192, STRINGS_AT_ONCE = 8 };
+enum { MAX_NODES = 40, MAX_CODE = 1 << 14, STRINGS_AT_ONCE = 8 };
 
 typedef struct Node {
     char name[16];
@@ -34,20 +33,22 @@ typedef struct Maker {
     Node nodes[MAX_NODES];
     int count, tops;
     char strings[STRINGS_AT_ONCE][MAX_CODE], *code;
+    size_t length; /* of `code` */
     unsigned next_string;
 } Maker;
 
-static void put(Maker *maker, const char *format, ...) {
-    size_t used = strlen(maker->code);
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(maker->code + used, MAX_CODE - used, format, arguments);
-    va_end(arguments);
+static void put(Maker *maker, const char *text, size_t length) {
+    if (maker->length + length >= MAX_CODE) abort();
+    memcpy(maker->code + maker->length, text, length);
+    maker->length += length;
+    maker->code[maker->length] = '\0';
 }
+
+static void put_name(Maker *maker, const char *name) { put(maker, name, strlen(name)); }
 
 static void begin_string(Maker *maker) {
     maker->code = maker->strings[maker->next_string++ % STRINGS_AT_ONCE];
-    maker->code[0] = '\0';
+    maker->length = 0;
 }
 
 static const char *any_state(Maker *maker) { return maker->nodes[roll(maker->dice, (uint32_t)maker->count)].name; }
@@ -103,9 +104,9 @@ static void expand(Maker *maker, const char *pattern, int depth) {
         case 'N': put_number(maker, depth - 1); break;
         case 'B': put_boolean(maker, depth - 1); break;
         case 'S': put_statement(maker, depth - 1); break;
-        case 'A': put(maker, "%s", any_state(maker)); break;
-        case 'T': put(maker, "%s", top_state(maker)); break;
-        default: put(maker, "%c", *pattern);
+        case 'A': put_name(maker, any_state(maker)); break;
+        case 'T': put_name(maker, top_state(maker)); break;
+        default: put(maker, pattern, 1);
         }
     }
 }
