@@ -16,6 +16,7 @@ c_tests = [
   'limits/threads',
   'properties/calls',
   'properties/kernels',
+  'properties/twins',
   'scenario/limits',
 ]
 

@@ -29,7 +29,10 @@ typedef struct Maker {
     test_dice *dice;
     const random_chart_desc *desc;
     sfsm_builder *builder;
-    bool nesting, stack, callbacks;
+    /* Each chart has its own mix, so that plain ones, which take the fast paths, come up as often as tangled ones. */
+    bool nesting, regions, histories, finals, stack, steps, callbacks, data, always, timers, chart_triggers, wildcard;
+    bool requests;
+    uint32_t functions; /* of every two callbacks */
     Node nodes[MAX_NODES];
     int count, tops;
     char strings[STRINGS_AT_ONCE][MAX_CODE], *code;
@@ -90,7 +93,7 @@ static void put_statement(Maker *maker, int depth) {
                                          "if fuel > 0 then fuel -= 1 push('T', event) end",
                                          "if fuel > 0 then fuel -= 1 pop(x) end",
                                          "halt()"};
-    if (!maker->desc->columns && one_in(maker->dice, 3))
+    if (maker->requests && one_in(maker->dice, 3))
         expand(maker, PICK(maker->dice, others), depth);
     else if (depth > 1 && one_in(maker->dice, 3))
         expand(maker, PICK(maker->dice, nested), depth);
@@ -117,9 +120,16 @@ static const char *code(Maker *maker, const char *pattern, int depth) {
     return maker->code;
 }
 
+static bool wants_function(Maker *maker) { return roll(maker->dice, 2) < maker->functions; }
+
+static sfsm_condition condition(Maker *maker) {
+    if (maker->desc->condition && wants_function(maker)) return (sfsm_condition){.fn = maker->desc->condition};
+    return (sfsm_condition){.code = code(maker, "B", (int)roll(maker->dice, 4))};
+}
+
 static sfsm_action callback(Maker *maker) {
-    if (maker->desc->action && one_in(maker->dice, 2)) return (sfsm_action){.fn = maker->desc->action};
-    return (sfsm_action){.code = code(maker, "S S", 4)};
+    if (maker->desc->action && wants_function(maker)) return (sfsm_action){.fn = maker->desc->action};
+    return (sfsm_action){.code = one_in(maker->dice, 3) ? code(maker, "S", 2) : code(maker, "S S", 4)};
 }
 
 static sfsm_action rare_callback(Maker *maker) {
@@ -138,16 +148,16 @@ static void lay_out(Maker *maker) {
     maker->tops = 2 + (int)roll(dice, 4);
     for (int i = 0; i < maker->tops; i++) {
         Node *node = add_node(maker, -1);
-        node->step = i > 0 && !maker->desc->columns && one_in(dice, 4);
-        node->final = i > 0 && !node->step && one_in(dice, 12);
+        node->step = i > 0 && maker->steps && one_in(dice, 3);
+        node->final = i > 0 && !node->step && maker->finals && one_in(dice, 12);
     }
     for (int i = 0; maker->nesting && i < maker->count && maker->count + 4 <= MAX_NODES; i++) {
         Node *node = &maker->nodes[i];
         if (node->step || node->final || node->history || !one_in(dice, i < 8 ? 2 : 5)) continue;
-        node->parallel = one_in(dice, 3);
+        node->parallel = maker->regions && one_in(dice, 3);
         for (uint32_t child = 0, count = 2 + roll(dice, 2); child < count; child++)
-            add_node(maker, i)->final = child > 0 && !node->parallel && one_in(dice, 5);
-        if (one_in(dice, 3)) add_node(maker, i)->history = true;
+            add_node(maker, i)->final = child > 0 && !node->parallel && maker->finals && one_in(dice, 4);
+        if (maker->histories && one_in(dice, 3)) add_node(maker, i)->history = true;
     }
 }
 
@@ -155,7 +165,7 @@ static sfsm_value maybe_data(Maker *maker) {
     static const sfsm_field inner[] = {{"deep", {.type = SFSM_BOOLEAN, .as.boolean = true}}, {0}};
     static const sfsm_field fields[] = {
         {"amount", {.type = SFSM_NUMBER, .as.number = 2}}, {"inner", {.type = SFSM_FIELDS, .as.fields = inner}}, {0}};
-    return !maker->desc->columns && one_in(maker->dice, 4) ? sfsm_fields(fields) : sfsm_nil();
+    return maker->data && one_in(maker->dice, 4) ? sfsm_fields(fields) : sfsm_nil();
 }
 
 static void add_state(Maker *maker, const Node *node) {
@@ -179,19 +189,39 @@ static void add_state(Maker *maker, const Node *node) {
     sfsm_add_state(maker->builder, &state);
 }
 
-static void add_trigger(Maker *maker, const char *state) {
-    static const char *const events[] = {"e1", "e2", "e3", "e1", "e2", "*", "popped.s2", "popped.s1"};
+static const char *sibling(Maker *maker, const Node *node) {
+    const Node *other;
+    do other = &maker->nodes[roll(maker->dice, (uint32_t)maker->count)];
+    while (other->parent != node->parent);
+    return other->name;
+}
+
+static const char *some_event(Maker *maker) {
+    static const char *const plain[] = {"e1", "e2", "e3"}, *const popped[] = {"popped.s1", "popped.s2"};
+    if (maker->wildcard && one_in(maker->dice, 8)) return "*";
+    if (maker->stack && one_in(maker->dice, 5)) return PICK(maker->dice, popped);
+    if (maker->count > maker->tops && maker->nodes[maker->tops].parent == 0 && maker->finals && one_in(maker->dice, 5))
+        return "done.s1";
+    return PICK(maker->dice, plain);
+}
+
+/* `node` is NULL for the chart. */
+static void add_trigger(Maker *maker, const Node *node) {
     test_dice *dice = maker->dice;
-    sfsm_trigger_desc trigger = {.state = state, .action = rare_callback(maker)};
+    sfsm_trigger_desc trigger = {.state = node ? node->name : NULL, .action = rare_callback(maker)};
     sfsm_item sequence[3] = {{0}};
-    uint32_t kind = roll(dice, maker->desc->columns ? 7 : 8);
-    if (kind < 2) trigger.on = PICK(dice, events);
-    if (kind == 2) trigger.after = 0.125 * (1 + roll(dice, 4));
-    if (kind == 3) trigger.after_code = "abs(y) + 0.2";
-    if (kind > 3 || one_in(dice, 4)) trigger.when.code = code(maker, kind == 7 ? "fuel > 0 and B" : "B", 3);
+    uint32_t kind = roll(dice, maker->always ? 8 : 7);
+    if (kind < 3) trigger.on = some_event(maker);
+    if (maker->timers && (kind == 3 || one_in(dice, 12)))
+        trigger.after = 0.125 * (1 + roll(dice, 4));
+    else if (maker->timers && kind == 4)
+        trigger.after_code = "abs(y) + 0.2";
     if (kind == 7) {
         trigger.always = true;
+        trigger.when.code = code(maker, "fuel > 0 and B", 3);
         trigger.action = (sfsm_action){.code = "fuel -= 1"};
+    } else if (kind > (maker->timers ? 4U : 2U) || one_in(dice, 4)) {
+        trigger.when = condition(maker);
     }
     uint32_t change = roll(dice, maker->stack ? 11 : 6);
     switch (change) {
@@ -204,17 +234,30 @@ static void add_trigger(Maker *maker, const char *state) {
     case 8:
     case 9: trigger.pop = true; break;
     case 10: trigger.reset = any_state(maker); break;
-    default: trigger.to = any_state(maker);
+    default: trigger.to = node && change < 4 ? sibling(maker, node) : any_state(maker);
     }
     if (change) trigger.data = maybe_data(maker);
     sfsm_add_trigger(maker->builder, &trigger);
 }
 
+static void choose_features(Maker *maker) {
+    bool *const in_columns[] = {&maker->regions, &maker->histories,      &maker->finals,
+                                &maker->stack,   &maker->chart_triggers, &maker->wildcard};
+    bool *const by_row[] = {&maker->steps, &maker->data, &maker->always, &maker->requests};
+    test_dice *dice = maker->dice;
+    uint32_t richness = one_in(dice, 2) ? 6 : roll(dice, 3);
+    for (size_t i = 0; i < sizeof in_columns / sizeof *in_columns; i++) *in_columns[i] = roll(dice, 8) < richness;
+    for (size_t i = 0; i < sizeof by_row / sizeof *by_row; i++)
+        *by_row[i] = roll(dice, 8) < richness && !maker->desc->columns;
+    maker->nesting = !one_in(dice, 3);
+    maker->timers = !one_in(dice, 3);
+    maker->callbacks = !one_in(dice, 3);
+    maker->functions = roll(dice, 3);
+}
+
 sfsm_chart *random_chart(test_dice *dice, const random_chart_desc *desc, sfsm_error *error) {
     Maker made = {.dice = dice, .desc = desc}, *maker = &made;
-    maker->nesting = !one_in(dice, 3);
-    maker->stack = one_in(dice, 2);
-    maker->callbacks = !one_in(dice, 3);
+    choose_features(maker);
     lay_out(maker);
     const sfsm_field vars[] = {{"x", sfsm_number(0)},
                                {"y", sfsm_number(1)},
@@ -223,18 +266,22 @@ sfsm_chart *random_chart(test_dice *dice, const random_chart_desc *desc, sfsm_er
                                {"flag", sfsm_boolean(false)},
                                {"word", sfsm_text("")},
                                {0}};
-    maker->builder = sfsm_begin(&(sfsm_chart_desc){.name = "random",
-                                                   .vars = vars,
-                                                   .shared = (sfsm_field[]){{"limit", sfsm_number(1.5)}, {0}},
-                                                   .update = rare_callback(maker),
-                                                   .budget = 100,
-                                                   .allocator = desc->allocator});
+    maker->builder =
+        sfsm_begin(&(sfsm_chart_desc){.name = "random",
+                                      .vars = vars,
+                                      .shared = (sfsm_field[]){{"limit", sfsm_number(1.5)}, {0}},
+                                      .update = maker->chart_triggers ? rare_callback(maker) : (sfsm_action){0},
+                                      .budget = 100,
+                                      .allocator = desc->allocator});
     for (int i = 0; i < maker->count; i++) add_state(maker, &maker->nodes[i]);
-    for (uint32_t count = roll(dice, 3); count--;) add_trigger(maker, NULL);
-    sfsm_add_trigger(maker->builder,
-                     &(sfsm_trigger_desc){.on_any = (const char *[]){"e1", "e2", "e3", NULL}, .when.code = "false"});
+    for (uint32_t count = maker->chart_triggers ? 1 + roll(dice, 2) : 0; count--;) add_trigger(maker, NULL);
+    /* The events are declared where nothing listens for them, unless a call goes there. */
+    sfsm_add_state(maker->builder, &(sfsm_state_desc){.name = "aside"});
+    sfsm_add_trigger(
+        maker->builder,
+        &(sfsm_trigger_desc){.state = "aside", .on_any = (const char *[]){"e1", "e2", "e3", NULL}, .to = "s1"});
     for (const Node *node = maker->nodes; node < maker->nodes + maker->count; node++)
         for (uint32_t count = node->step || node->final || node->history ? 0 : 1 + roll(dice, 3); count--;)
-            add_trigger(maker, node->name);
+            add_trigger(maker, node);
     return sfsm_build(maker->builder, error);
 }

@@ -21,7 +21,8 @@ typedef struct random_chart_desc {
     bool columns;
     /* If given, these are every standing state's `enter` and `exit`. */
     void (*enter)(const sfsm_call *call), (*exit)(const sfsm_call *call);
-    /* If given, some other callbacks and routines are these. */
+    /* If given, none, some or all of the other callbacks, conditions and routines are these. */
+    bool (*condition)(const sfsm_call *call);
     void (*action)(const sfsm_call *call);
     void (*routine)(const sfsm_call *call, sfsm_task *task);
     sfsm_allocator allocator;

@@ -60,7 +60,7 @@ function Maker:descendant(node)
 end
 
 function Maker:target(near)
-  if near and near.parent and self:chance(0.5) then return self:pick(near.parent.children).name end
+  if near and self:chance(0.5) then return self:pick(near.parent and near.parent.children or self.tops).name end
   return self:pick(self.nodes).name
 end
 
@@ -194,7 +194,7 @@ end
 function random_chart.make(seed, options)
   local maker =
     setmetatable({ random = t.random(seed), has = {}, nodes = {}, tops = {}, by_name = {}, marks = 0 }, Maker)
-  local richness = maker:pick { 0.25, 0.5, 0.9 }
+  local richness = maker:pick { 0.1, 0.25, 0.5, 0.9 }
   for _, feature in ipairs(FEATURES) do maker.has[feature] = maker:chance(richness) end
   for feature, on in pairs(options or {}) do maker.has[feature] = on end
   for i = 1, maker.random(2, 5) do
@@ -204,8 +204,8 @@ function random_chart.make(seed, options)
   local body = { vars = { a = 0, b = 0, flag = false, fuel = 3, hash = 0 }, shared = { limit = 2 }, budget = 200 }
   if maker:maybe("chart_triggers", 0.4) then body.update = maker:callback("chart") end
   for _ = 1, maker.has.chart_triggers and maker.random(3) or 0 do table.insert(body, maker:trigger()) end
-  table.insert(body, { on = EVENTS, when = "false" })
   for _, node in ipairs(maker.tops) do table.insert(body, maker:state(node)) end
+  table.insert(body, fsm.state "unreached" { { on = EVENTS } })
   maker.body, maker.chart = body, fsm.chart("random " .. seed)(body)
   return maker
 end

@@ -1,0 +1,187 @@
+/* A watched machine takes the general path. An unwatched twin, alone or in a crowd, takes every shortcut that there is,
+ * and neither its callbacks nor its caller may see a difference. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "random_chart.h"
+#include "support.h"
+
+enum { CALLS = 150, MAX_IDS = 64, MAX_SIGHTS = 1 << 17 };
+
+typedef enum Way { WATCHED, ALONE, MEMBER } Way;
+
+typedef struct Sight {
+    const char *what;
+    double value;
+} Sight;
+
+/* A machine's context. The watched twin writes what it sees, and the others compare. */
+typedef struct Twin {
+    Way way;
+    uint64_t seed;
+    test_dice dice;
+    sfsm_machine *machine;
+    Sight *sights;
+    size_t seen;
+    int call, meddling_left;
+    uint32_t shyness; /* callbacks meddle once in so many times */
+} Twin;
+
+static void see(Twin *twin, const char *what, double value) {
+    assert_true(twin->seen < MAX_SIGHTS);
+    Sight *sight = &twin->sights[twin->seen++];
+    if (twin->way == WATCHED) *sight = (Sight){what, value};
+    if (sight->what == what && (sight->value == value || (isnan(sight->value) && isnan(value)))) return;
+    fail_msg("seed %d, call %d, %s: saw %s %g in place of %s %g", (int)twin->seed, twin->call,
+             twin->way == ALONE ? "alone" : "as a member", what, value, sight->what, sight->value);
+}
+
+static void see_value(Twin *twin, const char *what, sfsm_value value) {
+    if (value.type > SFSM_TEXT) value = sfsm_get(value, "amount");
+    see(twin, what,
+        value.type == SFSM_NUMBER    ? value.as.number
+        : value.type == SFSM_BOOLEAN ? -1000.0 - value.as.boolean
+                                     : -2000.0 - value.length - value.type);
+}
+
+static void see_machine(Twin *twin) {
+    sfsm_machine *m = twin->machine;
+    sfsm_id ids[MAX_IDS];
+    size_t count = sfsm_states(m, ids, MAX_IDS);
+    for (size_t i = 0; i < count; i++) see(twin, "the innermost state", ids[i]);
+    see(twin, "the depth", (double)sfsm_stack(m, NULL, 0));
+    see(twin, "done", sfsm_done(m));
+    see(twin, "the time", sfsm_time(m, SFSM_NONE));
+    sfsm_id state = 1 + roll(&twin->dice, sfsm_count(sfsm_chart_of(m), SFSM_STATE));
+    see(twin, "is", sfsm_is(m, state));
+    see(twin, "a state's time", sfsm_time(m, state));
+    for (sfsm_id var = 1; var <= sfsm_count(sfsm_chart_of(m), SFSM_VAR); var++)
+        see_value(twin, "a variable", sfsm_var(m, var));
+}
+
+static void ignore(const sfsm_call *call, const sfsm_notice *notice) { (void)call, (void)notice; }
+
+static const sfsm_field *some_fields(Twin *twin) {
+    static const sfsm_field fields[] = {{"amount", {.type = SFSM_NUMBER, .as.number = 3}}, {0}};
+    return twin->seed % 3 == 0 && one_in(&twin->dice, 3) ? fields : NULL;
+}
+
+static sfsm_status send_somehow(Twin *twin) {
+    sfsm_id event = 1 + roll(&twin->dice, sfsm_count(sfsm_chart_of(twin->machine), SFSM_EVENT));
+    if (!one_in(&twin->dice, 4)) return sfsm_send(twin->machine, event, some_fields(twin));
+    sfsm_value values[] = {sfsm_nil(), sfsm_nil(), sfsm_number(2), sfsm_text("text")};
+    return sfsm_request(twin->machine, &(sfsm_request_desc){SFSM_SEND, event, .value = PICK(&twin->dice, values)});
+}
+
+static sfsm_status probe(Twin *twin) {
+    sfsm_verb verb = SFSM_STAY;
+    sfsm_id target = SFSM_NONE;
+    see(twin, "peek", sfsm_peek(twin->machine, &verb, &target));
+    see(twin, "peek's change", 100.0 * verb + target);
+    return sfsm_can(twin->machine, &(sfsm_request_desc){.verb = SFSM_SEND, .name = "e1"});
+}
+
+/* What may be done from outside and from a callback alike. */
+static sfsm_status ask_something(Twin *twin) {
+    static const char *const numbers[] = {"x", "y", "z", "fuel"};
+    sfsm_machine *m = twin->machine;
+    test_dice *dice = &twin->dice;
+    sfsm_id state = 1 + roll(dice, sfsm_count(sfsm_chart_of(m), SFSM_STATE));
+    sfsm_id var = sfsm_var_id(sfsm_chart_of(m), PICK(dice, numbers));
+    switch (roll(dice, 16)) {
+    case 0: return sfsm_go(m, state, some_fields(twin));
+    case 1: return sfsm_push(m, state, some_fields(twin));
+    case 2: return sfsm_stack(m, NULL, 0) > 1 ? sfsm_pop(m, some_fields(twin)) : SFSM_OK;
+    case 3: return one_in(dice, 3) ? sfsm_reset(m, SFSM_NONE, NULL) : sfsm_halt(m);
+    case 4: return probe(twin);
+    case 5: return sfsm_watch(m, one_in(dice, 6) || twin->way == WATCHED ? ignore : NULL, NULL);
+    case 6:
+    case 7:
+    case 8: return sfsm_set_var(m, var, sfsm_number(roll(dice, 5)));
+    default: return send_somehow(twin);
+    }
+}
+
+static void see_call(const sfsm_call *call, const char *what) {
+    Twin *twin = call->context;
+    assert_ptr_equal(call->machine, twin->machine);
+    see(twin, what, call->state);
+    see(twin, "dt", call->dt);
+    see_value(twin, "the event", *call->event);
+    see_value(twin, "the data", *call->data);
+    see_machine(twin);
+    if (!twin->meddling_left || !one_in(&twin->dice, twin->shyness)) return;
+    twin->meddling_left--;
+    if (one_in(&twin->dice, 10))
+        see(twin, "the first failure", sfsm_fail(call->machine, "on purpose"));
+    else
+        see(twin, "a callback's request", ask_something(twin));
+}
+
+static void on_action(const sfsm_call *call) { see_call(call, "a callback of"); }
+
+static bool on_condition(const sfsm_call *call) {
+    see_call(call, "a condition of");
+    return sfsm_random(call->machine) < 0.3;
+}
+
+static void routine(const sfsm_call *call, sfsm_task *task) {
+    see_call(call, "a routine of");
+    if (!task->cancelled && task->stage++ < 2) sfsm_wait(call->machine, 0.25);
+}
+
+static sfsm_status call_from_outside(Twin *twin) {
+    sfsm_machine *m = twin->machine;
+    double dt = 0.0625 * roll(&twin->dice, 5);
+    uint32_t choice = roll(&twin->dice, 32);
+    if (choice == 0) return sfsm_act(m, dt);
+    if (choice == 1) return sfsm_poll(m);
+    if (choice == 2) return sfsm_draw(m);
+    if (choice < 16) return ask_something(twin);
+    return twin->way == MEMBER && choice < 28 ? sfsm_crowd_update(sfsm_crowd_of(m), dt) : sfsm_update(m, dt);
+}
+
+static size_t live(sfsm_chart *chart, uint64_t seed, Way way, Sight *sights) {
+    Twin twin = {way, seed, {.seed = seed << 40}, .sights = sights, .shyness = seed % 4 ? 40 : 4};
+    sfsm_machine_desc desc = {.context = &twin, .seed = seed, .unstarted = true};
+    sfsm_crowd *crowd = way == MEMBER ? sfsm_crowd_new(chart, NULL, NULL) : NULL;
+    twin.machine = crowd ? sfsm_spawn(crowd, &desc, NULL) : sfsm_new(chart, &desc, NULL);
+    if (way == WATCHED) assert_ok(sfsm_watch(twin.machine, ignore, NULL));
+    see(&twin, "the start", sfsm_start(twin.machine));
+    for (; twin.call < CALLS && !sfsm_closed(twin.machine) && twin.seen < MAX_SIGHTS / 2; twin.call++) {
+        twin.meddling_left = 4;
+        see(&twin, "the status", call_from_outside(&twin));
+        see_machine(&twin);
+    }
+    see(&twin, "the generator", sfsm_random(twin.machine));
+    see(&twin, "the close", sfsm_close(twin.machine));
+    sfsm_free(twin.machine);
+    sfsm_crowd_free(crowd);
+    return twin.seen;
+}
+
+/* SEEDS=N tries more charts. */
+static void compare_twins(const random_chart_desc *desc) {
+    static Sight sights[MAX_SIGHTS];
+    const char *wanted = getenv("SEEDS");
+    for (uint64_t seed = 1, last = wanted ? strtoull(wanted, NULL, 10) : 1500; seed <= last; seed++) {
+        sfsm_error error;
+        sfsm_chart *chart = random_chart(&(test_dice){.seed = seed << 32}, desc, &error);
+        if (!chart) fail_msg("%s", error.message);
+        size_t seen = live(chart, seed, WATCHED, sights);
+        assert_int_equal(live(chart, seed, ALONE, sights), seen);
+        assert_int_equal(live(chart, seed, MEMBER, sights), seen);
+        sfsm_chart_free(chart);
+    }
+}
+
+TEST(charts_of_strings) { compare_twins(&(random_chart_desc){0}); }
+TEST(charts_that_run_in_columns) { compare_twins(&(random_chart_desc){.columns = true}); }
+TEST(charts_of_functions) { compare_twins(&(random_chart_desc){.action = on_action, .condition = on_condition}); }
+
+TEST(charts_with_routines) {
+    compare_twins(&(random_chart_desc){.action = on_action, .condition = on_condition, .routine = routine});
+}
+
+RUN_TESTS(cmocka_unit_test(charts_of_strings), cmocka_unit_test(charts_that_run_in_columns),
+          cmocka_unit_test(charts_of_functions), cmocka_unit_test(charts_with_routines))
