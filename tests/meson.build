@@ -38,6 +38,7 @@ lua_tests = [
   'binding/values',
   'examples/charts',
   'examples/host',
+  'install/rockspec',
   'properties/charts',
   'properties/scxml',
   'properties/strings',
