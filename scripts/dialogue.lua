@@ -32,7 +32,7 @@ return fsm.chart "dialogue" {
   -- A step waits by pushing itself again and ending the frame.
   state "delay" {
     run = function(_, m, data, dt)
-      if data.seconds <= dt then return end
+      if data.seconds <= dt + 1e-6 then return end -- sums of dt are not exact
       m:push("delay", { seconds = data.seconds - dt })
       m:halt()
     end,

@@ -1,5 +1,4 @@
 -- Puts a recorded frame into words: its notices grouped by cause, and its stack. The trace and the page both use them.
-local model = require "stackfsm.model"
 local text = require "stackfsm.text"
 
 ---@class stackfsm.Change
@@ -10,11 +9,11 @@ local text = require "stackfsm.text"
 ---@field count integer How often it came in a row.
 
 -- A runaway makes a whole budget of them.
-local MAX_CHANGES, MAX_VALUE = 200, 160
+local MAX_CHANGES, MAX_VALUE, MAX_EFFECTS = 100, 160, 40
 
 local CAUSES = {
   event = true, trigger = true, run = true, go = true, push = true, pop = true, reset = true,
-  set = true, reload = true, error = true,
+  jump = true, set = true, reload = true, error = true,
 }
 local LISTED = { enter = true, exit = true, pause = true, resume = true, drop = true, call = true }
 
@@ -33,9 +32,12 @@ end
 
 local function effects_text(notices)
   local parts, previous = {}, nil
-  for _, notice in ipairs(notices) do
+  for index, notice in ipairs(notices) do
     local kind = notice.kind
-    if kind == "trigger" then
+    if index > MAX_EFFECTS then
+      parts[#parts + 1] = ("and %d more"):format(#notices - MAX_EFFECTS)
+      break
+    elseif kind == "trigger" then
       parts[#parts + 1] = notice.trigger.action
     elseif kind == "halt" then
       parts[#parts + 1] = "halt"
@@ -53,8 +55,7 @@ local function grouped(notices)
   local groups, group = {}, nil
   for _, notice in ipairs(notices) do
     local kind = notice.kind
-    local answers_event = group and group.head.kind == "event" and kind == "trigger"
-      and notice.trigger.text:find("^on ")
+    local answers_event = group and group.head.kind == "event" and kind == "trigger" and notice.trigger.on
     local is_steps_request = group and group.head.kind == "run" and kind == "push"
     if not group or CAUSES[kind] and not answers_event and not is_steps_request then
       group = { head = CAUSES[kind] and notice or { kind = "effect" }, triggers = {} }
@@ -93,7 +94,7 @@ local function change_of(group, frame)
     change.cause = head.trigger.text
   else
     change.cause = head.kind .. " " .. subject(head, true)
-    local guard = group.triggers[1] and group.triggers[1].text:match(" (when .*)")
+    local guard = group.triggers[1] and group.triggers[1].guard
     if guard then change.cause = change.cause .. " " .. guard end
   end
   return change
@@ -110,16 +111,22 @@ local changes = {}
 ---@return string identity The same for frames that read the same.
 function changes.of(frame)
   local list, identities, groups = {}, {}, grouped(frame.notices)
-  for index, group in ipairs(groups) do
-    local change = change_of(group, frame)
+  local function add(change)
     if identities[#list] == identity(change) then
       list[#list].count = list[#list].count + 1
-    elseif #list < MAX_CHANGES or index == #groups then
+    else
       list[#list + 1], identities[#list + 1] = change, identity(change)
-    elseif index == #groups - 1 then
-      list[#list + 1] = { kind = "effect", cause = "and more, left out", effects = "", triggers = {}, count = 1 }
-      identities[#list] = ""
     end
+  end
+  for index, group in ipairs(groups) do
+    -- The last is kept, since it may be the error that ended a runaway.
+    if #list >= MAX_CHANGES and index < #groups then
+      local cause = text.counted(#groups - index, "more change") .. " left out"
+      add { kind = "effect", cause = cause, effects = "", triggers = {}, count = 1 }
+      add(change_of(groups[#groups], frame))
+      break
+    end
+    add(change_of(group, frame))
   end
   for index, change in ipairs(list) do identities[index] = identities[index] .. "\n" .. change.count end
   return list, table.concat(identities, "\n")
@@ -133,11 +140,9 @@ function changes.entries(frame, chart)
   local entries = {}
   for place, name in ipairs(frame.stack) do
     local inner = {}
-    for _, leaf in ipairs(place == #frame.stack and frame.states or frame.covered) do
+    for _, leaf in ipairs(place == #frame.stack and frame.states or frame.covered[place]) do
       local state = chart.named[leaf]
-      if state and leaf ~= name and #state.children == 0 and model.within(state, chart.named[name]) then
-        inner[#inner + 1] = leaf
-      end
+      if state and leaf ~= name and #state.children == 0 then inner[#inner + 1] = leaf end
     end
     entries[place] = text.printable(name .. (#inner > 0 and "/" or "") .. table.concat(inner, "+"))
   end

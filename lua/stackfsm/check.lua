@@ -24,13 +24,10 @@ local function allows(node, code, itself)
 end
 
 local function hints_for(chart)
-  local has_functions, has_ready_made = false, false
-  for _, node in ipairs(chart.nodes) do
-    has_ready_made = has_ready_made or node.ready_made
-    model.each_callback(node, function(callback) has_functions = has_functions or not callback.code end)
-  end
+  local has_ready_made = false
+  for _, node in ipairs(chart.nodes) do has_ready_made = has_ready_made or node.ready_made end
   local function in_lua(set, name)
-    for _, file in pairs(has_functions and chart.sources or {}) do
+    for _, file in pairs(chart.sources) do
       if file[set][name] then return true end
     end
     return false

@@ -8,7 +8,7 @@ local WRITERS = {
   svg = require "stackfsm.graph.svg",
 }
 
----@class stackfsm.GraphOptions
+---@class stackfsm.GraphOptions: stackfsm.ToolOptions
 ---@field scenario? string|true Draws the labels and choices of this state's scenario instead; `true` is the first one.
 
 local function scenario_map(chart, name)
@@ -28,6 +28,6 @@ end
 return function(chart, format, options)
   local write = WRITERS[format or "dot"]
   if not write then error(("no format '%s': there are 'dot', 'mermaid' and 'svg'"):format(tostring(format)), 2) end
-  local linked = model.of(chart, { read = function() end })
+  local linked = model.of(chart, options)
   return write(options and options.scenario and scenario_map(linked, options.scenario) or diagram.of_chart(linked))
 end

@@ -1,4 +1,5 @@
 -- A chart's description with its names resolved into links: what the checker, the diagrams and the recorder read.
+local functions = require "stackfsm.functions"
 local source = require "stackfsm.source"
 local text = require "stackfsm.text"
 
@@ -33,15 +34,48 @@ local model = {}
 ---The keys of a state's callbacks, in the order to show them.
 model.CALLBACKS = { "enter", "update", "exit", "pause", "resume", "draw", "run", "routine" }
 
-local function read_sources(nodes, read)
-  local sources, tried = {}, {}
-  for _, node in ipairs(nodes) do
-    if node.file and not tried[node.file] then
-      tried[node.file] = true
-      local bytes = read(node.file)
-      sources[node.file] = bytes and source.parse(bytes) or nil
+local IS_CALLBACK = { when = true, action = true }
+for _, key in ipairs(model.CALLBACKS) do IS_CALLBACK[key] = true end
+
+-- Several functions may start on a line, and then only its key tells which is meant.
+local function only_function(candidates, key)
+  if #candidates <= 1 then return candidates[1] end
+  local found
+  for _, candidate in ipairs(candidates) do
+    if candidate.name == key then
+      if found then return nil end
+      found = candidate
     end
   end
+  return found
+end
+
+-- Gives a Lua callback `written`, its name or its few statements, and `requests`.
+local function read_function(callback, key, file)
+  local f = file and only_function(file.functions[callback.line] or {}, key)
+  if not f then return end
+  f.requests = f.requests or functions.requests(f)
+  callback.written = f.name and not IS_CALLBACK[f.name] and f.name .. "()" or functions.body(f)
+  callback.requests = f.requests
+end
+
+local function read_sources(nodes, read)
+  local natives, sources, tried = {}, {}, { ["stackfsm.novel"] = true }
+  for _, node in ipairs(nodes) do
+    model.each_callback(node, function(callback, key)
+      if callback.file then natives[#natives + 1] = { callback, key } end
+    end)
+  end
+  local function source_of(place)
+    if place.file and not tried[place.file] then
+      tried[place.file] = true
+      local bytes = read(place.file)
+      sources[place.file] = bytes and source.parse(bytes, #natives > 0) or nil
+    end
+    return sources[place.file]
+  end
+  for _, node in ipairs(nodes) do source_of(node) end
+  for _, native in ipairs(natives) do read_function(native[1], native[2], source_of(native[1])) end
   return sources
 end
 
@@ -114,28 +148,35 @@ function model.each_callback(node, visit)
   end
 end
 
----A string as it was written, or where to find a function.
+---A callback as it was written, or where to find it.
 ---@param callback table
 ---@return string
 function model.callback_text(callback)
-  if callback.code then return text.code(callback.code) end
+  if callback.code or callback.written then return text.code(callback.code or callback.written) end
   return callback.line and "function at " .. text.place(callback) or "function"
 end
 
----What makes a trigger fire, such as `on hit when hp < 20`.
+---What a trigger asks besides its event, such as `after 2 s when hp < 20`.
 ---@param trigger stackfsm.Link
----@return string
-function model.cause_text(trigger)
-  local parts = {}
-  if trigger.on then parts[1] = "on " .. text.printable(table.concat(trigger.on, ", ")) end
-  if trigger.always then parts[#parts + 1] = "always" end
+---@return string?
+function model.guard_text(trigger)
+  local parts = { trigger.always and "always" or nil }
   if type(trigger.after) == "number" then
     parts[#parts + 1] = "after " .. text.number(trigger.after) .. " s"
   elseif trigger.after then
     parts[#parts + 1] = "after " .. model.callback_text(trigger.after)
   end
   if trigger.when then parts[#parts + 1] = "when " .. model.callback_text(trigger.when) end
-  return #parts > 0 and table.concat(parts, " ") or "every frame"
+  return parts[1] and table.concat(parts, " ")
+end
+
+---What makes a trigger fire, such as `on hit when hp < 20`.
+---@param trigger stackfsm.Link
+---@return string
+function model.cause_text(trigger)
+  local guard = model.guard_text(trigger)
+  if not trigger.on then return guard or "every frame" end
+  return "on " .. text.printable(table.concat(trigger.on, ", ")) .. (guard and " " .. guard or "")
 end
 
 return model

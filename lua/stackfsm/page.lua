@@ -2,11 +2,13 @@
 local changes = require "stackfsm.changes"
 local diagram = require "stackfsm.graph.diagram"
 local json = require "dkjson"
+local model = require "stackfsm.model"
 local source = require "stackfsm.source"
 local svg = require "stackfsm.graph.svg"
 local text = require "stackfsm.text"
 
 local FOLDER = debug.getinfo(1, "S").source:match("^@(.*)%.lua$") .. "/"
+local MAX_SOURCE = 240
 
 local function asset(name) return (assert(source.read(FOLDER .. name))) end
 
@@ -40,16 +42,37 @@ end
 local function add_stacks(data, frames, chart)
   local intern, previous = interner(data.stacks), {}
   for _, frame in ipairs(frames) do
-    if frame.stack ~= previous.stack or frame.states ~= previous.states or frame.covered ~= previous.covered then
+    if frame.stack ~= previous.stack or frame.states ~= previous.states or frame.covered ~= previous.covered
+      or frame.below ~= previous.below then
+      local covered = {}
+      for _, states in ipairs(frame.covered) do
+        for _, name in ipairs(states) do covered[#covered + 1] = name end
+      end
       local stack = {
         entries = changes.entries(frame, chart),
+        below = frame.below,
         active = numbers_with_ancestors(frame.states, chart),
-        covered = numbers_with_ancestors(frame.covered, chart),
+        covered = numbers_with_ancestors(covered, chart),
       }
-      extend(data.stack, frame.frame, intern(table.concat(stack.entries, "\n") .. "\n" .. #stack.covered, stack))
+      local identity = ("%s\n%d %d"):format(table.concat(stack.entries, "\n"), #stack.covered, frame.below or 0)
+      extend(data.stack, frame.frame, intern(identity, stack))
     end
     previous = frame
   end
+end
+
+-- After a reload, the diagram has another trigger by that number.
+local function is_drawn(notice, chart)
+  local trigger = chart.chart.triggers[notice.trigger.number]
+  return trigger and trigger.owner.name == notice.name and model.cause_text(trigger) == notice.trigger.text
+end
+
+local function sources_of(change)
+  local sources = {}
+  for index, trigger in ipairs(change.triggers) do
+    sources[index] = text.place(trigger) .. " " .. text.shortened(trigger.source or trigger.text, MAX_SOURCE)
+  end
+  return sources
 end
 
 local function add_happenings(data, frames, chart)
@@ -58,12 +81,15 @@ local function add_happenings(data, frames, chart)
     if #frame.notices > 0 then
       local list, identity = changes.of(frame)
       -- States that came and went within the frame, which its stack does not show.
-      local touched = {}
+      local touched, fired = {}, {}
       for _, notice in ipairs(frame.notices) do
         local state = (notice.kind == "run" or notice.kind == "enter") and chart.named[notice.name]
         if state then touched[state.number] = true end
+        if notice.trigger and is_drawn(notice, chart) then fired[notice.trigger.number] = true end
       end
-      extend(data.happened, frame.frame, intern(identity, { changes = list, touched = text.sorted_keys(touched) }))
+      for _, change in ipairs(list) do change.sources, change.triggers = sources_of(change), nil end
+      extend(data.happened, frame.frame,
+        intern(identity, { changes = list, touched = text.sorted_keys(touched), fired = text.sorted_keys(fired) }))
     end
   end
 end
@@ -106,11 +132,13 @@ end
 return function(recorder)
   if #recorder.frames == 0 then error("the recorder has kept no frames", 0) end
   local chart = recorder.model
+  local drawing = diagram.of_chart(chart)
+  drawing.root.title = "" -- It heads the page.
   local parts = {
     title = text.markup(chart.chart.name),
     style = asset("page.css"),
-    script = asset("series.js") .. asset("timeline.js") .. asset("log.js") .. asset("page.js"),
-    diagram = svg(diagram.of_chart(chart)):match("<svg.*"):gsub("<!%-%-.-%-%->", ""):gsub("<title>.-</title>", ""),
+    script = asset("series.js") .. asset("picture.js") .. asset("timeline.js") .. asset("log.js") .. asset("page.js"),
+    diagram = svg(drawing):match("<svg.*"):gsub("<!%-%-.-%-%->", ""):gsub("<title>.-</title>", ""),
     -- Inside a script element, "</script>" and "<!--" would be markup.
     data = (json.encode(data_of(recorder.frames, chart)):gsub("<", "\\u003c")),
   }

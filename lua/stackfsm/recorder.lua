@@ -11,6 +11,8 @@ local text = require "stackfsm.text"
 ---@class stackfsm.RecordedTrigger
 ---@field number integer Its place in the description's triggers.
 ---@field text string
+---@field on? string[]
+---@field guard? string The part of `text` that follows the events.
 ---@field action? string
 ---@field file? string
 ---@field line? integer
@@ -20,9 +22,10 @@ local text = require "stackfsm.text"
 ---@field frame integer 0 is the start of the recording.
 ---@field time number
 ---@field notices stackfsm.RecordedNotice[]
----@field stack string[] Bottom first.
+---@field stack string[] Bottom first; at most the top 100.
+---@field below? integer How many more entries lie under those.
 ---@field states string[] The top entry's innermost states.
----@field covered string[] The states that are paused under it.
+---@field covered string[][] For each entry of `stack`, its paused states, outermost first.
 ---@field vars table<string, any> Those that changed.
 
 ---@class stackfsm.RecordOptions: stackfsm.ToolOptions
@@ -39,13 +42,17 @@ local text = require "stackfsm.text"
 ---@field private options stackfsm.RecordOptions
 ---@field private last stackfsm.RecordedFrame
 ---@field private notices stackfsm.RecordedNotice[]
----@field private paused table<string, true>
+---@field private paused string[][] The states of each covered entry, bottom first.
+---@field private pausing string[] Those of the entry that is being covered.
+---@field private is_awake boolean Whether the topmost entered entry is not covered.
 ---@field private triggers stackfsm.RecordedTrigger[]
 local Recorder = {}
 Recorder.__index = Recorder
 
 -- An event may carry a game object that reaches the whole world.
 local MAX_DEPTH, MAX_ITEMS = 3, 24
+-- Each frame of a long sequence has a stack of its own.
+local MAX_ENTRIES = 100
 local NONE = {}
 
 local function plain(value, depth)
@@ -85,6 +92,8 @@ function Recorder:follow(chart)
     self.triggers[number] = {
       number = number,
       text = model.cause_text(trigger),
+      on = trigger.on,
+      guard = model.guard_text(trigger),
       action = trigger.action and model.callback_text(trigger.action),
       file = plain(trigger.file, 0),
       line = trigger.line,
@@ -107,22 +116,44 @@ function Recorder:notice(kind, name, value)
     if self.machine then self:follow(self.machine:chart()) end
     return table.insert(self.notices, { kind = kind, name = name, trigger = self.triggers[value] })
   end
-  if kind == "pause" or kind == "resume" or kind == "exit" then
-    self.paused[name] = kind == "pause" or nil
-  end
+  local state = self.model.named[name]
+  if state then self:track_entries(kind, state) end
+  -- A scenario's data is its position, which is of no use to a reader.
+  if state and state.scenario then value = nil end
   self:note(kind, name, value)
 end
 
+-- The machine tells only of the top entry's states, so those of the others are kept from when they paused.
+---@private
+function Recorder:track_entries(kind, state)
+  if kind == "pause" then table.insert(self.pausing, 1, state.name) end
+  if state.top ~= state then return end
+  if kind == "pause" then
+    table.insert(self.paused, self.pausing)
+    self.pausing, self.is_awake = {}, false
+  elseif kind == "enter" or kind == "resume" or kind == "exit" then
+    if kind == "resume" or kind == "exit" and not self.is_awake then table.remove(self.paused) end
+    self.is_awake = kind ~= "exit"
+  end
+end
+
+-- Entries that wait unentered have no paused states, nor have those that were covered before the recording.
 ---@private
 function Recorder:covered(stack)
-  local below, names = {}, {}
-  for index = 1, #stack - 1 do below[stack[index]] = true end
-  for name in pairs(self.paused) do
-    local state = self.model.named[name]
-    if state and below[state.top.name] then names[#names + 1] = name end
+  local covered, nearest = {}, #self.paused
+  for place = #stack, 1, -1 do
+    local states = self.paused[nearest]
+    local is_covered = states and states[1] == stack[place] and not (place == #stack and self.is_awake)
+    covered[place], nearest = is_covered and states or NONE, is_covered and nearest - 1 or nearest
   end
-  table.sort(names, function(a, b) return self.model.named[a].number < self.model.named[b].number end)
-  return names
+  return covered
+end
+
+local function top_entries(stack)
+  if #stack <= MAX_ENTRIES then return stack end
+  local top, below = {}, #stack - MAX_ENTRIES
+  for place = 1, MAX_ENTRIES do top[place] = stack[below + place] end
+  return top, below
 end
 
 ---@private
@@ -143,12 +174,13 @@ end
 ---@return stackfsm.RecordedFrame
 function Recorder:frame(dt)
   self:follow(self.machine:chart())
-  local last, stack = self.last, self.machine:stack()
+  local last, stack, below = self.last, top_entries(self.machine:stack())
   local frame = {
     frame = last.frame + 1,
     time = last.time + (dt or 0),
     notices = #self.notices > 0 and self.notices or NONE,
     stack = reused(stack, last.stack),
+    below = below,
     states = reused({ self.machine:state() }, last.states),
     covered = reused(self:covered(stack), last.covered),
     vars = self:changed_vars(),
@@ -198,6 +230,8 @@ function recorder.new(chart, options)
     last = before,
     notices = {},
     paused = {},
+    pausing = {},
+    is_awake = true,
   }, Recorder)
   self.watcher = function(kind, name, value) self:notice(kind, name, value) end
   self:follow(chart)

@@ -1,8 +1,11 @@
 -- What only a chart's source text can tell: how its lines read, and which names its Lua functions mention.
+local functions = require "stackfsm.functions"
 local tokens = require "stackfsm.tokens"
 
 ---@class stackfsm.Source
 ---@field lines string[]
+---@field tokens stackfsm.Token[]
+---@field functions table<integer, stackfsm.WrittenFunction[]> By line.
 ---@field strings table<string, true> Strings that are not a declaration's name or a trigger's target.
 ---@field fields table<string, true> Names that follow "." or ":".
 
@@ -33,10 +36,11 @@ function source.lines(bytes)
 end
 
 ---@param bytes string
+---@param has_functions boolean Without any, only the lines are of use.
 ---@return stackfsm.Source
-function source.parse(bytes)
+function source.parse(bytes, has_functions)
   local lines = source.lines(bytes)
-  local list = tokens.split(table.concat(lines, "\n"))
+  local list = has_functions and tokens.split(table.concat(lines, "\n")) or {}
   local function written(index) return list[index] and list[index].text end
   local strings, fields = {}, {}
   for index, token in ipairs(list) do
@@ -50,7 +54,7 @@ function source.parse(bytes)
       fields[token.text] = true
     end
   end
-  return { lines = lines, strings = strings, fields = fields }
+  return { lines = lines, tokens = list, strings = strings, fields = fields, functions = functions.find(list) }
 end
 
 return source

@@ -31,6 +31,13 @@ end
 ---@return string
 function text.valid(s) return (s:gsub("[\128-\255][\128-\191]*", mended)) end
 
+---The same for JSON, in which the backslash is itself escaped.
+---@param json string
+---@return string
+function text.valid_json(json)
+  return (json:gsub("[\128-\255]+", function(bytes) return (text.valid(bytes):gsub("\\", "\\\\")) end))
+end
+
 ---Also writes as escapes what a terminal would obey, or XML would refuse.
 ---@param s string
 ---@return string

@@ -4,6 +4,7 @@
 ---@field kind "name"|"number"|"string"|"symbol"
 ---@field text string As written.
 ---@field line integer
+---@field at integer The place of its first byte.
 
 local PAIRS = {}
 for symbol in ("== ~= != <= >= && || // .. += -= *= /="):gmatch("%S+") do PAIRS[symbol] = true end
@@ -49,7 +50,7 @@ function tokens.split(source)
   while at <= #source do
     local kind, last = scan(source, at)
     local written = source:sub(at, last)
-    if kind then list[#list + 1] = { kind = kind, text = written, line = line } end
+    if kind then list[#list + 1] = { kind = kind, text = written, line = line, at = at } end
     line = line + select(2, written:gsub("\n", ""))
     at = last + 1
   end

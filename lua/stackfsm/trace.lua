@@ -21,7 +21,8 @@ local trace = {}
 function trace.stack_text(frame, chart)
   local entries = changes.entries(frame, chart)
   local hidden = #entries > MAX_ENTRIES and #entries - MAX_ENTRIES + 1 or 0
-  return "[" .. (hidden > 0 and hidden .. " more > " or "") .. table.concat(entries, " > ", hidden + 1) .. "]"
+  local more = hidden > 0 and hidden + (frame.below or 0) .. " more > " or ""
+  return "[" .. more .. table.concat(entries, " > ", hidden + 1) .. "]"
 end
 
 local function cause_line(change)

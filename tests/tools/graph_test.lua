@@ -29,6 +29,7 @@ local function laid_out(chart)
   end
   for _, edge in ipairs(graph.edges) do
     edge.from, edge.to, edges[drawn_text(edge)] = graph.objects[edge.tail + 1], graph.objects[edge.head + 1], edge
+    if edge.dir == "back" then edge.from, edge.to = edge.to, edge.from end
   end
   return objects, edges
 end

@@ -13,7 +13,8 @@ t.test("frames hold the stack, the states, and the variables that changed", func
   recorder:frame(0.25)
   local start, hit, quiet = t.unpack(recorder.frames)
   t.eq({ start.frame, start.stack, start.states, start.vars.hp }, { 0, { "alert" }, { "chase" }, 100 })
-  t.eq({ hit.stack, hit.covered, hit.vars }, { { "alert", "stunned" }, { "alert", "chase" }, { hp = 70 } })
+  t.eq({ hit.stack, hit.covered, hit.vars }, { { "alert", "stunned" }, { { "alert", "chase" }, {} },
+    { hp = 70 } })
   t.eq(hit.notices[2].trigger.source, '{ on = "hit", action = "hp -= event.damage", push = "stunned" },')
   t.eq({ quiet.frame, quiet.time, quiet.notices, quiet.vars }, { 2, 0.5, {}, {} })
   t.contains(recorder:text(), "event hit { damage = 30 }", "[alert/chase > stunned]")

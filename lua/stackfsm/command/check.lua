@@ -53,7 +53,7 @@ return {
       end
     end
     if args.json then
-      print(text.valid(json.encode(all, { indent = true, keyorder = KEY_ORDER })))
+      print(text.valid_json(json.encode(all, { indent = true, keyorder = KEY_ORDER })))
     else
       print(("%s: %s, %s"):format(text.counted(#args.files, "file"), text.counted(counts.error, "error"),
         text.counted(counts.warning, "warning")))

@@ -11,8 +11,8 @@ local DEFAULT_FRAMES, FRAMES_AFTER_INPUT = 600, 120
 local SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_FLUSHES = 0.2, 2
 
 local KEY_ORDER = {
-  "frame", "time", "stack", "states", "covered", "vars", "notices",
-  "kind", "name", "value", "trigger", "number", "text", "action", "file", "line", "source",
+  "frame", "time", "stack", "below", "states", "covered", "vars", "notices",
+  "kind", "name", "value", "trigger", "number", "text", "on", "guard", "action", "file", "line", "source",
 }
 
 local function whole_number(option)
@@ -36,7 +36,7 @@ local function json_line(frame)
   local line = { vars = vars }
   for name, value in pairs(frame.vars) do vars[name] = value end
   for key, value in pairs(frame) do line[key] = line[key] or value end
-  return json.encode(line, { keyorder = KEY_ORDER })
+  return text.valid_json(json.encode(line, { keyorder = KEY_ORDER }))
 end
 
 local function summary(session)
@@ -45,8 +45,8 @@ local function summary(session)
     vars[index] = text.printable(var.name) .. " = " .. text.value(session.recorder.vars[var.name])
   end
   return ("%s after %s (%s s) in %s%s"):format(session:is_over() and "Done" or "Stopped",
-    text.counted(frame.frame, "frame"), text.number(frame.time), trace.stack_text(frame, chart),
-    vars[1] and ", with " .. table.concat(vars, ", ") or "")
+    text.counted(frame.frame, "frame"), text.number(math.floor(frame.time * 100 + 0.5) / 100),
+    trace.stack_text(frame, chart), vars[1] and ", with " .. table.concat(vars, ", ") or "")
 end
 
 local function run_at_once(session, args)

@@ -19,15 +19,16 @@ local text = require "stackfsm.text"
 
 ---@class stackfsm.Diagram
 ---@field root stackfsm.Shape
----@field arrows stackfsm.Arrow[]
+---@field arrows stackfsm.Arrow[] The initial ones first.
 ---@field downward? boolean Whether it reads best from top to bottom.
 
-local COLUMNS = 30
+local COLUMNS, FRAME_COLUMNS = 30, 44
 -- Conditions are shown whole. Other code is a reminder, and is cut.
 local CODE_LENGTH = 56
+local ARROW_OF_REQUEST = { go = "request", push = "push", call = "push", pop = "pop", reset = "reset" }
 
-local function add_lines(lines, sentence)
-  for _, line in ipairs(text.wrapped(sentence, COLUMNS)) do lines[#lines + 1] = line end
+local function add_lines(lines, sentence, columns)
+  for _, line in ipairs(text.wrapped(sentence, columns or COLUMNS)) do lines[#lines + 1] = line end
   return lines
 end
 
@@ -40,7 +41,13 @@ local function add_shape(up, id, kind, title)
 end
 
 local function trigger_label(trigger)
-  local label = add_lines({}, model.cause_text(trigger))
+  local cause, guard = model.cause_text(trigger), model.guard_text(trigger)
+  local label = {}
+  if trigger.on and guard and text.width(cause) > COLUMNS then
+    add_lines(add_lines(label, cause:sub(1, -#guard - 2)), guard)
+  else
+    add_lines(label, cause)
+  end
   if trigger.action then add_lines(label, "/ " .. code_text(trigger.action)) end
   return label
 end
@@ -48,18 +55,18 @@ end
 local function state_shape(node, up)
   local shape = add_shape(up, "s" .. node.number, node.kind, node.name)
   if node.kind == "history" then shape.title = (node.history == "deep" and "H* " or "H ") .. shape.title end
-  if node.scenario then
-    local start = node.scenario.labels[1]
-    add_lines(shape.details, "plays " .. text.printable(start and start.file or "a scenario"))
+  local function add_detail(sentence)
+    add_lines(shape.details, sentence, #node.children > 0 and FRAME_COLUMNS or COLUMNS + 4)
   end
+  if node.scenario then add_detail("plays " .. text.printable(node.scenario.file:match("[^/\\]*$"))) end
   for _, key in ipairs(model.CALLBACKS) do
     local callback = not node.scenario and node.callbacks[key]
-    if callback then add_lines(shape.details, key .. ": " .. code_text(callback)) end
+    if callback then add_detail(key .. ": " .. code_text(callback)) end
   end
   for _, trigger in ipairs(node.own) do
     if not trigger.change then
       local action = trigger.action and code_text(trigger.action) or "ignore"
-      add_lines(shape.details, model.cause_text(trigger) .. ": " .. action)
+      add_detail(model.cause_text(trigger) .. ": " .. action)
     end
   end
   return shape
@@ -70,7 +77,7 @@ local diagram = {}
 ---@param chart stackfsm.Model
 ---@return stackfsm.Diagram
 function diagram.of_chart(chart)
-  local shapes, arrows, any_marks, pop_marks = {}, {}, {}, {}
+  local shapes, arrows, start_marks, any_marks, pop_marks = {}, {}, {}, {}, {}
   local function add_arrow(from, to, kind, label, trigger)
     if from and to then
       arrows[#arrows + 1] = { from = from, to = to, kind = kind, label = label, trigger = trigger and trigger.number }
@@ -82,6 +89,7 @@ function diagram.of_chart(chart)
   end
   -- An arrow cannot start at a frame and end in it, so it starts at a mark that stands for all that is inside.
   local function add_change(node, target, kind, label, trigger)
+    if kind ~= "pop" and not shapes[target] then return end
     local from = shapes[node]
     if node.kind == "chart" or #node.children > 0 and model.within(target, node) then
       from = mark(any_marks, node, from, "any", "any state")
@@ -99,13 +107,12 @@ function diagram.of_chart(chart)
   end
   for _, node in ipairs(nodes) do
     local default = node.kind ~= "parallel" and model.defaults(node)[1]
-    if node.kind == "history" then
-      add_arrow(shapes[node], shapes[node.first], "next", { "default" })
-    elseif shapes[default] then
-      add_arrow(add_shape(shapes[node], "i" .. node.number, "initial", ""), shapes[default], "initial", {})
+    if node.kind ~= "history" and shapes[default] then
+      add_arrow(mark(start_marks, node, shapes[node], "initial", ""), shapes[default], "initial", {})
     end
   end
   for _, node in ipairs(nodes) do
+    if node.kind == "history" then add_arrow(shapes[node], shapes[node.first], "next", { "default" }) end
     for _, trigger in ipairs(node.own) do
       if trigger.change == "pop" then add_change(node, nil, "pop", trigger_label(trigger), trigger) end
       for place, target in ipairs(trigger.targets) do
@@ -118,10 +125,19 @@ function diagram.of_chart(chart)
       end
     end
     model.each_callback(node, function(callback, key, trigger)
-      for _, use in ipairs(callback.uses or {}) do
-        if use.kind == "go" or use.kind == "push" or use.kind == "pop" then
+      local drawn = {}
+      for _, use in ipairs(callback.uses or callback.requests or {}) do
+        -- A string's "call" is of a function.
+        local kind = not (callback.code and use.kind == "call") and ARROW_OF_REQUEST[use.kind]
+        local target, identity = chart.named[use.name], use.kind .. " " .. (use.name or "")
+        if kind and not drawn[identity] then
+          drawn[identity] = true
           local label = add_lines({}, ("%s() in %s"):format(use.kind, trigger and model.cause_text(trigger) or key))
-          add_change(node, chart.named[use.name], use.kind == "go" and "request" or use.kind, label, trigger)
+          if node.kind == "chart" and key == "enter" and shapes[target] then
+            add_arrow(mark(start_marks, node, shapes[node], "initial", ""), shapes[target], kind, label)
+          else
+            add_change(node, target, kind, label, trigger)
+          end
         end
       end
     end)
@@ -161,7 +177,7 @@ function diagram.of_scenario(name, scenario)
     end
   end
   if shapes[1] then
-    arrows[1] = { from = add_shape(root, "i0", "initial", ""), to = shapes[1], kind = "initial", label = {} }
+    arrows[1] = { from = add_shape(root, "initial0", "initial", ""), to = shapes[1], kind = "initial", label = {} }
   end
   local drawn = {}
   for index, link in ipairs(scenario.links) do

@@ -1,4 +1,5 @@
 -- Writes a diagram in Graphviz's DOT language.
+local order = require "stackfsm.graph.order"
 local text = require "stackfsm.text"
 
 local FONT = 'fontname="Helvetica,Arial,sans-serif"'
@@ -35,28 +36,64 @@ end
 
 local function label_of(shape)
   if MARKS[shape.kind] then return '"' .. shape.title .. '"' end
-  local title = joined(text.wrapped(shape.title, 30), "<br/>")
-  local rows = { ('<tr><td%s><font point-size="%d"><b>%s</b></font></td></tr>'):format(
-    #shape.inner > 0 and ' align="left"' or "", shape.kind == "chart" and 16 or 12, title) }
+  local rows = {}
+  if shape.title:find("%S") then
+    rows[1] = ('<tr><td%s><font point-size="%d"><b>%s</b></font></td></tr>'):format(
+      #shape.inner > 0 and ' align="left"' or "", shape.kind == "chart" and 16 or 12,
+      joined(text.wrapped(shape.title, 30), "<br/>"))
+  end
   if #shape.details > 0 then
-    rows[2] = ('<tr><td align="left"><font point-size="9" color="#526075">%s</font></td></tr>'):format(
+    rows[#rows + 1] = ('<tr><td align="left"><font point-size="9" color="#526075">%s</font></td></tr>'):format(
       joined(shape.details, '<br align="left"/>'))
   end
+  if #rows == 0 then return '""' end
   return '<<table border="0" cellspacing="0" cellpadding="1">' .. table.concat(rows) .. "</table>>"
 end
 
-local function write_shape(out, shape, indent)
-  local function line(format, ...) out[#out + 1] = indent .. format:format(...) end
+local Writer = {}
+Writer.__index = Writer
+
+function Writer:line(indent, format, ...) self.lines[#self.lines + 1] = ("  "):rep(indent) .. format:format(...) end
+
+-- An arrow joins nodes, and is then cut at a frame. So that it is short, and its label lies outside, it joins a node
+-- that is kept before all else in the frame, or after it. The first may be the initial mark.
+function Writer:node_at(shape, side)
+  if #shape.inner == 0 then return shape.id end
+  self.ends[side][shape] = true
+  for _, inner in ipairs(side == "first" and shape.inner or {}) do
+    if inner.kind == "initial" then return inner.id end
+  end
+  return shape.id .. "_" .. side
+end
+
+function Writer:hold_ends(shape, indent)
+  for _, side in ipairs { "first", "last" } do
+    local id = self.ends[side][shape] and self:node_at(shape, side)
+    if id == shape.id .. "_" .. side then self:line(indent, "%s [shape=point, width=0, style=invis];", id) end
+    for _, inner in ipairs(id and shape.inner or {}) do
+      local is_outermost = not self.order[side == "first" and "follows" or "leads"][inner]
+      if is_outermost and inner.id ~= id then
+        local other = self:node_at(inner, side)
+        table.insert(self.ties, side == "first" and id .. " -> " .. other or other .. " -> " .. id)
+      end
+    end
+  end
+end
+
+function Writer:shape(shape, indent)
+  local id = shape.id
   if #shape.inner == 0 then
-    return line('%s [id="%s", tooltip=" ", %s, label=%s];', shape.id, shape.id, SHAPES[shape.kind], label_of(shape))
+    return self:line(indent, '%s [id="%s", tooltip=" ", %s, label=%s];', id, id, SHAPES[shape.kind], label_of(shape))
   end
   local is_region = shape.up.kind == "parallel"
-  line("subgraph cluster_%s {", shape.id)
-  line('  id="%s"; tooltip=" "; label=%s;', shape.id, label_of(shape))
-  line('  style="rounded,filled%s"; color="#94a3b8"; fillcolor="%s"; margin=12;', is_region and ",dashed" or "",
-    shape.kind == "parallel" and "#e2e8f0" or (is_region or shape.up.kind == "chart") and "#f4f7fa" or "#e9eef4")
-  for _, inner in ipairs(shape.inner) do write_shape(out, inner, indent .. "  ") end
-  line("}")
+  local fill = shape.kind == "parallel" and "#e2e8f0" or (is_region or not shape.up.up) and "#f4f7fa" or "#e9eef4"
+  self:line(indent, "subgraph cluster_%s {", id)
+  self:line(indent + 1, 'id="%s"; tooltip=" "; label=%s;', id, label_of(shape))
+  self:line(indent + 1, 'style="rounded,filled%s"; color="#94a3b8"; fillcolor="%s"; margin=12;',
+    is_region and ",dashed" or "", fill)
+  self:hold_ends(shape, indent + 1)
+  for _, inner in ipairs(shape.inner) do self:shape(inner, indent + 1) end
+  self:line(indent, "}")
 end
 
 local function holds(outer, shape)
@@ -64,49 +101,41 @@ local function holds(outer, shape)
   return shape ~= nil
 end
 
--- An arrow joins nodes, and is then cut at a frame. It arrives by the frame's start, and leaves by its last state.
-local function entry_of(shape)
-  for _, inner in ipairs(shape.inner) do
-    if inner.kind == "initial" then return inner end
-  end
-  return shape.inner[1] and entry_of(shape.inner[1]) or shape
-end
-
-local function exit_of(shape)
-  for index = #shape.inner, 1, -1 do
-    local inner = shape.inner[index]
-    if not MARKS[inner.kind] and inner.kind ~= "history" then return exit_of(inner) end
-  end
-  return shape
-end
-
-local function arrow_line(arrow, number)
-  local tail, head = exit_of(arrow.from), entry_of(arrow.to)
+-- An arrow that leads backward is written from its end to its start, with its head at the tail.
+function Writer:arrow(arrow, number)
+  local earlier, later = arrow.from, arrow.to
   local attributes = { ('id="t%d_%d"'):format(arrow.trigger or 0, number), ARROWS[arrow.kind] }
-  if tail ~= arrow.from and not holds(arrow.from, head) then
-    table.insert(attributes, "ltail=cluster_" .. arrow.from.id)
+  if self.order.backward[arrow] then
+    earlier, later = later, earlier
+    attributes[2] = "dir=back, " .. attributes[2]:gsub("arrowhead", "arrowtail")
   end
-  if head ~= arrow.to and not holds(arrow.to, tail) then table.insert(attributes, "lhead=cluster_" .. arrow.to.id) end
+  local is_inside = holds(earlier, later)
+  if #earlier.inner > 0 and not is_inside then table.insert(attributes, "ltail=cluster_" .. earlier.id) end
+  if #later.inner > 0 then table.insert(attributes, "lhead=cluster_" .. later.id) end
   if #arrow.label > 0 then
     table.insert(attributes, ('label=<<table border="0" cellpadding="2"><tr><td>%s</td></tr></table>>'):format(
       joined(arrow.label, "<br/>")))
   end
-  return ("  %s -> %s [%s];"):format(tail.id, head.id, table.concat(attributes, ", "))
+  return ("%s -> %s [%s];"):format(self:node_at(earlier, is_inside and "first" or "last"), self:node_at(later, "first"),
+    table.concat(attributes, ", "))
 end
 
 ---@param diagram stackfsm.Diagram
 ---@return string
 return function(diagram)
-  local out = {
-    "digraph chart {",
-    ("  graph [rankdir=%s, compound=true, newrank=true, nodesep=0.3, ranksep=0.3, pad=0.2, %s];"):format(
-      diagram.downward and "TB" or "LR", FONT),
-    ('  graph [labelloc=t, labeljust=l, fontcolor="#0f172a", tooltip=" ", label=%s];'):format(label_of(diagram.root)),
-    ('  node [%s, fontcolor="#0f172a", margin="0.12,0.06", width=0.6, height=0.36];'):format(FONT),
-    ('  edge [%s, fontcolor="#334155", fontsize=10, arrowsize=0.7];'):format(FONT),
-  }
-  for _, shape in ipairs(diagram.root.inner) do write_shape(out, shape, "  ") end
-  for number, arrow in ipairs(diagram.arrows) do out[#out + 1] = arrow_line(arrow, number) end
-  out[#out + 1] = "}\n"
-  return table.concat(out, "\n")
+  local self = setmetatable({ lines = {}, ties = {}, ends = { first = {}, last = {} }, order = order(diagram) }, Writer)
+  local arrows = {}
+  for number, arrow in ipairs(diagram.arrows) do arrows[number] = self:arrow(arrow, number) end
+
+  self:line(0, "digraph chart {")
+  self:line(1, "graph [rankdir=%s, compound=true, newrank=true, nodesep=0.3, ranksep=0.25, pad=0.2, %s];",
+    diagram.downward and "TB" or "LR", FONT)
+  self:line(1, 'graph [labelloc=t, labeljust=l, fontcolor="#0f172a", tooltip=" ", label=%s];', label_of(diagram.root))
+  self:line(1, 'node [%s, fontcolor="#0f172a", margin="0.12,0.06", width=0.6, height=0.36];', FONT)
+  self:line(1, 'edge [%s, fontcolor="#334155", fontsize=10, arrowsize=0.7];', FONT)
+  for _, shape in ipairs(diagram.root.inner) do self:shape(shape, 1) end
+  for _, arrow in ipairs(arrows) do self:line(1, "%s", arrow) end
+  for _, tie in ipairs(self.ties) do self:line(1, "%s [style=invis];", tie) end
+  self:line(0, "}\n")
+  return table.concat(self.lines, "\n")
 end

@@ -1,60 +1,91 @@
 // The list of what happened. Frames that read the same are folded, and only the rows in view exist as elements.
 
 function makeLog(data, seek) {
-  const LINE = 18, PADDING = 11;
-  const box = byId("log"), { at, values } = data.happened;
+  // Browsers will not make an element much taller than TALLEST, so a longer list moves faster than its scroll bar.
+  const LINE = 18, PADDING = 11, TALLEST = 8e6;
+  const box = byId("log"), sheet = byId("rows"), { at, values } = data.happened;
   const rows = [];
-  let height = 0, current = null;
+  let height = 0, current = null, extra = 0, scrolled = 0, ownScroll = 0;
 
   for (let start = 0, end = 0; start < at.length; start = end) {
     while (end < at.length && values[end] === values[start]) end++;
-    const fold = { first: at[start], last: at[end - 1], count: end - start, top: height };
+    const fold = { first: at[start], last: at[end - 1], count: end - start, rows: [] };
     data.happenings[values[start]].changes.forEach((change, place) => {
-      const size = PADDING + LINE * (1 + (change.effects ? 1 : 0) + change.triggers.length);
-      rows.push({ fold, change, place, top: height, size });
+      const size = PADDING + LINE * (1 + (change.effects ? 1 : 0) + change.sources.length);
+      fold.rows.push({ fold, change, place, top: height, size, shift: 0 });
       height += size;
     });
-    fold.bottom = height;
+    rows.push(...fold.rows);
   }
-  byId("rows").style.height = height + "px";
 
-  function rowElement({ fold, change, place, top, size }) {
-    const row = element("div", `row ${change.kind}${fold === current ? " current" : ""}`);
+  // The current rows wrap, so that they can be read whole, and push the later ones down.
+  const topOf = (row) => row.top + (row.fold === current ? row.shift : row.fold.first > current?.first ? extra : 0);
+  const room = () => Math.max(1, height + extra - box.clientHeight);
+  const ratio = () => (height + extra > TALLEST ? room() / (TALLEST - box.clientHeight) : 1);
+
+  function rowElement(row) {
+    const { fold, change, place } = row;
+    const item = element("div", `row ${change.kind}${fold === current ? " current" : ""}`);
     const counts = [];
     if (change.count > 1) counts.push(`×${change.count}`);
     if (fold.count > 1 && place === 0) counts.push(`${fold.count} times, to ${fold.last}`);
-    row.style.cssText = `top: ${top}px; height: ${size}px`;
-    row.append(element("span", "at", place === 0 ? String(fold.first) : ""), element("span", "cause", change.cause));
-    if (counts.length) row.append(element("span", "count", counts.join(", ")));
-    if (change.effects) row.append(element("span", "effects", change.effects));
-    for (const { file = "?", line, source, text } of change.triggers) {
-      row.append(element("span", "source", `${file.split(/[/\\]/).pop()}:${line} ${source ?? text}`));
-    }
-    row.onclick = () => seek(fold.first);
-    return row;
+    item.style.top = topOf(row) - scrolled + box.scrollTop + "px";
+    item.append(element("span", "at", place === 0 ? String(fold.first) : ""), element("span", "cause", change.cause));
+    if (counts.length) item.append(element("span", "count", counts.join(", ")));
+    if (change.effects) item.append(element("span", "effects", change.effects));
+    item.append(...change.sources.map((source) => element("span", "source", source)));
+    item.onclick = () => seek(fold.first);
+    return item;
   }
 
   function render() {
-    const rowAt = (y) => Math.max(0, lastIndex(rows.length, (i) => rows[i].top <= y));
-    const inView = rows.slice(rowAt(box.scrollTop), rowAt(box.scrollTop + box.clientHeight) + 1);
-    byId("rows").replaceChildren(...inView.map(rowElement));
+    const rowAt = (y) => Math.max(0, lastIndex(rows.length, (i) => topOf(rows[i]) <= y));
+    sheet.replaceChildren(...rows.slice(rowAt(scrolled), rowAt(scrolled + box.clientHeight) + 1).map(rowElement));
   }
 
-  const foldAt = (frame) => rows[lastIndex(rows.length, (i) => rows[i].fold.first <= frame)]?.fold;
+  function measure() {
+    const own = current?.rows ?? [], items = own.map(rowElement);
+    sheet.replaceChildren(...items);
+    extra = 0;
+    own.forEach((row, i) => {
+      row.shift = extra;
+      extra += items[i].offsetHeight - row.size;
+    });
+    sheet.style.height = Math.min(height + extra, TALLEST) + "px";
+  }
+
+  const rowIndexAt = (frame) => lastIndex(rows.length, (i) => rows[i].fold.first <= frame);
 
   function show(frame) {
-    current = foldAt(frame);
-    if (current && (current.top < box.scrollTop || current.bottom > box.scrollTop + box.clientHeight)) {
-      box.scrollTop = current.top - Math.max(0, box.clientHeight - (current.bottom - current.top)) / 2;
+    const fold = rows[rowIndexAt(frame)]?.fold;
+    if (fold === current) return;
+    current = fold;
+    measure();
+    if (fold) {
+      const top = fold.rows[0].top, bottom = fold.rows.at(-1).top + fold.rows.at(-1).size + extra;
+      if (top < scrolled || bottom > scrolled + box.clientHeight) {
+        scrolled = top - Math.max(0, box.clientHeight - (bottom - top)) / 2;
+      }
     }
+    scrolled = clamp(Math.round(scrolled), 0, room());
+    box.scrollTop = scrolled / ratio();
+    ownScroll = box.scrollTop;
     render();
   }
 
-  box.onscroll = render;
-  new ResizeObserver(render).observe(box);
+  box.onscroll = () => {
+    if (box.scrollTop === ownScroll) return;
+    ownScroll = null;
+    scrolled = box.scrollTop * ratio();
+    render();
+  };
+  new ResizeObserver(() => {
+    measure();
+    render();
+  }).observe(box);
   return {
     show,
-    before: (frame) => foldAt(frame - 1)?.first ?? 0,
-    after: (frame) => rows[lastIndex(rows.length, (i) => rows[i].fold.first <= frame) + 1]?.fold.first ?? data.last,
+    before: (frame) => rows[rowIndexAt(frame - 1)]?.fold.first ?? 0,
+    after: (frame) => rows[rowIndexAt(frame) + 1]?.fold.first ?? data.last,
   };
 }

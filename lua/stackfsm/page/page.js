@@ -1,40 +1,28 @@
-// Holds the current frame, shows it in the diagram and the stack, and takes the keys and buttons.
+// Holds the current frame, shows it in each part, and takes the keys and buttons.
 
-const MAX_ENTRIES = 200;
 const data = JSON.parse(byId("data").textContent);
 const times = new Float64Array(data.last + 1);
 for (let i = 1; i <= data.last; i++) times[i] = times[i - 1] + valueAt(data.dt, i);
 
-const picture = document.querySelector("#diagram svg");
-picture.style.setProperty("--width", 1.7 * picture.viewBox.baseVal.width + "px");
 const deepest = data.stacks.reduce((most, stack) => Math.max(most, stack.entries.length), 1);
 byId("stack").style.setProperty("--height", 28 * Math.min(deepest, 5) + "px");
 
-const timeline = makeTimeline(data, times, scrub), log = makeLog(data, scrub);
-let frame = 0, lit = [], playing = null;
+const timeline = makeTimeline(data, times, scrub, goToState), log = makeLog(data, scrub);
+const picture = makePicture(goToState);
+let frame = 0, playing = null;
 
-function light(stack) {
-  for (const [shape, name] of lit) shape.classList.remove(name);
-  lit = [];
-  const add = (selector, name) => picture.querySelectorAll(selector).forEach((shape) => {
-    shape.classList.add(name);
-    lit.push([shape, name]);
-  });
-  for (const number of stack.covered) add("#s" + number, "covered");
-  for (const number of stack.active) add("#s" + number, "active");
-  // The latest change stays lit, to show how the machine came to be where it is.
-  const latest = data.happenings[valueAt(data.happened, frame)];
-  if (!latest) return;
-  for (const number of latest.touched) add("#s" + number, "touched");
-  const fired = new Set(latest.changes.flatMap((change) => change.triggers.map((trigger) => trigger.number)));
-  for (const number of fired) add(`.edge[id^="t${number}_"]`, "fired");
-}
-
-function showStack({ entries }) {
-  const items = entries.slice(-MAX_ENTRIES).reverse().map((entry, i) => element("li", i === 0 ? "top" : "", entry));
-  if (entries.length > MAX_ENTRIES) items.push(element("li", "remark", `and ${entries.length - MAX_ENTRIES} more`));
+function showStack({ entries, below }) {
+  const items = [...entries].reverse().map((entry, i) => element("li", i === 0 ? "top" : "", entry));
+  if (below) items.push(element("li", "remark", `and ${below} more`));
   if (entries.length === 0) items.push(element("li", "remark", "empty"));
   byId("stack").replaceChildren(...items);
+}
+
+// The next frame that enters or runs a state, or else the first.
+function goToState(number) {
+  const { at, values } = data.happened;
+  const visits = at.filter((_, i) => data.happenings[values[i]].touched.includes(number));
+  scrub(visits.find((visit) => visit > frame) ?? visits[0] ?? frame);
 }
 
 function show(wanted) {
@@ -42,7 +30,7 @@ function show(wanted) {
   const stack = data.stacks[valueAt(data.stack, frame)];
   byId("frame").value = frame;
   byId("time").textContent = times[frame].toFixed(2) + " s";
-  light(stack);
+  picture.light(stack, data.happenings[valueAt(data.happened, frame)]);
   showStack(stack);
   timeline.show(frame);
   log.show(frame);
@@ -97,7 +85,6 @@ byId("play").onclick = playOrPause;
 byId("frame").max = data.last;
 byId("frame").onchange = (event) => scrub(Number(event.target.value));
 byId("length").textContent = "of " + data.last;
-byId("diagram").onclick = () => byId("diagram").classList.toggle("enlarged");
 
 // page.html#120 opens at frame 120.
 window.onhashchange = () => scrub(Number(location.hash.slice(1)));

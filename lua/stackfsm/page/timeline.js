@@ -1,11 +1,11 @@
 // The timeline: a ruler, a lane for each state that was visited, and a plot of each variable.
-// It is drawn only when the view changes, and with at most one mark for each pixel.
+// It is drawn only when the view changes, only as far as it is in view, and with at most one mark for each pixel.
 
-function makeTimeline(data, times, seek) {
-  const canvas = byId("lanes"), tracks = byId("tracks"), pen = canvas.getContext("2d");
+function makeTimeline(data, times, seek, onState) {
+  const canvas = byId("lanes"), tracks = byId("tracks"), panel = tracks.closest("footer"), pen = canvas.getContext("2d");
   const style = getComputedStyle(document.documentElement);
   const colour = (name) => style.getPropertyValue("--" + name);
-  const end = data.last + 1;
+  const RULER = 22, end = data.last + 1;
   let first = 0, span = end, width = 1, height = 0, current = 0;
   const xOf = (frame) => (frame - first) / span * width;
   const lanes = [];
@@ -39,16 +39,26 @@ function makeTimeline(data, times, seek) {
     });
   }
 
-  function drawRuler(top, size) {
-    const least = span / width * 120, power = 10 ** Math.floor(Math.log10(Math.max(1, least)));
+  // Calls visit(x, frame) for frames at round numbers.
+  function eachTick(visit) {
+    const least = span / width * 130, power = 10 ** Math.floor(Math.log10(Math.max(1, least)));
     const step = [1, 2, 5, 10].find((factor) => factor * power >= least) * power;
-    for (let frame = Math.ceil(first / step) * step; frame < first + span; frame += step) {
-      const x = Math.floor(xOf(frame)), label = `${frame} · ${Number(times[frame].toFixed(2))} s`;
+    for (let frame = Math.ceil(first / step) * step; frame < first + span; frame += step) visit(Math.floor(xOf(frame)), frame);
+  }
+
+  function drawRuler() {
+    pen.fillStyle = "#fff";
+    pen.fillRect(0, 0, width, RULER);
+    eachTick((x, frame) => {
+      const seconds = Number(times[frame].toFixed(2)) + " s", indent = x + 11 + pen.measureText(frame).width;
       pen.fillStyle = colour("rule");
-      pen.fillRect(x, top + 4, 1, height);
+      pen.fillRect(x, 4, 1, RULER);
+      if (indent + pen.measureText(seconds).width > width) return;
+      pen.fillStyle = colour("ink");
+      pen.fillText(frame, x + 5, RULER / 2);
       pen.fillStyle = colour("faint");
-      if (x + 5 + pen.measureText(label).width < width) pen.fillText(label, x + 5, top + size / 2);
-    }
+      pen.fillText(seconds, indent, RULER / 2);
+    });
   }
 
   function drawHappenings(top, size) {
@@ -67,7 +77,7 @@ function makeTimeline(data, times, seek) {
     drawBars(data.happened, touched, isStep ? "step" : "active", top + 1, size - 2, 2);
   }
 
-  function drawNumber(series, top, size) {
+  function drawNumber(series, top, size, range) {
     let low = Infinity, high = -Infinity;
     eachInView(series, (value) => {
       if (typeof value === "number") [low, high] = [Math.min(low, value), Math.max(high, value)];
@@ -82,13 +92,7 @@ function makeTimeline(data, times, seek) {
     });
     pen.fillStyle = colour(high > low ? "plot" : "covered");
     tops.forEach((y, x) => pen.fillRect(x, y - 0.75, 1, bottoms[x] - y + 1.5));
-    if (high <= low) return;
-    const range = `${Number(low.toPrecision(4))} to ${Number(high.toPrecision(4))}`, room = pen.measureText(range).width + 8;
-    const y = tops[width - 1] < top + size / 2 ? top + size - 8 : top + 8;
-    pen.fillStyle = "#ffffffd0";
-    pen.fillRect(width - room, y - 6, room, 12);
-    pen.fillStyle = colour("faint");
-    pen.fillText(range, width - room + 4, y);
+    range.textContent = high > low ? `${Number(low.toPrecision(4))} to ${Number(high.toPrecision(4))}` : "";
   }
 
   function drawText(series, top, size) {
@@ -109,35 +113,46 @@ function makeTimeline(data, times, seek) {
 
   const drawBoolean = (series, top, size) => drawBars(series, (value) => value, "plot", top + 5, size - 10);
 
-  addLane("", 22, drawRuler);
+  addLane("frame and time", RULER, () => {});
   addLane("changes and events", 16, drawHappenings);
   const visited = new Set(data.stacks.flatMap((stack) => stack.active.concat(stack.covered))
     .concat(data.happenings.flatMap((happening) => happening.touched)));
   const depthOf = (state) => (state.parent ? 1 + depthOf(data.states[state.parent - 1]) : 0);
   const stateLabels = [...visited].sort((a, b) => a - b).map((number) => {
     const state = data.states[number - 1];
-    return [number, addLane(state.name, 16, (top, size) => drawState(number, top, size), depthOf(state))];
+    const label = addLane(state.name, 16, (top, size) => drawState(number, top, size), depthOf(state));
+    label.classList.add("state");
+    label.onclick = () => onState(number);
+    return [number, label];
   });
   const outputs = data.vars.map((series) => {
     const draw = { number: drawNumber, string: drawText, boolean: drawBoolean }[series.type];
-    const label = addLane(series.name, series.type === "number" && series.at.length > 1 ? 32 : 19, (top, size) => {
+    const range = element("small", "");
+    const label = addLane(series.name, series.type === "number" && series.at.length > 1 ? 34 : 20, (top, size) => {
       pen.fillStyle = colour("rule");
       pen.fillRect(0, top, width, 1);
-      draw(series, top, size);
+      draw(series, top, size, range);
     });
     label.classList.add("variable");
+    label.firstChild.append(range);
     return label.appendChild(element("output", ""));
   });
 
   function draw() {
     width = Math.max(1, tracks.clientWidth);
+    const from = panel.scrollTop, tall = Math.min(height, panel.clientHeight);
     canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
-    canvas.style.height = height + "px";
+    canvas.height = tall * devicePixelRatio;
+    canvas.style.height = tall + "px";
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "11px " + getComputedStyle(document.body).fontFamily;
     pen.textBaseline = "middle";
-    for (const lane of lanes) lane.draw(lane.top, lane.size);
+    pen.fillStyle = colour("rule");
+    eachTick((x) => pen.fillRect(x, 0, 1, tall));
+    for (const { top, size, draw } of lanes) {
+      if (top + size > from && top < from + tall) draw(top - from, size);
+    }
+    drawRuler();
     placePlayhead();
   }
 
@@ -186,6 +201,7 @@ function makeTimeline(data, times, seek) {
   }, { passive: false });
   byId("timeline").setAttribute("aria-valuemax", data.last);
   draw();
-  new ResizeObserver(() => tracks.clientWidth !== width && draw()).observe(tracks);
+  panel.onscroll = draw;
+  window.addEventListener("resize", draw);
   return { show, zoom };
 }
