@@ -184,6 +184,7 @@ build = {
       ["stackfsm.page.page_css"] = "lua/stackfsm/page/page.css",
       ["stackfsm.page.page_html"] = "lua/stackfsm/page/page.html",
       ["stackfsm.page.page_js"] = "lua/stackfsm/page/page.js",
+      ["stackfsm.page.picture_js"] = "lua/stackfsm/page/picture.js",
       ["stackfsm.page.series_js"] = "lua/stackfsm/page/series.js",
       ["stackfsm.page.timeline_js"] = "lua/stackfsm/page/timeline.js",
     },

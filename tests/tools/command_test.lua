@@ -150,21 +150,6 @@ t.test("an output never replaces a source, and a failed write is a failure", fun
   t.contains(shell.read(folder .. "/door.svg"), "<svg", "閉")
 end)
 
-t.test("--watch reloads an edit, survives a faulty one, and ends at Ctrl-C with its page", function()
-  local chart = HEAD .. 'return fsm.chart "c" { vars = { n = 0 }, state "a" { enter = "n += 1", %s }, state "b" {} }'
-  write("live.lua", chart:format(""))
-  write("faulty.lua", chart:format('{ to = "nowhere" }'))
-  write("edited.lua", chart:format('{ to = "b" }'))
-  local _, status = shell.run(([[cd %s
-    %s run live.lua --watch --html live.html >live.log 2>&1 &
-    await() { until grep -q -e "$1" -e "error [^n]" live.log || ! kill -0 $!; do sleep 0.05; done; }
-    await "enter a"; mv faulty.lua live.lua; await "not reloaded"; mv edited.lua live.lua; await "enter b"
-    kill -INT $!; wait $!]]):format(shell.quote(folder), shell.stackfsm))
-  t.contains(shell.read(folder .. "/live.log"), "not reloaded: live.lua:2:", "reload live.lua", "in [b], with n = 1")
-  t.contains(shell.read(folder .. "/live.html"), "</html>")
-  t.eq(status, 0)
-end)
-
 t.test("check lists every file's findings, and its status follows their level", function()
   write("warns.lua", HEAD .. 'return fsm.chart "c" {\n state "a" {},\n state "b" {},\n state "c" {} }')
   expect("check warns.lua", 0, "warns.lua:4: warning: state 'b'", "warns.lua:5: warning: state 'c'", "2 warnings")

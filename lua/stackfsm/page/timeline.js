@@ -202,6 +202,8 @@ function makeTimeline(data, times, seek, onState) {
   byId("timeline").setAttribute("aria-valuemax", data.last);
   draw();
   panel.onscroll = draw;
-  window.addEventListener("resize", draw);
+  const observer = new ResizeObserver(draw);
+  observer.observe(tracks);
+  observer.observe(panel);
   return { show, zoom };
 }
