@@ -140,13 +140,12 @@ static int build_chart(lua_State *L, void *data) {
     lua_settop(L, BUILD_FIRST_ERROR);
     if (!lua_isnil(L, BUILD_FIRST_ERROR)) sfl_throw(L);
     lua_pushvalue(L, BUILD_CODE);
-    sfl_new_chart(L, build->runtime, build->chart, build->code->size ? build->code : NULL);
+    sfl_new_chart(L, build->runtime, build->chart, build->code->size ? build->code : NULL)->budget = build->budget;
     return 1;
 }
 
 void sfl_build_chart(lua_State *L, Runtime *runtime) {
-    Build build = {.runtime = runtime, .allocator = runtime->allocator};
-    if (runtime->loading && runtime->loading->desc.allocator.resize) build.allocator = runtime->loading->desc.allocator;
+    Build build = {.runtime = runtime, .allocator = *sfl_chart_allocator(runtime)};
     int status = sfl_try(L, runtime, build_chart, &build, 1, 1);
     sfsm_abandon(build.builder);
     sfsm_release(sfsm_record_value(build.records));

@@ -128,7 +128,7 @@ void sfl_begin_chart(const Reader *chart) {
     desc.update = sfl_read_action(chart, "update", sfl_call_update);
     desc.exit = sfl_read_action(chart, "exit", sfl_call_with_data);
     read_initial(chart, &desc);
-    desc.budget = read_budget(chart);
+    desc.budget = build->budget = read_budget(chart);
     desc.version = read_version(chart);
     desc.meta = sfl_read_meta(chart, NULL);
     build->code->migrate = sfl_read_function(chart, "migrate");

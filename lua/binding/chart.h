@@ -15,8 +15,9 @@ struct Chart {
     const char *tag;
     sfsm_chart *chart; /* NULL once it is collected */
     Runtime *runtime;
-    Store *code;  /* NULL if it holds no Lua values */
-    bool counted; /* false in a private state, which lasts only as long as the chart */
+    Store *code;     /* NULL if it holds no Lua values */
+    bool counted;    /* false in a private state, which lasts only as long as the chart */
+    uint32_t budget; /* as Lua declared it, or 0 */
     size_t mask;
     Name names[];
 };

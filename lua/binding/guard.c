@@ -1,19 +1,64 @@
 /* Limits a loading script with a count hook and an allocator. */
 #include "guard.h"
 
+#include "chart.h"
+#include "load.h"
+
 /* One instruction can copy megabytes, so the clock is read often. */
 enum { HOOK_INTERVAL = 100 };
+
+/* No hook runs while the core does. */
+enum { USUAL_BUDGET = 100000 };
+
+/* The allocator of the machines that a script makes while it loads. It lasts as long as any of their blocks. */
+typedef struct Meter {
+    Guard *guard; /* NULL once the load is over */
+    sfsm_allocator inner;
+    size_t references;
+} Meter;
+
+static bool affords(Guard *guard, size_t had, size_t wanted) {
+    if (wanted <= had || (guard->bytes_left >= 0 && wanted - had <= (uint64_t)guard->bytes_left)) return true;
+    if (!guard->excess) guard->excess = EXCESS_MEMORY;
+    return false;
+}
 
 static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
     Guard *guard = user;
     size_t had = block ? old_size : 0;
-    if (new_size > had && (guard->bytes_left < 0 || new_size - had > (uint64_t)guard->bytes_left)) {
-        if (!guard->excess) guard->excess = EXCESS_MEMORY;
-        return NULL;
-    }
+    if (!affords(guard, had, new_size)) return NULL;
     void *resized = guard->allocate(guard->allocator, block, old_size, new_size);
     if (resized || !new_size) guard->bytes_left += (int64_t)had - (int64_t)new_size;
     return resized;
+}
+
+static void drop_meter(Meter *meter) {
+    sfsm_allocator inner = meter->inner;
+    if (--meter->references == 0) sfl_resize(&inner, meter, sizeof *meter, 0);
+}
+
+static void *allocate_metered(void *user, void *block, size_t old_size, size_t new_size) {
+    Meter *meter = user;
+    if (meter->guard && !affords(meter->guard, old_size, new_size)) return NULL;
+    void *resized = sfl_resize(&meter->inner, block, old_size, new_size);
+    if (meter->guard && (resized || !new_size)) meter->guard->bytes_left += (int64_t)old_size - (int64_t)new_size;
+    if (resized && !block) meter->references++;
+    if (block && !new_size) drop_meter(meter);
+    return resized;
+}
+
+sfsm_allocator sfl_allocator_for(lua_State *L, const Chart *chart) {
+    Guard *guard = chart->runtime->guard;
+    if (!guard) return (sfsm_allocator){0};
+    if (chart->budget > USUAL_BUDGET)
+        sfl_error(L, "while a script loads, it cannot run a chart whose budget is past the limit of %d", USUAL_BUDGET);
+    if (!guard->meter) {
+        const sfsm_allocator *inner = sfl_chart_allocator(chart->runtime);
+        guard->meter = sfl_resize(inner, NULL, 0, sizeof *guard->meter);
+        if (!guard->meter) sfl_error(L, "out of memory");
+        *guard->meter = (Meter){guard, *inner, 1};
+    }
+    return (sfsm_allocator){allocate_metered, guard->meter};
 }
 
 /* Once it has fired it does so at every instruction, so that pcall cannot swallow it. */
@@ -54,6 +99,10 @@ void sfl_start_guard(lua_State *L, Runtime *runtime, Guard *guard, const sfsm_lo
 
 void sfl_stop_guard(lua_State *L, Runtime *runtime, Guard *guard) {
     runtime->guard = guard->outer;
+    if (guard->meter) {
+        guard->meter->guard = NULL;
+        drop_meter(guard->meter);
+    }
     lua_sethook(L, guard->hook, guard->hook_mask, guard->hook_count);
     lua_setallocf(L, guard->allocate, guard->allocator);
 }

@@ -18,6 +18,7 @@ typedef struct Guard {
     void *allocator;
     lua_Hook hook;
     int hook_mask, hook_count;
+    struct Meter *meter; /* or NULL */
 } Guard;
 
 /* Neither can raise, and nothing between them may. */
@@ -26,7 +27,11 @@ void sfl_stop_guard(lua_State *L, Runtime *runtime, Guard *guard);
 /* Pushes why the script was stopped. */
 void sfl_push_excess(lua_State *L, const Guard *guard, const char *name);
 
-/* Counts memory of the core's, which Lua's allocator does not see, against the script that is loading. */
+/* For a new machine or crowd of the chart. While a script loads under limits, it is one that counts against them; and
+ * a chart whose single calls could outlast them raises an error. */
+sfsm_allocator sfl_allocator_for(lua_State *L, const Chart *chart);
+
+/* Counts a chart's memory, which Lua's allocator does not see, against the script that is loading. */
 void sfl_charge(lua_State *L, Runtime *runtime, size_t bytes);
 
 #endif

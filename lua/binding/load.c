@@ -34,6 +34,7 @@ static void push_chunk(lua_State *L, Runtime *runtime, Loading *loading) {
     const char *problem = sfl_text_problem(loading->text, loading->length, &line);
     if (problem) refuse(L, loading, line, problem);
     loading->chunk = lua_pushfstring(L, "@%s", loading->desc.name);
+    if (!loading->desc.trusted) sfl_restrict_chunk(L, runtime, loading->chunk);
     size_t skipped = sfl_preamble_length(loading->text, loading->length);
     if (luaL_loadbufferx(L, loading->text + skipped, loading->length - skipped, loading->chunk, "t") != LUA_OK)
         sfl_throw(L);

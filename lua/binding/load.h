@@ -26,4 +26,10 @@ bool sfl_push_file(lua_State *L, Runtime *runtime, const char *path);
 /* Likewise, popping a function that answers as love.filesystem.read does: text, or nil and perhaps a reason. */
 bool sfl_push_from_function(lua_State *L, const char *path);
 
+/* What a chart that is declared just now takes its memory from. */
+static inline const sfsm_allocator *sfl_chart_allocator(const Runtime *runtime) {
+    const Loading *loading = runtime->loading;
+    return loading && loading->desc.allocator.resize ? &loading->desc.allocator : &runtime->allocator;
+}
+
 #endif

@@ -2,6 +2,7 @@
 #include "module.h"
 
 #include "handles.h"
+#include "sandbox.h"
 #include "values.h"
 #include "vars.h"
 
@@ -53,6 +54,8 @@ void sfl_make_metatables(lua_State *L, Runtime *runtime) {
 }
 
 int sfl_call_tool(lua_State *L, const char *name) {
+    if (sfl_caller_is_restricted(L))
+        sfl_error(L, "a restricted script cannot use '%s', which reads files and runs programs", name);
     lua_getglobal(L, "require");
     if (lua_isnil(L, -1)) sfl_error(L, "this needs the module '%s', and there is no `require`", name);
     lua_pushstring(L, name);

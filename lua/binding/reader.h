@@ -19,6 +19,7 @@ typedef struct Build {
     sfsm_builder *builder;
     sfsm_chart *chart;
     sfsm_record *records; /* a list of those made for constants */
+    uint32_t budget;      /* as declared, or 0 */
     size_t bytes;         /* a rough count of what the core was given */
     bool stopped;         /* the builder has failed */
     bool core_reported;

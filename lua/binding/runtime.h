@@ -30,6 +30,7 @@ typedef enum Ref {
     REF_KEYS,        /* field names that strings have read */
     REF_SOURCES,     /* the text of each function that declared a state */
     REF_OPTIONS,     /* of the script that is loading, or false */
+    REF_RESTRICTED,  /* the set of the restricted scripts' chunk names, or false */
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
     META_STATE,
     META_CHART,

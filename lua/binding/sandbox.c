@@ -53,7 +53,9 @@ static int wrap_handler(lua_State *L) {
 static void wrap_xpcall(lua_State *L) {
     static const char source[] =
         "local xpcall, wrap = ... return function(f, h, ...) return xpcall(f, wrap(h), ...) end";
-    if (luaL_loadbuffer(L, source, sizeof source - 1, "=stackfsm") != LUA_OK) sfl_throw(L);
+    static const char chunk[] = "=stackfsm";
+    sfl_restrict_chunk(L, sfl_runtime(L), chunk);
+    if (luaL_loadbuffer(L, source, sizeof source - 1, chunk) != LUA_OK) sfl_throw(L);
     sfl_allow_compiling(L, -1, false);
     lua_insert(L, -2);
     lua_pushcfunction(L, wrap_handler);
@@ -185,4 +187,33 @@ void sfl_push_string_metatable(lua_State *L) {
     lua_settop(L, copy_at);
     push_library(L, "string", string_names);
     lua_setfield(L, copy_at, "__index");
+}
+
+void sfl_restrict_chunk(lua_State *L, const Runtime *runtime, const char *chunk) {
+    if (sfl_push_ref(L, runtime, REF_RESTRICTED) != LUA_TTABLE) {
+        lua_pop(L, 1);
+        lua_newtable(L);
+        lua_pushvalue(L, -1);
+        sfl_set_ref(L, runtime, REF_RESTRICTED);
+    }
+    lua_pushboolean(L, true);
+    lua_setfield(L, -2, chunk);
+    lua_pop(L, 1);
+}
+
+/* The nearest Lua function decides. A script can also hand a method to the library as a callback, so inside the
+ * library that function must be the direct caller. */
+bool sfl_caller_is_restricted(lua_State *L) {
+    const Runtime *runtime = sfl_runtime(L);
+    int top = lua_gettop(L);
+    bool any = sfl_push_ref(L, runtime, REF_RESTRICTED) == LUA_TTABLE;
+    bool inside = runtime->depth || runtime->job, restricted = any && inside;
+    lua_Debug caller;
+    for (int level = 1; any && lua_getstack(L, level, &caller) && lua_getinfo(L, "S", &caller); level++) {
+        bool is_lua = *caller.what != 'C';
+        if (is_lua) restricted = sfl_push_raw(L, top + 1, caller.source) != LUA_TNIL;
+        if (is_lua || inside) break;
+    }
+    lua_settop(L, top);
+    return restricted;
 }

@@ -50,15 +50,12 @@ static void check_born(lua_State *L, sfsm_machine *machine, const Birth *birth, 
     sfl_error(L, "out of memory");
 }
 
-static void charge_for_machine(lua_State *L, const Chart *chart) {
-    if (chart->runtime->guard) sfl_charge(L, chart->runtime, sfsm_count(chart->chart, SFSM_VAR) * sizeof(double));
-}
-
 sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
-    charge_for_machine(L, sfl_check_chart(L, 1));
+    sfsm_allocator allocator = sfl_allocator_for(L, sfl_check_chart(L, 1));
     Owner *owner = sfl_new_owner(L, 1, TAG_MACHINE);
     int box_at = lua_gettop(L);
     Birth birth = read_options(L, options_at);
+    birth.desc.allocator = allocator;
     sfl_new_machine_table(L, box_at);
     read_watcher(L, options_at, &birth);
     sfl_init_frame(frame, L, &owner->box, box_at, lua_gettop(L));
@@ -97,7 +94,6 @@ int sfl_crowd_spawn(lua_State *L) {
     Frame crowd, frame;
     sfl_crowd_frame(L, &crowd, 2);
     sfl_check_options(L, 2, options);
-    charge_for_machine(L, crowd.box->owner->chart);
     Birth birth = read_options(L, 2);
     Box *box = sfl_new_member(&crowd);
     read_watcher(L, 2, &birth);
@@ -118,7 +114,7 @@ int sfl_chart_crowd(lua_State *L) {
     static const char *const options[] = {"shared", "kernel", NULL};
     sfl_check_chart(L, 1);
     sfl_check_options(L, 2, options);
-    sfsm_crowd_desc desc = {0};
+    sfsm_crowd_desc desc = {.allocator = sfl_allocator_for(L, lua_touserdata(L, 1))};
     if (sfl_push_option(L, 2, "kernel", LUA_TSTRING)) desc.kernel = lua_tostring(L, -1);
     Owner *owner = sfl_new_owner(L, 1, TAG_CROWD);
     int box_at = lua_gettop(L);

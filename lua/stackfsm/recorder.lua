@@ -84,6 +84,8 @@ end
 ---Reads the chart, if it is not the one read last. A recorder does so by itself at each frame.
 ---@param chart stackfsm.Chart
 function Recorder:follow(chart)
+  -- A restricted script can replace the method `chart` of its machine, and a forged description could name any file.
+  if type(chart) ~= "userdata" then error("a recorder needs a chart, not a " .. type(chart), 0) end
   if chart == self.chart then return end
   self.chart, self.model, self.triggers = chart, model.of(chart, self.options), {}
   for number, trigger in ipairs(self.model.chart.triggers) do

@@ -58,6 +58,41 @@ t.test("what a script changes is its own", function()
   t.ok(rawequal(getmetatable "", metatable))
 end)
 
+t.test("a script cannot use the tools, which reach files and programs, but its host can", function()
+  for _, use in ipairs {
+    "m:record()", "m:chart():graph 'svg'", "m:chart():check()", "assert(pcall(m.record, m))",
+    "assert(xpcall(m.record, tostring, m))", "local _ = setmetatable({ m.vars }, { __index = m.record }).x",
+    "fsm.chart 'd' { functions = { f = m.record }, fsm.state 'a' { enter = 'f()' } }:new { context = m }",
+    "fsm.chart 'd' { fsm.state 'a' { routine = m.record } }:new { context = m }",
+  } do
+    local script = ("local fsm = require 'stackfsm' local function use(_, m) %s end\n"):format(use)
+    t.contains(refusal(script .. "use(nil, fsm.chart 'c' { fsm.state 'a' {} }:new())"), "restricted script cannot use")
+    script = script .. "return fsm.chart 'c' { meta = use, fsm.state 'a' { update = use } }"
+    local chart = assert(fsm.load_string(script))
+    local m = chart:new()
+    t.raises(function() m:update() end, "restricted script cannot use")
+    t.raises(function() chart:meta()(nil, m) end, "restricted script cannot use")
+    t.contains(chart:graph "dot", "digraph")
+    t.contains(select(2, pcall(chart.graph, chart)), "digraph")
+    fsm.chart "host" { fsm.state "a" { enter = function() t.contains(chart:graph "dot", "digraph") end } }:new()
+  end
+end)
+
+t.test("a script cannot have its host's recorder read a file for it", function()
+  local m = assert(fsm.load_string [[local fsm = require "stackfsm"
+    return fsm.chart "c" { fsm.state "a" { update = function(_, m) m.chart = function() return {} end end } }]]):new()
+  local recorder = m:record()
+  m:update()
+  t.raises(function() recorder:frame() end, "needs a chart")
+end)
+
+t.test("a script's scenario is a .ks file in its own folder", function()
+  for name, reason in pairs { ["../x.ks"] = "own folder", ["/x.ks"] = "own folder", ["notes.txt"] = "end in .ks" } do
+    local text = "local fsm = require 'stackfsm' return fsm.chart 'c' { fsm.state 'a' { scenario = %q } }"
+    t.contains(select(2, with_file(text:format(name), fsm.load)), reason)
+  end
+end)
+
 t.test("env = _G trusts a script", function()
   t.ok(rawequal(result_of("result = io", { env = setmetatable({}, { __index = _G }) }), io))
 end)
@@ -91,6 +126,16 @@ t.test("loops that no hook can see are refused", function()
   t.contains(refusal "setmetatable({}, { __gc = true })", "__gc")
 end)
 
+t.test("a machine that a script runs cannot outlast the limits, and is free of them after the load", function()
+  t.contains(refusal [[local fsm = require "stackfsm"
+    fsm.chart "c" { budget = 4e9, fsm.state "a" { { always = true, to = "a" } } }:new()]], "budget is past the limit")
+  local m = result_of([[local fsm = require "stackfsm"
+    result = fsm.chart "c" { vars = { s = "x" }, fsm.state "a" { update = "s = s .. s" } }:new()]],
+    { max_memory = 1e6 })
+  for _ = 1, 22 do m:update() end
+  t.eq(#m.vars.s, 2 ^ 22)
+end)
+
 t.test("runaway allocation is stopped, also under pcall", function()
   for _, greed in ipairs {
     "local s = 'x' while true do s = s .. s end",
@@ -98,6 +143,13 @@ t.test("runaway allocation is stopped, also under pcall", function()
     "pcall(string.rep, 'x', 1e9)",
     [[local fsm, all, text = require "stackfsm", {}, ("x"):rep(1e6)
       for i = 1, 100 do all[i] = fsm.chart "c" { vars = { a = text }, fsm.state "a" {} } end]],
+    [[local fsm = require "stackfsm"
+      local m = fsm.chart "c" { fsm.state "a" { data = { ("x"):rep(1e4) }, update = "push('a')" } }:new()
+      while true do pcall(m.update, m) end]],
+    [[local fsm = require "stackfsm"
+      local crowd = fsm.chart "c" { vars = { s = "x" }, fsm.state "a" { update = "s = s .. s" } }:crowd()
+      for _ = 1, 100 do crowd:spawn() end
+      for _ = 1, 20 do crowd:update() end]],
   } do
     t.contains(refusal(greed, { max_memory = 8e6 }), "limit on memory")
   end
