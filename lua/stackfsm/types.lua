@@ -41,6 +41,8 @@
 ---@field run? stackfsm.Run Makes the state a step: it is taken off the stack, and runs once.
 ---@field routine? fun(context: any, m: stackfsm.Machine, data: any) Runs as a coroutine, which may wait and call.
 ---@field scenario? string Makes the state a step that plays this file.
+---@field read? fun(path: string): string?, string? Gives the text of each of the scenario's files, in place of the disk.
+---@field lenient? boolean The scenario's mistakes are left for `chart:check()`, and playing it fails.
 ---@field data? any Copied afresh whenever the state is given no data.
 ---@field initial? string The descendant to start in. Default: the first child.
 ---@field parallel? boolean All children are active together.
@@ -289,6 +291,22 @@ function Machine:wait(seconds) end
 ---@param data? any
 ---@return any result What the pop gave.
 function Machine:call(name, data) end
+
+---Exits everything above the nearest scenario on the stack, and makes it go on at the label.
+---@param label? string Default: the file's start.
+---@param file? string Default: the scenario's present one.
+function Machine:jump(label, file) end
+
+---@class stackfsm.Location
+---@field file string Within the first file's folder.
+---@field label string Empty before the first.
+---@field title? string The label's.
+---@field line integer
+---@field moved boolean It was saved on a line that has since been taken out, and goes on from this one.
+
+---Where the nearest scenario on the stack is.
+---@return stackfsm.Location?
+function Machine:where() end
 
 ---Starts to record what happens, for a trace. It takes over the watcher.
 ---@param options? stackfsm.RecordOptions

@@ -3,8 +3,8 @@ local t = require "harness"
 local fsm = require "stackfsm"
 local markdown = dofile(t.folder .. "/docs/markdown.lua")
 
-local annotations = markdown.read("lua/stackfsm/types.lua")
-local reference = markdown.read("docs/reference.md")
+local annotations = markdown.read("lua/stackfsm/types.lua") .. markdown.read("lua/stackfsm/novel_types.lua")
+local reference = markdown.read("docs/reference.md") .. markdown.read("docs/novel.md")
 
 local function set_of(iterator, set)
   set = set or {}
@@ -42,6 +42,7 @@ local chart = fsm.chart "sample" { fsm.state "only" {} }
 
 for _, api in ipairs {
   { "fsm", "fsm.", fsm, fields_of("stackfsm") },
+  { "novel", "novel.", (require "stackfsm.novel") },
   { "Chart", "chart:", methods_of(chart) },
   { "Machine", "m:", methods_of(chart:new()) },
   { "Crowd", "crowd:", methods_of(chart:crowd()) },

@@ -90,16 +90,15 @@ function play.run(args)
     save_path = args.save or args.story .. ".save",
   }
   if not args.auto then files.check_output(session.save_path, { args.story }) end
+  -- The option outranks the speed that was remembered.
   local speed = session.machine.vars["sf.text_speed"]
-  local store_memory = not args.auto and open_memory(session)
+  if not args.auto then session.store_memory = open_memory(session) end
   session.machine.vars["sf.text_speed"] = speed
   if args.load then failure.unless(session:load()) end
 
-  local finished, problem = pcall(session.run, session)
-  screen:end_line()
-  if store_memory then store_memory() end
+  session:run()
   if next(passed_over) then session:note(summary_of(passed_over)) end
-  if not finished or session.problem then failure.raise(session.problem or tostring(problem)) end
+  if session.problem then failure.raise(session.problem) end
   return 0
 end
 

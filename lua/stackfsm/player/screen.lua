@@ -10,8 +10,8 @@ local SPEAKER_STYLES = { "1;33", "1;32", "1;35", "1;34", "1;36" }
 ---@field colour boolean
 ---@field column integer
 ---@field spaced boolean The last line is blank.
+---@field number integer? The page's.
 ---@field page string The page's text, as far as it has been laid out.
----@field printed integer Bytes of it.
 ---@field glyphs stackfsm.Glyph[] Of the last text that was added to it.
 ---@field next_glyph integer
 ---@field offset integer Where those start in the page.
@@ -83,6 +83,7 @@ end
 ---@param kind "note"|"title"|"problem"
 ---@param message string
 function Screen:announce(kind, message)
+  self:print_up_to(#self.page)
   self:blank_line()
   self:paragraph(STYLES[kind], "", kind == "title" and "== " .. message .. " ==" or message)
   self:blank_line()
@@ -98,8 +99,7 @@ end
 
 ---Forgets what has been printed, so that the next `show` prints its whole page.
 function Screen:new_page()
-  self.page, self.printed, self.glyphs, self.next_glyph, self.offset, self.speaker = "", 0, {}, 1, 0, nil
-  self.spaces = ""
+  self.page, self.glyphs, self.next_glyph, self.offset, self.speaker, self.spaces = "", {}, 1, 0, nil, ""
 end
 
 ---@param shown integer Bytes of the page.
@@ -108,14 +108,18 @@ function Screen:print_up_to(shown)
     self:put(self.glyphs[self.next_glyph])
     self.next_glyph = self.next_glyph + 1
   end
-  self.printed = shown
 end
 
 ---Prints what is new in the view's text.
 ---@param view stackfsm.View
 function Screen:show(view)
   local page = view.text .. view.rest
-  if #view.text < self.printed or page:sub(1, #self.page) ~= self.page then self:new_page() end
+  if view.number ~= self.number then
+    -- The frame that typed the end of the old page may also have cleared it.
+    self:print_up_to(#self.page)
+    self:new_page()
+    self.number = view.number
+  end
   if #page > #self.page then
     self:print_up_to(#self.page)
     if self.page == "" or view.speaker ~= self.speaker then

@@ -3,7 +3,7 @@ local novel = require "stackfsm.novel"
 local store = require "stackfsm.player.store"
 local terminal = require "stackfsm.terminal"
 
-local HELP = "Enter: go on | 1-9: choose | b: back | f: skip read text | h: history | s: save | l: load | q: quit"
+local HELP = "Enter goes on, and a number chooses.\nb back  f skip read text  h history  s save  l load  q quit  ? help"
 local FRAME = 1 / 60
 local AT_ONCE = 1e9 -- seconds: enough for any text or pause
 local HISTORY_SHOWN = 20
@@ -14,11 +14,19 @@ local HISTORY_SHOWN = 20
 ---@field input "keys"|"lines"|"none"
 ---@field planned integer[] Choices to make without asking.
 ---@field save_path string
+---@field store_memory fun()? Writes the read marks and `sf.` variables.
 ---@field rushing boolean? Shows everything up to the next wait at once.
 ---@field over boolean?
 ---@field problem string? What ended it, if the story or a planned choice was at fault.
 local Session = {}
 Session.__index = Session
+
+---An error of the library's, without the chart and state, which mean nothing to a reader.
+---@param problem any
+---@return string
+local function for_reader(problem)
+  return (tostring(problem):gsub("^[^\n]-chart '[^\n]-': ", ""))
+end
 
 ---@param fields stackfsm.Session
 ---@return stackfsm.Session
@@ -35,7 +43,7 @@ function Session:load()
   local save, problem = store.read(self.save_path)
   if not save then return nil, problem end
   local restored, refusal = pcall(self.machine.restore, self.machine, save)
-  if not restored then return nil, self.save_path .. ": " .. tostring(refusal) end
+  if not restored then return nil, self.save_path .. ": " .. for_reader(refusal) end
   local place = self.machine:where()
   if place and place.moved then
     self:note(("The saved line is no longer in the story. Going on at %s:%d."):format(place.file, place.line))
@@ -49,8 +57,9 @@ local COMMANDS = {
   b = function(self) self:note(novel.back(self.machine) and "Back." or "This is as far back as it goes.") end,
   s = function(self)
     local saved, problem = store.write(self.save_path, self.machine:save())
-    if saved then return self:note("Saved in " .. self.save_path) end
-    self:complain("Not saved. " .. problem)
+    if not saved then return self:complain("Not saved. " .. problem) end
+    self:note("Saved in " .. self.save_path)
+    self.store_memory()
   end,
   l = function(self)
     local loaded, problem = self:load()
@@ -101,26 +110,26 @@ function Session:choose(view, number)
   local choice = view.choices[number]
   if not choice then return false end
   self.screen:chosen(choice)
-  novel.choose(self.machine, number)
-  self.screen:new_page()
+  -- A choice in a save may lead to a label that has since been taken out. The others can still be taken.
+  local taken, problem = pcall(novel.choose, self.machine, number)
+  if not taken and self.input == "none" then error(problem, 0) end
+  if not taken then self:complain(for_reader(problem)) end
   return true
 end
 
 ---@param view stackfsm.View
-function Session:click(view)
-  novel.click(self.machine)
-  if view.waiting == "page" then self.screen:new_page() end
-end
-
----@param view stackfsm.View
 function Session:answer_unasked(view)
-  if view.waiting ~= "choice" then return self:click(view) end
+  if view.waiting ~= "choice" then return novel.click(self.machine) end
   local number = table.remove(self.planned, 1)
   self.over = not self:choose(view, number)
   if self.over and number then
     self.problem = ("there is no choice %d here, only 1 to %d"):format(number, #view.choices)
   end
 end
+
+---@param view stackfsm.View
+---@return boolean
+function Session:has_ended(view) return self.machine:done() or view.waiting == "stop" end
 
 ---@param view stackfsm.View
 function Session:answer(view)
@@ -136,9 +145,13 @@ function Session:answer(view)
       return self.screen:new_page()
     elseif view.waiting == "choice" then
       if self:choose(view, tonumber(key)) then return end
+      if self.input == "lines" and key ~= "" then self:note(("Choose from 1 to %d."):format(#view.choices)) end
+    elseif key == "" and self:has_ended(view) then
+      self.over = true
+      return
     elseif key == "" or key == "f" then
-      novel.skip(self.machine, key == "f")
-      return self:click(view)
+      novel.skip(self.machine, key == "f" and not self:has_ended(view))
+      return novel.click(self.machine)
     end
   end
 end
@@ -166,16 +179,16 @@ function Session:frame(dt)
   return view
 end
 
----Plays until the story ends or the reader leaves. Raises the story's errors.
-function Session:run()
-  if self.input == "keys" then self:note(HELP) end
+function Session:play()
+  if self.input ~= "none" and terminal.is_terminal("stdin") then self:note(HELP) end
   local dt = 0
   while not self.over do
     local view = self:frame(dt)
     dt = 0
-    if self.machine:done() or view.waiting == "stop" then
-      self:note("The end.")
-      self.over = true
+    if self:has_ended(view) then
+      self:note(self.input == "keys" and "The end. Enter leaves; b goes back." or "The end.")
+      if self.input ~= "keys" then return end
+      self:answer(view)
     elseif view.skipping or view.waiting == "text" or view.waiting == "time" then
       dt = self:pass_time(view)
     else
@@ -183,7 +196,17 @@ function Session:run()
       self:answer(view)
     end
   end
+end
+
+---Plays until the story ends or fails, or the reader leaves.
+function Session:run()
+  local finished, problem = pcall(self.play, self)
+  if not finished then
+    self.problem = for_reader(problem)
+    self.screen:show(novel.view(self.machine))
+  end
   self.screen:end_line()
+  if self.store_memory then self.store_memory() end
 end
 
 return Session
