@@ -104,11 +104,12 @@ endif
 # A sanitized module needs a sanitized interpreter, so the tests run in a small one of our own.
 lua_test_host = executable('lua_host', 'support/lua_host.c', dependencies: lua_dep)
 test_env.set('LUA_TEST_HOST', lua_test_host.full_path())
+example_reader = executable('reader', '../docs/examples/reader.c', dependencies: stackfsm_dep)
 example_host = executable('host', '../docs/examples/host.c', dependencies: stackfsm_lua_dep)
 foreach name : lua_tests
   test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300,
     suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []),
-    depends: [example_host, lua_module, terminal_module],
+    depends: [example_host, example_reader, lua_module, terminal_module],
   )
 endforeach
 

@@ -24,9 +24,10 @@ programs = []
 foreach name : [
   'crowds',
   'lone',
+  'scenarios',
 ]
   programs += executable(name, name + '.c',
-    c_args: by_hand_args, link_with: shapes, dependencies: [stackfsm_dep, name == 'lone' ? boost : []], build_by_default: false,
+    c_args: by_hand_args, link_with: shapes, dependencies: [support_dep, name == 'lone' ? boost : []], build_by_default: false,
   )
 endforeach
 

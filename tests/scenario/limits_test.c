@@ -182,6 +182,91 @@ TEST(every_allocation_may_fail) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(each_limit_holds_at_and_refuses_past), cmocka_unit_test(macros_that_multiply_are_refused),
-          cmocka_unit_test(memory_is_linear_in_size), cmocka_unit_test(a_host_plays_jumps_and_asks_where),
-          cmocka_unit_test(every_allocation_may_fail))
+static const char novel_story[] = "[macro name=say]\n#%who\n[emb exp=mp.what][r][endmacro][eval exp='sf.n += 1']\n"
+                                  "[say who=Io what=Hello][l]there[p][wait time=10]Well?\n"
+                                  "[link target=a]A&amp;[endlink][glink text=B target=a][s]\n*a\nThe end[p][s]";
+
+static sfsm_status fetch_all(sfsm_machine *m) {
+    sfsm_status (*const getters[])(sfsm_machine *, sfsm_value *) = {sfsm_novel_view, sfsm_novel_backlog,
+                                                                    sfsm_novel_memory};
+    sfsm_status status = SFSM_OK;
+    for (size_t i = 0; i < COUNT_OF(getters) && status == SFSM_OK; i++) {
+        sfsm_value value = sfsm_nil();
+        status = getters[i](m, &value);
+        if (status == SFSM_OK && getters[i] == sfsm_novel_memory) status = sfsm_novel_remember(m, value);
+        sfsm_release(value);
+    }
+    return status;
+}
+
+/* Reads to the last [s], with one step back on the way, and stops at the first failure. */
+static sfsm_status read_novel(sfsm_machine *m, bool steps_back) {
+    sfsm_status status = SFSM_OK;
+    for (int frame = 0; frame < 100; frame++) {
+        sfsm_page page;
+        if (status >= SFSM_OK) status = sfsm_update(m, 1);
+        if (status >= SFSM_OK) status = fetch_all(m);
+        if (status < SFSM_OK) return status;
+        assert_ok(sfsm_novel_page(m, &page));
+        if (page.waiting && strcmp(page.waiting, "stop") == 0) return SFSM_OK;
+        if (page.choice_count && steps_back) {
+            steps_back = false;
+            status = sfsm_novel_back(m);
+        } else {
+            status = page.choice_count ? sfsm_novel_choose(m, 1) : sfsm_novel_click(m);
+        }
+    }
+    return SFSM_RUNAWAY;
+}
+
+static sfsm_chart *build_novel(const char *source, test_heap *heap, sfsm_error *error) {
+    Text text = {(char *)source, strlen(source), 0};
+    sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){.allocator = heap_allocator(heap)});
+    STATE(b, .name = "story", .scenario = {.file = "main.ks", .read = read_main, .user = &text});
+    sfsm_add_novel(b, NULL);
+    return sfsm_build(b, error);
+}
+
+TEST(every_allocation_of_the_novel_may_fail) {
+    for (size_t n = 1;; n++) {
+        test_heap heap = {.fail_from = n};
+        sfsm_error error;
+        sfsm_chart *chart = build_novel(novel_story, &heap, &error);
+        sfsm_machine *m = chart ? sfsm_new(chart, NULL, &error) : NULL;
+        sfsm_status status = m ? read_novel(m, true) : error.status;
+        assert_int_equal(status, heap.refusals ? SFSM_NO_MEMORY : SFSM_OK);
+        heap.fail_from = 0;
+        if (m && status != SFSM_OK) {
+            assert_ok(sfsm_jump(m, "a", NULL));
+            assert_ok(read_novel(m, false));
+        }
+        sfsm_free(m);
+        sfsm_chart_free(chart);
+        assert_int_equal(heap.blocks, 0);
+        if (!heap.refusals) break;
+    }
+}
+
+TEST(typing_and_waiting_allocate_nothing) {
+    test_heap heap = {0};
+    sfsm_chart *chart = build_novel("Forty characters take a second to appear.[p]", &heap, NULL);
+    sfsm_machine *m = sfsm_new(chart, NULL, NULL);
+    sfsm_page page;
+    for (int phase = 0; phase < 2; phase++) {
+        assert_ok(sfsm_update(m, phase * 10));
+        size_t before = heap.allocations;
+        for (int frame = 0; frame < 50; frame++) {
+            assert_ok(sfsm_update(m, 0.01));
+            assert_ok(sfsm_novel_page(m, &page));
+        }
+        assert_int_equal(heap.allocations, before);
+        assert_int_equal(page.shown, phase ? page.length : 20);
+    }
+    sfsm_free(m);
+    sfsm_chart_free(chart);
+}
+
+RUN_TESTS(cmocka_unit_test(every_allocation_of_the_novel_may_fail),
+          cmocka_unit_test(typing_and_waiting_allocate_nothing), cmocka_unit_test(each_limit_holds_at_and_refuses_past),
+          cmocka_unit_test(macros_that_multiply_are_refused), cmocka_unit_test(memory_is_linear_in_size),
+          cmocka_unit_test(a_host_plays_jumps_and_asks_where), cmocka_unit_test(every_allocation_may_fail))

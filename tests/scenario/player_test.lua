@@ -1,0 +1,165 @@
+-- `stackfsm play`, run as a program.
+local shell = require "shell"
+local t = require "harness"
+local text = require "stackfsm.text"
+
+local folder = shell.scratch("player")
+local count = 0
+
+local function write(source)
+  count = count + 1
+  shell.write(("%s/%d.ks"):format(folder, count), source)
+  return count .. ".ks"
+end
+
+local function run(before, command) return shell.run(("cd %s && %s %s"):format(shell.quote(folder), before, command)) end
+
+-- `input` has a character for each line, and "." for an empty one.
+local function play(arguments, input)
+  local lines = (input or ""):gsub(".", "%0\\n"):gsub("%.", "")
+  return run(("printf '%s' |"):format(lines), shell.stackfsm .. " play " .. arguments)
+end
+
+local function shows(arguments, input, expected) t.eq({ play(arguments, input) }, { expected, 0 }) end
+
+local function fails(arguments, status, ...)
+  local output, actual = play(arguments)
+  t.contains(output, ...)
+  t.eq({ actual, output:find("traceback") }, { status })
+end
+
+local FORK = "*top\nWhere?[glink text=Left target=l][glink text=Right target=r][s]\n*l\nL[p][jump target=top]\n*r\nR[p]"
+local ASKED = "Where?\n\n  1. Left\n  2. Right\n"
+
+t.test("--auto follows --choose, and stops when the choices run out", function()
+  local name = write(FORK)
+  shows(name .. " --auto", nil, ASKED)
+  shows(name .. " --auto --choose 1", nil, ASKED .. "  > Left\n\nL\n\n" .. ASKED)
+  shows(name .. " --auto --choose 2,1", nil, ASKED .. "  > Right\n\nR\n\nThe end.\n\n")
+  t.eq(run("ls", name .. "*"), name .. "\n")
+  fails(name .. " --auto --choose 3", 1, "no choice 3 here, only 1 to 2")
+  fails(name .. " --choose 1,,x", 2, "numbers like 1,2,1")
+end)
+
+t.test("no text is lost when it is cleared with no wait, or is followed by a title", function()
+  local name = write("#A\none\n#B\ntwo[cm]two[er]three\n*x|Title\n#\nfour[wait time=60000]")
+  local expected = "A:\none\n\nB:\ntwo\n\nB:\ntwo\n\nB:\nthree\n\n== Title ==\n\nfour\n\nThe end.\n\n"
+  shows(name .. " --auto", nil, expected)
+  shows(name .. " --auto --speed 0", nil, expected)
+end)
+
+t.test("unknown tags are counted at the end", function()
+  t.contains(play(write("[bg][a][bg]x") .. " --auto"), "Passed over 3 tags that this player does not know: a (1), bg (2)")
+end)
+
+t.test("wrapping knows words, wide characters and their punctuation", function()
+  local function wraps(source, expected) shows(write(source) .. " --auto --width 10", nil, expected .. "\n\nThe end.\n\n") end
+  wraps("one two three four", "one two\nthree four")
+  wraps("abcdefghijklm n", "abcdefghij\nklm n")
+  wraps("あいうえおかきくけこさ", "あいうえお\nかきくけこ\nさ")
+  wraps("あいうえお。かき「く」", "あいうえ\nお。かき\n「く」")
+  wraps(("e\204\129"):rep(10) .. " x", ("e\204\129"):rep(10) .. "\nx")
+  for line in play(shell.quote(t.root .. "/scripts/lighthouse/ja.ks") .. " --auto --choose 1,1 --width 21"):gmatch("[^\n]+") do
+    t.ok(text.width(line) <= 21, line)
+  end
+end)
+
+t.test("control characters never reach the terminal", function()
+  local bad = "\27]0;x\7\8\127\194\155"
+  local sources = {
+    ("*a|T%s\n#N%s\nt%s[emb exp=\"'\\r\\27\\155'\"][p]\n@tag%s\n[glink text='c%s&#155;' target=a][s]"):gsub("%%s", (bad:gsub("%%", "%%%%"))),
+    "[jump target='" .. bad .. "']",
+    "[wait time='" .. bad .. "']",
+    "[jump target=&\"'\\27'\"]",
+  }
+  for _, source in ipairs(sources) do
+    local output = play(write((source:gsub("\27%]", "\27"))), ".h1")
+    t.contains(output, "\\x1B" )
+    t.eq({ output:find("[^\n -~]") }, {}, output)
+  end
+end)
+
+t.test("a story's mistakes name its file and line", function()
+  local name = write("a\n[jump target=*x]")
+  t.eq({ play(name) }, { ("stackfsm: %s:2: [jump]: no label '*x' in '%s'\n"):format(name, name), 1 })
+  name = write("a\n[wait time=soon]")
+  t.eq({ play(name) }, { ("a\nstackfsm: %s:2: [wait] needs a time in milliseconds, not 'soon'\n"):format(name), 1 })
+  fails("gone.ks", 1, "gone.ks")
+  fails(write("*a\n[jump target=a]"), 1, "budget")
+end)
+
+local PAGES = "*a\nThe first page.[p]\nA second one follows.[p]\nThird.[p]\n"
+
+t.test("back, history, save and load", function()
+  local name = write(PAGES)
+  local output = play(name, ".bb.s.hlq"):gsub("\n+", "/")
+  t.eq(output, table.concat({
+    "The first page.", "A second one follows.", "Back.", "The first page.", "This is as far back as it goes.",
+    "The first page.", "A second one follows.", "Saved in " .. name .. ".save", "A second one follows.", "Third.",
+    "History:", "  | The first page.", "  | A second one follows.", "  | Third.", "Third.", "Loaded.",
+    "A second one follows.", "",
+  }, "/"))
+  shows(name .. " --load --auto", nil, "A second one follows.\n\nThird.\n\nThe end.\n\n")
+end)
+
+t.test("a save says where it went on if its line is gone, and is refused if its label is", function()
+  local name = write(PAGES)
+  play(name, ".s")
+  shell.write(folder .. "/" .. name, "*a\nThe first page.[p]\nThird.[p]\n")
+  t.contains(play(name .. " --load --auto"), "Going on at " .. name .. ":3.", "Third.")
+  shell.write(folder .. "/" .. name, "*b\nOther.[p]")
+  fails(name .. " --load", 1, name .. ".save", "no label '*a'")
+  t.contains(play(name, "l."), "Not loaded.", "The end.")
+end)
+
+t.test("a saved choice whose label is gone is refused, and the others work", function()
+  local name = write(FORK)
+  play(name, "s")
+  shell.write(folder .. "/" .. name, (FORK:gsub("=l%]", "=left]"):gsub("%*l\n", "*left\n")))
+  t.contains(play(name .. " --load", "12."), "no label '*l'", "R\n\nThe end.")
+end)
+
+t.test("read marks and sf outlive a sitting", function()
+  local name = write("[eval exp='sf.n += 1']Run [emb exp=sf.n].[p]" .. PAGES:sub(4))
+  play(name, "..")
+  shows(name, "f", "Run 2.\n\nThe first page.\n\nA second one follows.\n\nThird.\n")
+end)
+
+t.test("a save that is cut off leaves the one before it", function()
+  local name = write("short[p]" .. ("long "):rep(2000) .. "[p]")
+  play(name, "s")
+  local before = shell.read(folder .. "/" .. name .. ".save")
+  -- The limit on a file's size kills the player in mid-write; with the signal ignored, the write fails instead.
+  for trap, expected in pairs { [""] = "long", ["trap '' XFSZ;"] = "Not saved." } do
+    local output = run(("printf '\\ns\\n' | (%s ulimit -c 0; ulimit -f 4;"):format(trap), shell.stackfsm .. " play " .. name .. ")")
+    t.contains(output, expected)
+    t.eq({ output:find("Saved in"), shell.read(folder .. "/" .. name .. ".save") }, { nil, before })
+  end
+end)
+
+t.test("damaged files are named and left alone, and a story is never overwritten", function()
+  local name = write(PAGES)
+  for _, damage in ipairs { "", "{\"format\":", "[1]", "7" } do
+    shell.write(folder .. "/" .. name .. ".save", damage)
+    fails(name .. " --load", 1, name .. ".save")
+    local memory = shell.write(folder .. "/" .. name .. ".save.memory", damage)
+    t.contains(play(name, "..."), name .. ".save.memory", "The end.")
+    t.eq(shell.read(memory), damage)
+  end
+  fails(name .. " --save " .. name, 1, "source file")
+end)
+
+t.test("on a terminal it takes single keys, in colour unless NO_COLOR is set", function()
+  if select(2, shell.run("script --version | grep util-linux")) ~= 0 then t.skip("no `script` from util-linux") end
+  local function on_terminal(environment)
+    local command = shell.quote(shell.stackfsm .. " play --speed 0 " .. write(FORK))
+    -- Keys that come before the choice are ignored or only hurry the text, so it is pressed until the story is left.
+    return run("(while printf '2\\n'; do sleep 0.05; done) 2>/dev/null | TERM=xterm " .. environment, "script -qec " .. command .. " /dev/null")
+  end
+  local output, status = on_terminal("NO_COLOR=")
+  t.contains(output, "\27[36m  2. Right\27[0m", "> Right", "The end.")
+  t.eq(status, 0)
+  t.eq(on_terminal("NO_COLOR=1"):find("\27"), nil)
+end)
+
+t.done()
