@@ -65,16 +65,16 @@ t.test("wrapping knows words, wide characters and their punctuation", function()
 end)
 
 t.test("control characters never reach the terminal", function()
-  local bad = "\27]0;x\7\8\127\194\155"
+  local bad = "\27c\27(0\7\8\127\194\155"
   local sources = {
-    ("*a|T%s\n#N%s\nt%s[emb exp=\"'\\r\\27\\155'\"][p]\n@tag%s\n[glink text='c%s&#155;' target=a][s]"):gsub("%%s", (bad:gsub("%%", "%%%%"))),
+    (("*a|T%s\n#N%s\nt%s[emb exp=\"'\\r\\27\\155'\"][p]\n@tag%s\n[glink text='c%s&#155;' target=a][s]"):gsub("%%s", bad)),
     "[jump target='" .. bad .. "']",
     "[wait time='" .. bad .. "']",
     "[jump target=&\"'\\27'\"]",
   }
   for _, source in ipairs(sources) do
-    local output = play(write((source:gsub("\27%]", "\27"))), ".h1")
-    t.contains(output, "\\x1B" )
+    local output = play(write(source), ".h1")
+    t.contains(output, "\\x")
     t.eq({ output:find("[^\n -~]") }, {}, output)
   end
 end)

@@ -56,7 +56,9 @@ local COMMANDS = {
   ["?"] = function(self) self:note(HELP) end,
   b = function(self) self:note(novel.back(self.machine) and "Back." or "This is as far back as it goes.") end,
   s = function(self)
-    local saved, problem = store.write(self.save_path, self.machine:save())
+    local made, save = pcall(self.machine.save, self.machine)
+    if not made then return self:complain("Not saved. " .. for_reader(save)) end
+    local saved, problem = store.write(self.save_path, save)
     if not saved then return self:complain("Not saved. " .. problem) end
     self:note("Saved in " .. self.save_path)
     self.store_memory()
