@@ -5,5 +5,5 @@ include_files = { "**/*.lua", "*.rockspec", "lua/bin/stackfsm", ".luacheckrc" }
 exclude_files = { "build*/**" }
 
 -- Declarations with no bodies, for editors.
-files["lua/stackfsm/types.lua"] = { unused = false, ignore = { "241" } }
+files["lua/stackfsm/*types.lua"] = { unused = false, ignore = { "241" } }
 files["docs/examples/love"] = { std = "+love" }

@@ -162,6 +162,7 @@ build = {
     ["stackfsm.graph.order"] = "lua/stackfsm/graph/order.lua",
     ["stackfsm.graph.svg"] = "lua/stackfsm/graph/svg.lua",
     ["stackfsm.model"] = "lua/stackfsm/model.lua",
+    ["stackfsm.novel_types"] = "lua/stackfsm/novel_types.lua",
     ["stackfsm.page"] = "lua/stackfsm/page.lua",
     ["stackfsm.player.screen"] = "lua/stackfsm/player/screen.lua",
     ["stackfsm.player.session"] = "lua/stackfsm/player/session.lua",

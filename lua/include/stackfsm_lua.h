@@ -46,17 +46,17 @@ SFSM_API sfsm_chart *sfsm_load_string(const char *text, size_t length, const sfs
  * Like most of Lua's own functions, these raise a Lua error when memory runs out. */
 
 #if defined(_WIN32)
-#define SFSM_LUA_MODULE __declspec(dllexport)
+#define STACKFSM_LUA_MODULE __declspec(dllexport)
 #elif defined(__GNUC__)
-#define SFSM_LUA_MODULE __attribute__((visibility("default")))
+#define STACKFSM_LUA_MODULE __attribute__((visibility("default")))
 #else
-#define SFSM_LUA_MODULE
+#define STACKFSM_LUA_MODULE
 #endif
 
 /* These push the modules, as `require` does when it finds the shared library. */
-SFSM_LUA_MODULE int luaopen_stackfsm(struct lua_State *L);
-SFSM_LUA_MODULE int luaopen_stackfsm_novel(struct lua_State *L);
-#undef SFSM_LUA_MODULE
+STACKFSM_LUA_MODULE int luaopen_stackfsm(struct lua_State *L);
+STACKFSM_LUA_MODULE int luaopen_stackfsm_novel(struct lua_State *L);
+#undef STACKFSM_LUA_MODULE
 
 /* Makes `require "stackfsm"` give the copy that is linked into the host. The charts, machines and crowds that Lua makes
  * from then on use `allocator`, which may be NULL. */

@@ -41,7 +41,7 @@
 ---@field run? stackfsm.Run Makes the state a step: it is taken off the stack, and runs once.
 ---@field routine? fun(context: any, m: stackfsm.Machine, data: any) Runs as a coroutine, which may wait and call.
 ---@field scenario? string Makes the state a step that plays this file.
----@field read? fun(path: string): string?, string? Gives the text of each of the scenario's files, in place of the disk.
+---@field read? fun(path: string): string?, string? Gives the text of a scenario's file, in place of the disk.
 ---@field lenient? boolean The scenario's mistakes are left for `chart:check()`, and playing it fails.
 ---@field data? any Copied afresh whenever the state is given no data.
 ---@field initial? string The descendant to start in. Default: the first child.

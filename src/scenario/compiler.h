@@ -6,8 +6,9 @@
 
 /* ---- findings.c ---- */
 
-/* After this many errors the rest are noise, and offering the nearest name for each would be slow. */
-enum { MOST_ERRORS = 200 };
+/* After this many errors the rest are noise, and offering the nearest name for each would be slow. A
+ * file can have far more labels than other names, so those are offered for fewer. */
+enum { MOST_ERRORS = 200, MOST_SUGGESTIONS = 20 };
 
 static inline bool sfi_gave_up(const Scenario *s) { return s->fatal.status || s->error_count >= MOST_ERRORS; }
 

@@ -126,6 +126,7 @@ static sfsm_status infer(Inference *inference, Scenario *const *scenarios, uint3
                 return SFSM_NO_MEMORY;
         }
     }
+    if (inference->variables.count > SFSM_MAX_VARS) return SFSM_OK; /* declaring them will be refused */
     for (int round = 0; round < MOST_ROUNDS && inference->pending.count; round++) {
         if (infer_round(inference, host, false) != SFSM_OK) return SFSM_NO_MEMORY;
         if (!inference->progress && inference->guessing) break;

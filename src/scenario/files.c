@@ -121,7 +121,7 @@ uint32_t sfi_find_destination(const Scenario *s, uint32_t home, uint32_t own, co
     if (section != NOWHERE || !error) return section;
 
     Nearest nearest = {.name = label, .length = strlen(label)};
-    for (sfsm_id id = 2; id <= file->labels.names.list.count; id++)
+    for (sfsm_id id = 2; s->error_count < MOST_SUGGESTIONS && id <= file->labels.names.list.count; id++)
         sfi_nearest_offer(&nearest, sfi_names_at(&file->labels.names, id));
     sfi_error(error, SFSM_INVALID, "no label '*%.200s' in '%s'", label, file->name);
     if (nearest.best) sfi_error_append(error, " (did you mean '*%.200s'?)", nearest.best);

@@ -12,7 +12,9 @@ local function write(source)
   return count .. ".ks"
 end
 
-local function run(before, command) return shell.run(("cd %s && %s %s"):format(shell.quote(folder), before, command)) end
+local function run(before, command)
+  return shell.run(("cd %s && %s %s"):format(shell.quote(folder), before, command))
+end
 
 -- `input` has a character for each line, and "." for an empty one.
 local function play(arguments, input)
@@ -49,17 +51,21 @@ t.test("no text is lost when it is cleared with no wait, or is followed by a tit
 end)
 
 t.test("unknown tags are counted at the end", function()
-  t.contains(play(write("[bg][a][bg]x") .. " --auto"), "Passed over 3 tags that this player does not know: a (1), bg (2)")
+  local output = play(write("[bg][a][bg]x") .. " --auto")
+  t.contains(output, "Passed over 3 tags that this player does not know: a (1), bg (2)")
 end)
 
 t.test("wrapping knows words, wide characters and their punctuation", function()
-  local function wraps(source, expected) shows(write(source) .. " --auto --width 10", nil, expected .. "\n\nThe end.\n\n") end
+  local function wraps(source, expected)
+    shows(write(source) .. " --auto --width 10", nil, expected .. "\n\nThe end.\n\n")
+  end
   wraps("one two three four", "one two\nthree four")
   wraps("abcdefghijklm n", "abcdefghij\nklm n")
   wraps("あいうえおかきくけこさ", "あいうえお\nかきくけこ\nさ")
   wraps("あいうえお。かき「く」", "あいうえ\nお。かき\n「く」")
   wraps(("e\204\129"):rep(10) .. " x", ("e\204\129"):rep(10) .. "\nx")
-  for line in play(shell.quote(t.root .. "/scripts/lighthouse/ja.ks") .. " --auto --choose 1,1 --width 21"):gmatch("[^\n]+") do
+  local story = shell.quote(t.root .. "/scripts/lighthouse/ja.ks")
+  for line in play(story .. " --auto --choose 1,1 --width 21"):gmatch("[^\n]+") do
     t.ok(text.width(line) <= 21, line)
   end
 end)
@@ -67,7 +73,8 @@ end)
 t.test("control characters never reach the terminal", function()
   local bad = "\27c\27(0\7\8\127\194\155"
   local sources = {
-    (("*a|T%s\n#N%s\nt%s[emb exp=\"'\\r\\27\\155'\"][p]\n@tag%s\n[glink text='c%s&#155;' target=a][s]"):gsub("%%s", bad)),
+    (("*a|T%s\n#N%s\nt%s[emb exp=\"'\\r\\27\\155'\"][p]\n@tag%s\n[glink text='c%s&#155;' target=a][s]")
+      :gsub("%%s", bad)),
     "[jump target='" .. bad .. "']",
     "[wait time='" .. bad .. "']",
     "[jump target=&\"'\\27'\"]",
@@ -131,7 +138,8 @@ t.test("a save that is cut off leaves the one before it", function()
   local before = shell.read(folder .. "/" .. name .. ".save")
   -- The limit on a file's size kills the player in mid-write; with the signal ignored, the write fails instead.
   for trap, expected in pairs { [""] = "long", ["trap '' XFSZ;"] = "Not saved." } do
-    local output = run(("printf '\\ns\\n' | (%s ulimit -c 0; ulimit -f 4;"):format(trap), shell.stackfsm .. " play " .. name .. ")")
+    local limited = ("printf '\\ns\\n' | (%s ulimit -c 0; ulimit -f 4;"):format(trap)
+    local output = run(limited, shell.stackfsm .. " play " .. name .. ")")
     t.contains(output, expected)
     t.eq({ output:find("Saved in"), shell.read(folder .. "/" .. name .. ".save") }, { nil, before })
   end
@@ -154,7 +162,8 @@ t.test("on a terminal it takes single keys, in colour unless NO_COLOR is set", f
   local function on_terminal(environment)
     local command = shell.quote(shell.stackfsm .. " play --speed 0 " .. write(FORK))
     -- Keys that come before the choice are ignored or only hurry the text, so it is pressed until the story is left.
-    return run("(while printf '2\\n'; do sleep 0.05; done) 2>/dev/null | TERM=xterm " .. environment, "script -qec " .. command .. " /dev/null")
+    local keys = "(while printf '2\\n'; do sleep 0.05; done) 2>/dev/null"
+    return run(keys .. " | TERM=xterm " .. environment, "script -qec " .. command .. " /dev/null")
   end
   local output, status = on_terminal("NO_COLOR=")
   t.contains(output, "\27[36m  2. Right\27[0m", "> Right", "The end.")

@@ -74,8 +74,8 @@ end)
 
 t.test("the published faulty files have their mistakes found", function()
   local function findings(name)
-    local found = {}
-    for index, finding in ipairs(assert(story.chart(published("faulty/" .. name), { lenient = true })):describe().states[1].scenario.findings) do
+    local chart, found = assert(story.chart(published("faulty/" .. name), { lenient = true })), {}
+    for index, finding in ipairs(chart:describe().states[1].scenario.findings) do
       found[index] = finding.line .. " " .. finding.code
     end
     return found
@@ -105,7 +105,8 @@ t.test("the example host in C plays a story", function()
     return shell.run(("printf '%s' | %s/tests/reader %s"):format(
       input, shell.quote(os.getenv("BUILD_ROOT")), shell.quote(shell.write(folder .. "/a.ks", source))))
   end
-  local source = "[bg storage=sea.png][quake]\n#Io\nHi.[p][glink text=A target=a][glink text=B target=b][s]\n*a\nno[s]\n*b\n#\nyes[s]"
+  local source = "[bg storage=sea.png][quake]\n#Io\nHi.[p][glink text=A target=a][glink text=B target=b][s]\n"
+    .. "*a\nno[s]\n*b\n#\nyes[s]"
   t.eq({ read(source, [[\n2\n]]) }, { "(background: sea.png)\nIo: Hi.\n\n  1. A\n  2. B\nyes\n", 0 })
   local output, status = read("\n[jump target=x]", "")
   t.contains(output, "a.ks:2:", "no label '*x'")
