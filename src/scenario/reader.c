@@ -341,9 +341,14 @@ static bool check_encoding(Reader r) {
     while (has_more(&r)) {
         Span line = next_line(&r);
         if (is_utf8(line)) continue;
-        bool wide = memchr(line.at, 0, size_of(line)) || starts_with(line, "\xFF\xFE") || starts_with(line, "\xFE\xFF");
-        REPORT(r.c, "this line is not UTF-8; save the file as UTF-8, or convert it with 'iconv -f %s",
-               wide ? "UTF-16 -t UTF-8'" : "CP932 -t UTF-8' (from Shift_JIS; from Western text, use CP1252)");
+        if (starts_with(line, "\xFF\xFE") || starts_with(line, "\xFE\xFF"))
+            REPORT(r.c, "this file is UTF-16; save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'");
+        else if (memchr(line.at, 0, size_of(line)))
+            REPORT(r.c, "this line holds a NUL byte; remove it or, if the file is UTF-16, convert it with 'iconv -f "
+                        "UTF-16LE -t UTF-8'");
+        else
+            REPORT(r.c, "this line is not UTF-8; save the file as UTF-8, or convert it with 'iconv -f CP932 -t UTF-8' "
+                        "(from Shift_JIS; from Western text, use CP1252)");
         r.c->scenario->files.items[r.c->file].garbled = true;
         return false;
     }

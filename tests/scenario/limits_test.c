@@ -157,8 +157,7 @@ TEST(a_host_plays_jumps_and_asks_where) {
 }
 
 TEST(every_allocation_may_fail) {
-    for (size_t n = 1;; n++) {
-        test_heap heap = {.fail_from = n};
+    FOR_EACH_FAILURE(heap) {
         sfsm_error error;
         sfsm_chart *chart = build(&(Text){(char *)story, sizeof story - 1, 0}, &heap, &error);
         sfsm_machine *m = chart ? sfsm_new(chart, NULL, &error) : NULL;
@@ -178,7 +177,6 @@ TEST(every_allocation_may_fail) {
         sfsm_free(m);
         sfsm_chart_free(chart);
         assert_int_equal(heap.blocks, 0);
-        if (!heap.refusals) break;
     }
 }
 
@@ -228,8 +226,7 @@ static sfsm_chart *build_novel(const char *source, test_heap *heap, sfsm_error *
 }
 
 TEST(every_allocation_of_the_novel_may_fail) {
-    for (size_t n = 1;; n++) {
-        test_heap heap = {.fail_from = n};
+    FOR_EACH_FAILURE(heap) {
         sfsm_error error;
         sfsm_chart *chart = build_novel(novel_story, &heap, &error);
         sfsm_machine *m = chart ? sfsm_new(chart, NULL, &error) : NULL;
@@ -243,7 +240,6 @@ TEST(every_allocation_of_the_novel_may_fail) {
         sfsm_free(m);
         sfsm_chart_free(chart);
         assert_int_equal(heap.blocks, 0);
-        if (!heap.refusals) break;
     }
 }
 

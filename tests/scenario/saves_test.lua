@@ -93,6 +93,45 @@ t.test("if its line is gone it says where it went on", function()
   t.eq({ text, place.moved }, { C, true })
 end)
 
+-- Pages in the ways that writers lay them out, with short lines that repeat.
+t.test("random edits never lose a save's line", function()
+  local words = {}
+  for word in ("the a key gate night rain you I we go not door old lamp said came 雨 鍵 門の前 です"):gmatch("%S+") do
+    words[#words + 1] = word
+  end
+  t.for_seeds(300, function(random)
+    local function sentence()
+      local picked = {}
+      for index = 1, random(4, 12) do picked[index] = words[random(#words)] end
+      return table.concat(picked, " ") .. "."
+    end
+    local layout = ({ "%s[p]", "%s\n[p]", "#Io\n%s[p]\n[cm]", "[cm]%s[r]\n@p" })[random(4)]
+    local function source(texts, reordered)
+      local lines = {}
+      for index, text in ipairs(texts) do lines[index] = layout:format(text) end
+      local ours, other = "*a\n" .. table.concat(lines, "\n") .. "\n[s]\n", "*b\n...[p][s]\n"
+      return "[jump target=a]\n" .. (reordered and other .. ours or ours .. other)
+    end
+    local texts = {}
+    for index = 1, 12 do texts[index] = index % 3 == 0 and "..." or sentence() end
+    local before, page = source(texts), random(#texts)
+    local saved = page
+    for _ = 1, random(0, 4) do
+      local at = random(saved)
+      table.insert(texts, at, sentence())
+      saved = saved + 1
+    end
+    local fixed = random(2) == 1 and saved or random(#texts)
+    if texts[fixed] ~= "..." then texts[fixed] = texts[fixed]:gsub(" ", ({ ", ", "", "s " })[random(3)], 1) end
+
+    local m = open(before)
+    click(m, page - 1)
+    local copy = scenarios.novel(source(texts, random(2) == 1)):restore(m:save())
+    t.eq(copy:where().moved, false, before)
+    for index = saved + 1, #texts + 1 do t.eq((click(copy):gsub("\n", "")), texts[index] or "", source(texts)) end
+  end)
+end)
+
 t.test("calls and macros are found again too", function()
   local story = "[macro name=m]%s[emb exp=mp.a][p][endmacro]\n%s[call target=s]\nback[p][s]\n*s\n%s[m a=x][return]"
   goes_on(story:format("", "", ""), 1, story:format("\n[cm]\n", "[cm]\n", "[cm]\n"), "back")

@@ -69,7 +69,7 @@ t.test("other encodings are refused with the line and how to convert", function(
   refused("ok\n\130\177\130\241[p]\n\130\177", 2, "not UTF-8", "iconv -f CP932")
   refused("caf\233", 1, "CP1252")
   refused("\255\254a\0\n\0", 1, "iconv -f UTF-16")
-  refused("a\0b\0", 1, "UTF-16")
+  refused("a\0b\0", 1, "NUL byte", "UTF-16")
   refused("\237\160\128", 1, "not UTF-8")
 end)
 

@@ -3,7 +3,10 @@ local novel = require "stackfsm.novel"
 local store = require "stackfsm.player.store"
 local terminal = require "stackfsm.terminal"
 
-local HELP = "Enter goes on, and a number chooses.\nb back  f skip read text  h history  s save  l load  q quit  ? help"
+local HELP = [[
+Enter goes on, and a number chooses.
+b: back   h: history   f: skip read text
+s: save   l: load      q: quit   ?: help]]
 local FRAME = 1 / 60
 local AT_ONCE = 1e9 -- seconds: enough for any text or pause
 local HISTORY_SHOWN = 20
@@ -183,11 +186,12 @@ end
 
 function Session:play()
   if self.input ~= "none" and terminal.is_terminal("stdin") then self:note(HELP) end
-  local dt = 0
+  local dt, is_blank = 0, true
   while not self.over do
     local view = self:frame(dt)
-    dt = 0
+    dt, is_blank = 0, is_blank and view.number == 1 and view.text .. view.rest == ""
     if self:has_ended(view) then
+      if is_blank then self:complain("This story has no text to show.") end
       self:note(self.input == "keys" and "The end. Enter leaves; b goes back." or "The end.")
       if self.input ~= "keys" then return end
       self:answer(view)
