@@ -58,13 +58,19 @@ static int machine_halt(lua_State *L) {
     return 0;
 }
 
+static sfsm_status send_anything(Frame *frame, sfsm_machine *machine) {
+    sfsm_request_desc event;
+    sfl_read_event(frame, frame->box_at - 1, &event);
+    sfl_enter(frame);
+    return sfsm_request(machine, &event);
+}
+
 static int machine_send(lua_State *L) {
     Frame frame;
-    sfsm_request_desc event;
     sfsm_machine *machine = sfl_request_frame(L, &frame);
-    sfl_read_event(&frame, frame.box_at - 1, &event);
-    sfl_enter(&frame);
-    sfsm_status status = sfl_finish(&frame, sfsm_request(machine, &event));
+    sfsm_id event = frame.box_at == 3 ? sfl_cached_id(L, frame.box->owner->chart, SFSM_EVENT, 2) : SFSM_NONE;
+    if (event) sfl_enter(&frame);
+    sfsm_status status = sfl_finish(&frame, event ? sfsm_send(machine, event, NULL) : send_anything(&frame, machine));
     if (status == SFSM_QUEUED) return 0;
     lua_pushboolean(L, status == SFSM_OK);
     if (status == SFSM_OK) return 1;

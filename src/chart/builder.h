@@ -60,6 +60,7 @@ bool sfi_declare_scenario_variables(sfsm_builder *builder);
 bool sfi_lay_out(sfsm_builder *builder);
 bool sfi_index_triggers(sfsm_builder *builder);
 bool sfi_compile_strings(sfsm_builder *builder);
+bool sfi_cache_answers(sfsm_builder *builder);
 bool sfi_link_scenarios(sfsm_builder *builder);
 
 #endif

@@ -54,7 +54,8 @@ typedef struct Listener {
 typedef struct State {
     uint8_t kind, depth;
     bool opaque;
-    bool plain; /* entering and leaving it takes only its `enter` and `exit` */
+    bool plain;      /* entering and leaving it takes only its `enter` and `exit` */
+    bool plain_step; /* likewise, running it takes only its `run` */
     sfsm_id parent, end;
     sfsm_id top;          /* its top-level ancestor, or itself */
     sfsm_id initial;      /* a descendant; of a history, the default */
@@ -68,6 +69,8 @@ typedef struct State {
     TriggerList aimed_by; /* the chart's polled and `always` triggers that have it as a goal */
     const Listener *listeners;
     uint32_t listener_count;
+    /* By event: the first trigger that is tried while it is the innermost state. NULL in a chart too large for that. */
+    const Trigger *const *heard;
     sfsm_routine routine;
     sfsm_value data, meta;
     const char *name;
@@ -78,17 +81,31 @@ typedef struct State {
 /* Latch 0 is never set, and stands for none. */
 enum { NO_LATCH };
 
+/* What the firing of a trigger comes to, where that is always the same and is little. */
+typedef enum Effect {
+    EFFECT_ANY,
+    EFFECT_ACTION,  /* its action alone */
+    EFFECT_HOP,     /* one plain leaf exits, and a sibling like it is entered */
+    EFFECT_BARE_HOP /* likewise, with no condition, `exit` or `enter` */
+} Effect;
+
 struct Trigger {
     uint8_t verb; /* an sfsm_verb */
-    bool always, reenter;
+    uint8_t effect;
+    bool conditional;
     bool inward; /* it is the chart's, or is aimed inside its own state and does not re-enter that */
     sfsm_id source;
-    sfsm_id target;       /* of a sequence, the first */
-    sfsm_id domain;       /* of a `to` that is not inward: everything active inside this state exits */
+    sfsm_id target; /* of a sequence, the first */
+    uint32_t slot;  /* its source's */
+    Action action;
+    const State *enters;              /* its target, */
+    const Trigger *const *then_heard; /* and that state's `heard` */
+    double not_before;                /* its `after` is false while its state's time is less */
+    Condition after, when;
     uint32_t spent_latch; /* its `after` is used up */
     uint32_t held_latch;  /* it has not been found false since one of its goals was put on the stack */
-    Condition after, when;
-    Action action;
+    sfsm_id domain;       /* of a `to` that is not inward: everything active inside this state exits */
+    bool always, reenter;
     sfsm_value data;
     const sfsm_item *items; /* what a push pushes; otherwise the target alone */
     uint32_t item_count;

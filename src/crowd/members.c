@@ -66,7 +66,7 @@ sfsm_machine *sfi_add_member(sfsm_crowd *crowd, sfsm_error *error) {
     const sfsm_chart *chart = crowd->runner.chart;
     bool untidy = crowd->handles.count / 2 > crowd->members || crowd->handles.count >= NO_POSITION - HOLE_RANGE;
     if (untidy && !(crowd->runner.flags & RUNNER_BUSY)) sfi_pack_positions(crowd);
-    if (crowd->members == SFSM_MAX_MEMBERS || crowd->handles.count == NO_POSITION) {
+    if (crowd->members == SFSM_MAX_MEMBERS || crowd->handles.count == LONE_POSITION) {
         sfi_error(error, SFSM_LIMIT, "chart '%.200s': past the limit of %d members in a crowd", chart->states->name,
                   SFSM_MAX_MEMBERS);
         return NULL;

@@ -150,7 +150,7 @@ const Program *sfi_compile(const Scope *scope, SourceKind kind, const char *sour
 
 Program *sfi_delay(Arena *arena, double seconds, uint32_t time_cell, uint32_t temporary) {
     const Instruction code[] = {{.op = OP_AT_MOST,
-                                 .flags = UNIFORM_A | UNIFORM_C | FEEDS_TEST,
+                                 .flags = UNIFORM_A | UNIFORM_C | FEEDS_TEST | ENDS,
                                  .to = temporary,
                                  .b = time_cell,
                                  .constant.number = seconds - TIME_TOLERANCE},

@@ -230,4 +230,8 @@ void sfi_emit_end_if(Compiler *c, uint32_t opened) {
     c->branches--;
 }
 
-void sfi_emit_return(Compiler *c, Operand test) { emit_on_test(c, OP_RETURN, test, true); }
+void sfi_emit_return(Compiler *c, Operand test) {
+    emit_on_test(c, OP_RETURN, test, true);
+    Instruction *last = c->code.count > 1 && !c->lexer.failed ? &LAST(c->code) - 1 : NULL;
+    if (last && last->op < OP_PUT && (c->kind == SOURCE_STATEMENTS || (last->flags & FEEDS_TEST))) last->flags |= ENDS;
+}

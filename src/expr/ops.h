@@ -10,23 +10,28 @@
 #define LANE_MAX(a, b) lane_pick(lane_less(a, b), b, a)
 #define LANE_TRUE(a) lane_differs(a, lane_all(0))
 
-/* Lua's floor and ceil give integers, which have no -0; the sum and the difference with 0 remove it. */
-#define ARITHMETIC_OPS(X)                                                                                              \
+#define BASIC_OPS(X)                                                                                                   \
     X(MOVE, a)                                                                                                         \
     X(ADD, lane_add(a, b))                                                                                             \
     X(SUB, lane_sub(a, b))                                                                                             \
     X(MUL, lane_mul(a, b))                                                                                             \
     X(DIV, lane_div(a, b))                                                                                             \
-    X(FLOOR_DIV, lane_floor(lane_div(a, b)))                                                                           \
     X(ADD_PRODUCT, lane_add(c, lane_rounded(lane_mul(a, b))))                                                          \
     X(SUB_PRODUCT, lane_sub(c, lane_rounded(lane_mul(a, b))))                                                          \
     X(NEGATE, lane_negate(a))                                                                                          \
     X(ABS, lane_abs(a))                                                                                                \
-    X(FLOOR, lane_add(lane_floor(a), lane_all(0)))                                                                     \
-    X(CEIL, lane_sub(lane_all(0), lane_floor(lane_negate(a))))                                                         \
-    X(SQRT, lane_sqrt(a))                                                                                              \
     X(MIN, LANE_MIN(a, b))                                                                                             \
     X(MAX, LANE_MAX(a, b))
+
+/* At one lane these may call libm. Lua's floor and ceil give integers, which have no -0; the sum and the difference
+ * with 0 remove it. */
+#define LIBM_OPS(X)                                                                                                    \
+    X(FLOOR_DIV, lane_floor(lane_div(a, b)))                                                                           \
+    X(FLOOR, lane_add(lane_floor(a), lane_all(0)))                                                                     \
+    X(CEIL, lane_sub(lane_all(0), lane_floor(lane_negate(a))))                                                         \
+    X(SQRT, lane_sqrt(a))
+
+#define ARITHMETIC_OPS(X) BASIC_OPS(X) LIBM_OPS(X)
 
 /* These give a truth for each lane. */
 #define TEST_OPS(X)                                                                                                    \

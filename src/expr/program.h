@@ -64,7 +64,8 @@ enum {
     UNIFORM_C = 4,
     UNIFORM_RESULT = 8,
     FEEDS_TEST = 16, /* only the next instruction, an `if` or return, reads the result */
-    WHEN_FALSE = 32
+    WHEN_FALSE = 32,
+    ENDS = 64 /* an operator after which the program returns */
 };
 
 typedef struct Instruction {

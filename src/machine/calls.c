@@ -39,6 +39,7 @@ sfsm_status sfi_with_machine(sfsm_machine *machine, sfsm_status (*work)(Runner *
         sfsm_status status = load_and_open(home, machine);
         return status == SFSM_OK ? sfi_end_call(home, work(home, user)) : status;
     }
+    sfi_stir(home);
     if (r) return work(r, user);
     sfsm_status status = home->crowd->borrow(home, machine);
     if (status != SFSM_OK) return status;
@@ -107,19 +108,15 @@ static sfsm_status queue_request(sfsm_machine *machine, Request *request, const 
     Runner *home = sfi_home_of(machine), *r = sfi_runner_of(machine);
     if (r && (r->in_condition || r->probes))
         return sfi_refuse_call(r, SFSM_BUSY, "a condition cannot make the request '%s'", verbs[request->verb]);
+    sfi_stir(home);
     request->receiver = machine;
     Queue *queue = r ? &r->side->queue : home->crowd->deferred(home);
     sfsm_status status = sfi_enqueue(queue, &home->allocator, home->chart, request, items);
     return status == SFSM_OK ? SFSM_QUEUED : sfi_refuse_call(home, status, "%s", sfi_enqueue_failure(status));
 }
 
-/* The value may be a variable's text or a state's data, which a callback could let go of meanwhile. Fields become one
- * record, so that all who receive them share it; an event's do so only if a change needs them. */
 static sfsm_status serve_kept(Runner *r, Request *request, const sfsm_item *items) {
-    int type = request->value.type;
-    if (type < SFSM_TEXT || type == SFSM_HOST || (type == SFSM_FIELDS && request->verb == SFSM_SEND) ||
-        (type == SFSM_TEXT && request->value.storage != TEXT_COUNTED))
-        return sfi_serve(r, request, items);
+    if (!sfi_needs_keeping(&request->value, request->verb)) return sfi_serve(r, request, items);
     sfsm_status status = sfsm_keep(&r->allocator, &request->value);
     if (status != SFSM_OK) return sfi_refuse_call(r, status, "%s", sfi_keep_failure(status));
     status = sfi_serve(r, request, items);
@@ -152,7 +149,7 @@ sfsm_status sfi_submit(sfsm_machine *machine, Request *request, const sfsm_item 
     return sfi_end_call(r, serve_kept(r, request, items));
 }
 
-sfsm_status sfsm_request(sfsm_machine *machine, const sfsm_request_desc *desc) {
+sfsm_status sfi_request(sfsm_machine *machine, const sfsm_request_desc *desc) {
     if (UNLIKELY(!machine)) return SFSM_INVALID;
     Request request;
     sfsm_status status = sfi_resolve(sfi_home_of(machine), desc, &request);
@@ -160,12 +157,9 @@ sfsm_status sfsm_request(sfsm_machine *machine, const sfsm_request_desc *desc) {
 }
 
 static sfsm_status ask(sfsm_machine *machine, sfsm_verb verb, sfsm_id id, const sfsm_field *fields) {
-    return sfsm_request(machine, &(sfsm_request_desc){.verb = verb, .id = id, .value = sfsm_fields(fields)});
+    return sfi_request(machine, &(sfsm_request_desc){.verb = verb, .id = id, .value = sfsm_fields(fields)});
 }
 
-sfsm_status sfsm_send(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) {
-    return ask(machine, SFSM_SEND, event, fields);
-}
 sfsm_status sfsm_go(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) {
     return ask(machine, SFSM_GO, state, fields);
 }

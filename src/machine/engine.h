@@ -38,12 +38,17 @@ static inline void sfi_notice(Runner *r, const char *kind, sfsm_id state, const 
     if (UNLIKELY(r->side->watcher)) sfi_tell_watcher(r, kind, state, r->states[state].name, value);
 }
 
-static inline const sfsm_call *sfi_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
-    r->callbacks++;
+/* For a machine that no crowd could be recording. */
+static inline const sfsm_call *sfi_lone_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
     r->env.call.state = state;
     r->env.call.user = user;
     r->env.call.data = data;
     return &r->env.call;
+}
+
+static inline const sfsm_call *sfi_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
+    r->callbacks++;
+    return sfi_lone_call_for(r, state, user, data);
 }
 
 static inline void sfi_invoke(Runner *r, Action action, sfsm_id state, const sfsm_value *data) {
@@ -116,18 +121,18 @@ const Trigger *sfi_pick_always(Runner *r, sfsm_id state);
 void sfi_note_put(Runner *r, const State *state, uint32_t index);
 void sfi_note_left(Runner *r, const State *state, uint32_t index);
 
-static inline bool sfi_test(Runner *r, Condition condition, sfsm_id state) {
+static ALWAYS_INLINE bool sfi_test(Runner *r, Condition condition, const Trigger *trigger) {
     if (!condition.fn) return true;
     uint32_t failures = r->env.failures;
-    return condition.fn(sfi_call_for(r, state, condition.user, &r->held[r->states[state].slot].data)) &&
-           r->env.failures == failures;
+    r->in_condition = true;
+    bool holds = condition.fn(sfi_call_for(r, trigger->source, condition.user, &r->held[trigger->slot].data));
+    r->in_condition = false;
+    return holds && r->env.failures == failures;
 }
 
-static inline bool sfi_holds(Runner *r, const Trigger *trigger) {
-    r->in_condition = true;
-    bool holds = sfi_test(r, trigger->after, trigger->source) && sfi_test(r, trigger->when, trigger->source);
-    r->in_condition = false;
-    return holds;
+static ALWAYS_INLINE bool sfi_holds(Runner *r, const Trigger *trigger) {
+    return !(r->times[trigger->slot].number < trigger->not_before) && sfi_test(r, trigger->after, trigger) &&
+           sfi_test(r, trigger->when, trigger);
 }
 
 /* ---- select.c and fire.c: choosing triggers for an event, and carrying them out ---- */
@@ -163,9 +168,18 @@ sfsm_status sfi_apply(Runner *r, const Request *request, const sfsm_item *items)
 sfsm_status sfi_serve(Runner *r, const Request *request, const sfsm_item *items);
 
 static inline void sfi_settle(Runner *r) {
-    if (UNLIKELY(r->side->queue.requests.count | r->chart->has_always | r->routines_due | sfi_is_dormant(r)))
+    if (!r->calm && (r->side->queue.requests.count | r->chart->has_always | r->routines_due | sfi_is_dormant(r)))
         sfi_settle_fully(r);
 }
+
+/* ---- calm.c: short ways for a machine that has nothing else going on ---- */
+
+/* Whether a call may start on the machine by setting RUNNER_BUSY and nothing more. The second finds out afresh. */
+static inline bool sfi_is_calm(const sfsm_machine *machine) {
+    return LIKELY(machine && sfi_is_lone(machine)) &&
+           LIKELY(!sfi_lone_runner(machine)->flags && sfi_lone_runner(machine)->calm);
+}
+bool sfi_calm_down(sfsm_machine *machine);
 
 /* ---- frame.c ---- */
 
@@ -180,6 +194,8 @@ static inline void sfi_set_dt(Runner *r, double dt) { r->env.cells[DT_CELL].numb
 
 sfsm_status sfi_admit(sfsm_machine *machine, const char *what);
 sfsm_status sfi_end_troubled_call(Runner *r);
+/* sfsm_request, with no short way. */
+sfsm_status sfi_request(sfsm_machine *machine, const sfsm_request_desc *desc);
 /* Checks a request, and gives the form that the engine takes. */
 sfsm_status sfi_resolve(Runner *r, const sfsm_request_desc *desc, Request *request);
 /* Serves a checked request now, or queues it. It owns the request's job, whatever it returns. */
@@ -188,6 +204,13 @@ sfsm_status sfi_submit(sfsm_machine *machine, Request *request, const sfsm_item 
 sfsm_status sfi_with_machine(sfsm_machine *machine, sfsm_status (*work)(Runner *r, void *user), void *user);
 sfsm_status sfi_refuse_closed(Runner *r);
 
+/* A request's value may be a variable's text or a state's data, which a callback could let go of meanwhile. Fields
+ * become one record, so that all who receive them share it; an event's do so only if a change needs them. */
+static inline bool sfi_needs_keeping(const sfsm_value *value, int verb) {
+    return value->type == SFSM_RECORD || (value->type == SFSM_FIELDS && verb != SFSM_SEND) ||
+           (value->type == SFSM_TEXT && value->storage == TEXT_COUNTED);
+}
+
 static inline void sfi_refuel(Runner *r) {
     r->fuel = r->chart->budget;
     r->stop = 0;
@@ -195,6 +218,7 @@ static inline void sfi_refuel(Runner *r) {
 
 static inline void sfi_open_call(Runner *r) {
     r->flags |= RUNNER_BUSY;
+    sfi_stir(r);
     sfi_refuel(r);
 }
 

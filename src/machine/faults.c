@@ -5,6 +5,7 @@
 
 bool sfi_fail(Runner *r, sfsm_status status, const char *message) {
     r->env.failures++;
+    sfi_stir(r);
     sfi_spoil_recording(r);
     if (r->status != SFSM_OK) return false;
     r->status = status;

@@ -53,7 +53,7 @@ static NO_INLINE uint32_t drop_losers(Runner *r, uint32_t count) {
 
 static void prepare(Runner *r, Firing *firing) {
     const Trigger *trigger = firing->trigger;
-    uint32_t slot = r->states[trigger->source].slot;
+    uint32_t slot = trigger->slot;
     if (UNLIKELY(r->side->watcher)) {
         sfsm_value number = sfsm_number((double)(trigger - r->chart->triggers + 1));
         sfi_notice(r, "trigger", trigger->source, &number);
@@ -69,7 +69,7 @@ void sfi_run_actions(Runner *r) {
     for (const Firing *firing = r->firings; firing < r->firings + r->firing_count; firing++) {
         const Trigger *trigger = firing->trigger;
         if (!trigger->action.fn) continue;
-        r->times[r->states[trigger->source].slot].number = firing->time;
+        r->times[trigger->slot].number = firing->time;
         r->env.call.event = r->event;
         sfi_invoke(r, trigger->action, trigger->source, &firing->data);
         r->env.call.event = &sfi_nil;
@@ -124,6 +124,7 @@ static uint32_t list_moves(Runner *r) {
 }
 
 void sfi_fire(Runner *r, uint32_t count, const sfsm_value *event) {
+    sfi_stir(r);
     for (uint32_t i = 0; i < count; i++) plan(r, &r->firings[i]);
     r->firing_count = count = count > 1 ? drop_losers(r, count) : count;
     for (uint32_t i = 0; i < count; i++) prepare(r, &r->firings[i]);

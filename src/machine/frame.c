@@ -1,20 +1,36 @@
 /* A frame: steps, times, updates, the poll, and steps again. Also drawing. */
 #include "engine.h"
 
-static void run_step(Runner *r, sfsm_id id) {
-    Side *side = r->side;
+/* With `quiet`, the machine is known to be so and the step to be plain. */
+static ALWAYS_INLINE void run_step(Runner *r, Side *side, sfsm_id id, bool quiet) {
     const State *step = &r->states[id];
     sfsm_value data = side->stack.items[--side->stack.count].value;
-    if (UNLIKELY(!step->plain)) {
+    if (!quiet && !step->plain) {
         sfi_note_left(r, step, side->stack.count);
         if (data.type == SFSM_NIL) data = sfi_fresh_copy(r, step->data);
     }
-    if (UNLIKELY(side->queue.bound | side->errands.count)) sfi_forget_entry(r);
-    sfi_notice(r, "run", id, &data);
-    uint32_t failures = r->env.failures;
+    if (!quiet && (side->queue.bound | side->errands.count)) sfi_forget_entry(r);
+    if (!quiet) sfi_notice(r, "run", id, &data);
     step->on[RUN].fn(sfi_call_for(r, id, step->on[RUN].user, &data));
-    if (UNLIKELY(r->env.failures != failures)) r->stop |= STOP_HALTED;
-    if (data.type >= SFSM_TEXT) sfsm_release(data);
+    if (UNLIKELY(data.type >= SFSM_TEXT)) sfsm_release(data);
+}
+
+static inline bool is_quiet(const Runner *r) {
+    return !(r->side->queue.requests.count | r->side->errands.count | r->states->always.count) && !r->side->watcher;
+}
+
+/* Until one of them stirs the machine, there is nothing to settle between steps. */
+static ALWAYS_INLINE void run_quiet_steps(Runner *r, sfsm_id id) {
+    Side *side = r->side;
+    r->calm = QUIET;
+    for (;;) {
+        run_step(r, side, id, true);
+        if (UNLIKELY(!r->calm || !side->stack.count)) break;
+        id = LAST(side->stack).state;
+        if (UNLIKELY(!r->states[id].plain_step || r->fuel <= RECENT_STATES)) break;
+        r->fuel--;
+    }
+    sfi_stir(r);
 }
 
 static NO_INLINE void run_steps_on_top(Runner *r) {
@@ -22,7 +38,12 @@ static NO_INLINE void run_steps_on_top(Runner *r) {
         sfsm_id id = LAST(r->side->stack).state;
         if (!sfi_spend(r, id)) break;
         if (UNLIKELY(sfi_scenario_of(&r->states[id])) && !sfi_reserve_for_scenario(r)) break;
-        run_step(r, id);
+        uint32_t failures = r->env.failures;
+        if (r->states[id].plain_step && is_quiet(r))
+            run_quiet_steps(r, id);
+        else
+            run_step(r, r->side, id, false);
+        if (UNLIKELY(r->env.failures != failures)) r->stop |= STOP_HALTED;
         sfi_settle(r);
     }
     r->env.call.data = &sfi_nil;
@@ -44,6 +65,19 @@ static ALWAYS_INLINE void run_update(Runner *r, uint32_t slot) {
     sfi_settle(r);
 }
 
+static ALWAYS_INLINE void run_routine(Runner *r, uint32_t slot, uint32_t resumes) {
+    if (LIKELY(!r->chart->has_routines) || !is_running(r, slot, resumes) || !r->held[slot].task.stage) return;
+    sfi_continue_routine(r, slot);
+    sfi_settle(r);
+}
+
+static ALWAYS_INLINE void run_updates_after(Runner *r, uint32_t slot, uint32_t resumes) {
+    while (++slot < r->chart->slot_count) {
+        if (is_running(r, slot, resumes)) run_update(r, slot);
+        run_routine(r, slot, resumes);
+    }
+}
+
 static ALWAYS_INLINE void act(Runner *r, double dt) {
     sfi_settle(r);
     run_steps(r);
@@ -54,13 +88,7 @@ static ALWAYS_INLINE void act(Runner *r, double dt) {
     for (uint32_t slot = 1; slot < slots; slot++)
         if (is_running(r, slot, resumes)) r->times[slot].number += dt;
     if (r->states->on[UPDATE].fn && !sfi_is_finished(r)) run_update(r, 0);
-    for (uint32_t slot = 1; slot < slots; slot++) {
-        if (is_running(r, slot, resumes)) run_update(r, slot);
-        if (UNLIKELY(chart->has_routines) && is_running(r, slot, resumes) && r->held[slot].task.stage) {
-            sfi_continue_routine(r, slot);
-            sfi_settle(r);
-        }
-    }
+    run_updates_after(r, 0, resumes);
 }
 
 static ALWAYS_INLINE void poll(Runner *r, const Handover *from) {
@@ -94,8 +122,10 @@ void sfi_finish_frame(Runner *r, double dt, const Handover *from) {
     end_frame(r);
 }
 
+static inline bool is_valid_dt(double dt) { return dt >= 0 && dt < HUGE_VAL; }
+
 sfsm_status sfi_check_dt(Runner *r, double dt) {
-    if (LIKELY(dt >= 0 && dt < HUGE_VAL)) return SFSM_OK;
+    if (LIKELY(is_valid_dt(dt))) return SFSM_OK;
     return sfi_refuse_call(r, SFSM_INVALID, "dt must be a finite number of seconds, 0 or more, not %s",
                            dt < 0   ? "a negative one"
                            : dt > 0 ? "infinity"
@@ -109,12 +139,66 @@ static ALWAYS_INLINE sfsm_status begin_timed_call(sfsm_machine *machine, double 
     return status == SFSM_OK ? sfi_begin_call(r, machine, what) : status;
 }
 
-sfsm_status sfsm_update(sfsm_machine *machine, double dt) {
+static NO_INLINE sfsm_status update_anyhow(sfsm_machine *machine, double dt) {
     sfsm_status status = begin_timed_call(machine, dt, "update");
     if (status != SFSM_OK) return status;
     Runner *r = sfi_home_of(machine);
     sfi_run_frame(r, dt);
     return sfi_end_call(r, SFSM_OK);
+}
+
+static NO_INLINE sfsm_status go_on_with_poll(Runner *r, const Handover *from) {
+    sfi_stir(r);
+    poll(r, from);
+    end_frame(r);
+    return sfi_end_call(r, SFSM_OK);
+}
+
+/* The slot's update has just run, and stirred the machine. Nothing has been applied, so nothing has resumed. */
+static NO_INLINE sfsm_status go_on_with_updates(Runner *r, uint32_t slot) {
+    uint32_t resumes = r->side->resumes;
+    sfi_settle(r);
+    run_updates_after(r, slot, resumes);
+    return go_on_with_poll(r, NULL);
+}
+
+/* A calm machine's states are all running, so like a crowd's columns this runs their updates and conditions, and hands
+ * over as soon as there is more to do. */
+static ALWAYS_INLINE sfsm_status update_calmly(Runner *r, double dt) {
+    const State **first = r->running, **end = r->running_end;
+    r->flags = RUNNER_BUSY;
+    begin_frame(r, dt);
+    for (const State **state = first; state < end; state++) r->times[(*state)->slot].number += dt;
+    for (const State **state = first; state < end; state++) {
+        uint32_t slot = (*state)->slot;
+        Action update = (*state)->on[UPDATE];
+        if (!update.fn) continue;
+        update.fn(sfi_lone_call_for(r, r->active[slot], update.user, &r->held[slot].data));
+        if (UNLIKELY(!r->calm)) return go_on_with_updates(r, slot);
+    }
+    for (const State **state = first; state < end; state++) {
+        const TriggerList *polled = &(*state)->polled;
+        bool blocked = false;
+        for (uint32_t place = 0; place < polled->count; place++) {
+            const Trigger *trigger = polled->items[place];
+            if (UNLIKELY(r->latched | blocked) && !sfi_is_tried(r, trigger, blocked)) continue;
+            bool holds = sfi_holds(r, trigger);
+            if (LIKELY(!(holds | trigger->inward) && r->calm)) continue;
+            Verdict verdict = sfi_verdict(r, trigger, holds);
+            if (!r->calm || (verdict != VERDICT_PASS && verdict != VERDICT_THERE))
+                return go_on_with_poll(r, &(Handover){trigger->slot, place, holds, blocked});
+            blocked |= verdict == VERDICT_THERE;
+        }
+    }
+    end_frame(r);
+    r->flags = 0;
+    return SFSM_OK;
+}
+
+sfsm_status sfsm_update(sfsm_machine *machine, double dt) {
+    if (LIKELY(is_valid_dt(dt) && (sfi_is_calm(machine) || sfi_calm_down(machine))))
+        return update_calmly(sfi_lone_runner(machine), dt);
+    return update_anyhow(machine, dt);
 }
 
 sfsm_status sfsm_act(sfsm_machine *machine, double dt) {
@@ -159,6 +243,7 @@ sfsm_status sfsm_halt(sfsm_machine *machine) {
         return sfi_refuse_call(r, SFSM_BUSY, "a condition cannot make the request 'halt'");
     if (!r || !r->in_frame || (r->stop & STOP_HALTED)) return SFSM_OK;
     r->stop |= STOP_HALTED;
+    sfi_stir(r);
     sfi_notice(r, "halt", r->env.call.state, &sfi_nil);
     return SFSM_OK;
 }

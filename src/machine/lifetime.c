@@ -2,12 +2,6 @@
 #include "../base/random.h"
 #include "engine.h"
 
-typedef struct Lone {
-    Runner runner;
-    HandleHeader header;
-    sfsm_machine machine;
-} Lone;
-
 void sfi_start(Runner *r) {
     uint32_t failures = r->env.failures;
     if (!(r->config[0] & CONFIG_UNSTARTED)) return;
@@ -78,13 +72,14 @@ sfsm_machine *sfsm_new(sfsm_chart *chart, const sfsm_machine_desc *desc, sfsm_er
         return NULL;
     }
     lone->header.home = &lone->runner;
+    lone->machine.position = LONE_POSITION;
     lone->runner.config[0] = CONFIG_UNSTARTED;
     sfi_use_machine(&lone->runner, &lone->machine);
     return sfi_launch(&lone->machine, desc, (uint32_t)atomic_count_add(&chart->lone_machines, 1), error);
 }
 
 void sfi_free_lone(Runner *r) {
-    Lone *lone = (Lone *)r;
+    Lone *lone = (Lone *)(void *)((char *)r - offsetof(Lone, runner));
     if (r->attachment.freed) r->attachment.freed(r->attachment.user, &lone->machine);
     /* The chart goes last, since its end may take the allocator with it. */
     sfsm_chart *chart = sfsm_chart_keep(r->chart);
@@ -108,6 +103,7 @@ sfsm_status sfsm_free(sfsm_machine *machine) {
     if (machine == home->newborn)
         return sfi_refuse_call(home, SFSM_BUSY, "a machine cannot be freed while it is being made");
     if (home->crowd) return home->crowd->free_member(home, machine);
+    sfi_stir(home);
     home->flags |= RUNNER_DOOMED;
     if (home->flags & RUNNER_BUSY) return SFSM_QUEUED;
     sfi_free_lone(home);

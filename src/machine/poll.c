@@ -68,7 +68,7 @@ static NO_INLINE bool fire_polled(Runner *r, const Trigger *trigger) {
     r->firings[0].trigger = trigger;
     sfi_fire(r, 1, &sfi_nil);
     sfi_settle(r);
-    return trigger->verb != SFSM_STAY || !is_polled(r, r->states[trigger->source].slot);
+    return trigger->verb != SFSM_STAY || !is_polled(r, trigger->slot);
 }
 
 /* These return how many slots the poll moves on by. */

@@ -27,6 +27,7 @@ typedef struct Request {
     sfsm_value value;
     const char *name; /* of an event that has no id; in a queue it has a TextHeader */
     Job *job;
+    const Trigger *refused; /* by this one, which has been tried for the event already */
     sfsm_machine *receiver; /* only in a crowd's queue; NULL is every member */
 } Request;
 

@@ -23,6 +23,7 @@ static void disown_call(Runner *r, const Holding *held) {
 static void advance(Runner *r, uint32_t slot) {
     uint32_t failures = r->env.failures;
     Holding *held = &r->held[slot];
+    sfi_stir(r);
     run_stretch(r, slot);
     if (held->task.stage != TASK_RUNNING && r->env.failures == failures) return;
     disown_call(r, held);

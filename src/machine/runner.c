@@ -1,8 +1,13 @@
 #include "engine.h"
 
+/* The configuration and `next`, rounded up to whole cells. They follow the cells, which a frame reads with them. */
+static size_t words_size(const sfsm_chart *chart) {
+    return ((size_t)chart->config_words + chart->slot_count + 1) / 2 * sizeof(Cell);
+}
+
 static size_t workspace_size(const sfsm_chart *chart) {
-    return chart->cell_count * sizeof(Cell) + chart->config_words * sizeof(uint32_t) +
-           chart->slot_count * (sizeof(Firing) + sizeof(const Firing *) + sizeof(sfsm_id));
+    return chart->cell_count * sizeof(Cell) + words_size(chart) +
+           chart->slot_count * (sizeof(const State *) + sizeof(Firing) + sizeof(const Firing *));
 }
 
 void sfi_reset_variables(const sfsm_chart *chart, Cell *cells, bool shared) {
@@ -41,9 +46,10 @@ bool sfi_runner_init(Runner *r, sfsm_chart *chart, const sfsm_allocator *allocat
                    .allocator = &r->allocator,
                    .hooks = &hooks};
     r->times = cells + chart->first_time;
-    r->firings = (Firing *)(cells + chart->cell_count);
-    r->moves = (const Firing **)(r->firings + chart->slot_count);
-    r->config = (uint32_t *)(r->moves + chart->slot_count);
+    r->running = (const State **)(cells + chart->cell_count + words_size(chart) / sizeof(Cell));
+    r->moves = (const Firing **)(r->running + chart->slot_count);
+    r->firings = (Firing *)(r->moves + chart->slot_count);
+    r->config = (uint32_t *)(cells + chart->cell_count);
     r->active = r->config + 1;
     r->latches = r->active + chart->slot_count;
     r->next = r->config + chart->config_words;

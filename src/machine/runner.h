@@ -16,7 +16,7 @@ struct sfsm_machine {
     unsigned index : 8;     /* in the array */
 };
 
-enum { NO_POSITION = 0x7FFFFF };
+enum { LONE_POSITION = 0x7FFFFE, NO_POSITION };
 
 static inline void sfi_attach_side(sfsm_machine *machine, Side *side) {
     side->context = machine->context;
@@ -43,6 +43,13 @@ enum { CONFIG_UNSTARTED = 1, CONFIG_CLOSED = 2 };
 
 /* With none of these, and no flag in the configuration, a call can start at once and end with no tidying. */
 enum { RUNNER_BUSY = 1, RUNNER_IN_CROWD = 2, RUNNER_FAILED = 4, RUNNER_DOOMED = 8 };
+
+/* What is known of a machine, so that it need not be found out again. Whatever could make it untrue calls sfi_stir. */
+typedef enum Calm {
+    STIRRED,
+    QUIET, /* it has settled, nobody watches it, and nothing has stopped the frame */
+    CALM   /* it is also lone, awake and unfinished, with a full budget, and no state came up in this call */
+} Calm;
 
 /* Why a frame stops early. */
 enum { STOP_HALTED = 1, STOP_FRAME = 2, STOP_CALL = 4 };
@@ -88,14 +95,23 @@ enum { RECENT_STATES = 16 };
 
 struct Runner {
     Env env; /* first, so that hooks find the runner; `env.call.machine` is the machine that is in it, or NULL */
+    uint8_t flags, stop, calm;
+    bool in_frame, in_condition, routines_due;
+    /* These six hold while it is calm. */
+    bool latched;                         /* some `after` is spent */
+    bool bare;                            /* none is, and the innermost state holds no data */
+    uint32_t heard_count;                 /* the events in `heard`; 0 if several states are innermost */
+    const Trigger *const *heard;          /* the innermost state's */
+    const State **running, **running_end; /* the active states, after the chart if a frame concerns it */
+    uint32_t *active, *latches;           /* parts of `config` */
+    Cell *times;                          /* by slot */
     sfsm_chart *chart;
     const State *states;
-    uint32_t *config, *active, *latches; /* the last two are parts of the first */
-    Cell *times;                         /* by slot */
     Side *side;
     Holding *held; /* the awake entry's, by slot */
-    uint8_t flags, stop;
-    bool in_frame, in_condition, routines_due;
+    Recording *recording;
+    uint32_t callbacks; /* since that began */
+    uint32_t *config;
     uint8_t probes; /* how many of `peek` and `can` are under way */
     uint32_t fuel;  /* what is left of the budget */
     sfsm_status status;
@@ -106,8 +122,6 @@ struct Runner {
     uint32_t firing_count;
     const sfsm_value *event; /* the value for those firings */
     Holding *routine;        /* whose routine is running */
-    Recording *recording;
-    uint32_t callbacks; /* since that began */
     sfsm_id recent[RECENT_STATES];
 
     Runner *home, *borrowed; /* a crowd's two runners; a lone machine's home is itself */
@@ -120,6 +134,14 @@ struct Runner {
     Message failure, refusal;
     const Message *last_message;
 };
+
+typedef struct Lone {
+    HandleHeader header;
+    sfsm_machine machine;
+    Runner runner;
+} Lone;
+
+static inline void sfi_stir(Runner *r) { r->calm = STIRRED; }
 
 /* Gives a zeroed runner its memory, with every variable at its default and an empty side record. */
 bool sfi_runner_init(Runner *runner, sfsm_chart *chart, const sfsm_allocator *allocator);
@@ -137,6 +159,12 @@ static inline void sfi_use_machine(Runner *r, sfsm_machine *machine) {
     r->env.call.machine = machine;
     r->env.call.context = machine->context;
     r->env.generator = &machine->generator;
+}
+
+static inline bool sfi_is_lone(const sfsm_machine *machine) { return machine->position == LONE_POSITION; }
+
+static inline Runner *sfi_lone_runner(const sfsm_machine *machine) {
+    return &((Lone *)(void *)((char *)machine - offsetof(Lone, machine)))->runner;
 }
 
 static inline Runner *sfi_home_of(const sfsm_machine *machine) {

@@ -31,7 +31,7 @@ static const Trigger *pick_listener(Runner *r, const State *state, const Request
         const Trigger *by_name = named < end && named->event == event->id ? named->trigger : NULL;
         const Trigger *by_any = any < end && any->event == SFSM_NONE ? any->trigger : NULL;
         const Trigger *trigger = !by_any || (by_name && by_name < by_any) ? by_name : by_any;
-        if (!trigger || sfi_holds(r, trigger)) return trigger;
+        if (!trigger || (trigger != event->refused && sfi_holds(r, trigger))) return trigger;
         named += trigger == by_name;
         any += trigger == by_any;
     }

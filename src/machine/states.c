@@ -1,6 +1,7 @@
 /* Enters and leaves states within the awake entry: their order, their data, history, and `done` events. */
+#include "states.h"
+
 #include "../base/copy.h"
-#include "engine.h"
 
 sfsm_value sfi_hold(Runner *r, sfsm_value value) {
     sfsm_status status = sfi_keep(&r->allocator, &value);
@@ -38,23 +39,10 @@ static NO_INLINE void remember(Runner *r, Move move) {
     }
 }
 
-static ALWAYS_INLINE void exit_state(Runner *r, uint32_t slot) {
-    sfsm_id id = r->active[slot];
-    const State *state = &r->states[id];
-    Holding *held = &r->held[slot];
-    if (UNLIKELY(!state->plain) && held->task.stage) sfi_cancel_routine(r, slot);
-    sfi_notice(r, "exit", id, &held->data);
-    sfi_invoke(r, state->on[EXIT], id, &held->data);
-    r->active[slot] = SFSM_NONE;
-    if (held->data.type != SFSM_NIL) sfi_clear(&held->data);
-    for (uint32_t i = 0; i < state->latch_count; i++) sfi_clear_latch(r, state->first_latch + i);
-    if (UNLIKELY(!state->plain)) sfi_note_left(r, state, r->side->stack.count);
-}
-
 void sfi_exit_states(Runner *r, Move move) {
     if (UNLIKELY(r->chart->history_size)) remember(r, move);
     for (uint32_t slot = move.high; slot-- > move.low;)
-        if (r->active[slot]) exit_state(r, slot);
+        if (r->active[slot]) sfi_exit_state(r, slot, r->active[slot], KNOWN_NOTHING);
 }
 
 static bool has_finished(const Runner *r, sfsm_id id) {
@@ -74,7 +62,7 @@ static bool is_still_entering(const Runner *r, uint32_t slot, const State *paral
     return false;
 }
 
-static void send_done_events(Runner *r, const State *final) {
+void sfi_send_done_events(Runner *r, const State *final) {
     for (sfsm_id id = final->parent; id;) {
         sfi_send_own_event(r, r->states[id].done_event, r->side->stack.count + 1, &sfi_nil);
         id = r->states[id].parent;
@@ -83,25 +71,11 @@ static void send_done_events(Runner *r, const State *final) {
     }
 }
 
-static NO_INLINE void prepare_unusual(Runner *r, const State *state, Holding *held, bool waited) {
+NO_INLINE void sfi_prepare_unusual(Runner *r, const State *state, Holding *held, bool waited) {
     if (held->data.type == SFSM_NIL) held->data = sfi_fresh_copy(r, state->data);
     if (!waited || state->parent) sfi_note_put(r, state, r->side->stack.count);
     if (state->routine.fn) held->task.stage = TASK_NEW;
     r->routines_due |= state->routine.fn != NULL;
-}
-
-static ALWAYS_INLINE void enter_state(Runner *r, uint32_t slot, sfsm_id id, const sfsm_value *value, bool waited) {
-    const State *state = &r->states[id];
-    Holding *held = &r->held[slot];
-    r->active[slot] = id;
-    r->times[slot].number = 0;
-    if (UNLIKELY(r->recording)) sfi_record_entry(r, slot);
-    held->entered_in = r->side->frame;
-    if (value->type != SFSM_NIL) held->data = sfi_hold(r, *value);
-    if (UNLIKELY(!state->plain)) prepare_unusual(r, state, held, waited);
-    sfi_notice(r, "enter", id, &held->data);
-    sfi_invoke(r, state->on[ENTER], id, &held->data);
-    if (UNLIKELY(state->kind == FINAL)) send_done_events(r, state);
 }
 
 static void aim_at_regions(Runner *r, sfsm_id parallel) {
@@ -152,6 +126,6 @@ void sfi_enter_states(Runner *r, Move move, const sfsm_value *value, bool waited
             aim_at_regions(r, id);
         else if (r->states[id].kind == COMPOUND && !r->next[slot + 1])
             aim_at(r, r->states[id].initial, slot + 1);
-        enter_state(r, slot, id, value, waited);
+        sfi_enter_state(r, slot, id, value, waited, KNOWN_NOTHING);
     }
 }

@@ -1,4 +1,6 @@
 // The event benchmark's machine in Boost.MSM, which builds its dispatch at compile time.
+#define BOOST_ALLOW_DEPRECATED_HEADERS
+#define BOOST_BIND_GLOBAL_PLACEHOLDERS
 #include <boost/mpl/push_back.hpp>
 #include <boost/mpl/vector/vector50.hpp>
 #include <boost/msm/back/state_machine.hpp>
