@@ -131,8 +131,10 @@ static ALWAYS_INLINE bool sfi_test(Runner *r, Condition condition, const Trigger
 }
 
 static ALWAYS_INLINE bool sfi_holds(Runner *r, const Trigger *trigger) {
-    return !(r->times[trigger->slot].number < trigger->not_before) && sfi_test(r, trigger->after, trigger) &&
-           sfi_test(r, trigger->when, trigger);
+    if (!(r->times[trigger->slot].number < trigger->not_before))
+        return sfi_test(r, trigger->after, trigger) && sfi_test(r, trigger->when, trigger);
+    r->callbacks++; /* this stands for its `after`, whose answer differs between members */
+    return false;
 }
 
 /* ---- select.c and fire.c: choosing triggers for an event, and carrying them out ---- */
