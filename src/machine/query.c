@@ -59,7 +59,7 @@ bool sfsm_is(const sfsm_machine *machine, sfsm_id state) {
 }
 
 bool sfsm_done(const sfsm_machine *machine) {
-    if (LIKELY(machine && sfi_is_lone(machine) && sfi_lone_runner(machine)->calm == CALM)) return false;
+    if (sfi_is_calm(machine)) return false;
     if (!machine || machine->position == NO_POSITION) return true;
     const Runner *r = sfi_runner_of(machine);
     const sfsm_chart *chart = sfi_home_of(machine)->chart;
