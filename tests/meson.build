@@ -39,6 +39,8 @@ lua_tests = [
   'examples/charts',
   'examples/host',
   'install/rockspec',
+  'limits/saved_files',
+  'limits/scripts',
   'properties/charts',
   'properties/scxml',
   'properties/strings',
@@ -64,6 +66,7 @@ lua_tests = [
 slow_tests = [
   'limits/growth',
   'limits/limits',
+  'limits/scripts',
 ]
 
 support_dep = declare_dependency(

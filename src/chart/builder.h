@@ -23,6 +23,7 @@ struct sfsm_builder {
     sfsm_error error;    /* the failure that stopped it */
     sfsm_error reported; /* the first that it went on from */
     void (*report)(void *user, const char *message);
+    uint32_t mistakes; /* that it has been told of */
     Arena arena;
     Names names;
     ARRAY(StateDraft) states;

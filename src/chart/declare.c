@@ -39,7 +39,14 @@ bool sfi_blame(sfsm_builder *builder, const char *file, int line, const char *st
 
 bool sfi_go_on(sfsm_builder *builder) {
     if (!builder->report || builder->error.status != SFSM_INVALID) return false;
+    /* Each may search all the names for the nearest. */
+    if (builder->mistakes > SFSM_MAX_MISTAKES) return false;
+    bool is_last = builder->mistakes++ == SFSM_MAX_MISTAKES;
+    if (is_last)
+        sfi_error_append(&builder->error, "; this is past the limit of %d mistakes, so no more are sought",
+                         SFSM_MAX_MISTAKES);
     builder->report(builder->chart->user, builder->error.message);
+    if (is_last) return false;
     if (builder->reported.status == SFSM_OK) builder->reported = builder->error;
     builder->error = (sfsm_error){0};
     return true;

@@ -40,6 +40,7 @@ enum {
     SFSM_MAX_NESTING = 200,     /* of states, of a string's expressions and blocks, and of data */
     SFSM_MAX_TEXT = 1 << 24,    /* bytes in one text or one string of code */
     SFSM_MAX_TEMPORARIES = 250, /* locals and intermediate results alive at once in a string */
+    SFSM_MAX_MISTAKES = 100,    /* that a chart's `report` is told of */
     SFSM_MAX_STACK = 1000000,   /* entries */
     SFSM_MAX_QUEUE = 1000000,   /* waiting requests of one machine */
     SFSM_MAX_MEMBERS = 8000000,
