@@ -62,8 +62,8 @@ quietly() {
     output=$("$@" 2>&1) || die "$output"
 }
 
-# build DIR MESON-OPTION...
-build() {
+# configure DIR MESON-OPTION...
+configure() {
     local dir=$1
     shift
     if [[ ! -f $dir/build.ninja ]]; then
@@ -71,7 +71,12 @@ build() {
     elif (($#)); then
         quietly meson setup --reconfigure "$dir" "$@"
     fi
-    quietly meson compile -C "$dir"
+}
+
+# build DIR MESON-OPTION...
+build() {
+    configure "$@"
+    quietly meson compile -C "$1"
 }
 
 # sources PATTERN...: the project's files with such names, each followed by a NUL. A release archive has no git.

@@ -2,7 +2,7 @@
 # alphabetical order. C tests include "support.h"; Lua tests require "harness". Both are in support/, and show their use.
 #
 #   meson test -C build FOLDER/NAME             one file
-#   meson test -C build --suite FOLDER          one folder
+#   meson test -C build --suite FOLDER          one folder; the suite `lua` is every test that uses Lua
 #   ONLY=text meson test -C build -v ...        only the Lua tests whose names contain the text
 
 # Linked with the core alone.
@@ -96,7 +96,7 @@ foreach name : c_tests + (lua_dep.found() ? embedding_tests : [])
     dependencies: [support_dep, name in embedding_tests ? stackfsm_lua_dep : []],
   )
   test(name, program, env: test_env, protocol: 'tap', timeout: 300,
-    suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []),
+    suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []) + (name in embedding_tests ? ['lua'] : []),
   )
 endforeach
 
@@ -111,7 +111,7 @@ example_reader = executable('reader', '../docs/examples/reader.c', dependencies:
 example_host = executable('host', '../docs/examples/host.c', dependencies: stackfsm_lua_dep)
 foreach name : lua_tests
   test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300,
-    suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []),
+    suite: [name.split('/')[0], 'lua'] + (name in slow_tests ? ['slow'] : []),
     depends: [example_host, example_reader, lua_module, terminal_module],
   )
 endforeach

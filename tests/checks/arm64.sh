@@ -15,5 +15,5 @@ if [[ ! -e $libdir/libcmocka.so ]]; then (
 ); fi
 
 PKG_CONFIG_LIBDIR=$libdir/pkgconfig PKG_CONFIG_SYSROOT_DIR=$sysroot \
-    build "$work/build" --cross-file tests/install/arm64.ini -Dlua=disabled -Dtests=enabled -Dwerror=true
+    build "$work/build" --cross-file tests/install/arm64.ini -Dlua=disabled -Dtests=enabled -Dwerror=true -Doptimization=2
 meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --timeout-multiplier 4

@@ -10,9 +10,8 @@ rm -rf stackfsm
 cd stackfsm-*/ || exit
 
 prefix=$outside/prefix
-export CFLAGS=-O0 # only to be quick
-meson setup build --prefix "$prefix" -Ddefault_library=both -Dtests=disabled
-meson install -C build
+build build --prefix "$prefix" -Ddefault_library=both -Dtests=disabled -Doptimization=0
+quietly meson install -C build
 cd .. && rm -rf stackfsm-*/
 libdir=$(dirname "$(find "$prefix" -name libstackfsm.a)")
 copy_game
@@ -26,10 +25,10 @@ test -f "$prefix/share/lua/5.4/stackfsm/types.lua"
 echo "Only public names are exported"
 diff <(declared "$prefix/include/stackfsm.h") <(exported "$libdir/libstackfsm.so")
 diff <(declared "$prefix/include/stackfsm_lua.h") <(exported "$libdir/libstackfsm-lua.so")
-prints luaopen_stackfsm exported "$prefix/lib/lua/5.4/stackfsm.so"
+diff <(declared "$prefix/include/stackfsm_lua.h" | grep ^luaopen_) <(exported "$prefix/lib/lua/5.4/stackfsm.so")
 echo "The static libraries keep to their prefixes"
 nm --extern-only --defined-only --format=just-symbols "$libdir"/*.a >symbols
-if grep -vE '^(sf(sm|i|l)_|luaopen_stackfsm$|$)|:$' symbols; then die "those names could clash with a game's"; fi
+if grep -vE '^(sf(sm|i|l)_|luaopen_stackfsm|$)|:$' symbols; then die "those names could clash with a game's"; fi
 
 echo "CMake"
 for static in OFF ON; do

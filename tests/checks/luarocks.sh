@@ -21,8 +21,12 @@ echo "luarocks make, and a packed rock"
 )
 prints "100 chase" in_tree ../packed 5.4 lua5.4 game.lua
 prints "$meson_kernels" in_tree ../packed 5.4 lua5.4 -e "$kernels"
-../packed/bin/stackfsm check --strict guard.lua
-../packed/bin/stackfsm run guard.lua --html guard.html
+(
+    eval "$(luarocks --lua-version 5.4 --tree "$outside/packed" path)"
+    prints "$outside/packed/bin/stackfsm" command -v stackfsm
+    stackfsm check --strict guard.lua
+    stackfsm run guard.lua --html guard.html
+)
 test -f ../packed/share/lua/5.4/stackfsm/types.lua
 
 echo "From a git URL, for LuaJIT"

@@ -1,6 +1,7 @@
 # The core builds for Windows without a warning, exports just its header's functions, and a program links to it.
 need gcc-mingw-w64-x86-64-win32
-build "$work" --cross-file tests/install/mingw.ini -Dlua=disabled -Dtests=disabled -Dwerror=true -Ddefault_library=both
+build "$work" --cross-file tests/install/mingw.ini -Dlua=disabled -Dtests=disabled -Dwerror=true -Ddefault_library=both \
+    -Doptimization=1
 
 source tests/install/common.sh
 diff <(declared "$root/src/include/stackfsm.h") \

@@ -4,7 +4,7 @@ source tests/install/common.sh
 copy_repository
 copy_game
 sed -i "s|URL-OF-THE-REPOSITORY|file://$outside/stackfsm|" subprojects/stackfsm.wrap
-build build --force-fallback-for=stackfsm
+build build --force-fallback-for=stackfsm -Doptimization=0
 prints open build/game
 prints chase build/scripted
 prints "" links_to build/scripted
