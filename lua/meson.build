@@ -44,7 +44,6 @@ binding_sources = files(
   'binding/members.c',
   'binding/module.c',
   'binding/novel.c',
-  'binding/pending.c',
   'binding/queries.c',
   'binding/reader.c',
   'binding/requests.c',

@@ -139,12 +139,24 @@ static sfsm_status restore_in(Frame *frame, int options_at) {
     return machine ? sfsm_restore(machine, tree, codec) : sfsm_crowd_restore(crowd, tree, codec);
 }
 
+/* Only members that Lua has seen can be freed once they are closed, so it is shown those that the restore made. */
+static void follow_turnover(Frame *frame) {
+    const Owner *owner = frame->box->owner;
+    if (!owner->alive || owner->borrowed || !sfsm_crowd_turnover(owner->crowd)) return;
+    sfl_free_closed_members(frame);
+    sfsm_cursor cursor = {0};
+    for (sfsm_machine *member; owner->alive && (member = sfsm_crowd_next(owner->crowd, SFSM_NONE, &cursor));) {
+        sfl_push_member(frame, member);
+        lua_pop(frame->L, 1);
+    }
+}
+
 static int restore(lua_State *L, Opener open) {
     Frame frame;
     sfl_check_options(L, 3, codec_options);
     open(L, &frame, 3);
     sfl_finish(&frame, restore_in(&frame, 3));
-    if (open == open_crowd) sfl_free_closed_members(&frame);
+    if (open == open_crowd) follow_turnover(&frame);
     return 0;
 }
 

@@ -65,8 +65,8 @@ bool sfl_is_plain_table(lua_State *L, int at) {
     return marks > 0 && marks == keys;
 }
 
-/* An integer that a double would round is not plain data: a save must refuse it rather than change it. */
-static sfsm_value lend_exactly(Frame *frame, int at) {
+/* A record's keys are doubles, so a table with a key that one would round is not plain data. */
+static sfsm_value lend_key(Frame *frame, int at) {
     sfsm_value value = sfl_lend(frame, at);
     return value.type == SFSM_NUMBER && value.length ? sfl_lend_handle(frame, at, 0) : value;
 }
@@ -76,7 +76,7 @@ static sfsm_status copy_items(Frame *frame, int table_at, sfsm_record *out) {
     if (!sfl_is_plain_table(L, table_at)) return SFSM_INVALID;
     sfsm_status status = SFSM_OK;
     for (lua_pushnil(L); status == SFSM_OK && lua_next(L, table_at); lua_pop(L, 1))
-        status = sfsm_record_set(out, lend_exactly(frame, table_at + 1), lend_exactly(frame, table_at + 2));
+        status = sfsm_record_set(out, lend_key(frame, table_at + 1), sfl_lend(frame, table_at + 2));
     return status;
 }
 

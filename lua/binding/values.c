@@ -10,18 +10,10 @@ typedef struct Foreign {
     sfsm_value value;
 } Foreign;
 
-static uint64_t nearest_whole(double number) {
-    return number >= 0x1p63 ? (uint64_t)1 << 63 : (uint64_t)(int64_t)number;
-}
-
 static sfsm_value to_number(lua_State *L, int at) {
+    if (lua_isinteger(L, at)) return sfsm_integer(lua_tointeger(L, at));
     sfsm_value value = sfsm_number(lua_tonumber(L, at));
-    if (!lua_isinteger(L, at)) {
-        value.tag = NUMBER_FLOAT;
-    } else if (value.as.number >= 0x1p53 || value.as.number <= -0x1p53) {
-        value.tag = NUMBER_WIDE;
-        value.length = (uint32_t)((uint64_t)lua_tointeger(L, at) - nearest_whole(value.as.number));
-    }
+    if (SFL_HAS_INTEGERS) value.tag = SFSM_TAG_FLOAT;
     return value;
 }
 
@@ -62,12 +54,12 @@ sfsm_value sfl_pop_result(Frame *frame) {
 void sfl_push_scalar(lua_State *L, sfsm_value value) {
     switch (value.type) {
     case SFSM_NUMBER:
-        if (value.tag == NUMBER_FLOAT)
+        if (value.tag == SFSM_TAG_FLOAT)
             lua_pushnumber(L, value.as.number);
-        else if (value.tag != NUMBER_WIDE)
+        else if (value.tag != SFSM_TAG_WIDE)
             sfl_push_number(L, value.as.number);
         else
-            sfl_push_whole(L, (int64_t)(nearest_whole(value.as.number) + (uint64_t)(int32_t)value.length));
+            sfl_push_whole(L, sfsm_to_integer(value));
         break;
     case SFSM_BOOLEAN: lua_pushboolean(L, value.as.boolean); break;
     case SFSM_TEXT: lua_pushlstring(L, value.as.text, value.length); break;

@@ -4,9 +4,6 @@
 
 #include "store.h"
 
-/* The `tag` of a number that must come back as it went. A wide integer's `length` is what the double left out. */
-enum { NUMBER_FLOAT = 0x4C46, NUMBER_WIDE = 0x4C57 };
-
 /* Reads nil, a boolean, a number or a string, of the Lua type `type`. False for anything else. */
 bool sfl_to_scalar(lua_State *L, int at, int type, sfsm_value *out);
 /* The value at `at`, which counts from the bottom, for as long as it stays there. It cannot raise. */

@@ -89,8 +89,7 @@ static sfsm_status copy_host(Copier *copier, sfsm_value from, sfsm_value *out, i
 
 /* The map holds nil for a table whose copy is under way, so meeting that again is a cycle. */
 static sfsm_status copy_table(Copier *copier, sfsm_value from, sfsm_value *out, int depth) {
-    bool may_recur = from.type == SFSM_HOST || (from.type == SFSM_RECORD && from.as.record->references > 1);
-    const void *identity = may_recur ? sfi_identity(from) : NULL;
+    const void *identity = sfi_may_recur(from) ? sfi_identity(from) : NULL;
     const sfsm_value *earlier = identity ? sfi_map_find(&copier->copies, identity) : NULL;
     if (earlier) {
         *out = *earlier;

@@ -19,6 +19,11 @@ struct sfsm_record {
     sfsm_record *next_dead;
 };
 
+/* Whether a walk over values could come to this table twice. */
+static inline bool sfi_may_recur(sfsm_value table) {
+    return table.type == SFSM_HOST || (table.type == SFSM_RECORD && table.as.record->references > 1);
+}
+
 sfsm_value sfi_record_get(const sfsm_record *record, sfsm_value key);
 void sfi_record_release(sfsm_record *record);
 

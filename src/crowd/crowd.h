@@ -87,7 +87,8 @@ struct sfsm_crowd {
     ARRAY(uint32_t) handles, places;
     ARRAY(uint32_t) holes_in_range;
     uint32_t members, first_hole, last_number;
-    size_t searched; /* among holes, since the positions were packed */
+    uint32_t turnover; /* of the last restore */
+    size_t searched;   /* among holes, since the positions were packed */
 
     ARRAY(Group *) groups; /* the first is for members that have not started */
     Group **group_table;
@@ -147,6 +148,10 @@ Group *sfi_group_for(sfsm_crowd *crowd, const uint32_t *config);
 /* Takes a reserved block for a group whose own are full, and gives back one that is empty. */
 void sfi_stack_block(sfsm_crowd *crowd, Group *group);
 void sfi_unstack_block(sfsm_crowd *crowd, Group *group);
+/* Gives back all the group's blocks, whose texts must have been released. */
+void sfi_empty_group(sfsm_crowd *crowd, Group *group);
+/* Frees those from the index `first` on that are empty. No pass may be under way. */
+void sfi_free_empty_groups(sfsm_crowd *crowd, uint32_t first);
 /* Between calls: frees the empty groups, if there are very many. */
 void sfi_sweep_groups(sfsm_crowd *crowd);
 void sfi_free_groups(sfsm_crowd *crowd);
@@ -196,6 +201,8 @@ extern const CrowdHooks sfi_crowd_hooks;
 bool sfi_load_member(sfsm_crowd *crowd, sfsm_machine *member);
 /* Files the loaded member in the group that it now belongs to, and returns that; NULL if it closed. */
 Group *sfi_store_member(sfsm_crowd *crowd);
+/* An empty side record that is no longer the crowd's, or NULL. */
+Side *sfi_take_side(sfsm_crowd *crowd);
 /* Takes a side record that holds nothing. */
 void sfi_spare_side(sfsm_crowd *crowd, Side *side);
 

@@ -49,6 +49,16 @@ void sfi_unstack_block(sfsm_crowd *crowd, Group *group) {
     sfi_free(&crowd->runner.allocator, block, block_size(crowd));
 }
 
+void sfi_empty_group(sfsm_crowd *crowd, Group *group) {
+    for (Block *block = group->top, *below; block; block = below) {
+        below = block->below;
+        block->rows = 0;
+        spare_block(crowd, block);
+    }
+    group->top = NULL;
+    group->members = 0;
+}
+
 static uint32_t hash_of(const sfsm_crowd *crowd, const uint32_t *config) {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < crowd->runner.chart->config_words; i++)
@@ -114,25 +124,29 @@ static void free_group(sfsm_crowd *crowd, Group *group) {
     sfi_free(&crowd->runner.allocator, group, sizeof *group + config_size(crowd));
 }
 
-/* Parallel regions can reach more configurations than any memory holds. */
-enum { TOLERATED_GROUPS = 1024 };
-
-void sfi_sweep_groups(sfsm_crowd *crowd) {
-    if (crowd->groups.count < TOLERATED_GROUPS) return;
-    uint32_t peopled = 0, kept = 1;
-    for (uint32_t i = 0; i < crowd->groups.count; i++) peopled += crowd->groups.items[i]->members != 0;
-    if (crowd->groups.count < TOLERATED_GROUPS + 4 * peopled) return;
-    for (uint32_t i = 1; i < crowd->groups.count; i++) {
+void sfi_free_empty_groups(sfsm_crowd *crowd, uint32_t first) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < crowd->groups.count; i++) {
         Group *group = crowd->groups.items[i];
         /* Its shortcuts may lead to a group that is going. */
         sfi_drop_plan(crowd, &group->plan);
-        if (group->members)
+        if (group->members || i < first)
             crowd->groups.items[kept++] = group;
         else
             free_group(crowd, group);
     }
     crowd->groups.count = kept;
     fill_table(crowd);
+}
+
+/* Parallel regions can reach more configurations than any memory holds. */
+enum { TOLERATED_GROUPS = 1024 };
+
+void sfi_sweep_groups(sfsm_crowd *crowd) {
+    if (crowd->groups.count < TOLERATED_GROUPS) return;
+    uint32_t peopled = 0;
+    for (uint32_t i = 0; i < crowd->groups.count; i++) peopled += crowd->groups.items[i]->members != 0;
+    if (crowd->groups.count >= TOLERATED_GROUPS + 4 * peopled) sfi_free_empty_groups(crowd, 1);
 }
 
 void sfi_free_groups(sfsm_crowd *crowd) {

@@ -20,6 +20,15 @@ static bool reserve_sides(sfsm_crowd *crowd, uint32_t count) {
     return true;
 }
 
+static Side *pop_side(sfsm_crowd *crowd) {
+    Side *side = crowd->spare_sides;
+    crowd->spare_sides = side->next_spare;
+    crowd->spare_side_count--;
+    return side;
+}
+
+Side *sfi_take_side(sfsm_crowd *crowd) { return reserve_sides(crowd, 1) ? pop_side(crowd) : NULL; }
+
 static Cell *own_cells(const Runner *r) { return r->env.cells + r->chart->first_own_cell; }
 
 static void load(sfsm_crowd *crowd, Runner *r, sfsm_machine *member) {
@@ -44,9 +53,7 @@ static uint32_t unload(sfsm_crowd *crowd, Runner *r) {
     bool by_row =
         side->queue.requests.count || side->watcher || side->half_done || (side->stack.count && !sfi_is_awake(r));
     sfi_attach_side(member, side);
-    sfi_use_side(r, crowd->spare_sides);
-    crowd->spare_sides = r->side->next_spare;
-    crowd->spare_side_count--;
+    sfi_use_side(r, pop_side(crowd));
     return CONFIG_HAS_SIDE | (by_row ? CONFIG_BY_ROW : 0);
 }
 

@@ -44,6 +44,7 @@ enum {
     SFSM_MAX_STACK = 1000000,   /* entries */
     SFSM_MAX_QUEUE = 1000000,   /* waiting requests of one machine */
     SFSM_MAX_MEMBERS = 8000000,
+    SFSM_MAX_SAVE = 10000000,     /* values in one save, tables among them */
     SFSM_MAX_SCENARIO = 64 << 20, /* bytes in all the files of one scenario */
     SFSM_MAX_SCENARIO_FILES = 10000,
     SFSM_MAX_ATTRIBUTES = 200,   /* of one tag */
@@ -161,6 +162,25 @@ static inline sfsm_value sfsm_number(double number) {
     sfsm_value value = sfsm_nil();
     value.type = SFSM_NUMBER;
     value.as.number = number;
+    return value;
+}
+
+/* The two tags that saves keep, for languages that tell integers from floats: a whole number that is a float, and an
+ * integer beyond 2^53, whose `length` is what the double leaves out. */
+enum { SFSM_TAG_FLOAT = 0x4C46, SFSM_TAG_WIDE = 0x4C57 };
+
+/* Gives back exactly what sfsm_integer was given. The number must be whole, and within 64 bits. */
+static inline int64_t sfsm_to_integer(sfsm_value value) {
+    uint64_t nearest =
+        value.as.number >= 9223372036854775808.0 ? (uint64_t)1 << 63 : (uint64_t)(int64_t)value.as.number;
+    return (int64_t)(nearest + (uint64_t)(int32_t)value.length);
+}
+
+static inline sfsm_value sfsm_integer(int64_t integer) {
+    sfsm_value value = sfsm_number((double)integer);
+    if (integer < (int64_t)1 << 53 && integer > -((int64_t)1 << 53)) return value;
+    value.tag = SFSM_TAG_WIDE;
+    value.length = (uint32_t)((uint64_t)integer - (uint64_t)sfsm_to_integer(value));
     return value;
 }
 
@@ -592,6 +612,8 @@ SFSM_API sfsm_status sfsm_restore(sfsm_machine *machine, sfsm_value save, const 
  * are closed with no callback, and those that are only in the save are made with no context. */
 SFSM_API sfsm_status sfsm_crowd_save(sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_value *save);
 SFSM_API sfsm_status sfsm_crowd_restore(sfsm_crowd *crowd, sfsm_value save, const sfsm_codec *codec);
+/* How many members the crowd's last restore or rewind closed or made. */
+SFSM_API size_t sfsm_crowd_turnover(const sfsm_crowd *crowd);
 
 /* A cheap copy in memory, for rollback. It fits only the chart that it was taken with. */
 typedef struct sfsm_snapshot sfsm_snapshot;
@@ -606,7 +628,8 @@ SFSM_API void sfsm_snapshot_free(sfsm_snapshot *snapshot);
 
 /* Moves a lone machine, or a whole crowd, to an edited chart; ids of the old chart then mean nothing. `moves` may be
  * NULL, or receives a list for you to release, of records with the fields `kind` ("state" for one that is gone,
- * "routine" for one that started again), `from`, `to` and, in a crowd, `member` (its place, from 1). */
+ * "routine" for one that started again, "variable" for one whose type changed, "line" for a scenario's that is gone),
+ * `from`, `to` and, in a crowd, `member` (its place, from 1). It is nil after any failure. */
 SFSM_API sfsm_status sfsm_reload(sfsm_machine *machine, sfsm_chart *chart, sfsm_value *moves);
 SFSM_API sfsm_status sfsm_crowd_reload(sfsm_crowd *crowd, sfsm_chart *chart, sfsm_value *moves);
 

@@ -64,6 +64,10 @@ Move sfi_least_move(const Runner *r, sfsm_id target);
 void sfi_exit_states(Runner *r, Move move);
 /* `waited` tells that the entry was on the stack already. A step is not entered, but put on top to wait. */
 void sfi_enter_states(Runner *r, Move move, const sfsm_value *value, bool waited);
+/* For building an entry with no callbacks: these note in `next` the way to a state, and then the defaults below. */
+void sfi_aim_at(Runner *r, sfsm_id target);
+void sfi_complete_aim(Runner *r);
+void sfi_send_done_events(Runner *r, const State *final);
 /* Sends a `done` or `popped` event, if anything listens. `entry` is as in a Request. */
 void sfi_send_own_event(Runner *r, sfsm_id event, uint32_t entry, const sfsm_value *value);
 /* These keep or copy a value. On failure they record that, and give nil. */
@@ -84,6 +88,10 @@ void sfi_reset(Runner *r, sfsm_id target, const sfsm_value *value);
 Entry *sfi_stage_push(Runner *r, size_t count);
 /* The staged entries must be filled, with values that they own. `caller` is as in a Request. */
 void sfi_push_staged(Runner *r, uint32_t count, uint32_t caller);
+/* Covers the awake entry without telling its states. A push must have been staged. */
+void sfi_shelve(Runner *r);
+/* Tells the watcher, and runs the callback of the slot's state, if it has one. */
+void sfi_tell_state(Runner *r, uint32_t slot, Callback callback);
 /* Enters or resumes the top entry, if it is dormant. */
 void sfi_wake(Runner *r);
 /* Removes entries until `count` are left. */

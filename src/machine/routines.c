@@ -34,14 +34,15 @@ static void advance(Runner *r, uint32_t slot) {
 void sfi_run_due_routines(Runner *r) {
     r->routines_due = false;
     for (uint32_t slot = 1; slot < r->chart->slot_count; slot++)
-        if (r->held[slot].task.stage == TASK_NEW || r->held[slot].task.stage == TASK_CALLED) advance(r, slot);
+        if (sfi_is_due(&r->held[slot].task)) advance(r, slot);
 }
 
 void sfi_continue_routine(Runner *r, uint32_t slot) {
     const Task *task = &r->held[slot].task;
-    if (task->stage == TASK_WAITING && task->waited_in != r->side->frame &&
-        task->until - TIME_TOLERANCE <= r->times[slot].number)
-        advance(r, slot);
+    bool waited = task->stage == TASK_WAITING && task->waited_in != r->side->frame &&
+                  task->until - TIME_TOLERANCE <= r->times[slot].number;
+    /* A restore runs no callback, so a routine that was added since the save starts here. */
+    if (waited || task->stage == TASK_NEW) advance(r, slot);
 }
 
 void sfi_cancel_routine(Runner *r, uint32_t slot) {

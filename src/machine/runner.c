@@ -67,6 +67,7 @@ void sfi_runner_free(Runner *r) {
         sfi_reset_variables(chart, r->env.cells, false);
     }
     sfi_side_free(r->side, chart, &r->allocator);
+    sfi_side_free(r->spare_side, chart, &r->allocator);
     sfi_free(&r->allocator, r->env.cells, workspace_size(chart));
     FREE_ARRAY(&r->allocator, r->failure.text);
     FREE_ARRAY(&r->allocator, r->refusal.text);

@@ -128,6 +128,7 @@ struct Runner {
     const CrowdHooks *crowd;
     sfsm_crowd *owner;
     const sfsm_machine *newborn; /* which sfsm_new or sfsm_spawn is starting, and has yet to return */
+    Side *spare_side;            /* for a rewind to fill; may be NULL */
     sfsm_allocator allocator;
     sfsm_attachment attachment;
     /* A refusal in a callback must not replace the first failure, which the call reports at its end. */

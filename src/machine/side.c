@@ -64,6 +64,11 @@ void sfi_side_free(Side *side, const sfsm_chart *chart, const sfsm_allocator *al
     sfi_free(allocator, side, side_size(chart));
 }
 
+void sfi_side_copy_memory(Side *to, const Side *from, const sfsm_chart *chart) {
+    to->remembers = from->remembers;
+    memcpy(to + 1, from + 1, side_size(chart) - sizeof *to);
+}
+
 bool sfi_side_is_used(const Side *side, const sfsm_chart *chart) {
     if (side->stack.count || side->queue.requests.count || side->watcher || side->reading.type || side->half_done ||
         side->remembers)

@@ -14,6 +14,8 @@ typedef struct Task {
     sfsm_task shown;
 } Task;
 
+static inline bool sfi_is_due(const Task *task) { return task->stage == TASK_NEW || task->stage == TASK_CALLED; }
+
 /* What goes with one slot of an entered entry. */
 typedef struct Holding {
     sfsm_value data;
@@ -68,6 +70,8 @@ void sfi_side_close(Side *side, const sfsm_chart *chart);
 void sfi_side_free(Side *side, const sfsm_chart *chart, const sfsm_allocator *allocator);
 /* Makes room to cover one more entry. */
 bool sfi_side_reserve_cover(Side *side, const sfsm_chart *chart, const sfsm_allocator *allocator);
+/* Copies `history` and `held_at`. */
+void sfi_side_copy_memory(Side *to, const Side *from, const sfsm_chart *chart);
 bool sfi_side_is_used(const Side *side, const sfsm_chart *chart);
 void sfi_task_clear(Task *task);
 

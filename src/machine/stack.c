@@ -3,18 +3,16 @@
 
 static uint32_t *entry_latches(const Runner *r) { return r->latches + r->chart->chart_latch_words; }
 
-static void tell_state(Runner *r, uint32_t slot, Callback callback) {
+void sfi_tell_state(Runner *r, uint32_t slot, Callback callback) {
     sfsm_id id = r->active[slot];
     if (!id) return;
     sfi_notice(r, sfi_callback_names[callback], id, &r->held[slot].data);
     sfi_invoke(r, r->states[id].on[callback], id, &r->held[slot].data);
 }
 
-static void cover(Runner *r) {
+void sfi_shelve(Runner *r) {
     const sfsm_chart *chart = r->chart;
     Side *side = r->side;
-    sfi_spoil_recording(r);
-    for (uint32_t slot = chart->slot_count; --slot;) tell_state(r, slot, PAUSE);
     r->held[0].state = side->stack.count;
     side->stack.items[side->stack.count++] = (Entry){.state = r->active[1], .entered = true};
     for (uint32_t slot = 1; slot < chart->slot_count; slot++) {
@@ -30,6 +28,12 @@ static void cover(Runner *r) {
     sfi_use_side(r, side);
 }
 
+static void cover(Runner *r) {
+    sfi_spoil_recording(r);
+    for (uint32_t slot = r->chart->slot_count; --slot;) sfi_tell_state(r, slot, PAUSE);
+    sfi_shelve(r);
+}
+
 /* Makes the covered entry on top the awake one, without telling its states. */
 static void uncover(Runner *r) {
     const sfsm_chart *chart = r->chart;
@@ -40,7 +44,7 @@ static void uncover(Runner *r) {
     for (uint32_t slot = 1; slot < chart->slot_count; slot++) {
         r->active[slot] = r->held[slot].state;
         r->times[slot].number = r->held[slot].time;
-        r->routines_due |= r->held[slot].task.stage == TASK_CALLED;
+        r->routines_due |= sfi_is_due(&r->held[slot].task);
     }
     for (uint32_t i = chart->entry_latch_words; i--;)
         entry_latches(r)[i] = side->covered_latches.items[--side->covered_latches.count];
@@ -49,7 +53,7 @@ static void uncover(Runner *r) {
 static void resume(Runner *r) {
     r->side->resumes++;
     r->side->resumed_in = r->side->frame;
-    for (uint32_t slot = 1; slot < r->chart->slot_count; slot++) tell_state(r, slot, RESUME);
+    for (uint32_t slot = 1; slot < r->chart->slot_count; slot++) sfi_tell_state(r, slot, RESUME);
 }
 
 void sfi_wake(Runner *r) {

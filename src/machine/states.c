@@ -105,6 +105,20 @@ static NO_INLINE void aim_at_history(Runner *r, const State *history) {
     if (parent->kind == PARALLEL) aim_at_regions(r, history->parent);
 }
 
+static ALWAYS_INLINE void aim_below(Runner *r, uint32_t slot, sfsm_id id) {
+    if (r->states[id].kind == PARALLEL)
+        aim_at_regions(r, id);
+    else if (r->states[id].kind == COMPOUND && !r->next[slot + 1])
+        aim_at(r, r->states[id].initial, slot + 1);
+}
+
+void sfi_aim_at(Runner *r, sfsm_id target) { aim_at(r, target, 1); }
+
+void sfi_complete_aim(Runner *r) {
+    for (uint32_t slot = 1; slot < r->chart->slot_count; slot++)
+        if (r->next[slot]) aim_below(r, slot, r->next[slot]);
+}
+
 static NO_INLINE void put_step(Runner *r, sfsm_id step, const sfsm_value *value) {
     Side *side = r->side;
     sfi_note_put(r, &r->states[step], side->stack.count);
@@ -122,10 +136,7 @@ void sfi_enter_states(Runner *r, Move move, const sfsm_value *value, bool waited
         sfsm_id id = r->next[slot];
         if (!id) continue;
         r->next[slot] = SFSM_NONE;
-        if (r->states[id].kind == PARALLEL)
-            aim_at_regions(r, id);
-        else if (r->states[id].kind == COMPOUND && !r->next[slot + 1])
-            aim_at(r, r->states[id].initial, slot + 1);
+        aim_below(r, slot, id);
         sfi_enter_state(r, slot, id, value, waited, KNOWN_NOTHING);
     }
 }

@@ -1,0 +1,192 @@
+/* Turns values into the few kinds that every JSON library brings back as they were. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "../base/number_text.h"
+#include "../base/utf8.h"
+#include "tree.h"
+
+/* The functions here return kept values, which may be anything once the walk has stopped. A packed table's `tag` is how
+ * many levels it has, and in `seen` its `length` is its number among the packer's tables, once it has one. */
+static sfsm_value pack(Packer *packer, const Place *at, int depth);
+
+static sfsm_value next_key(const sfsm_record *list) { return sfsm_number((double)sfsm_record_length(list) + 1); }
+
+static sfsm_value marked(Walk *walk, const char *mark, sfsm_value content) {
+    sfsm_record *record = sfi_new_record(walk);
+    sfi_give(walk, record, sfsm_text(mark), content);
+    return sfsm_record_value(record);
+}
+
+static bool survives_json(double number) {
+    if (number == floor(number)) return fabs(number) < 1e14 && (number != 0 || !signbit(number));
+    char text[NUMBER_TEXT_SIZE];
+    double read;
+    return sfi_parse_number(text, sfi_format_number(number, LUA_DIGITS, text), &read) && read == number;
+}
+
+static sfsm_value pack_number(Walk *walk, sfsm_value value) {
+    double number = value.as.number;
+    bool whole_float = value.tag == SFSM_TAG_FLOAT && number == floor(number) && fabs(number) < 0x1p63;
+    if (!whole_float && survives_json(number)) return sfsm_number(number);
+    char text[NUMBER_TEXT_SIZE];
+    if (value.tag == SFSM_TAG_WIDE)
+        snprintf(text, sizeof text, "%" PRId64, sfsm_to_integer(value));
+    else if (whole_float || number == 0)
+        snprintf(text, sizeof text, "%.0f%s", number, whole_float ? ".0" : "");
+    else
+        sfi_format_number(number, EXACT_DIGITS, text);
+    return marked(walk, NUMBER_MARK, sfsm_text(text));
+}
+
+static bool is_json_text(sfsm_value text) {
+    uint32_t code;
+    for (size_t at = 0, length; at < text.length; at += length)
+        if ((length = sfi_utf8_read(text.as.text + at, text.length - at, &code)) == 0 || !code) return false;
+    return true;
+}
+
+/* In pieces, since the digits of a long text would be past the limit on text. */
+static sfsm_value pack_bytes(Walk *walk, sfsm_value text) {
+    enum { PIECE = 512 };
+    sfsm_record *pieces = sfi_new_record(walk);
+    for (size_t at = 0; at < text.length && sfi_walking(walk);) {
+        char digits[2 * PIECE + 1], *end = digits;
+        for (size_t count = 0; count < PIECE && at < text.length; count++, at++) {
+            *end++ = "0123456789abcdef"[(unsigned char)text.as.text[at] >> 4];
+            *end++ = "0123456789abcdef"[text.as.text[at] & 15];
+        }
+        *end = '\0';
+        sfi_give(walk, pieces, next_key(pieces), sfsm_text(digits));
+    }
+    return marked(walk, BYTES_MARK, sfsm_record_value(pieces));
+}
+
+static sfsm_value pack_scalar(Walk *walk, sfsm_value value) {
+    if (value.type == SFSM_NUMBER) return pack_number(walk, value);
+    if (value.type == SFSM_TEXT && !is_json_text(value)) return pack_bytes(walk, value);
+    sfi_step(walk, sfi_keep(walk->allocator, &value));
+    value.tag = 0;
+    return value;
+}
+
+/* JSON has lists, and maps from text. */
+static bool fits_json(const sfsm_record *items) {
+    sfsm_value key, value;
+    for (size_t cursor = items->list.count; sfsm_record_next(items, &cursor, &key, &value);)
+        if (items->list.count || key.type != SFSM_TEXT || *key.as.text == '$' || !is_json_text(key)) return false;
+    return true;
+}
+
+static uint16_t levels_above(uint16_t levels, sfsm_value item) {
+    return item.type == SFSM_RECORD && item.tag >= levels ? (uint16_t)(item.tag + 1) : levels;
+}
+
+static sfsm_value pack_items(Packer *packer, const Place *at, const sfsm_record *items, int depth) {
+    Walk *walk = &packer->walk;
+    sfsm_record *to = sfi_new_record(walk);
+    bool in_pairs = !fits_json(items);
+    uint16_t levels = 1;
+    Place item = {.up = at};
+    for (size_t cursor = 0; sfi_walking(walk) && sfsm_record_next(items, &cursor, &item.key, &item.value);) {
+        /* An `encode` may change the table meanwhile. */
+        sfsm_value key = item.key;
+        if (!sfi_step(walk, sfi_keep(walk->allocator, &key))) break;
+        if (in_pairs) sfi_give(walk, to, next_key(to), pack_scalar(walk, key));
+        sfsm_value value = pack(packer, &item, depth + 1);
+        levels = levels_above(levels, value);
+        sfi_give(walk, to, in_pairs ? next_key(to) : key, value);
+        sfsm_release(key);
+    }
+    sfsm_value packed = sfsm_record_value(to);
+    /* dkjson takes a table whose only key is "n" for a list of that length. */
+    if (to && to->pairs.count == 1 && sfsm_get(packed, "n").type == SFSM_NUMBER)
+        sfi_give(walk, to, sfsm_text(FILLER_KEY), sfsm_boolean(true));
+    if (in_pairs) packed = marked(walk, PAIRS_MARK, packed);
+    packed.tag = levels;
+    return packed;
+}
+
+static sfsm_value pack_object(Packer *packer, const Place *at, sfsm_value object, int depth) {
+    Walk *walk = &packer->walk;
+    if (!walk->codec || !walk->codec->encode) {
+        sfi_stop(walk, SFSM_INVALID, at,
+                 "is not plain data; give 'save' an 'encode' that turns it into some, and 'restore' a 'decode'");
+        return sfi_nil;
+    }
+    Place encoded = {at->up, at->key, sfi_nil};
+    sfsm_error error = {0};
+    sfsm_status status = walk->codec->encode(walk->codec->user, object, &encoded.value, &error);
+    if (status != SFSM_OK) {
+        sfi_stop(walk, status < 0 ? status : SFSM_INVALID, at, ": %s", error.message);
+        return sfi_nil;
+    }
+    if (encoded.value.type == SFSM_NIL || sfi_equal(encoded.value, object))
+        sfi_stop(walk, SFSM_INVALID, at, "is not plain data, and 'encode' did not turn it into any");
+    sfsm_value content = pack(packer, &encoded, depth + 1);
+    sfsm_release(encoded.value);
+    sfsm_value packed = marked(walk, OBJECT_MARK, content);
+    packed.tag = levels_above(1, content);
+    return packed;
+}
+
+/* A table turns out to be held twice. Its items move to the packer's tables, and its first place refers to them. */
+static void move_to_tables(Packer *packer, sfsm_value *first) {
+    Walk *walk = &packer->walk;
+    if (!packer->tables) packer->tables = sfi_new_record(walk);
+    sfsm_value number = next_key(packer->tables), moved = marked(walk, TABLE_MARK, number);
+    if (sfi_walking(walk)) {
+        sfsm_record items = *first->as.record;
+        *first->as.record = *moved.as.record;
+        *moved.as.record = items;
+        first->length = (uint32_t)number.as.number;
+    }
+    sfi_give(walk, packer->tables, number, moved);
+}
+
+static sfsm_value refer_to(Packer *packer, const Place *at, sfsm_value *first, int depth) {
+    Walk *walk = &packer->walk;
+    if (first->type == SFSM_NIL) sfi_stop(walk, SFSM_INVALID, at, "is a table that contains itself");
+    /* A restore may come to the table by this way first. */
+    if (!sfi_walking(walk) || !sfi_check_depth(walk, at, depth + first->tag, SFSM_MAX_NESTING)) return sfi_nil;
+    if (!first->length) move_to_tables(packer, first);
+    sfsm_value reference = marked(walk, TABLE_MARK, sfsm_number(first->length));
+    reference.tag = first->tag;
+    return reference;
+}
+
+static sfsm_value pack(Packer *packer, const Place *at, int depth) {
+    Walk *walk = &packer->walk;
+    sfsm_value value = sfi_follow(at->value);
+    if (!sfi_count_value(walk)) return sfi_nil;
+    if (!sfi_is_table(value)) return pack_scalar(walk, value);
+    const void *identity = sfi_may_recur(value) ? sfi_identity(value) : NULL;
+    sfsm_value *first = identity ? sfi_map_find(&walk->seen, identity) : NULL;
+    if (first) return refer_to(packer, at, first, depth);
+    if (!sfi_check_depth(walk, at, depth + 1, SFSM_MAX_NESTING) || !sfi_begin_table(walk, identity, value))
+        return sfi_nil;
+    sfsm_record *items = sfi_open_table(walk, value);
+    if (!sfi_walking(walk)) return sfi_nil;
+    sfsm_value packed = items ? pack_items(packer, at, items, depth) : pack_object(packer, at, value, depth);
+    sfi_drop(items);
+    if (identity) *sfi_map_find(&walk->seen, identity) = packed;
+    return packed;
+}
+
+void sfi_put(Packer *packer, sfsm_record *to, const char *key, sfsm_value value) {
+    Walk *walk = &packer->walk;
+    if (value.type == SFSM_NIL || !sfi_walking(walk)) return;
+    const Place at = {NULL, key ? sfsm_text(key) : next_key(to), value};
+    if (packer->as_they_are)
+        sfi_step(walk, sfsm_record_set(to, at.key, value));
+    else
+        sfi_give(walk, to, at.key, pack(packer, &at, 0));
+}
+
+sfsm_record *sfi_put_record(Packer *packer, sfsm_record *to, const char *key) {
+    Walk *walk = &packer->walk;
+    sfsm_record *record = packer->as_they_are || sfi_count_value(walk) ? sfi_new_record(walk) : NULL;
+    if (!record || !to) return record;
+    return sfi_give(walk, to, key ? sfsm_text(key) : next_key(to), sfsm_record_value(record)) ? record : NULL;
+}

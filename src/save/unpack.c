@@ -1,0 +1,189 @@
+/* Undoes pack.c, for a tree that may have been damaged in any way. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "../base/number_text.h"
+#include "tree.h"
+
+typedef struct Unpacker {
+    Walk *walk;
+    sfsm_record *tables; /* opened; may be NULL */
+} Unpacker;
+
+/* The functions here return kept values, which may be anything once the walk has stopped. */
+static sfsm_value unpack(Unpacker *unpacker, const Place *at, int depth);
+
+static sfsm_value refuse_mark(Walk *walk, const Place *at, const char *mark) {
+    sfi_stop(walk, SFSM_INVALID, at, "has a bad '%.50s'", mark);
+    return sfi_nil;
+}
+
+static sfsm_value unpack_number(Walk *walk, const Place *at, sfsm_value numeral) {
+    const char *text = numeral.type == SFSM_TEXT ? numeral.as.text : "";
+    if (strcmp(text, "nan") == 0) return sfsm_number(NAN);
+    if (strcmp(text + (*text == '-'), "inf") == 0) return sfsm_number(*text == '-' ? -HUGE_VAL : HUGE_VAL);
+    sfsm_value value = sfsm_number(0);
+    if (!*text || !sfi_parse_number(text, numeral.length, &value.as.number)) return refuse_mark(walk, at, NUMBER_MARK);
+    char *end;
+    errno = 0;
+    int64_t whole = strtoll(text, &end, 10);
+    if (!*end && !errno && whole) return sfsm_integer(whole);
+    if (strcmp(end, ".0") == 0) value.tag = SFSM_TAG_FLOAT;
+    return value;
+}
+
+/* How many bytes the pieces spell, or SIZE_MAX if they are not hexadecimal. */
+static size_t count_bytes(const sfsm_record *pieces) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < pieces->list.count && count <= SFSM_MAX_TEXT; i++) {
+        sfsm_value piece = pieces->list.items[i];
+        if (piece.type != SFSM_TEXT || piece.length % 2 || strspn(piece.as.text, "0123456789abcdef") != piece.length)
+            return SIZE_MAX;
+        count += piece.length / 2;
+    }
+    return count;
+}
+
+static sfsm_value unpack_bytes(Walk *walk, const Place *at, const sfsm_record *pieces) {
+    size_t count = count_bytes(pieces);
+    if (count > SFSM_MAX_TEXT) return refuse_mark(walk, at, BYTES_MARK);
+    char *text = sfi_text_new(walk->allocator, count), *end = text;
+    if (!text) sfi_step(walk, SFSM_NO_MEMORY);
+    for (uint32_t i = 0; text && i < pieces->list.count; i++)
+        for (const char *digits = pieces->list.items[i].as.text; *digits; digits += 2)
+            *end++ = (char)(sfi_digit_value(digits[0]) << 4 | sfi_digit_value(digits[1]));
+    return text ? sfi_headed_text(text) : sfi_nil;
+}
+
+static sfsm_value unpack_pairs(Unpacker *unpacker, const Place *at, const sfsm_record *pairs, int depth) {
+    Walk *walk = unpacker->walk;
+    if (pairs->list.count % 2) return refuse_mark(walk, at, PAIRS_MARK);
+    sfsm_record *to = sfi_new_record(walk);
+    for (uint32_t i = 0; i < pairs->list.count && sfi_walking(walk); i += 2) {
+        walk->size--; /* keys do not count */
+        sfsm_value key = unpack(unpacker, &(Place){at->up, at->key, pairs->list.items[i]}, depth + 1);
+        if (key.type == SFSM_NIL || sfi_is_table(key) || !sfi_equal(key, key)) refuse_mark(walk, at, PAIRS_MARK);
+        sfi_give(walk, to, key, unpack(unpacker, &(Place){at, key, pairs->list.items[i + 1]}, depth + 1));
+        sfsm_release(key);
+    }
+    return sfsm_record_value(to);
+}
+
+static sfsm_value unpack_object(Unpacker *unpacker, const Place *at, sfsm_value content, int depth) {
+    Walk *walk = unpacker->walk;
+    if (!walk->codec || !walk->codec->decode) {
+        sfi_stop(walk, SFSM_INVALID, at, "was made by 'encode', so 'restore' needs a 'decode'");
+        return sfi_nil;
+    }
+    sfsm_value encoded = unpack(unpacker, &(Place){at->up, at->key, content}, depth + 1), object = sfi_nil;
+    sfsm_error error = {0};
+    sfsm_status status = sfi_walking(walk) ? walk->codec->decode(walk->codec->user, encoded, &object, &error) : SFSM_OK;
+    sfsm_release(encoded);
+    if (status == SFSM_OK) return object;
+    sfi_stop(walk, status < 0 ? status : SFSM_INVALID, at, ": %s", error.message);
+    return sfi_nil;
+}
+
+static sfsm_value unpack_table(Unpacker *unpacker, const Place *at, int depth, bool referred_to);
+
+static sfsm_value unpack_marked(Unpacker *unpacker, const Place *at, const Pair *mark, int depth, bool referred_to) {
+    Walk *walk = unpacker->walk;
+    const char *name = mark->key.as.text;
+    sfsm_value content = sfi_follow(mark->value);
+    if (strcmp(name, NUMBER_MARK) == 0) return unpack_number(walk, at, content);
+    if (strcmp(name, OBJECT_MARK) == 0) return unpack_object(unpacker, at, content, depth);
+    if (strcmp(name, TABLE_MARK) == 0) {
+        Place table = {at->up, at->key, sfi_follow(sfsm_index(sfsm_record_value(unpacker->tables), content))};
+        if (referred_to || !sfi_is_table(table.value)) return refuse_mark(walk, at, name);
+        return unpack_table(unpacker, &table, depth, true);
+    }
+    bool bytes = strcmp(name, BYTES_MARK) == 0, known = bytes || strcmp(name, PAIRS_MARK) == 0;
+    sfsm_record *list = known && sfi_is_table(content) ? sfi_open_table(walk, content) : NULL;
+    sfsm_value value = !list || list->pairs.count ? refuse_mark(walk, at, name)
+                       : bytes                    ? unpack_bytes(walk, at, list)
+                                                  : unpack_pairs(unpacker, at, list, depth);
+    sfi_drop(list);
+    return value;
+}
+
+static bool is_key(sfsm_value key, const char *name) { return sfi_equal(key, sfsm_text(name)); }
+
+static sfsm_value unpack_items(Unpacker *unpacker, const Place *at, const sfsm_record *items, int depth) {
+    Walk *walk = unpacker->walk;
+    sfsm_record *to = sfi_new_record(walk);
+    Place item = {.up = at};
+    for (size_t cursor = 0; sfi_walking(walk) && sfsm_record_next(items, &cursor, &item.key, &item.value);) {
+        if (is_key(item.key, FILLER_KEY) || (!depth && is_key(item.key, "tables"))) continue;
+        if (item.key.type == SFSM_TEXT && *item.key.as.text == '$') refuse_mark(walk, at, item.key.as.text);
+        sfi_give(walk, to, item.key, unpack(unpacker, &item, depth + 1));
+    }
+    return sfsm_record_value(to);
+}
+
+static const Pair *mark_of(const sfsm_record *items) {
+    const Pair *only = !items->list.count && items->pairs.count == 1 ? items->pairs.items : NULL;
+    return only && only->key.type == SFSM_TEXT && only->key.as.text[0] == '$' && only->key.length > 1 ? only : NULL;
+}
+
+/* In `seen`, nil is a table that the walk is inside, so a nil from `decode` has a tag. */
+static sfsm_value unpack_table(Unpacker *unpacker, const Place *at, int depth, bool referred_to) {
+    Walk *walk = unpacker->walk;
+    const void *identity = referred_to || sfi_may_recur(at->value) ? sfi_identity(at->value) : NULL;
+    const sfsm_value *earlier = identity ? sfi_map_find(&walk->seen, identity) : NULL;
+    sfsm_value value = earlier ? *earlier : sfi_nil;
+    if (earlier) {
+        if (value.type == SFSM_NIL && !value.tag) sfi_stop(walk, SFSM_INVALID, at, "is a table that contains itself");
+        sfi_step(walk, sfi_keep(walk->allocator, &value));
+        return value;
+    }
+    if (!sfi_check_depth(walk, at, depth, SFSM_MAX_NESTING + SAVE_LEVELS) ||
+        !sfi_begin_table(walk, identity, at->value))
+        return sfi_nil;
+    sfsm_record *items = sfi_open_table(walk, at->value);
+    if (!items) {
+        sfi_stop(walk, SFSM_INVALID, at, "is not plain data");
+        return sfi_nil;
+    }
+    const Pair *mark = mark_of(items);
+    value = mark ? unpack_marked(unpacker, at, mark, depth, referred_to) : unpack_items(unpacker, at, items, depth);
+    sfi_drop(items);
+    if (identity && sfi_pin(walk, value))
+        *sfi_map_find(&walk->seen, identity) = value.type == SFSM_NIL ? (sfsm_value){.tag = 1} : LAST(walk->pinned);
+    return value;
+}
+
+static sfsm_value unpack(Unpacker *unpacker, const Place *at, int depth) {
+    sfsm_value value = sfi_follow(at->value);
+    if (!sfi_count_value(unpacker->walk)) return sfi_nil;
+    if (sfi_is_table(value)) return unpack_table(unpacker, &(Place){at->up, at->key, value}, depth, false);
+    /* Some JSON libraries make every number a float. */
+    if (value.type == SFSM_NUMBER && value.tag != SFSM_TAG_WIDE) return sfsm_number(value.as.number);
+    sfi_step(unpacker->walk, sfi_keep(unpacker->walk->allocator, &value));
+    return value;
+}
+
+/* First of all, since another format may pack its values in another way. */
+static void check_format(Walk *walk, const Place *root) {
+    Place format = sfi_field(root, "format");
+    uint32_t number = sfi_expect_count(walk, &format, UINT32_MAX);
+    if (number > SAVE_FORMAT)
+        sfi_stop(walk, SFSM_INVALID, &format, "is %lu, which is newer than this version of stackfsm, whose is %d",
+                 (unsigned long)number, SAVE_FORMAT);
+}
+
+sfsm_value sfi_unpack(Walk *walk, sfsm_value save) {
+    save = sfi_follow(save);
+    sfsm_record *items = sfi_is_table(save) ? sfi_open_table(walk, save) : NULL;
+    if (!items) sfi_stop(walk, SFSM_INVALID, NULL, "a save must be a plain table");
+    const Place root = {.value = sfsm_record_value(items)};
+    check_format(walk, &root);
+    sfsm_value tables = sfi_follow(sfi_field(&root, "tables").value), copy = sfi_nil;
+    Unpacker unpacker = {walk, sfi_walking(walk) && sfi_is_table(tables) ? sfi_open_table(walk, tables) : NULL};
+    if (items && sfi_count_value(walk)) copy = unpack_items(&unpacker, &root, items, 0);
+    sfi_drop(unpacker.tables);
+    sfi_drop(items);
+    sfi_end_walk(walk);
+    if (!sfi_walking(walk)) sfi_clear(&copy);
+    return copy;
+}
