@@ -59,6 +59,7 @@ lua_tests = [
   'tools/check',
   'tools/command',
   'tools/graph',
+  'tools/random',
   'tools/recorder',
 ]
 

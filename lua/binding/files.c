@@ -47,7 +47,11 @@ bool sfl_push_from_function(lua_State *L, const char *path) {
         lua_pop(L, 1);
         return within_limit(L, path);
     }
-    cannot_read(L, path, lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "no such file");
+    const char *reason = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "no such file";
+    /* io.open's messages start with the path. */
+    size_t length = strlen(path);
+    if (strncmp(reason, path, length) == 0 && strncmp(reason + length, ": ", 2) == 0) reason += length + 2;
+    cannot_read(L, path, reason);
     lua_replace(L, -3);
     lua_pop(L, 1);
     return false;

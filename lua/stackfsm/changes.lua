@@ -5,11 +5,11 @@ local text = require "stackfsm.text"
 ---@field kind string That of the notice that began it, or "unhandled".
 ---@field cause string
 ---@field effects string
----@field triggers stackfsm.RecordedTrigger[]
+---@field places { file: string?, line: integer, source: string? }[] Of its triggers, or its command in a scenario.
 ---@field count integer How often it came in a row.
 
 -- A runaway makes a whole budget of them.
-local MAX_CHANGES, MAX_VALUE, MAX_EFFECTS = 100, 160, 40
+local MAX_CHANGES, MAX_VALUE, MAX_EFFECTS, MAX_REGIONS = 100, 160, 40, 12
 
 local CAUSES = {
   event = true, trigger = true, run = true, go = true, push = true, pop = true, reset = true,
@@ -51,9 +51,19 @@ local function effects_text(notices)
   return table.concat(parts, "; ")
 end
 
+-- A scenario runs, and pushes itself and a command, before each command. Only the command is worth a line.
+local function without_scenario_steps(notices)
+  local kept, in_step = {}, false
+  for _, notice in ipairs(notices) do
+    in_step = notice.kind == "run" and notice.scenario or in_step and notice.kind == "push"
+    if not in_step then kept[#kept + 1] = notice end
+  end
+  return kept
+end
+
 local function grouped(notices)
   local groups, group = {}, nil
-  for _, notice in ipairs(notices) do
+  for _, notice in ipairs(without_scenario_steps(notices)) do
     local kind = notice.kind
     local answers_event = group and group.head.kind == "event" and kind == "trigger" and notice.trigger.on
     local is_steps_request = group and group.head.kind == "run" and kind == "push"
@@ -83,13 +93,16 @@ end
 
 local function change_of(group, frame)
   local head = group.head
-  local change = { kind = head.kind, triggers = group.triggers, effects = effects_text(group), count = 1 }
+  local change = { kind = head.kind, places = { head.command }, effects = effects_text(group), count = 1 }
+  for _, trigger in ipairs(group.triggers) do change.places[#change.places + 1] = trigger.line and trigger end
   if is_wait(group) then
     change.cause, change.effects = "run " .. subject(head), "waits"
   elseif group.unhandled then
     change.kind, change.cause = "unhandled", "unhandled event " .. subject(head, true)
   elseif head.kind == "effect" then
     change.cause = frame.frame == 0 and "start" or "update"
+  elseif head.command and head.name == "@text" and type(head.value) == "table" then
+    change.cause = "run @text " .. value_text(head.value.text)
   elseif head.kind == "trigger" then
     change.cause = head.trigger.text
   else
@@ -101,7 +114,7 @@ local function change_of(group, frame)
 end
 
 local function identity(change)
-  return change.cause .. "\n" .. change.effects .. "\n" .. (change.triggers[1] and text.place(change.triggers[1]) or "")
+  return change.cause .. "\n" .. change.effects .. "\n" .. (change.places[1] and text.place(change.places[1]) or "")
 end
 
 local changes = {}
@@ -122,7 +135,7 @@ function changes.of(frame)
     -- The last is kept, since it may be the error that ended a runaway.
     if #list >= MAX_CHANGES and index < #groups then
       local cause = text.counted(#groups - index, "more change") .. " left out"
-      add { kind = "effect", cause = cause, effects = "", triggers = {}, count = 1 }
+      add { kind = "effect", cause = cause, effects = "", places = {}, count = 1 }
       add(change_of(groups[#groups], frame))
       break
     end
@@ -144,7 +157,9 @@ function changes.entries(frame, chart)
       local state = chart.named[leaf]
       if state and leaf ~= name and #state.children == 0 then inner[#inner + 1] = leaf end
     end
-    entries[place] = text.printable(name .. (#inner > 0 and "/" or "") .. table.concat(inner, "+"))
+    local shown = math.min(#inner, MAX_REGIONS)
+    entries[place] = text.printable(name .. (shown > 0 and "/" or "") .. table.concat(inner, "+", 1, shown)
+      .. (#inner > shown and ("+%d more"):format(#inner - shown) or ""))
   end
   return entries
 end

@@ -25,6 +25,7 @@ local text = require "stackfsm.text"
 ---@field nodes stackfsm.Node[] The chart, then its states.
 ---@field named table<string, stackfsm.Node>
 ---@field sources table<string, stackfsm.Source> By file name, for the files that could be read.
+---@field source_of fun(place: { file: string? }): stackfsm.Source? Reads another, such as a scenario.
 
 ---@class stackfsm.ToolOptions
 ---@field read? fun(file: string): string? Gives the chart's source text, for games in archives.
@@ -66,17 +67,17 @@ local function read_sources(nodes, read)
       if callback.file then natives[#natives + 1] = { callback, key } end
     end)
   end
-  local function source_of(place)
+  local function source_of(place, is_lua)
     if place.file and not tried[place.file] then
       tried[place.file] = true
       local bytes = read(place.file)
-      sources[place.file] = bytes and source.parse(bytes, #natives > 0) or nil
+      sources[place.file] = bytes and source.parse(bytes, is_lua and #natives > 0) or nil
     end
     return sources[place.file]
   end
-  for _, node in ipairs(nodes) do source_of(node) end
-  for _, native in ipairs(natives) do read_function(native[1], native[2], source_of(native[1])) end
-  return sources
+  for _, node in ipairs(nodes) do source_of(node, true) end
+  for _, native in ipairs(natives) do read_function(native[1], native[2], source_of(native[1], true)) end
+  return sources, source_of
 end
 
 ---@param chart stackfsm.Chart
@@ -105,8 +106,8 @@ function model.of(chart, options)
     node.ready_made = node.file == "stackfsm.novel"
     node.first = named[node.initial]
   end
-  local sources = read_sources(nodes, options and options.read or source.read)
-  return { chart = root, nodes = nodes, named = named, sources = sources }
+  local sources, source_of = read_sources(nodes, options and options.read or source.read)
+  return { chart = root, nodes = nodes, named = named, sources = sources, source_of = source_of }
 end
 
 ---Whether `node` is `outer` or lies inside it.

@@ -9,6 +9,8 @@ local text = require "stackfsm.text"
 
 local FOLDER = debug.getinfo(1, "S").source:match("^@(.*)%.lua$") .. "/"
 local MAX_SOURCE = 240
+-- A larger chart takes Graphviz long to lay out, and cannot be read whole.
+local MAX_WHOLE_CHART = 250
 
 local function asset(name) return (assert(source.read(FOLDER .. name))) end
 
@@ -54,7 +56,8 @@ local function add_stacks(data, frames, chart)
         active = numbers_with_ancestors(frame.states, chart),
         covered = numbers_with_ancestors(covered, chart),
       }
-      local identity = ("%s\n%d %d"):format(table.concat(stack.entries, "\n"), #stack.covered, frame.below or 0)
+      local identity = table.concat({ table.concat(stack.entries, "\n"), table.concat(stack.active, " "),
+        table.concat(stack.covered, " "), frame.below }, "\n")
       extend(data.stack, frame.frame, intern(identity, stack))
     end
     previous = frame
@@ -69,8 +72,8 @@ end
 
 local function sources_of(change)
   local sources = {}
-  for index, trigger in ipairs(change.triggers) do
-    sources[index] = text.place(trigger) .. " " .. text.shortened(trigger.source or trigger.text, MAX_SOURCE)
+  for index, place in ipairs(change.places) do
+    sources[index] = text.place(place) .. " " .. text.shortened(place.source or "", MAX_SOURCE)
   end
   return sources
 end
@@ -87,9 +90,10 @@ local function add_happenings(data, frames, chart)
         if state then touched[state.number] = true end
         if notice.trigger and is_drawn(notice, chart) then fired[notice.trigger.number] = true end
       end
-      for _, change in ipairs(list) do change.sources, change.triggers = sources_of(change), nil end
-      extend(data.happened, frame.frame,
-        intern(identity, { changes = list, touched = text.sorted_keys(touched), fired = text.sorted_keys(fired) }))
+      for _, change in ipairs(list) do change.sources, change.places = sources_of(change), nil end
+      local happening = { changes = list, touched = text.sorted_keys(touched), fired = text.sorted_keys(fired) }
+      identity = identity .. table.concat(happening.touched, " ") .. "\n" .. table.concat(happening.fired, " ")
+      if list[1] then extend(data.happened, frame.frame, intern(identity, happening)) end
     end
   end
 end
@@ -127,20 +131,43 @@ local function data_of(frames, chart)
   return data
 end
 
+local function visited(data)
+  local only = { states = {}, triggers = {} }
+  local function add(set, numbers)
+    for _, number in ipairs(numbers) do set[number] = true end
+  end
+  for _, stack in ipairs(data.stacks) do
+    add(only.states, stack.active)
+    add(only.states, stack.covered)
+  end
+  for _, happening in ipairs(data.happenings) do
+    add(only.states, happening.touched)
+    add(only.triggers, happening.fired)
+  end
+  return only
+end
+
+local function diagram_of(chart, data)
+  local is_large = #chart.chart.states + #chart.chart.triggers > MAX_WHOLE_CHART
+  local drawing = diagram.of_chart(chart, is_large and visited(data) or nil)
+  -- The chart's name heads the page.
+  drawing.root.title = is_large and "What this run visited" or ""
+  return drawing
+end
+
 ---@param recorder stackfsm.Recorder
 ---@return string
 return function(recorder)
   if #recorder.frames == 0 then error("the recorder has kept no frames", 0) end
   local chart = recorder.model
-  local drawing = diagram.of_chart(chart)
-  drawing.root.title = "" -- It heads the page.
+  local data = data_of(recorder.frames, chart)
   local parts = {
     title = text.markup(chart.chart.name),
     style = asset("page.css"),
     script = asset("series.js") .. asset("picture.js") .. asset("timeline.js") .. asset("log.js") .. asset("page.js"),
-    diagram = svg(drawing):match("<svg.*"):gsub("<!%-%-.-%-%->", ""):gsub("<title>.-</title>", ""),
+    diagram = svg(diagram_of(chart, data)):match("<svg.*"):gsub("<!%-%-.-%-%->", ""):gsub("<title>.-</title>", ""),
     -- Inside a script element, "</script>" and "<!--" would be markup.
-    data = (json.encode(data_of(recorder.frames, chart)):gsub("<", "\\u003c")),
+    data = (json.encode(data):gsub("<", "\\u003c")),
   }
   return (asset("page.html"):gsub("{{(%l+)}}", parts))
 end

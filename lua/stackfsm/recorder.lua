@@ -7,6 +7,8 @@ local text = require "stackfsm.text"
 ---@field name? string
 ---@field value any A plain copy, made at the time.
 ---@field trigger? stackfsm.RecordedTrigger In place of the value, for the kind "trigger".
+---@field scenario? true Whether the state plays a scenario.
+---@field command? { file: string, line: integer, source: string? } Where a scenario has the tag or text that runs.
 
 ---@class stackfsm.RecordedTrigger
 ---@field number integer Its place in the description's triggers.
@@ -81,6 +83,12 @@ local function reused(list, previous)
   return previous
 end
 
+---@private
+function Recorder:source_line(place)
+  local file = place.line and self.model.source_of(place)
+  return file and file.lines[place.line] and text.code(file.lines[place.line]) or nil
+end
+
 ---Reads the chart, if it is not the one read last. A recorder does so by itself at each frame.
 ---@param chart stackfsm.Chart
 function Recorder:follow(chart)
@@ -89,17 +97,17 @@ function Recorder:follow(chart)
   if chart == self.chart then return end
   self.chart, self.model, self.triggers = chart, model.of(chart, self.options), {}
   for number, trigger in ipairs(self.model.chart.triggers) do
-    local file = self.model.sources[trigger.file]
-    local source = file and file.lines[trigger.line]
+    -- A state of stackfsm.novel has no source to show, and its name says what it waits for.
+    local unseen = trigger.owner.ready_made and not trigger.on
     self.triggers[number] = {
       number = number,
-      text = model.cause_text(trigger),
+      text = unseen and trigger.owner.name .. " ends" or model.cause_text(trigger),
       on = trigger.on,
-      guard = model.guard_text(trigger),
-      action = trigger.action and model.callback_text(trigger.action),
+      guard = not trigger.owner.ready_made and model.guard_text(trigger) or nil,
+      action = trigger.action and not trigger.owner.ready_made and model.callback_text(trigger.action) or nil,
       file = plain(trigger.file, 0),
       line = trigger.line,
-      source = source and text.code(source),
+      source = self:source_line(trigger),
     }
   end
 end
@@ -121,8 +129,10 @@ function Recorder:notice(kind, name, value)
   local state = self.model.named[name]
   if state then self:track_entries(kind, state) end
   -- A scenario's data is its position, which is of no use to a reader.
-  if state and state.scenario then value = nil end
+  if state and state.scenario then return table.insert(self.notices, { kind = kind, name = name, scenario = true }) end
   self:note(kind, name, value)
+  local at = kind == "run" and name:find("^@") and self.machine and self.machine:where()
+  if at then self.notices[#self.notices].command = { file = at.file, line = at.line, source = self:source_line(at) } end
 end
 
 -- The machine tells only of the top entry's states, so those of the others are kept from when they paused.

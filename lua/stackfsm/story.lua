@@ -9,6 +9,8 @@ local source = require "stackfsm.source"
 ---@field on_tag? fun(name: string) Called for each tag that is passed over.
 ---@field on_title? fun(title: string) Called for each label that has a title.
 
+local NOT_THE_WRITERS = { allow = { "unreachable", "vector-path" } }
+
 local story = {}
 
 ---@param path string
@@ -25,8 +27,8 @@ function story.chart(path, options)
   local ok, chart = pcall(function()
     local declared = fsm.chart(path:match("[^/\\]*$")) {
       fsm.state "story" { scenario = path, read = source.read, lenient = options.lenient },
-      fsm.state "@*" { run = pass_over },
-      fsm.state "@label" { run = announce },
+      fsm.state "@*" { run = pass_over, meta = NOT_THE_WRITERS },
+      fsm.state "@label" { run = announce, meta = NOT_THE_WRITERS },
       novel.states { speed = options.speed },
     }
     return declared

@@ -27,7 +27,7 @@ end
 
 local function cause_line(change)
   local places = {}
-  for index, trigger in ipairs(change.triggers) do places[index] = text.place(trigger) end
+  for index, place in ipairs(change.places) do places[index] = text.place(place) end
   return change.cause .. (#places > 0 and "  (" .. table.concat(places, ", ") .. ")" or "")
     .. (change.count > 1 and "  x" .. change.count or "")
 end
@@ -45,6 +45,7 @@ end
 function Trace:add(frame, chart)
   if #frame.notices == 0 then return end
   local list, identity = changes.of(frame)
+  if #list == 0 then return end
   local stack = trace.stack_text(frame, chart)
   if identity .. stack == self.identity then
     self.repeats, self.last_repeat = self.repeats + 1, frame.frame

@@ -112,7 +112,8 @@ static void run_once(const Instruction *in, const Columns *columns) {
 static TARGET ALWAYS_INLINE Mask where_true(const Instruction *in, const Columns *columns, Mask mask, Mask *fed,
                                             bool is_fed) {
     if (in->flags & UNIFORM_A) return uniform_of(columns, in, in->a) != 0 ? mask : (Mask){{0}};
-    if (!is_fed) test_TRUE(in, columns, fed);
+    /* The other fields of an `if` are not cells. */
+    if (!is_fed) test_TRUE(&(Instruction){.flags = UNIFORM_B | UNIFORM_C, .a = in->a}, columns, fed);
     return sfi_mask_and(mask, *fed);
 }
 

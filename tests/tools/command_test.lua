@@ -107,6 +107,21 @@ t.test("imports are stubbed and logged, with results that suit their use or come
     "d = 0")
 end)
 
+t.test("so are the methods that Lua functions call on the context, which is otherwise a plain table", function()
+  write("methods.lua", HEAD .. [[return fsm.chart "c" {
+    state "a" { { when = function(guard) return 2 > guard:distance() and not guard.asleep end, to = "b" } },
+    state "b" { final = true, enter = function(guard) guard:shout("Halt") end } }]])
+  expect("run methods.lua", 0, "call distance()", 'call shout("Halt")', "Done after 1 frame ")
+end)
+
+t.test("a scenario's trace has a line for each command, with its place", function()
+  write("tale.ks", "Hi.[l]\n@bg storage=sea.png\n")
+  write("click.txt", "1 click")
+  local output = expect("run tale.ks --input click.txt", 0,
+    'run @text "Hi." (tale.ks:1)', "sea.png", "(tale.ks:2)", "Done")
+  t.ok(not output:find("run story"), output)
+end)
+
 t.test("a script is restricted unless it is trusted", function()
   write("os.lua", HEAD .. 'return fsm.chart(type(os.time())) { state "a" {} }')
   expect("run os.lua", 1, "os.lua:2")
@@ -168,8 +183,28 @@ t.test("check lists every error of a chart", function()
   expect("check errors.lua", 1, "errors.lua:3: error:", "errors.lua:4: error:", "errors.lua:5: error:", "3 errors")
 end)
 
+t.test("check lists every finding of a scenario once, alone or in a chart", function()
+  write("faults.ks", "[jump target=*nowhere]\n[jump storage=gone.ks]\n[macro name=m][endmacro]\n"
+    .. "[macro name=m][endmacro]\n*idle\n[s]\n")
+  write("plays.lua", HEAD .. 'return fsm.chart "c" { state "s" { scenario = "faults.ks" },\n'
+    .. 'require("stackfsm.novel").states {} }')
+  for _, files in ipairs { "faults.ks", "plays.lua", "faults.ks plays.lua" } do
+    expect("check " .. files, 1, "faults.ks:1: error: [jump]: no label '*nowhere'",
+      "faults.ks:2: error: [jump]: cannot read gone.ks: No such",
+      "faults.ks:4: warning: the macro [m] is defined twice",
+      "faults.ks:5: warning: no jump, call or choice names the label '*idle'", "2 errors, 2 warnings")
+  end
+end)
+
+t.test("JSON stays JSON, whatever bytes a name has", function()
+  write("bytes.lua", HEAD .. 'return fsm.chart "c" { state "caf\\233" {}, state "th\\233" {} }')
+  t.eq(json.decode((stackfsm("check bytes.lua --json")))[1].state, "th\\xE9")
+  t.eq(json.decode((stackfsm("run bytes.lua --json"))).stack, { "caf\\xE9" })
+end)
+
 t.test("the examples check clean", function()
-  expect("check --strict " .. shell.quote(t.root) .. "/scripts/*.lua", 0, "0 errors, 0 warnings")
+  local scripts = shell.quote(t.root) .. "/scripts/"
+  expect(("check --strict %s*.lua %s*/*.ks"):format(scripts, scripts), 0, "0 errors, 0 warnings")
 end)
 
 t.done()

@@ -15,8 +15,9 @@ local function drawn_text(object)
 end
 
 -- Graphviz's objects by their first line of text, and its edges by their label. A warning of Graphviz's is a failure.
-local function laid_out(chart)
-  local output = shell.run("dot -Tjson " .. shell.quote(shell.write(folder .. "/chart.dot", chart:graph("dot"))))
+local function laid_out(chart, options)
+  local path = shell.write(folder .. "/chart.dot", chart:graph("dot", options))
+  local output = shell.run("dot -Tjson " .. shell.quote(path))
   t.eq(output:sub(1, 1), "{", output:sub(1, 300))
   local graph, objects, edges = json.decode(output), {}, {}
   for _, object in ipairs(graph.objects) do
@@ -64,6 +65,52 @@ t.test("regions, history and steps", function()
   t.ok(holds(objects.movement, objects["H last stance"]))
   objects = laid_out(example("scripts/dialogue.lua"))
   t.eq({ objects.say.style, objects.click.style }, { "filled", "rounded,filled" })
+end)
+
+t.test("a diagram reads from its start, and a frame's labels lie outside it", function()
+  local objects, edges = laid_out(example("scripts/platformer.lua"))
+  local function x_of(place) return tonumber(place:match("^[^,]*")) end
+  local landing = edges["when on_ground and vy <= 0"]
+  t.ok(x_of(objects.idle.pos) < x_of(objects.running.pos) and x_of(objects.running.pos) < x_of(objects.rising.pos))
+  t.ok(tonumber(objects.grounded.bb:match("^.-,.-,(.-),")) < x_of(landing.lp))
+  t.ok(x_of(landing.lp) < x_of(objects.airborne.bb))
+  t.eq({ landing.dir, landing.ltail, landing.lhead }, { "back", objects.grounded.name, objects.airborne.name })
+end)
+
+t.test("Lua functions show as written, with what they ask of their own machine", function()
+  local objects, edges = laid_out(assert(fsm.load(shell.write(folder .. "/functions.lua", [[
+    local fsm = require "stackfsm"; local state = fsm.state
+    local function is_hurt(guard) return guard.hp < 20 end
+    return fsm.chart "c" {
+      state "a" {
+        { when = is_hurt, to = "b" },
+        { when = function(guard) return guard:sees() --[=[ how far? ]=] end, action = function() x = 1 end, to = "b" },
+        { when = function() return 1 end, to = "b" }, { on = "e", when = function() return 2 end, to = "b" },
+        exit = function(guard, self)
+          if guard.friend then guard.friend:go("a") end
+          self:push { "c", { "d", { name = "a" } } }
+        end,
+      },
+      state "b" { routine = function(_, m) m:call "c" end }, state "c" {}, state "d" {},
+    }]]))))
+  for _, label in ipairs { "when is_hurt()", "when guard:sees() / x = 1", "when function at functions.lua:7" } do
+    t.eq(t.ok(edges[label], label).to, objects.b)
+  end
+  t.eq({ edges["call() in routine"].to, edges["push() in exit"].to }, { objects.c, objects.d })
+  t.eq(edges["go() in exit"], nil)
+end)
+
+t.test("a scenario is a map of its labels, with its choices, jumps and calls", function()
+  shell.write(folder .. "/other.ks", "*sub\n[return]")
+  local objects, edges = laid_out(assert(require("stackfsm.story").chart(shell.write(folder .. "/main.ks", [[
+*gate|The gate
+[glink text="Go&nbsp;in <now>" target=*hall][s]
+*hall
+[call storage=other.ks target=*sub][jump target=*gate cond="1 < 2"][s] ]]))), { scenario = true })
+  t.eq(drawn_text(objects["*gate"]), "*gate The gate")
+  t.eq({ edges["Go in <now>"].from, edges["Go in <now>"].to }, { objects["*gate"], objects["*hall"] })
+  t.eq({ edges.call.to, edges["if 1 < 2"].to }, { objects["*sub"], objects["*gate"] })
+  t.ok(holds(objects["other.ks"], objects["*sub"]))
 end)
 
 t.test("names stay text in DOT", function()

@@ -87,10 +87,13 @@ local function check_swaps(chart, warn)
     local from = trigger.owner
     local entered = is_steady(trigger) and landing(trigger.targets[1])
     while entered and not model.within(from, entered) do
-      for _, back in ipairs(leading[entered] and leading[entered][from] or {}) do
+      local backs = leading[entered] and leading[entered][from] or {}
+      for index = 1, math.min(#backs, triggers.MAX_RIVALS) do
+        local back = backs[index]
         if condition.overlaps(back.formula, trigger.formula) and not disturbs { back, trigger } then
           warn("swap", trigger, ("%s would swap every frame: `%s` (line %d) and `%s` can hold together"):format(
             text.names { entered.name, from.name }, model.cause_text(back), back.line or 0, model.cause_text(trigger)))
+          break
         end
       end
       leading[from] = leading[from] or {}

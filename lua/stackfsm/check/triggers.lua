@@ -2,10 +2,10 @@
 local condition = require "stackfsm.check.condition"
 local model = require "stackfsm.model"
 
--- Keeps the work linear in a generated state with thousands of triggers.
-local MAX_RIVALS = 200
-
 local triggers = {}
+
+---How many others a trigger is compared with. It keeps the work linear in a generated state with thousands.
+triggers.MAX_RIVALS = 100
 
 ---@param trigger stackfsm.Link
 ---@return boolean
@@ -47,7 +47,7 @@ end
 
 -- The nearest of list[1..last] that `wins`. An action that is polled in between may change what a condition reads.
 local function nearest_rival(list, last, wins, stops_at_actions)
-  for index = last, math.max(1, last - MAX_RIVALS), -1 do
+  for index = last, math.max(1, last - triggers.MAX_RIVALS), -1 do
     local rival = list[index]
     if wins(rival) then return rival end
     if stops_at_actions and triggers.is_polled(rival) and not rival.change then return nil, true end
@@ -80,6 +80,8 @@ local function polled_rival(trigger, place)
         and (node == trigger.owner or means_the_same_inside(other))
     end, true)
     if rival or stopped then return rival end
+    -- So may the changes of an earlier region.
+    if node.up and node.up.kind == "parallel" and node ~= node.up.children[1] then return nil end
     node = node.up
     last = node and #node.own
   end

@@ -16,7 +16,7 @@ end
 local function findings_of(path, trust)
   local list = {}
   local function report(message) list[#list + 1] = error_finding(path, message) end
-  local chart, problem = files.load(path, trust, { report = report })
+  local chart, problem = files.load(path, trust, { report = report, lenient = true })
   if chart then return chart:check() end
   if #list == 0 then report(tostring(problem)) end
   return findings.sorted(list)

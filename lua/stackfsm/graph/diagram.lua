@@ -75,8 +75,9 @@ end
 local diagram = {}
 
 ---@param chart stackfsm.Model
+---@param only? { states: table<integer, true>, triggers: table<integer, true> } By number. Default: all.
 ---@return stackfsm.Diagram
-function diagram.of_chart(chart)
+function diagram.of_chart(chart, only)
   local shapes, arrows, start_marks, any_marks, pop_marks = {}, {}, {}, {}, {}
   local function add_arrow(from, to, kind, label, trigger)
     if from and to then
@@ -89,7 +90,7 @@ function diagram.of_chart(chart)
   end
   -- An arrow cannot start at a frame and end in it, so it starts at a mark that stands for all that is inside.
   local function add_change(node, target, kind, label, trigger)
-    if kind ~= "pop" and not shapes[target] then return end
+    if kind ~= "pop" and not shapes[target] or only and trigger and not only.triggers[trigger.number] then return end
     local from = shapes[node]
     if node.kind == "chart" or #node.children > 0 and model.within(target, node) then
       from = mark(any_marks, node, from, "any", "any state")
@@ -101,7 +102,8 @@ function diagram.of_chart(chart)
 
   local nodes = {}
   for _, node in ipairs(chart.nodes) do
-    if node.kind == "chart" or shapes[node.up] and not node.ready_made then
+    local is_wanted = not only or only.states[node.number] or node.kind == "history"
+    if node.kind == "chart" or shapes[node.up] and not node.ready_made and is_wanted then
       nodes[#nodes + 1], shapes[node] = node, state_shape(node, shapes[node.up])
     end
   end
@@ -149,7 +151,8 @@ local LINK_KINDS = { jump = "to", call = "push", choice = "choice", next = "next
 
 local function link_label(link)
   local label = {}
-  if link.text then add_lines(label, text.printable(link.text)) end
+  -- Some editors write every space of a choice as an entity.
+  if link.text then add_lines(label, text.printable((link.text:gsub("&nbsp;", " ")))) end
   if link.condition then add_lines(label, "if " .. text.code(link.condition)) end
   if link.kind == "call" then add_lines(label, "call") end
   return label

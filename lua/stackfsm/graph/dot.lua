@@ -131,6 +131,12 @@ return function(diagram)
   self:line(1, "graph [rankdir=%s, compound=true, newrank=true, nodesep=0.3, ranksep=0.25, pad=0.2, %s];",
     diagram.downward and "TB" or "LR", FONT)
   self:line(1, 'graph [labelloc=t, labeljust=l, fontcolor="#0f172a", tooltip=" ", label=%s];', label_of(diagram.root))
+  -- Graphviz's search for the best layout takes minutes on a few hundred arrows.
+  if #arrows > 300 then
+    self:line(1, "graph [nslimit=0.02, mclimit=0.1, splines=line];")
+  elseif #arrows > 100 then
+    self:line(1, "graph [nslimit=0.3, mclimit=0.3];")
+  end
   self:line(1, 'node [%s, fontcolor="#0f172a", margin="0.12,0.06", width=0.6, height=0.36];', FONT)
   self:line(1, 'edge [%s, fontcolor="#334155", fontsize=10, arrowsize=0.7];', FONT)
   for _, shape in ipairs(diagram.root.inner) do self:shape(shape, 1) end
