@@ -12,7 +12,8 @@ local SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_FLUSHES = 0.2, 2
 
 local KEY_ORDER = {
   "frame", "time", "stack", "below", "states", "covered", "vars", "notices",
-  "kind", "name", "value", "scenario", "command", "trigger", "number", "text", "on", "guard", "action", "file", "line", "source",
+  "kind", "name", "value", "scenario", "command",
+  "trigger", "number", "text", "on", "guard", "action", "file", "line", "source",
 }
 
 local function whole_number(option)
