@@ -22,6 +22,9 @@ c_tests = [
 
 # Linked with the Lua binding too.
 embedding_tests = [
+  'binding/embed',
+  'binding/memory',
+  'limits/soak',
 ]
 
 lua_tests = [
@@ -34,6 +37,7 @@ lua_tests = [
   'binding/crowd',
   'binding/declare',
   'binding/garbage',
+  'binding/lifetime',
   'binding/restricted',
   'binding/values',
   'examples/charts',
@@ -42,6 +46,7 @@ lua_tests = [
   'limits/saved_files',
   'limits/scripts',
   'properties/charts',
+  'properties/lifetimes',
   'properties/scxml',
   'properties/strings',
   'rules/changes',
@@ -50,6 +55,7 @@ lua_tests = [
   'rules/frame',
   'rules/outside_cases',
   'rules/poll',
+  'rules/restore',
   'rules/routines',
   'rules/settling',
   'rules/stack',
@@ -68,6 +74,7 @@ slow_tests = [
   'limits/growth',
   'limits/limits',
   'limits/scripts',
+  'limits/soak',
 ]
 
 support_dep = declare_dependency(

@@ -7,15 +7,6 @@ local function collect()
   for _ = 1, 4 do collectgarbage() end
 end
 
--- LuaJIT finalises only userdata.
-local function on_collection(finaliser)
-  local newproxy = rawget(_G, "newproxy")
-  if not newproxy then return setmetatable({}, { __gc = finaliser }) end
-  local proxy = newproxy(true)
-  getmetatable(proxy).__gc = finaliser
-  return proxy
-end
-
 local function busy_chart()
   return fsm.chart "busy" {
     vars = { n = 0, text = "" },
@@ -117,12 +108,12 @@ t.test("objects that a finaliser revives are closed, or work", function()
       local function revive()
         revived, early = objects, { pcall(objects.m.update, objects.m) }
       end
-      objects.guard = finaliser_first and on_collection(revive)
+      objects.guard = finaliser_first and t.on_collection(revive)
       objects.chart = busy_chart()
       objects.m, objects.crowd = objects.chart:new(), objects.chart:crowd()
       objects.member = objects.crowd:spawn()
       objects.m:send("hit", { at = { x = 1 } })
-      objects.guard = objects.guard or on_collection(revive)
+      objects.guard = objects.guard or t.on_collection(revive)
     end
     make()
     collect()
@@ -160,13 +151,11 @@ t.test("a callback may close its machine, its crowd and others, and collect", fu
 end)
 
 t.test("everything works under a collector that never rests", function()
-  local pause = collectgarbage("setpause", 0)
-  local multiplier = collectgarbage("setstepmul", 1000)
-  for round = 1, 10 do
+  local function play(round)
     local chart = busy_chart()
     local crowd = chart:crowd()
     for _, m in ipairs { chart:new(), crowd:spawn() } do
-      on_collection(function() pcall(m.state, m) end)
+      t.on_collection(function() pcall(m.state, m) end)
       m:update()
       m:send("hit", { at = { x = round } })
       t.eq({ m.vars.text, m:state() }, { "t" .. round, "b" })
@@ -176,8 +165,7 @@ t.test("everything works under a collector that never rests", function()
       m:restore(m:snapshot())
     end
   end
-  collectgarbage("setpause", pause)
-  collectgarbage("setstepmul", multiplier)
+  t.with_restless_collector(function() t.for_seeds(10, play) end)
 end)
 
 t.test("a machine outlives the coroutines that made and used it", function()

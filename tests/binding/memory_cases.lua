@@ -49,15 +49,54 @@ function cases.declaring()
   return function() declared = declare(3); declared:describe() end, function() works((declared or chart):new()) end
 end
 
-function cases.loading()
-  local text =
-    'local fsm = require "stackfsm" return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f()" } }'
+local function loading(text)
   local metatable, options = getmetatable "", { functions = { f = type } }
+  text = 'local fsm = require "stackfsm" ' .. text
   return function()
     local loaded, message = fsm.load_string(text, options)
     if not loaded then error(message, 0) end
   end, function()
     assert(getmetatable "" == metatable and not debug.gethook() and fsm.load_string(text, options):new())
+  end
+end
+
+function cases.loading() return loading 'return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f()" } }' end
+
+function cases.loading_machines()
+  return loading 'local c = fsm.chart "c" { fsm.state "a" {} } c:new():push "a" c:crowd():spawn() return c'
+end
+
+function cases.scenarios()
+  local novel = require "stackfsm.novel"
+  local files = {
+    ["a.ks"] = '[macro name=hi]Hi [emb exp="mp.who"][endmacro]\n#Ann\n[hi who=Bo][p][glink text=Go storage=b.ks][s]',
+    ["b.ks"] = '*end\n[eval exp="f.n = 2"]Bye[p]',
+  }
+  local function open()
+    local story = state "story" { scenario = "a.ks", read = function(name) return files[name] end }
+    return fsm.chart "novel" { story, novel.states { speed = 0 } }:new()
+  end
+  local function click(m)
+    novel.click(m)
+    m:update()
+  end
+  local m
+  return function()
+    m = open()
+    m:update()
+    m:restore(m:save())
+    click(m)
+    novel.choose(m, 1)
+    m:update()
+    novel.back(m)
+    m:where()
+    novel.view(m)
+  end, function()
+    m = m or open()
+    m:reset()
+    m:jump("end", "b.ks")
+    m:update()
+    assert(novel.view(m).text:find "Bye$")
   end
 end
 

@@ -1,17 +1,6 @@
 /* Runs each piece of work in memory_cases.lua with allocation N and all later ones refused, for every N. Lua and the
  * core share the one heap. Afterwards the case's objects must work, and closing the state must free everything. */
-#include <lauxlib.h>
-#include <lualib.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "stackfsm_lua.h"
-#include "support.h"
-
-static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
-    const sfsm_allocator *allocator = user;
-    return block || new_size ? allocator->resize(allocator->user, block, block ? old_size : 0, new_size) : NULL;
-}
+#include "lua_heap.h"
 
 static void must(lua_State *L, int status, size_t refused) {
     if (status != LUA_OK) fail_msg("with allocation %zu refused: %s", refused, lua_tostring(L, -1));
@@ -19,14 +8,9 @@ static void must(lua_State *L, int status, size_t refused) {
 
 /* A case is a function that sets things up, and returns the work and a check. */
 static void sweep(const char *name) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/tests/binding/memory_cases.lua", getenv("SOURCE_ROOT"));
     test_heap heap = {0};
     sfsm_allocator allocator = heap_allocator(&heap);
-    lua_State *L = lua_newstate(allocate, &allocator);
-    luaL_openlibs(L);
-    sfsm_lua_open(L, &allocator);
-    must(L, luaL_dofile(L, path), 0);
+    lua_State *L = open_lua_in(&allocator, "binding/memory_cases.lua");
     size_t refused = 0;
     do {
         lua_settop(L, 1);
@@ -55,6 +39,8 @@ TEST(running) { sweep("running"); }
 TEST(routines) { sweep("routines"); }
 TEST(crowds) { sweep("crowds"); }
 TEST(saving) { sweep("saving"); }
+TEST(scenarios) { sweep("scenarios"); }
+TEST(loading_machines) { sweep("loading_machines"); }
 TEST(reloading) { sweep("reloading"); }
 
 TEST(a_private_state) {
@@ -78,5 +64,5 @@ TEST(a_private_state) {
 }
 
 RUN_TESTS(cmocka_unit_test(declaring), cmocka_unit_test(loading), cmocka_unit_test(running), cmocka_unit_test(routines),
-          cmocka_unit_test(crowds), cmocka_unit_test(saving), cmocka_unit_test(reloading),
-          cmocka_unit_test(a_private_state))
+          cmocka_unit_test(crowds), cmocka_unit_test(saving), cmocka_unit_test(scenarios),
+          cmocka_unit_test(loading_machines), cmocka_unit_test(reloading), cmocka_unit_test(a_private_state))

@@ -4,29 +4,30 @@
 
 static test_dice dice_for(uint64_t seed) { return (test_dice){.seed = seed << 32}; }
 
-static void with_charts(uint64_t seeds, void (*use)(sfsm_chart *chart, test_dice dice)) {
+static void with_charts(uint64_t seeds, void (*use)(sfsm_chart *const *charts, test_dice dice)) {
     for (uint64_t seed = 1; seed <= seeds; seed++) {
         test_heap heap = {0};
         test_dice dice = dice_for(seed);
-        sfsm_chart *chart = chart_for_calls(&dice, &heap);
-        use(chart, dice);
-        sfsm_chart_free(chart);
+        sfsm_chart *charts[2];
+        for (int i = 0; i < 2; i++) charts[i] = chart_for_calls(&dice, &heap);
+        use(charts, dice);
+        for (int i = 0; i < 2; i++) sfsm_chart_free(charts[i]);
         assert_int_equal(heap.blocks, 0);
     }
 }
 
-static void call_freely(sfsm_chart *chart, test_dice dice) {
+static void call_freely(sfsm_chart *const *charts, test_dice dice) {
     test_heap heap = {0};
-    make_random_calls(chart, &dice, &heap, 200);
+    make_random_calls(charts, &dice, &heap, 200);
     assert_true(heap.allocations > 0);
 }
 
 TEST(any_calls_leave_machines_whole) { with_charts(600, call_freely); }
 
-static void call_short_of_memory(sfsm_chart *chart, test_dice start) {
+static void call_short_of_memory(sfsm_chart *const *charts, test_dice start) {
     FOR_EACH_FAILURE(heap) {
         test_dice dice = start;
-        make_random_calls(chart, &dice, &heap, 80);
+        make_random_calls(charts, &dice, &heap, 80);
     }
 }
 

@@ -153,6 +153,24 @@ function t.for_seeds(last, f)
   end
 end
 
+-- An object whose collection calls `finaliser`. LuaJIT finalises only userdata.
+function t.on_collection(finaliser)
+  local newproxy = rawget(_G, "newproxy")
+  if not newproxy then return setmetatable({}, { __gc = finaliser }) end
+  local proxy = newproxy(true)
+  getmetatable(proxy).__gc = finaliser
+  return proxy
+end
+
+-- Calls `f` under a collector that finishes a cycle at nearly every allocation.
+function t.with_restless_collector(f)
+  local pause, multiplier = collectgarbage("setpause", 0), collectgarbage("setstepmul", 1000)
+  local ok, problem = pcall(f)
+  collectgarbage("setpause", pause)
+  collectgarbage("setstepmul", multiplier)
+  if not ok then error(problem, 0) end
+end
+
 -- Ends the running test without failing it.
 function t.skip(reason) error(setmetatable({ reason = reason }, Skipped)) end
 

@@ -22,10 +22,13 @@ struct World {
     test_dice *dice;
     test_heap *heap;
     sfsm_allocator allocator;
-    sfsm_chart *chart;
+    sfsm_chart *const *charts; /* two, to reload between */
     sfsm_crowd *crowd;
+    sfsm_value saves[2]; /* of a machine, and of the crowd */
+    sfsm_snapshot *snapshots[2];
     Slot slots[SLOTS];
     int depth, nested_calls_left;
+    bool travels; /* whether it saves and reloads, after which enters and exits need not pair up */
 };
 
 static void require(bool holds, const char *condition, int line) {
@@ -138,7 +141,7 @@ static void fill(Slot *slot) {
                               .allocator = world->allocator,
                               .vars = (sfsm_field[]){{"word", sfsm_text("given")}, {0}}};
     if (slot < world->slots + LONE_SLOTS)
-        slot->machine = sfsm_new(world->chart, &desc, &error);
+        slot->machine = sfsm_new(world->charts[0], &desc, &error);
     else
         slot->machine = sfsm_spawn(world->crowd, &desc, &error);
     if (!slot->machine) check_status(world, error.status, error.message);
@@ -167,6 +170,35 @@ static void look_at(const Slot *slot) {
     if (slot->counted) REQUIRE(sfsm_closed(machine) ? slot->entered == 0 : slot->entered >= 0);
 }
 
+static sfsm_status keep_save(sfsm_status status, sfsm_value *kept, const sfsm_value *save) {
+    REQUIRE((status == SFSM_OK) == (save->type == SFSM_RECORD));
+    if (status != SFSM_OK) return status;
+    sfsm_release(*kept);
+    *kept = *save;
+    return status;
+}
+
+static sfsm_status drop_moves(sfsm_status status, const sfsm_value *moves) {
+    sfsm_release(*moves);
+    return status;
+}
+
+/* Saves and snapshots pass between machines, and between the two charts. */
+static sfsm_status travel_in_time(Slot *slot) {
+    World *world = slot->world;
+    sfsm_machine *machine = slot->machine;
+    sfsm_value out = sfsm_nil();
+    uint32_t choice = roll(world->dice, 5);
+    if (choice > 1) slot->counted = false;
+    switch (choice) {
+    case 0: return keep_save(sfsm_save(machine, NULL, &out), &world->saves[0], &out);
+    case 1: return sfsm_take_snapshot(machine, &world->snapshots[0]);
+    case 2: return sfsm_restore(machine, world->saves[one_in(world->dice, 10)], NULL);
+    case 3: return sfsm_rewind(machine, world->snapshots[one_in(world->dice, 10)]);
+    default: return drop_moves(sfsm_reload(machine, world->charts[roll(world->dice, 2)], &out), &out);
+    }
+}
+
 static sfsm_status change_machine(Slot *slot) {
     World *world = slot->world;
     sfsm_machine *machine = slot->machine;
@@ -187,6 +219,9 @@ static sfsm_status change_machine(Slot *slot) {
     case 9: return one_in(world->dice, 2) ? sfsm_wait(machine, 0) : sfsm_call_state(machine, &request);
     case 10: return one_in(world->dice, 3) ? sfsm_close(machine) : sfsm_start(machine);
     case 11: return one_in(world->dice, 3) ? (empty(slot), SFSM_OK) : SFSM_OK;
+    case 12:
+    case 13:
+    case 14: return world->travels ? travel_in_time(slot) : SFSM_OK;
     default: return one_in(world->dice, 2) ? sfsm_update(machine, 0.25) : sfsm_request(machine, &request);
     }
 }
@@ -211,25 +246,42 @@ static sfsm_status copy_columns(World *world) {
     sfsm_id states[MAX_IDS];
     size_t count = sfsm_crowd_count(crowd, SFSM_NONE), found = 0;
     if (count > MAX_IDS) return SFSM_OK;
-    sfsm_id state = some_id(world, world->chart, SFSM_STATE);
+    sfsm_id state = some_id(world, sfsm_crowd_chart(crowd), SFSM_STATE);
     for (sfsm_cursor cursor = {0}; sfsm_crowd_next(crowd, state, &cursor);) found++;
     REQUIRE(found == sfsm_crowd_count(crowd, state));
     sfsm_status status = sfsm_crowd_states(crowd, states, count);
     for (size_t i = 0; status == SFSM_OK && i < count; i++) REQUIRE(states[i] == sfsm_state(sfsm_crowd_at(crowd, i)));
-    status = sfsm_crowd_get(crowd, some_id(world, world->chart, SFSM_VAR), column, count);
-    return status == SFSM_OK ? sfsm_crowd_set(crowd, some_id(world, world->chart, SFSM_VAR), column, count) : status;
+    status = sfsm_crowd_get(crowd, some_id(world, sfsm_crowd_chart(crowd), SFSM_VAR), column, count);
+    return status == SFSM_OK ? sfsm_crowd_set(crowd, some_id(world, sfsm_crowd_chart(crowd), SFSM_VAR), column, count)
+                             : status;
+}
+
+static sfsm_status take_crowd_through_time(World *world) {
+    sfsm_crowd *crowd = world->crowd;
+    sfsm_value out = sfsm_nil();
+    uint32_t choice = roll(world->dice, 5);
+    for (int i = LONE_SLOTS; choice > 1 && i < SLOTS; i++) world->slots[i].counted = false;
+    switch (choice) {
+    case 0: return keep_save(sfsm_crowd_save(crowd, NULL, &out), &world->saves[1], &out);
+    case 1: return sfsm_crowd_take_snapshot(crowd, &world->snapshots[1]);
+    case 2: return sfsm_crowd_restore(crowd, world->saves[!one_in(world->dice, 10)], NULL);
+    case 3: return sfsm_crowd_rewind(crowd, world->snapshots[!one_in(world->dice, 10)]);
+    default: return drop_moves(sfsm_crowd_reload(crowd, world->charts[roll(world->dice, 2)], &out), &out);
+    }
 }
 
 static sfsm_status change_crowd(World *world) {
     sfsm_crowd *crowd = world->crowd;
-    sfsm_request_desc request = some_request(world, world->chart);
-    switch (roll(world->dice, 8)) {
+    sfsm_request_desc request = some_request(world, sfsm_crowd_chart(crowd));
+    switch (roll(world->dice, 10)) {
     case 0: return sfsm_crowd_request(crowd, &request);
     case 1: return copy_columns(world);
-    case 2: return sfsm_crowd_set_shared(crowd, some_id(world, world->chart, SFSM_VAR), request.value);
+    case 2: return sfsm_crowd_set_shared(crowd, some_id(world, sfsm_crowd_chart(crowd), SFSM_VAR), request.value);
     case 3:
         if (sfsm_crowd_count(crowd, SFSM_NONE) < MAX_IDS) sfsm_spawn(crowd, NULL, NULL);
         return SFSM_OK;
+    case 4:
+    case 5: return world->travels ? take_crowd_through_time(world) : SFSM_OK;
     default: return sfsm_crowd_update(crowd, 0.25);
     }
 }
@@ -264,13 +316,18 @@ static void run(World *world, int count) {
     }
 }
 
-void make_random_calls(sfsm_chart *chart, test_dice *dice, test_heap *heap, int count) {
-    World world = {.dice = dice, .heap = heap, .allocator = heap_allocator(heap), .chart = chart};
+void make_random_calls(sfsm_chart *const charts[2], test_dice *dice, test_heap *heap, int count) {
+    World world = {
+        .dice = dice, .heap = heap, .allocator = heap_allocator(heap), .charts = charts, .travels = one_in(dice, 2)};
     for (int i = 0; i < SLOTS; i++) world.slots[i].world = &world;
-    world.crowd = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.allocator = world.allocator}, NULL);
+    world.crowd = sfsm_crowd_new(charts[0], &(sfsm_crowd_desc){.allocator = world.allocator}, NULL);
     if (world.crowd) {
         run(&world, count);
         sfsm_crowd_free(world.crowd);
+    }
+    for (int i = 0; i < 2; i++) {
+        sfsm_release(world.saves[i]);
+        sfsm_snapshot_free(world.snapshots[i]);
     }
     REQUIRE(heap->blocks == 0);
 }

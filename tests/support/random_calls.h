@@ -8,9 +8,9 @@
 /* NULL only if memory ran out. */
 sfsm_chart *chart_for_calls(test_dice *dice, test_heap *heap);
 
-/* Makes `count` calls on machines and a crowd of a chart from above, and frees them. It aborts, with the
+/* Makes `count` calls on machines and a crowd of two charts from above, and frees them. It aborts, with the
  * reason, if a machine is ever in no legal state, an `enter` lacks its `exit`, a failure has no message, or memory is
  * left over. If the heap is set to fail, it is mended half way, and the machines must then work again. */
-void make_random_calls(sfsm_chart *chart, test_dice *dice, test_heap *heap, int count);
+void make_random_calls(sfsm_chart *const charts[2], test_dice *dice, test_heap *heap, int count);
 
 #endif
