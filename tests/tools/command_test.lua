@@ -80,10 +80,12 @@ t.test("every bad line of an input file is reported, and nothing runs", function
   write("bad.txt", table.concat({
     "soon hit", "1,5 hit", "1", "1 lockd = true", "1 locked = 3", "1 note = hello", "1 note = “hi”",
     "1 hit { damage = }", "1 hit (function() end)()", "1 caf\233", "1 locked =", "-1 hit",
+    "1 creak() = 1",
   }, "\n"))
   local output = expect("run door.lua --input bad.txt", 1, "bad.txt:1: soon is not a time", ":2: write the time 1,5",
     ":3: a name must follow", ":4: no variable 'lockd'", ":5: 'locked' is a boolean", ":6: hello is not a value",
-    ":7: these are curly", ":8: cannot read", ":9: a value is", ":10: this is not UTF-8", ":11: a value must", ":12: ")
+    ":7: these are curly", ":8: cannot read", ":9: a value is", ":10: this is not UTF-8", ":11: a value must", ":12: ",
+    ":13: the chart has no import 'creak'")
   t.ok(not output:find("start"))
 end)
 

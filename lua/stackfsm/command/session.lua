@@ -106,9 +106,7 @@ function Session:reload_if_edited()
   self.stubs:suit(self.recorder.model)
 end
 
--- An event that no trigger names is not a fault: it shows in the trace as unhandled.
-local function fault_in(item, chart)
-  if item.kind ~= "set" then return nil end
+local function fault_in_write(item, chart)
   local names = {}
   for index, var in ipairs(chart.chart.vars) do
     names[index] = var.name
@@ -118,6 +116,14 @@ local function fault_in(item, chart)
     end
   end
   return ("no variable '%s'; the chart has %s"):format(item.name, names[1] and table.concat(names, ", ") or "none")
+end
+
+-- An event that no trigger names is not a fault: it shows in the trace as unhandled.
+local function fault_in(item, chart, stubs)
+  if item.kind == "set" then return fault_in_write(item, chart) end
+  if item.kind == "stub" and not stubs:stands_in_for(item.name) then
+    return ("the chart has no import '%s', and calls no such method"):format(item.name)
+  end
 end
 
 ---Loads the chart and the input file, and runs nothing yet.
@@ -132,7 +138,7 @@ return function(args, options)
   local chart = self.recorder.model
   self.stubs:suit(chart)
   if args.input then
-    self.inputs = input.read(args.input, args.dt, function(item) return fault_in(item, chart) end)
+    self.inputs = input.read(args.input, args.dt, function(item) return fault_in(item, chart, self.stubs) end)
   end
   return self
 end

@@ -7,6 +7,7 @@ local tokens = require "stackfsm.tokens"
 ---@field functions table For `fsm.load`. It has a stub for any name.
 ---@field context table The machine's. It has a stub for each method that the chart's Lua calls.
 ---@field package results table<string, { value: any }>
+---@field package imports table<string, true> The names that loading asked for.
 ---@field package methods table<string, true>
 ---@field package guesses table<string, any>
 local Stubs = {}
@@ -56,24 +57,30 @@ function Stubs:suit(chart)
 end
 
 ---@param name string
+---@return boolean
+function Stubs:stands_in_for(name) return self.methods[name] or self.imports[name] or false end
+
+---@param name string
 ---@param value any
 function Stubs:set_result(name, value) self.results[name] = { value = value } end
 
 ---@param log fun(name: string, arguments: any[])
 ---@return stackfsm.Stubs
 return function(log)
-  local self = setmetatable({ results = {}, guesses = {}, methods = {} }, Stubs)
+  local self = setmetatable({ results = {}, guesses = {}, methods = {}, imports = {} }, Stubs)
+  local function stub(name)
+    return function(_, ...)
+      log(name, { ... })
+      if self.results[name] then return self.results[name].value end
+      return self.guesses[name] or false
+    end
+  end
   self.functions = setmetatable({}, {
     __index = function(_, name)
-      return function(_, ...)
-        log(name, { ... })
-        if self.results[name] then return self.results[name].value end
-        return self.guesses[name] or false
-      end
+      self.imports[name] = true
+      return stub(name)
     end,
   })
-  self.context = setmetatable({}, {
-    __index = function(_, name) return (self.methods[name] or self.results[name]) and self.functions[name] or nil end,
-  })
+  self.context = setmetatable({}, { __index = function(_, name) return self.methods[name] and stub(name) end })
   return self
 end
