@@ -67,6 +67,7 @@ lua_tests = [
   'tools/graph',
   'tools/random',
   'tools/recorder',
+  'tools/watch',
 ]
 
 # Those of the above that `scripts/test` runs only with --all.

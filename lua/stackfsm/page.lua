@@ -70,12 +70,12 @@ local function is_drawn(notice, chart)
   return trigger and trigger.owner.name == notice.name and model.cause_text(trigger) == notice.trigger.text
 end
 
-local function sources_of(change)
+local function row_of(change)
   local sources = {}
   for index, place in ipairs(change.places) do
     sources[index] = text.place(place) .. " " .. text.shortened(place.source or "", MAX_SOURCE)
   end
-  return sources
+  return { kind = change.kind, cause = change.cause, effects = change.effects, count = change.count, sources = sources }
 end
 
 local function add_happenings(data, frames, chart)
@@ -90,8 +90,9 @@ local function add_happenings(data, frames, chart)
         if state then touched[state.number] = true end
         if notice.trigger and is_drawn(notice, chart) then fired[notice.trigger.number] = true end
       end
-      for _, change in ipairs(list) do change.sources, change.places = sources_of(change), nil end
-      local happening = { changes = list, touched = text.sorted_keys(touched), fired = text.sorted_keys(fired) }
+      local rows = {}
+      for index, change in ipairs(list) do rows[index] = row_of(change) end
+      local happening = { changes = rows, touched = text.sorted_keys(touched), fired = text.sorted_keys(fired) }
       identity = identity .. table.concat(happening.touched, " ") .. "\n" .. table.concat(happening.fired, " ")
       if list[1] then extend(data.happened, frame.frame, intern(identity, happening)) end
     end
