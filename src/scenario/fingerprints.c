@@ -60,18 +60,28 @@ static void mark_commands(Scenario *s, const Section *section, Tally *tally) {
 
 static void mark_lines(Scenario *s, const Section *section, Tally *tally) {
     if (!reset_tally(s, tally, section->end - section->first)) return;
-    uint32_t before = 0, after = 0;
+    uint32_t before = 0, after = 0, earlier = 0, later = 0;
+    Line *previous = NULL;
     EACH_LINE(line, s, section) {
         line->print.twin = ++*times_seen(tally, line->print.own);
         line->print.before = before;
-        if (line->landmark) before = line->print.own;
+        line->print.earlier = earlier;
+        line->print.adjacent = previous ? previous->print.own << 16 : 0;
+        if (previous) previous->print.adjacent |= line->print.own & 0xFFFF;
+        previous = line;
+        if (!line->landmark) continue;
+        before = line->print.own;
+        earlier = sfi_pass_landmark(earlier, before);
     }
     for (uint32_t i = section->end; i-- > section->first;) {
         Line *line = &s->lines.items[i];
         if (sfi_section_at(s, i) != section) continue;
         if (*times_seen(tally, line->print.own) == 1) line->print.twin = 0;
         line->print.after = after;
-        if (line->landmark) after = line->print.own;
+        line->print.later = later;
+        if (!line->landmark) continue;
+        after = line->print.own;
+        later = sfi_pass_landmark(later, after);
     }
 }
 

@@ -2,9 +2,9 @@
 
 #include "../base/number_text.h"
 
-/* ---- A fingerprint as text: four words and the sketch, in hexadecimal ---- */
+/* ---- A fingerprint as text: seven words and the sketch, in hexadecimal ---- */
 
-enum { WORD_DIGITS = 8, WORDS = 4, FINGERPRINT_DIGITS = WORDS * WORD_DIGITS + 2 * sizeof(Sketch) };
+enum { WORD_DIGITS = 8, WORDS = 7, FINGERPRINT_DIGITS = WORDS * WORD_DIGITS + 2 * sizeof(Sketch) };
 
 static char *write_hex(char *text, uint32_t value, int digits) {
     while (digits--) *text++ = "0123456789abcdef"[value >> 4 * digits & 15];
@@ -19,7 +19,8 @@ static uint32_t read_hex(const char **text, int digits) {
 
 static void write_fingerprint(const Scenario *s, uint32_t line, char text[FINGERPRINT_DIGITS + 1]) {
     const Fingerprint *print = &s->lines.items[line].print;
-    uint32_t words[WORDS] = {print->own, print->before, print->after, print->twin};
+    uint32_t words[WORDS] = {print->own,     print->before, print->after,   print->twin,
+                             print->earlier, print->later,  print->adjacent};
     Sketch sketch = sfi_sketch(s, line);
     for (size_t i = 0; i < WORDS; i++) text = write_hex(text, words[i], WORD_DIGITS);
     for (size_t i = 0; i < sizeof sketch; i++) text = write_hex(text, sketch.samples[i], 2);
@@ -30,7 +31,8 @@ static bool read_fingerprint(sfsm_value value, Fingerprint *print, Sketch *sketc
     if (value.type != SFSM_TEXT || value.length != FINGERPRINT_DIGITS) return false;
     const char *text = value.as.text;
     if (strspn(text, "0123456789abcdef") != FINGERPRINT_DIGITS) return false;
-    uint32_t *words[WORDS] = {&print->own, &print->before, &print->after, &print->twin};
+    uint32_t *words[WORDS] = {&print->own,     &print->before, &print->after,   &print->twin,
+                              &print->earlier, &print->later,  &print->adjacent};
     for (size_t i = 0; i < WORDS; i++) *words[i] = read_hex(&text, WORD_DIGITS);
     for (size_t i = 0; i < sizeof *sketch; i++) sketch->samples[i] = (uint8_t)read_hex(&text, 2);
     return true;

@@ -60,9 +60,14 @@ typedef struct Command {
 /* What a line is known by after an edit. */
 typedef struct Fingerprint {
     uint32_t own;
-    uint32_t before, after; /* `own` of the nearest landmarks, or 0 */
-    uint32_t twin;          /* 0 if no other line under the label is the same; else which it is, from 1 */
+    uint32_t before, after;  /* `own` of the nearest landmarks, or 0 */
+    uint32_t twin;           /* 0 if no other line under the label is the same; else which it is, from 1 */
+    uint32_t earlier, later; /* a byte for each of the four nearest landmarks, the nearest lowest; 0 for none */
+    uint32_t adjacent;       /* the low halves of `own` of the lines just before and just after, in that order */
 } Fingerprint;
+
+/* Adds a nearer landmark to an `earlier` or a `later`. */
+static inline uint32_t sfi_pass_landmark(uint32_t landmarks, uint32_t own) { return landmarks << 8 | (own % 255 + 1); }
 
 typedef struct Line {
     uint32_t first, count; /* commands */

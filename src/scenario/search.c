@@ -3,7 +3,8 @@
 
 enum {
     SKETCHED_BYTES = 400, /* every step sketches its line, so a long one must not cost more */
-    ALIKE_PERCENT = 35    /* unrelated lines share about a tenth of their samples */
+    LINES_TO_TEXT = 8,
+    ALIKE_PERCENT = 35 /* unrelated lines share about a tenth of their samples */
 };
 
 typedef struct Sketcher {
@@ -23,8 +24,22 @@ static void sketch_text(Sketcher *sketcher, const char *text) {
     }
 }
 
+/* Whether it has no words of its own, like a [p] on a line by itself. */
+static bool is_bare(const Scenario *s, const Line *line) {
+    return !line->landmark && !s->commands.items[line->first].attribute_count;
+}
+
+/* A bare line is known by the text just before it. */
+static const Line *sketched_line(const Scenario *s, const Line *line) {
+    const Line *first = &s->lines.items[s->sections.items[line->section].first];
+    if (!is_bare(s, line)) return line;
+    for (const Line *text = line; text > first && line - text < LINES_TO_TEXT;)
+        if ((--text)->landmark) return text;
+    return line;
+}
+
 Sketch sfi_sketch(const Scenario *s, uint32_t at) {
-    const Line *line = &s->lines.items[at];
+    const Line *line = sketched_line(s, &s->lines.items[at]);
     Sketcher sketcher = {{0}, 0, 0};
     for (uint32_t i = 0; i < line->count && sketcher.bytes < SKETCHED_BYTES; i++) {
         const Command *command = &s->commands.items[line->first + i];
@@ -48,28 +63,46 @@ static uint32_t percent_alike(const Sketch *a, Sketch b) {
     return used ? 100 * shared / used : 0;
 }
 
+static bool has_landmark(uint32_t landmarks, uint8_t landmark) {
+    for (; landmarks; landmarks >>= 8)
+        if ((uint8_t)landmarks == landmark) return true;
+    return false;
+}
+
+/* How many of the saved landmarks on one side are still near, and more for each that is in its old place. */
+static uint32_t still_near(uint32_t saved, uint32_t now) {
+    uint32_t score = 0;
+    for (int i = 0; i < 32; i += 8)
+        score += 2U * has_landmark(now, (uint8_t)(saved >> i)) + ((uint8_t)(saved >> i) == (uint8_t)(now >> i));
+    return score;
+}
+
+/* Tells apart lines whose nearest neighbours are the same, as among many of "..." and [p]. */
+static uint32_t surroundings(const Fingerprint *saved, const Fingerprint *print) {
+    return still_near(saved->earlier, print->earlier) + still_near(saved->later, print->later);
+}
+
 /* How good the case is that this is the saved line; 0 if it is not. `between` its old neighbours counts for a little,
  * and being next to them for more. */
 static uint64_t evidence(const Scenario *s, uint32_t at, const Fingerprint *saved, const Sketch *sketch, bool between) {
     const Fingerprint *print = &s->lines.items[at].print;
-    uint32_t neighbours = (uint32_t)(print->before == saved->before) + (print->after == saved->after), alike = 100;
+    uint32_t neighbours = (uint32_t)(print->before == saved->before) + (print->after == saved->after);
     bool same = print->own == saved->own;
-    if (same) {
-        if (saved->twin && !neighbours && !between) return 0;
-    } else {
-        if ((!neighbours && !between) || print->own == saved->before || print->own == saved->after) return 0;
-        alike = percent_alike(sketch, sfi_sketch(s, at));
-        if (alike < (neighbours == 2 ? ALIKE_PERCENT / 2 : ALIKE_PERCENT)) return 0;
-    }
+    if (!neighbours && !between && (!same || saved->twin)) return 0;
+    if (!same && (print->own == saved->before || print->own == saved->after || is_bare(s, &s->lines.items[at])))
+        return 0;
+    uint32_t alike = percent_alike(sketch, sfi_sketch(s, at));
+    if (!same && alike < (neighbours == 2 ? ALIKE_PERCENT / 2 : ALIKE_PERCENT)) return 0;
     uint32_t twins_apart = print->twin > saved->twin ? print->twin - saved->twin : saved->twin - print->twin;
-    return (uint64_t)(4U * same + 3 * neighbours + between) << 40 | (uint64_t)alike << 32 | (UINT32_MAX - twins_apart);
+    return (uint64_t)(4U * same + 3 * neighbours + between) << 48 | (uint64_t)alike << 40 |
+           (uint64_t)surroundings(saved, print) << 32 | (UINT32_MAX - twins_apart);
 }
 
-Spot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch) {
+static uint32_t find_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch) {
     const Section *range = &s->sections.items[section];
-    uint32_t best = NOWHERE, before = NOWHERE, after = NOWHERE;
+    uint32_t best = NOWHERE;
     uint64_t best_evidence = 0;
-    bool between = !saved->before, closed_up = false;
+    bool between = !saved->before;
     for (uint32_t at = range->first; at < range->end; at++) {
         const Line *line = &s->lines.items[at];
         if (line->section != section) continue;
@@ -79,21 +112,62 @@ Spot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *sav
             best = at;
             best_evidence = found;
         }
-        if (is_after) between = false;
-        if (is_after && after == NOWHERE) after = at;
-        if (!line->landmark || line->print.own != saved->before) continue;
-        between = true;
-        if (closed_up) continue;
-        before = at;
-        closed_up = line->print.after == saved->after;
+        if (line->landmark && line->print.own == saved->before)
+            between = true;
+        else if (is_after)
+            between = false;
     }
-    if (best != NOWHERE) return sfi_spot_before(s, s->lines.items[best].first);
+    return best;
+}
 
-    Spot spot = sfi_section_start(s, section);
-    if (before != NOWHERE)
-        spot = (Spot){before, s->lines.items[before].first + s->lines.items[before].count, true};
-    else if (after != NOWHERE && saved->before)
-        spot = sfi_spot_before(s, s->lines.items[after].first);
-    spot.moved = true;
-    return spot;
+/* The fingerprint that a line would have if it were put in after this one, as far as its landmarks go. */
+static Fingerprint print_after(const Line *line) {
+    Fingerprint print = line->print;
+    if (!line->landmark) return print;
+    print.before = print.own;
+    print.earlier = sfi_pass_landmark(print.earlier, print.own);
+    return print;
+}
+
+/* The line that the saved one used to follow, among those that still have one of its neighbours. The lines next to it
+ * then tell which commands had run, so that none runs twice. Failing all that, the section's first. */
+static uint32_t find_gap(const Scenario *s, uint32_t section, const Fingerprint *saved) {
+    const Section *range = &s->sections.items[section];
+    uint32_t best = range->first, best_fit = 0;
+    for (uint32_t at = range->first; at < range->end; at++) {
+        Fingerprint gap = print_after(&s->lines.items[at]);
+        /* Every section ends somewhere, so that alone is no neighbour. */
+        bool is_before_next =
+            gap.after == saved->after && (saved->after || has_landmark(saved->earlier, (uint8_t)gap.earlier));
+        if (s->lines.items[at].section != section || (gap.before != saved->before && !is_before_next)) continue;
+        uint32_t fit = 4 * (1 + surroundings(saved, &gap)) +
+                       2U * ((uint16_t)gap.adjacent == (uint16_t)saved->adjacent) +
+                       ((uint16_t)gap.own == saved->adjacent >> 16);
+        if (fit <= best_fit) continue;
+        best = at;
+        best_fit = fit;
+    }
+    return best;
+}
+
+/* Whether the saved line's neighbours have closed up, so that the line that was found merely resembles it. A bare line
+ * goes with its text, so its neighbour is the text before that. */
+static bool is_lookalike(const Scenario *s, const Fingerprint *saved, const Line *found, Fingerprint gap) {
+    if ((found->print.own == saved->own && !saved->twin) || gap.after != saved->after) return false;
+    if (gap.before == saved->before) return surroundings(saved, &gap) > surroundings(saved, &found->print);
+    Fingerprint saved_text = *saved, found_text = found->print;
+    saved_text.earlier >>= 8;
+    found_text.earlier >>= 8;
+    gap.earlier &= 0xFFFFFF;
+    return is_bare(s, found) && found->print.before != saved->before &&
+           (uint8_t)gap.earlier == (uint8_t)saved_text.earlier &&
+           surroundings(&saved_text, &gap) > surroundings(&saved_text, &found_text);
+}
+
+Spot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch) {
+    const Line *lines = s->lines.items;
+    uint32_t found = find_line(s, section, saved, sketch), gap = find_gap(s, section, saved);
+    if (found != NOWHERE && !is_lookalike(s, saved, &lines[found], print_after(&lines[gap])))
+        return sfi_spot_before(s, lines[found].first);
+    return (Spot){gap, lines[gap].first + lines[gap].count, true};
 }

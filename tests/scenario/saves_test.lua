@@ -4,7 +4,7 @@ local scenarios = require "scenarios"
 local t = require "harness"
 local open, click, view = scenarios.open, scenarios.click, novel.view
 
-local function through_json(value) return json.decode(json.encode(value)) end
+local function through_json(value) return (json.decode(json.encode(value))) end
 
 local function page_of(m)
   local page = view(m)
@@ -89,17 +89,20 @@ t.test("if its line is gone it says where it went on", function()
   t.eq({ text, place.moved }, { C, true })
   text, place = carry_over(pages(A, B, C), 2, pages("Quite", "another", "scene"))
   t.eq({ text, place.moved }, { "Quite", true })
+  text, place = carry_over(pages(A, "...", B, C, "...", D), 3, pages(A, "...", C, "...", D))
+  t.eq({ text, place.moved }, { C, true })
   text, place = carry_over(pages(D, A, B, C), 3, pages(D, C))
   t.eq({ text, place.moved }, { C, true })
 end)
 
 -- Pages in the ways that writers lay them out, with short lines that repeat.
-t.test("random edits never lose a save's line", function()
+t.test("after random edits a save finds its line, or the place where it was", function()
   local words = {}
   for word in ("the a key gate night rain you I we go not door old lamp said came 雨 鍵 門の前 です"):gmatch("%S+") do
     words[#words + 1] = word
   end
-  t.for_seeds(300, function(random)
+  t.for_seeds(300, function(seed)
+    local random = t.random(seed)
     local function sentence()
       local picked = {}
       for index = 1, random(4, 12) do picked[index] = words[random(#words)] end
@@ -114,7 +117,7 @@ t.test("random edits never lose a save's line", function()
     end
     local texts = {}
     for index = 1, 12 do texts[index] = index % 3 == 0 and "..." or sentence() end
-    local before, page = source(texts), random(#texts)
+    local original, before, page = { t.unpack(texts) }, source(texts), random(#texts)
     local saved = page
     for _ = 1, random(0, 4) do
       local at = random(saved)
@@ -129,7 +132,23 @@ t.test("random edits never lose a save's line", function()
     local copy = scenarios.novel(source(texts, random(2) == 1)):restore(m:save())
     t.eq(copy:where().moved, false, before)
     for index = saved + 1, #texts + 1 do t.eq((click(copy):gsub("\n", "")), texts[index] or "", source(texts)) end
+
+    if original[page] == "..." then return end
+    table.remove(original, page)
+    copy = scenarios.novel(source(original)):restore(m:save())
+    t.ok(copy:where().moved, before)
+    t.eq((click(copy):gsub("\n", "")), original[page], before)
   end)
+end)
+
+t.test("around a line that is gone, each command runs once", function()
+  for _, page in ipairs { B .. "[p]\n", B .. "\n[p]\n" } do
+    local story = pages(A) .. "[eval exp='f.before += 1']\n%s[eval exp='f.after += 1']\n" .. C .. "\n[p]"
+    local m = open(story:format(page))
+    click(m)
+    m = scenarios.novel(story:format("")):restore(m:save())
+    t.eq({ m:where().moved, click(m), m.vars["f.before"], m.vars["f.after"] }, { true, C, 1, 1 })
+  end
 end)
 
 t.test("calls and macros are found again too", function()
