@@ -146,6 +146,7 @@ build = {
         "src/wide/choose.c",
         "src/wide/neon.c",
         "src/wide/plain.c",
+        "src/wide/run.c",
         "src/wide/sse2.c",
       },
     },

@@ -86,6 +86,7 @@ stackfsm_sources = files(
   'wide/choose.c',
   'wide/neon.c',
   'wide/plain.c',
+  'wide/run.c',
   'wide/sse2.c',
 )
 

@@ -14,29 +14,58 @@ void sfi_drop_plan(sfsm_crowd *crowd, Plan *plan) {
     FREE_ARRAY(allocator, plan->times);
     FREE_ARRAY(allocator, plan->updates);
     FREE_ARRAY(allocator, plan->checks);
+    FREE_ARRAY(allocator, plan->outcomes);
+    FREE_ARRAY(allocator, plan->columns);
     *plan = (Plan){0};
 }
 
+static bool note_column(const Runner *r, Plan *plan, uint32_t cell) {
+    enum { MOST_FETCHED = 16 };
+    if (cell < r->chart->first_own_cell || cell >= r->chart->first_temporary || plan->columns.count == MOST_FETCHED)
+        return true;
+    for (uint32_t i = 0; i < plan->columns.count; i++)
+        if (plan->columns.items[i] == cell - r->chart->first_own_cell) return true;
+    return APPEND(&r->allocator, plan->columns, cell - r->chart->first_own_cell);
+}
+
+static bool note_columns(const Runner *r, Plan *plan, const Program *program) {
+    for (uint32_t i = 0; program && i < program->use_count; i++) {
+        const Use *use = &program->uses[i];
+        if (use->kind <= USE_WRITE && !note_column(r, plan, r->chart->variables.items[use->id - 1].cell)) return false;
+    }
+    return true;
+}
+
+static bool plan_check(const Runner *r, Plan *plan, const Trigger *trigger, uint32_t place) {
+    Check check = {.after = sfi_condition_program(trigger->after),
+                   .when = sfi_condition_program(trigger->when),
+                   .slot = trigger->slot,
+                   .blockable = !sfi_is_tried(r, trigger, true)};
+    for (int holds = 0; holds < 2; holds++) {
+        Verdict verdict = check.verdicts[holds] = sfi_verdict(r, trigger, holds);
+        check.outcomes[holds] = plan->outcomes.count;
+        plan->blocks |= verdict == VERDICT_THERE;
+        if (!sfi_changes_nothing(verdict) &&
+            !APPEND(&r->allocator, plan->outcomes, ((Outcome){.handover = {trigger->slot, place, holds, false}})))
+            return false;
+    }
+    while (plan->outcomes.count > 1U << plan->outcome_bits) plan->outcome_bits++;
+    return note_columns(r, plan, check.when) && APPEND(&r->allocator, plan->checks, check);
+}
+
 static bool plan_state(const Runner *r, Plan *plan, uint32_t slot) {
-    const sfsm_chart *chart = r->chart;
     const State *state = &r->states[r->active[slot]];
-    uint32_t time = chart->first_time + slot;
-    if (time >= chart->first_own_cell && !APPEND(&r->allocator, plan->times, time - chart->first_own_cell))
+    uint32_t time = r->chart->first_time + slot;
+    if (time >= r->chart->first_own_cell && !(APPEND(&r->allocator, plan->times, time) && note_column(r, plan, time)))
         return false;
     if (sfi_is_finished(r)) return true;
     plan->by_row |= state->off_column || plan->checks.count + state->polled.count > MAX_CHECKS;
     if (plan->by_row) return true;
-    if (state->on[UPDATE].fn && !APPEND(&r->allocator, plan->updates, sfi_action_program(state->on[UPDATE])))
-        return false;
+    const Program *update = sfi_action_program(state->on[UPDATE]);
+    if (update && !(APPEND(&r->allocator, plan->updates, update) && note_columns(r, plan, update))) return false;
     for (uint32_t place = 0; place < state->polled.count; place++) {
         const Trigger *trigger = state->polled.items[place];
-        Check check = {.after = sfi_condition_program(trigger->after),
-                       .when = sfi_condition_program(trigger->when),
-                       .slot = slot,
-                       .place = place,
-                       .blockable = !sfi_is_tried(r, trigger, true),
-                       .verdicts = {sfi_verdict(r, trigger, false), sfi_verdict(r, trigger, true)}};
-        if (sfi_is_tried(r, trigger, false) && !APPEND(&r->allocator, plan->checks, check)) return false;
+        if (sfi_is_tried(r, trigger, false) && !plan_check(r, plan, trigger, place)) return false;
     }
     return true;
 }
@@ -63,35 +92,48 @@ static uint64_t *generator_of(const Columns *columns, uint32_t row) {
     return &sfi_member_at(pass->crowd, pass->block->positions[row])->generator;
 }
 
-static ALWAYS_INLINE void mark(Block *block, Mask rows, Mask blocked, uint32_t outcome) {
-    FOR_EACH_ROW(row, rows)
-    block->outcomes[row] = (uint16_t)(outcome | (blocked.words[row / 64] >> row % 64 & 1 ? OUTCOME_BLOCKED : 0));
+static ALWAYS_INLINE void mark(const Plan *plan, Block *block, Mask rows, Mask blocked, uint32_t outcome) {
     block->marked = sfi_mask_or(block->marked, rows);
+    if (UNLIKELY(plan->blocks)) block->blocked = sfi_mask_or(block->blocked, sfi_mask_and(rows, blocked));
+    for (Mask *bit = block->outcomes; outcome; outcome >>= 1, bit++)
+        if (outcome & 1) *bit = sfi_mask_or(*bit, rows);
 }
 
-static void run_checks(const Kernel *kernel, const Plan *plan, const Columns *columns, Block *block, Mask all) {
-    Mask blocked = {{0}};
+static void run_checks(const Plan *plan, const Columns *columns, Block *block, Mask all) {
+    Mask blocked = block->blocked = (Mask){{0}};
+    for (uint32_t bit = 0; bit < plan->outcome_bits; bit++) block->outcomes[bit] = blocked;
     for (uint32_t i = 0; i < plan->checks.count; i++) {
         const Check *check = &plan->checks.items[i];
         if (i && check->slot != check[-1].slot) blocked = (Mask){{0}};
         Mask tried = sfi_mask_without(all, block->marked);
         if (check->blockable) tried = sfi_mask_without(tried, blocked);
-        Mask holds = tried;
-        if (check->after) kernel->run(check->after, columns, &holds);
-        if (check->when && sfi_mask_any(holds)) kernel->run(check->when, columns, &holds);
+        Mask narrowed = tried;
+        if (check->after) sfi_run_wide(check->after, columns, &narrowed);
+        if (check->when && (!check->after || sfi_mask_any(sfi_read_mask(&narrowed))))
+            sfi_run_wide(check->when, columns, &narrowed);
+        Mask holds = sfi_read_mask(&narrowed);
         if (check->verdicts[false] != VERDICT_PASS)
-            mark(block, sfi_mask_without(tried, holds), blocked, i << OUTCOME_SHIFT);
+            mark(plan, block, sfi_mask_without(tried, holds), blocked, check->outcomes[false]);
         if (check->verdicts[true] == VERDICT_THERE)
             blocked = sfi_mask_or(blocked, holds);
         else
-            mark(block, holds, blocked, i << OUTCOME_SHIFT | OUTCOME_HOLDS);
+            mark(plan, block, holds, blocked, check->outcomes[true]);
     }
+}
+
+/* The start of each column is enough for the processor to fetch the rest by itself. */
+static ALWAYS_INLINE void fetch(const Plan *plan, const Block *block) {
+    enum { LINE = COLUMN_ALIGNMENT / sizeof(Cell), LINES = 4 };
+    if (block->below)
+        for (size_t line = 0; line < 3; line++) PREFETCH((const Cell *)(const void *)block->below + line * LINE);
+    for (uint32_t i = 0; i < plan->columns.count; i++)
+        for (size_t line = 0; line < LINES; line++)
+            PREFETCH(block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS + line * LINE);
 }
 
 bool sfi_run_columns(sfsm_crowd *crowd, Group *group, double dt) {
     Runner *r = &crowd->runner;
     const sfsm_chart *chart = r->chart;
-    const Kernel *kernel = crowd->kernel;
     Plan *plan = &group->plan;
     if (group->config[0] & CONFIG_BY_ROW) return false;
     /* The engine answers for the configuration that is in the runner. */
@@ -100,18 +142,23 @@ bool sfi_run_columns(sfsm_crowd *crowd, Group *group, double dt) {
 
     Cell *temporaries = sfi_align_column(crowd->scratch);
     Mask *branches = (Mask *)(void *)((char *)temporaries + temporaries_size(chart));
-    Pass pass = {{&r->env, NULL, temporaries, branches, chart->first_own_cell, chart->first_temporary, 0, generator_of},
-                 crowd,
-                 NULL};
+    Pass pass = {.columns = {.env = &r->env,
+                             .temporaries = temporaries,
+                             .branches = branches,
+                             .first_own = chart->first_own_cell,
+                             .first_temporary = chart->first_temporary,
+                             .generator = generator_of,
+                             .loops = crowd->kernel->loops},
+                 .crowd = crowd};
     for (Block *block = group->top; block; block = block->below) {
         pass.block = block;
         pass.columns.own = block->cells;
         pass.columns.rows = block->rows;
+        if (block->below) fetch(plan, block->below);
         Mask all = sfi_mask_of_first(block->rows);
-        for (uint32_t i = 0; i < plan->times.count; i++)
-            kernel->add(block->cells + (size_t)plan->times.items[i] * BLOCK_ROWS, dt, block->rows);
-        for (uint32_t i = 0; i < plan->updates.count; i++) kernel->run(plan->updates.items[i], &pass.columns, &all);
-        run_checks(kernel, plan, &pass.columns, block, all);
+        for (uint32_t i = 0; i < plan->times.count; i++) sfi_add_to_column(&pass.columns, plan->times.items[i], dt);
+        for (uint32_t i = 0; i < plan->updates.count; i++) sfi_run_wide(plan->updates.items[i], &pass.columns, &all);
+        run_checks(plan, &pass.columns, block, all);
     }
     return true;
 }

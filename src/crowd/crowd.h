@@ -17,18 +17,18 @@ enum {
 
 typedef struct Group Group;
 
+enum { OUTCOME_BITS = 14, MAX_CHECKS = 1 << (OUTCOME_BITS - 1) };
+
 typedef struct Block {
     Cell *cells;         /* a column for each of a machine's own cells */
     struct Block *below; /* in its group, or among the spares */
     Group *group;
     uint32_t id, rows;
     Mask marked; /* the rows that the call under way has yet to hand to the engine */
+    /* Of marked rows, in a frame: whether an earlier trigger blocks theirs, and each bit of their outcome's number. */
+    Mask blocked, outcomes[OUTCOME_BITS];
     uint32_t positions[BLOCK_ROWS];
-    uint16_t outcomes[BLOCK_ROWS]; /* of marked rows, in a frame */
 } Block;
-
-/* An outcome is the number of a check, above these. */
-enum { OUTCOME_HOLDS = 1, OUTCOME_BLOCKED = 2, OUTCOME_SHIFT = 2, MAX_CHECKS = UINT16_MAX >> OUTCOME_SHIFT };
 
 /* What the engine did with one member, when that depended on nothing but its group. */
 typedef struct Shortcut {
@@ -37,21 +37,31 @@ typedef struct Shortcut {
     Recording recording;
 } Shortcut;
 
-/* A polled trigger, with the engine's verdicts on it for one configuration. */
+/* A place where the columns leave off, and the engine goes on. */
+typedef struct Outcome {
+    Handover handover;
+    Shortcut shortcut;
+} Outcome;
+
+/* A polled trigger, with the engine's verdicts on it for one configuration. Pairs are for false and for true. */
 typedef struct Check {
     const Program *after, *when;
-    uint32_t slot, place;
-    bool blockable;      /* it is passed over once an earlier one of its state is already there */
-    Verdict verdicts[2]; /* if it is false, and if it holds */
-    Shortcut shortcuts[2];
+    uint32_t slot;
+    bool blockable; /* it is passed over once an earlier one of its state is already there */
+    Verdict verdicts[2];
+    uint32_t outcomes[2];
 } Check;
 
 /* A group's frame, as far as columns can run it. */
 typedef struct Plan {
     bool ready, by_row;
-    ARRAY(uint32_t) times; /* columns */
+    bool blocks;           /* some check can be already there */
+    uint32_t outcome_bits; /* enough to number the outcomes */
+    ARRAY(uint32_t) times; /* cells */
     ARRAY(const Program *) updates;
     ARRAY(Check) checks;
+    ARRAY(Outcome) outcomes;
+    ARRAY(uint32_t) columns; /* those that a frame uses, in order of first use */
 } Plan;
 
 struct Group {
@@ -166,14 +176,18 @@ static ALWAYS_INLINE Cell *sfi_add_row(sfsm_crowd *crowd, Group *group, uint32_t
     return block->cells + row;
 }
 
-/* The group's last row takes its place. */
-static ALWAYS_INLINE void sfi_remove_row(sfsm_crowd *crowd, Block *block, uint32_t row) {
+/* The group's last row takes its place. Its cells are first copied to `heir`, unless that is NULL. */
+static ALWAYS_INLINE void sfi_remove_row(sfsm_crowd *crowd, Block *block, uint32_t row, Cell *heir) {
     Group *group = block->group;
     Block *top = group->top;
     uint32_t last = --top->rows;
+    Cell *gap = block->cells + row, *filler = top->cells + last;
     group->members--;
-    if (top != block || last != row) {
-        sfi_copy_row(block->cells + row, BLOCK_ROWS, top->cells + last, BLOCK_ROWS, crowd->width);
+    for (size_t at = 0, end = (size_t)crowd->width * BLOCK_ROWS; at < end; at += BLOCK_ROWS) {
+        if (heir) heir[at] = gap[at];
+        gap[at] = filler[at];
+    }
+    if (gap != filler) {
         block->positions[row] = top->positions[last];
         crowd->places.items[block->positions[row]] = block->id * BLOCK_ROWS + row;
     }

@@ -83,7 +83,7 @@ Group *sfi_store_member(sfsm_crowd *crowd) {
     Cell *cells = block->cells + row;
     if (group != block->group) {
         cells = sfi_add_row(crowd, group, position);
-        sfi_remove_row(crowd, block, row);
+        sfi_remove_row(crowd, block, row, NULL);
     }
     sfi_copy_row(cells, BLOCK_ROWS, own_cells(r), 1, crowd->width);
     if (closed) sfi_remove_member(crowd, member, position);

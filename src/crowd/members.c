@@ -105,7 +105,7 @@ static void release_texts(const sfsm_crowd *crowd, uint32_t position) {
 
 void sfi_remove_member(sfsm_crowd *crowd, sfsm_machine *member, uint32_t position) {
     release_texts(crowd, position);
-    sfi_remove_row(crowd, sfi_block_of(crowd, position), sfi_row_of(crowd, position));
+    sfi_remove_row(crowd, sfi_block_of(crowd, position), sfi_row_of(crowd, position), NULL);
     if (crowd->members-- == crowd->handles.count || position < crowd->first_hole) crowd->first_hole = position;
     crowd->handles.items[position] = HOLE;
     crowd->places.items[position] = member->number;

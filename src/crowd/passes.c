@@ -6,25 +6,23 @@ typedef struct Work {
     const Request *request; /* NULL in a frame */
     const sfsm_item *items;
     sfsm_status answer;
-    bool by_column;    /* the group's rows have outcomes */
     Shortcut shortcut; /* the group's, for a request */
 } Work;
 
-static void run_engine(sfsm_crowd *crowd, Work *work, const Check *check, uint32_t outcome) {
+static void run_engine(sfsm_crowd *crowd, Work *work, const Handover *from) {
     Runner *r = &crowd->runner;
     if (work->request) {
         sfsm_status answer = sfi_serve(r, work->request, work->items);
         if (answer < work->answer) work->answer = answer;
-    } else if (check) {
-        Handover from = {check->slot, check->place, outcome & OUTCOME_HOLDS, outcome & OUTCOME_BLOCKED};
-        sfi_finish_frame(r, work->dt, &from);
+    } else if (from) {
+        sfi_finish_frame(r, work->dt, from);
     } else {
         sfi_run_frame(r, work->dt);
     }
 }
 
 /* With a shortcut that is yet untried, this records what the engine does. */
-static NO_INLINE void hand_over(sfsm_crowd *crowd, Work *work, uint32_t position, const Check *check, uint32_t outcome,
+static NO_INLINE void hand_over(sfsm_crowd *crowd, Work *work, uint32_t position, const Handover *from,
                                 Shortcut *shortcut) {
     Runner *r = &crowd->runner;
     if (!sfi_load_member(crowd, sfi_member_at(crowd, position))) {
@@ -33,7 +31,7 @@ static NO_INLINE void hand_over(sfsm_crowd *crowd, Work *work, uint32_t position
     }
     bool records = shortcut && shortcut->state == SHORTCUT_UNTRIED;
     if (records) sfi_begin_recording(r, &shortcut->recording);
-    run_engine(crowd, work, check, outcome);
+    run_engine(crowd, work, from);
     bool repeatable = records && sfi_end_recording(r);
     Group *to = sfi_store_member(crowd);
     if (!records) return;
@@ -65,8 +63,7 @@ static ALWAYS_INLINE void take_shortcut(sfsm_crowd *crowd, const Shortcut *short
     Cell *cells = block->cells + row;
     if (shortcut->to != block->group) {
         cells = sfi_add_row(crowd, shortcut->to, position);
-        sfi_copy_row(cells, BLOCK_ROWS, block->cells + row, BLOCK_ROWS, crowd->width);
-        sfi_remove_row(crowd, block, row);
+        sfi_remove_row(crowd, block, row, cells);
     }
     if (recording->programs)
         replay_strings(crowd, recording, cells, position, dt);
@@ -75,15 +72,52 @@ static ALWAYS_INLINE void take_shortcut(sfsm_crowd *crowd, const Shortcut *short
             cells[(size_t)recording->acts[i].zeroed * BLOCK_ROWS].number = 0;
 }
 
-static ALWAYS_INLINE void work_on_row(sfsm_crowd *crowd, Work *work, Group *group, Block *block, uint32_t row) {
-    uint32_t outcome = block->outcomes[row];
-    Check *check = work->by_column ? &group->plan.checks.items[outcome >> OUTCOME_SHIFT] : NULL;
-    Shortcut *shortcut = check ? &check->shortcuts[outcome & OUTCOME_HOLDS] : work->request ? &work->shortcut : NULL;
-    if (group->config[0] || crowd->misfiled || (check && (outcome & OUTCOME_BLOCKED))) shortcut = NULL;
-    if (LIKELY(shortcut && shortcut->state == SHORTCUT_KNOWN && (crowd->spare_blocks || sfi_reserve_blocks(crowd, 1))))
-        take_shortcut(crowd, shortcut, block, row, work->dt);
+static ALWAYS_INLINE uint32_t bit_of(const Mask *mask, size_t row) { return mask->words[row / 64] >> row % 64 & 1; }
+
+static ALWAYS_INLINE bool can_take(sfsm_crowd *crowd, const Shortcut *shortcut) {
+    return shortcut->state == SHORTCUT_KNOWN && !crowd->misfiled &&
+           (crowd->spare_blocks || sfi_reserve_blocks(crowd, 1));
+}
+
+static ALWAYS_INLINE void finish_row(sfsm_crowd *crowd, Work *work, const Group *group, Block *block, size_t row) {
+    const Plan *plan = &group->plan;
+    uint32_t number = 0;
+    for (uint32_t bit = plan->outcome_bits; bit--;) number = 2 * number + bit_of(&block->outcomes[bit], row);
+    Outcome *outcome = &plan->outcomes.items[number];
+    bool blocked = UNLIKELY(plan->blocks) && bit_of(&block->blocked, row);
+    if (LIKELY(!blocked && can_take(crowd, &outcome->shortcut))) {
+        take_shortcut(crowd, &outcome->shortcut, block, (uint32_t)row, work->dt);
+        return;
+    }
+    Handover from = outcome->handover;
+    from.blocked = blocked;
+    hand_over(crowd, work, block->positions[row], &from,
+              blocked || group->config[0] || crowd->misfiled ? NULL : &outcome->shortcut);
+}
+
+static void serve_row(sfsm_crowd *crowd, Work *work, const Group *group, Block *block, size_t row) {
+    bool repeats = work->request && !group->config[0] && !crowd->misfiled;
+    if (can_take(crowd, &work->shortcut))
+        take_shortcut(crowd, &work->shortcut, block, (uint32_t)row, work->dt);
     else
-        hand_over(crowd, work, block->positions[row], check, outcome, shortcut);
+        hand_over(crowd, work, block->positions[row], NULL, repeats ? &work->shortcut : NULL);
+}
+
+/* Lists the marked rows upwards, from `first`. Few are marked, and nothing can predict which, so the first two of each
+ * word are listed without a branch. */
+static ALWAYS_INLINE uint16_t *list_marked(Block *block, size_t first, uint16_t *end) {
+    for (size_t word = 0; word < MASK_WORDS; word++) {
+        uint64_t bits = block->marked.words[word];
+        do {
+            for (int i = 0; i < 2; i++) {
+                *end = (uint16_t)(first + word * 64 + lowest_bit(bits | (uint64_t)1 << 63));
+                end += bits != 0;
+                bits &= bits - 1;
+            }
+        } while (UNLIKELY(bits));
+    }
+    block->marked = (Mask){{0}};
+    return end;
 }
 
 static bool does_nothing(const Shortcut *shortcut, const Group *group) {
@@ -91,20 +125,26 @@ static bool does_nothing(const Shortcut *shortcut, const Group *group) {
 }
 
 /* From the last row to the first, so that the row which fills a gap is one that has had its turn. */
-static void work_on_group(sfsm_crowd *crowd, Work *work, Group *group) {
-    work->by_column = !work->request && group->ran_by_column;
+static NO_INLINE void work_on_group(sfsm_crowd *crowd, Work *work, Group *group) {
+    enum { BATCH = 16 };
+    Block *blocks[BATCH];
+    uint16_t rows[BATCH * BLOCK_ROWS + 1];
+    bool by_column = !work->request && group->ran_by_column;
     work->shortcut.state = SHORTCUT_UNTRIED;
-    for (Block *block = group->top, *below; block; block = below) {
-        Mask marked = block->marked;
-        block->marked = (Mask){{0}};
-        below = block->below;
-        if (does_nothing(&work->shortcut, group) && !crowd->misfiled) continue;
-        for (uint32_t word = MASK_WORDS; word--;) {
-            for (uint64_t bits = marked.words[word]; bits;) {
-                uint32_t bit = highest_bit(bits);
-                bits ^= (uint64_t)1 << bit;
-                work_on_row(crowd, work, group, block, word * 64 + bit);
-            }
+    for (Block *block = group->top; block;) {
+        size_t count = 0;
+        for (; block && count < BATCH; block = block->below) {
+            if (does_nothing(&work->shortcut, group) && !crowd->misfiled) block->marked = (Mask){{0}};
+            blocks[count++] = block;
+        }
+        uint16_t *row = rows;
+        while (count--) row = list_marked(blocks[count], count * BLOCK_ROWS, row);
+        while (row > rows) {
+            row--;
+            if (LIKELY(by_column))
+                finish_row(crowd, work, group, blocks[*row / BLOCK_ROWS], *row % BLOCK_ROWS);
+            else
+                serve_row(crowd, work, group, blocks[*row / BLOCK_ROWS], *row % BLOCK_ROWS);
         }
     }
 }
@@ -115,9 +155,14 @@ static void mark_all(Group *group) {
 
 static bool takes_part(const Group *group) { return group->members && !(group->config[0] & CONFIG_UNSTARTED); }
 
+static bool has_marks(const Group *group) {
+    return group->top->below || sfi_mask_any(sfi_read_mask(&group->top->marked));
+}
+
 static void work_on_marked(sfsm_crowd *crowd, Work *work) {
     for (uint32_t i = 0, count = crowd->groups.count; i < count; i++)
-        if (takes_part(crowd->groups.items[i])) work_on_group(crowd, work, crowd->groups.items[i]);
+        if (takes_part(crowd->groups.items[i]) && has_marks(crowd->groups.items[i]))
+            work_on_group(crowd, work, crowd->groups.items[i]);
 }
 
 sfsm_status sfsm_crowd_update(sfsm_crowd *crowd, double dt) {

@@ -110,6 +110,8 @@ typedef enum Verdict {
     VERDICT_FIRE
 } Verdict;
 
+static inline bool sfi_changes_nothing(Verdict verdict) { return verdict == VERDICT_PASS || verdict == VERDICT_THERE; }
+
 /* Where a crowd's columns left off: the trigger's result is known, and all before it in the poll came to nothing. */
 typedef struct Handover {
     uint32_t slot, place; /* in the state's list of polled triggers */

@@ -185,7 +185,7 @@ static ALWAYS_INLINE sfsm_status update_calmly(Runner *r, double dt) {
             bool holds = sfi_holds(r, trigger);
             if (LIKELY(!(holds | trigger->inward) && r->calm)) continue;
             Verdict verdict = sfi_verdict(r, trigger, holds);
-            if (!r->calm || (verdict != VERDICT_PASS && verdict != VERDICT_THERE))
+            if (!r->calm || !sfi_changes_nothing(verdict))
                 return go_on_with_poll(r, &(Handover){trigger->slot, place, holds, blocked});
             blocked |= verdict == VERDICT_THERE;
         }

@@ -210,7 +210,7 @@ static void move_to_attended_group(const Rewind *rewind, uint32_t position) {
     if (block->group->config[0] & CONFIG_BY_ROW) return;
     Cell *cells = sfi_add_row(crowd, sfi_group_for(crowd, attended_config(rewind, block->group->config)), position);
     sfi_copy_row(cells, BLOCK_ROWS, block->cells + row, BLOCK_ROWS, crowd->width);
-    sfi_remove_row(crowd, block, row);
+    sfi_remove_row(crowd, block, row, NULL);
 }
 
 /* `side` is the copy that is for this member, or NULL. */

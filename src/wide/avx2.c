@@ -4,7 +4,7 @@
 #ifdef WIDE_X86
 #include <immintrin.h>
 
-typedef __m256d Lanes;
+typedef __m256d Lanes, Truths;
 #define LANES 4
 #define TARGET WITH_INSTRUCTIONS("avx2")
 #define X86(name) _mm256_##name##_pd
@@ -25,5 +25,5 @@ typedef __m256d Lanes;
 
 #include "kernel.h"
 
-const Kernel sfi_kernel_avx2 = {"avx2", sfi_has_avx2, run, add};
+const Kernel sfi_kernel_avx2 = {"avx2", sfi_has_avx2, &loops};
 #endif

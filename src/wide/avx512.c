@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 typedef __m512d Lanes;
+typedef __mmask8 Truths;
 #define LANES 8
 #define TARGET WITH_INSTRUCTIONS("avx512f")
 #define X86(name) _mm512_##name##_pd
@@ -18,10 +19,10 @@ typedef __m512d Lanes;
 #define lane_equal(a, b) _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ)
 #define lane_differs(a, b) _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ)
 #define lane_pick(test, yes, no) _mm512_mask_blend_pd(test, no, yes)
-#define lane_bits(test) (test)
+#define lane_pair_bits(first, second) ((uint64_t)_mm512_kunpackb(second, first))
 #define lane_from_bits(bits) ((__mmask8)(bits))
 
 #include "kernel.h"
 
-const Kernel sfi_kernel_avx512 = {"avx512", sfi_has_avx512, run, add};
+const Kernel sfi_kernel_avx512 = {"avx512", sfi_has_avx512, &loops};
 #endif

@@ -5,6 +5,7 @@
 #include <arm_neon.h>
 
 typedef float64x2_t Lanes;
+typedef uint64x2_t Truths;
 #define LANES 2
 #define TARGET
 #define lane_load(at) vld1q_f64(at)
@@ -37,5 +38,5 @@ static ALWAYS_INLINE Lanes lane_rounded(Lanes product) {
 
 #include "kernel.h"
 
-const Kernel sfi_kernel_neon = {"neon", NULL, run, add};
+const Kernel sfi_kernel_neon = {"neon", NULL, &loops};
 #endif

@@ -2,6 +2,7 @@
 #include "../expr/one_lane.h"
 
 typedef double Lanes;
+typedef bool Truths;
 #define LANES 1
 #define TARGET
 #define lane_load(at) (*(at))
@@ -11,4 +12,4 @@ typedef double Lanes;
 
 #include "kernel.h"
 
-const Kernel sfi_kernel_plain = {"plain", NULL, run, add};
+const Kernel sfi_kernel_plain = {"plain", NULL, &loops};

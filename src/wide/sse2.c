@@ -4,7 +4,7 @@
 #ifdef WIDE_X86
 #include <immintrin.h>
 
-typedef __m128d Lanes;
+typedef __m128d Lanes, Truths;
 #define LANES 2
 #define TARGET
 #define X86(name) _mm_##name##_pd
@@ -16,7 +16,8 @@ typedef __m128d Lanes;
 #define lane_at_most(a, b) _mm_cmple_pd(a, b)
 #define lane_equal(a, b) _mm_cmpeq_pd(a, b)
 #define lane_differs(a, b) _mm_cmpneq_pd(a, b)
-#define lane_bits(test) _mm_movemask_pd(test)
+#define lane_pair_bits(first, second)                                                                                  \
+    ((uint64_t)_mm_movemask_ps(_mm_shuffle_ps(_mm_castpd_ps(first), _mm_castpd_ps(second), 0x88)))
 #define lane_from_bits(bits) _mm_castsi128_pd(_mm_set_epi64x(-(int64_t)((bits) >> 1 & 1), -(int64_t)((bits)&1)))
 
 static ALWAYS_INLINE Lanes lane_pick(Lanes test, Lanes yes, Lanes no) {
@@ -33,5 +34,5 @@ static ALWAYS_INLINE Lanes lane_floor(Lanes a) {
 
 #include "kernel.h"
 
-const Kernel sfi_kernel_sse2 = {"sse2", NULL, run, add};
+const Kernel sfi_kernel_sse2 = {"sse2", NULL, &loops};
 #endif

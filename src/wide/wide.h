@@ -11,8 +11,17 @@ typedef struct Mask {
     uint64_t words[MASK_WORDS];
 } Mask;
 
+/* A word at a time, as the loops write it. A wider read would wait for those writes to reach the cache. */
+static inline Mask sfi_read_mask(const volatile Mask *mask) {
+    Mask copy;
+    for (int i = 0; i < MASK_WORDS; i++) copy.words[i] = mask->words[i];
+    return copy;
+}
+
 static inline bool sfi_mask_any(Mask mask) {
-    return (mask.words[0] | mask.words[1] | mask.words[2] | mask.words[3]) != 0;
+    uint64_t any = 0;
+    for (int i = 0; i < MASK_WORDS; i++) any |= mask.words[i];
+    return any != 0;
 }
 
 static inline Mask sfi_mask_and(Mask a, Mask b) {
@@ -50,16 +59,43 @@ typedef struct Columns {
     Mask *branches; /* two for each level of a program's depth */
     uint32_t first_own, first_temporary, rows;
     uint64_t *(*generator)(const struct Columns *columns, uint32_t row);
+    const struct Loops *loops;
 } Columns;
+
+static ALWAYS_INLINE double *sfi_column(const Columns *columns, uint32_t cell) {
+    bool temporary = cell >= columns->first_temporary;
+    Cell *first = temporary ? columns->temporaries : columns->own;
+    return &first[(size_t)(cell - (temporary ? columns->first_temporary : columns->first_own)) * BLOCK_ROWS].number;
+}
+
+static ALWAYS_INLINE double sfi_uniform(const Columns *columns, const Instruction *in, uint32_t cell) {
+    return *(cell == CONSTANT_CELL ? &in->constant.number : &columns->env->cells[cell].number);
+}
+
+typedef void (*Loop)(const Instruction *in, const Columns *columns, Mask *mask);
+
+enum { UNIFORM_OPERANDS = UNIFORM_A | UNIFORM_B | UNIFORM_C };
+
+/* By operator, and then by which operands are uniform. */
+typedef struct Loops {
+    Loop store[OP_PUT + 1][UNIFORM_OPERANDS + 1];           /* NULL for those with no vector form */
+    Loop narrow[OP_OR - OP_LESS + 1][UNIFORM_OPERANDS + 1]; /* tests, which leave in the mask the rows that pass */
+} Loops;
 
 typedef struct Kernel {
     const char *name;
     bool (*is_usable)(void);
-    /* A program with no `off_column`. A condition runs for the rows in the mask, and leaves those for which it holds.
-     * Statements must be given every row. */
-    void (*run)(const Program *program, const Columns *columns, Mask *mask);
-    void (*add)(Cell *column, double amount, uint32_t rows);
+    const Loops *loops;
 } Kernel;
+
+/* A program with no `off_column`. A condition runs for the rows in the mask, and leaves those for which it holds.
+ * Statements must be given every row. */
+void sfi_run_wide(const Program *program, const Columns *columns, Mask *mask);
+
+static inline void sfi_add_to_column(const Columns *columns, uint32_t cell, double amount) {
+    const Instruction sum = {.to = cell, .a = cell, .b = CONSTANT_CELL, .constant.number = amount};
+    columns->loops->store[OP_ADD][UNIFORM_B | UNIFORM_C](&sum, columns, NULL);
+}
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define WIDE_X86 1

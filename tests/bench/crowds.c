@@ -143,7 +143,7 @@ static void run_ours(const Sides *s, size_t frames) {
 }
 
 static void run_row(const Row *row) {
-    size_t count = row->members, frames = 2000000 / count;
+    size_t count = row->members, frames = count < 100000 ? 2000000 / count : 10000000 / count;
     Sides s = {row,  dt_for(row), make_members(row->shape, count), NULL, NULL, zeroed(5 * count, sizeof(double)),
                NULL, NULL};
     s.crowd = make_crowd(row, s.members);
