@@ -94,6 +94,7 @@ end
 function Recorder:follow(chart)
   -- A restricted script can replace the method `chart` of its machine, and a forged description could name any file.
   if type(chart) ~= "userdata" then error("a recorder needs a chart, not a " .. type(chart), 0) end
+  ---@cast chart stackfsm.Chart
   if chart == self.chart then return end
   self.chart, self.model, self.triggers = chart, model.of(chart, self.options), {}
   for number, trigger in ipairs(self.model.chart.triggers) do

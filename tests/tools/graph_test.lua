@@ -123,9 +123,11 @@ end)
 
 t.test("Mermaid has the same shapes and arrows, and no punctuation of the user's", function()
   t.contains(example("scripts/guard.lua"):graph("mermaid"), "flowchart LR\n", 'subgraph s2 ["<b>alert</b>"]',
-    's1 -->|"when dist #60; 30"| s2', "any0 ==>|", 's6 -.-o|"after 0.5 s"| pop6', 's7((("<b>dead</b>")))')
+    's1 -->|"when dist #60; 30"| s2', "any0 ==>|", 's6 -.-o|"after 0.5 s"| pop6',
+    's7((("<b>dead</b>")))')
   local awkward = example("tests/tools/awkward.lua"):graph("mermaid")
-  t.contains(awkward, "say #34;hi#34; #92;N #92;", "a #45;#45;#62; b", "待機")
+  t.contains(awkward, "say #34;hi#34; #92;N #92;", "a #45;#45;#62; b", "待機", "#36;#8288;#36;", "two#92;#8288;n",
+    "| initial2\n")
   for label in awkward:gmatch('"(.-)"') do
     t.eq(label:gsub("</?b>", ""):gsub("<br>", ""):gsub("#%d+;", ""):match("[<>`%%$#*|\\\n]"), nil, label)
   end

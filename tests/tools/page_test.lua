@@ -7,7 +7,7 @@ local stackfsm = shell.stackfsm_in(folder)
 local browser = dofile(t.folder .. "/tools/browser.lua")(folder)
 
 local function open(name, chart, options)
-  local output, status = stackfsm(("run %s --html %s.html %s"):format(shell.quote(t.root .. chart), name, options))
+  local output, status = stackfsm(("run %s --html %s.html %s"):format(shell.quote(chart), name, options))
   t.eq(status, 0, output)
   browser:open(("%s/%s.html"):format(folder, name))
   browser:wait_for(("location.pathname.endsWith('/%s.html') && document.readyState === 'complete'"):format(name))
@@ -21,7 +21,7 @@ local function ids(selector)
 end
 
 shell.write(folder .. "/guard.txt", "0 dist = 30.5\n1 hit { damage = 30 }\n3 whistle\n3.1 whistle\n3.2 whistle\n")
-open("guard", "/scripts/guard.lua", "--input guard.txt --dt 0.1 --frames 99")
+open("guard", t.root .. "/scripts/guard.lua", "--input guard.txt --dt 0.1 --frames 99")
 
 t.test("the keys move by frames and by changes, and the diagram and the stack follow", function()
   t.eq({ frame(), ids("#diagram .active"), browser:texts("#stack li") }, { 0, { "patrol" }, { "patrol" } })
@@ -52,6 +52,19 @@ t.test("the mouse scrubs the timeline, and a row goes to its frame", function()
   t.eq(frame(), 30)
 end)
 
+t.test("a click on a state goes to its next visit, and the current row is shown whole", function()
+  browser:press("Home")
+  browser:click("#diagram #s6 text")
+  t.eq({ frame(), ids("#diagram .active") }, { 10, { "stunned" } })
+  t.eq(browser:value([[(() => {
+    const row = document.querySelector(".row.current"), source = row.querySelector(".source");
+    const gap = row.nextSibling.getBoundingClientRect().top - row.getBoundingClientRect().bottom;
+    return [source.scrollWidth <= source.clientWidth, source.offsetHeight > 18, gap];
+  })()]]), { true, true, 0 })
+  browser:click(".lane.state")
+  t.eq(frame(), 0)
+end)
+
 t.test("unhandled events show, folded", function()
   t.eq(browser:texts(".row.unhandled .cause"), { "unhandled event whistle" })
   t.eq(browser:texts(".row.unhandled .count"), { "3 times, to 32" })
@@ -66,7 +79,7 @@ t.test("it plays to the end, with no error and no request but for itself", funct
 end)
 
 t.test("names stay text", function()
-  open("awkward", "/tests/tools/awkward.lua", "--frames 60")
+  open("awkward", t.root .. "/tests/tools/awkward.lua", "--frames 60")
   t.eq(browser:value("[typeof window.injected, document.scripts.length]"), { "undefined", 2 })
   t.eq(browser:texts("h1"), { '</title></script><b id="injected">{{data}}' })
   local lanes = table.concat(browser:texts(".lane"), "\n")
@@ -76,7 +89,7 @@ t.test("names stay text", function()
 end)
 
 t.test("100,000 frames make only a screenful of elements, and zoom down to single frames", function()
-  open("long", "/scripts/creeps.lua", "--frames 100000 --seed 7")
+  open("long", t.root .. "/scripts/creeps.lua", "--frames 100000 --seed 7")
   browser:click("#tracks", 0.5)
   local middle = frame()
   t.ok(math.abs(middle - 50000) < 200, middle)
@@ -90,6 +103,31 @@ t.test("100,000 frames make only a screenful of elements, and zoom down to singl
   browser:click("#tracks", 0.01)
   t.ok(frame() < 2000, frame())
   t.eq(browser.errors, {})
+end)
+
+t.test("a list too tall for a browser still reaches each of its rows", function()
+  shell.write(folder .. "/busy.lua", [[local fsm = require "stackfsm"
+    return fsm.chart "busy" { fsm.state "a" { { to = "b" } }, fsm.state "b" { { always = true, to = "c" } },
+      fsm.state "c" { { to = "a" } } }]])
+  open("busy", "busy.lua", "--frames 100000")
+  for _, key in ipairs { "End", "ArrowUp", "Home", "ArrowDown" } do
+    browser:press(key)
+    t.eq(browser:value([[(() => {
+      const row = document.querySelector(".row.current"), box = document.getElementById("log").getBoundingClientRect();
+      return [Number(row.firstChild.textContent), box.top <= row.getBoundingClientRect().top + 1,
+        row.getBoundingClientRect().bottom <= box.bottom + 1];
+    })()]]), { frame(), true, true }, key)
+  end
+  browser:value("document.getElementById('log').scrollTop = 1e9")
+  browser:wait_for("[...document.querySelectorAll('.row .at')].some((e) => e.textContent === '100000')")
+end)
+
+t.test("of a large chart, the diagram has what the run used", function()
+  shell.write(folder .. "/large.lua", [[local fsm, body = require "stackfsm", {}
+    for i = 1, 2000 do body[i] = fsm.state("s" .. i) { { to = "s" .. i % 2000 + 1 } } end
+    return fsm.chart "large" (body)]])
+  open("large", "large.lua", "--frames 2")
+  t.eq(ids("#diagram .node[id^=s]"), { "s1", "s2", "s3" })
 end)
 
 browser:close()
