@@ -5,6 +5,8 @@
 # shellcheck disable=SC2034
 base_packages=(gcc libc6-dev meson ninja-build pkg-config lua5.4 liblua5.4-dev lua-argparse lua-dkjson)
 
+setup_file=$PWD/scripts/setup.sh
+
 die() {
     echo "$*" >&2
     exit 1
@@ -32,10 +34,14 @@ need() {
         as_root=(sudo)
     fi
     echo "Installing ${missing[*]}" >&2
-    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+    # Checks run side by side, and apt does not wait for all of its own locks.
+    local apt=(flock "$setup_file" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+        apt-get -qq -o DPkg::Lock::Timeout=600)
+    local install=("${apt[@]}" install -y --no-install-recommends "${missing[@]}")
+    if "${install[@]}" &>/dev/null; then return; fi
     # One unreachable source fails the update, though the others may have all that is needed.
     "${apt[@]}" update >&2 || true
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
+    "${install[@]}" >/dev/null ||
         die "Could not install the packages. As root, run: apt-get install ${missing[*]}"
 }
 

@@ -60,7 +60,9 @@ local function loading(text)
   end
 end
 
-function cases.loading() return loading 'return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f()" } }' end
+function cases.loading()
+  return loading 'return fsm.chart "c" { imports = { "f" }, fsm.state "a" { enter = "f()" } }'
+end
 
 function cases.loading_machines()
   return loading 'local c = fsm.chart "c" { fsm.state "a" {} } c:new():push "a" c:crowd():spawn() return c'

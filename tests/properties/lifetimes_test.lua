@@ -169,7 +169,9 @@ end
 -- Compiled traces keep the closures that they have seen.
 if rawget(_G, "jit") then rawget(_G, "jit").off() end
 
-t.test("objects are closed, collected and revived in any order", function() t.for_seeds(100, live_and_leave_nothing) end)
+t.test("objects are closed, collected and revived in any order", function()
+  t.for_seeds(100, live_and_leave_nothing)
+end)
 
 t.test("likewise under a collector that never rests", function()
   t.with_restless_collector(function() t.for_seeds(10, live_and_leave_nothing) end)
