@@ -1,0 +1,100 @@
+-- The game's state: a machine for the scenes and a crowd of fireflies. It is the scenes' context.
+local buffer = require "string.buffer"
+local fsm = require "stackfsm"
+local novel = require "stackfsm.novel"
+local screen = require "screen"
+local swarm = require "swarm"
+
+local COUNT, SAVE_FILE = 20000, "quick.save"
+
+local game = { screen = screen, since_look = 0 }
+
+-- The text of each file that a chart has read, to notice edits by.
+local texts = {}
+
+local function read(path)
+  texts[path] = love.filesystem.read(path) or false
+  return texts[path] or nil
+end
+
+local function load_chart(path)
+  local chart, problem = fsm.load(path, { read = read })
+  return chart or error(problem, 0)
+end
+
+function game:tell(text, seconds) self.notice = { text = text, ends = love.timer.getTime() + (seconds or 2) } end
+
+function game:start()
+  self.fireflies = load_chart("fireflies.lua"):crowd()
+  self.scenes = load_chart("scenes.lua"):new { context = self }
+end
+
+function game:new_night()
+  local chart = self.fireflies:chart()
+  self.fireflies:close()
+  self.fireflies = chart:crowd()
+  for _ = 1, COUNT do self.fireflies:spawn() end
+end
+
+-- Moves the fireflies, and returns how many are home.
+function game:fly(dt)
+  local shared = self.fireflies.shared
+  shared.lantern_x, shared.lantern_y = love.mouse.getPosition()
+  self.fireflies:update(dt)
+  return self.fireflies:count("home")
+end
+
+function game:draw_night()
+  local shared = self.fireflies.shared
+  screen.meadow(shared.tree_x, shared.tree_y)
+  swarm.draw(self.fireflies)
+  screen.lantern(shared.lantern_x, shared.lantern_y)
+end
+
+function game:draw_dialogue() screen.dialogue(novel.view(self.scenes)) end
+
+-- Written beside the old save and then swapped in, so that a crash loses nothing.
+function game:save()
+  local bytes = buffer.encode { scenes = self.scenes:save(), fireflies = self.fireflies:save() }
+  local path = love.filesystem.getSaveDirectory() .. "/" .. SAVE_FILE
+  local ok, problem = love.filesystem.write(SAVE_FILE .. ".new", bytes)
+  if ok and love.system.getOS() == "Windows" then os.remove(path) end
+  if ok then ok, problem = os.rename(path .. ".new", path) end
+  self:tell(ok and "Saved" or "Not saved: " .. problem)
+end
+
+-- Both are restored apart from the running game, which goes on if either is refused.
+function game:load()
+  local ok, problem = pcall(function()
+    local save = buffer.decode((assert(love.filesystem.read(SAVE_FILE))))
+    local scenes = self.scenes:chart():restore(save.scenes, { context = self })
+    local fireflies = self.fireflies:chart():crowd()
+    fireflies:restore(save.fireflies)
+    self.scenes, self.fireflies = scenes, fireflies
+  end)
+  if ok then self:tell("Loaded") else self:tell("Not loaded: " .. tostring(problem), 6) end
+end
+
+local function any_edited()
+  for path, text in pairs(texts) do
+    if (love.filesystem.read(path) or false) ~= text then return true end
+  end
+  return false
+end
+
+-- A faulty edit leaves the game on the charts that it has, with the message on the screen until the next edit.
+function game:reload_edits(dt)
+  self.since_look = self.since_look + dt
+  if self.since_look < 0.25 then return end
+  self.since_look = 0
+  if not any_edited() then return end
+  texts = {}
+  local ok, problem = pcall(function()
+    local scenes, fireflies = load_chart("scenes.lua"), load_chart("fireflies.lua")
+    self.scenes:reload(scenes)
+    self.fireflies:reload(fireflies)
+  end)
+  if ok then self:tell("Reloaded") else self:tell(tostring(problem), math.huge) end
+end
+
+return game

@@ -1,0 +1,17 @@
+# The example game plays in LÖVE under Xvfb, with the module beside its main.lua. Its pictures are left in $work.
+need love libluajit-5.1-dev xvfb xauth libgl1-mesa-dri
+
+# The build of the luajit check.
+module=$(dirname "$work")/luajit
+configure "$module" -Dlua_name=luajit -Dauto_features=enabled -Dwerror=true -Doptimization=1
+quietly ninja -C "$module" lua/stackfsm.so
+source tests/install/common.sh
+
+cp -R "$root/docs/examples/love" game
+mv game/main.lua game/callbacks.lua
+cp "$root/tests/install/love_test.lua" game/main.lua
+cp "$root/tests/support/harness.lua" "$module/lua/stackfsm.so" game
+# LÖVE would otherwise show an error in its window, and wait.
+echo 'function love.errorhandler(problem) print(debug.traceback(problem)) os.exit(1) end' >>game/conf.lua
+rm -rf "${work:?}/love"
+XDG_DATA_HOME=$work timeout 300 xvfb-run --auto-servernum love game
