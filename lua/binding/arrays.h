@@ -11,6 +11,6 @@ typedef struct NumberArray {
 } NumberArray;
 
 /* The cdata at `at`: an array, or a pointer whose capacity is the next argument. Anything else raises. */
-NumberArray sfl_check_array(lua_State *L, Runtime *runtime, int at);
+NumberArray sfl_check_array(lua_State *L, Runtime *runtime, int at, bool to_fill);
 
 #endif

@@ -61,7 +61,7 @@ static int cut_out(lua_State *L, int at, size_t count) {
 /* Copies to or from an FFI array. Doubles need no buffer. */
 static int copy_array(Frame *frame, bool setting) {
     lua_State *L = frame->L;
-    NumberArray array = sfl_check_array(L, frame->runtime, LIST_AT);
+    NumberArray array = sfl_check_array(L, frame->runtime, LIST_AT, !setting);
     Column column = open_column(frame);
     sfsm_id var = sfl_check_variable(L, frame->box->owner->chart, NAME_AT, false);
     if (array.capacity < column.count)

@@ -108,9 +108,20 @@ t.test("columns go to and from FFI arrays and pointers", function()
     t.raises(function() crowd:get("x", ffi.cast(element .. "*", 0), 3) end, "room for 0")
     t.raises(function() crowd:get("x", ffi.new(element .. "[2]")) end, "room for 2")
     t.raises(function() crowd:get("name", array) end, "name")
+
+    local holder = ffi.new(("struct { int before; %s xs[3], few[2]; }"):format(element))
+    crowd:get("x", holder.xs)
+    t.eq({ holder.before, holder.xs[0], holder.xs[2], holder.few[0] }, { 0, 1, 3, 0 })
+    t.raises(function() crowd:get("x", holder.few) end, "room for 2")
+    local constant = ffi.new("const " .. element .. "[3]", 7, 8, 9)
+    crowd:set("x", constant)
+    t.eq(crowd:get "x", { 7, 8, 9 })
+    t.raises(function() crowd:get("x", constant) end, "is const")
+    t.raises(function() crowd:get("x", ffi.typeof(element .. "[3]")) end, "double or float")
   end
-  t.raises(function() crowd_of(1):get("x", ffi.new "int[3]") end, "double or float")
-  t.raises(function() crowd_of(1):get("x", ffi.new "double[3][3]") end, "double or float")
+  for _, other in ipairs { "int[3]", "double[3][3]", "long double[3]", "complex float[3]", "double *[3]", "int64_t" } do
+    t.raises(function() crowd_of(1):get("x", ffi.new(other)) end, "double or float")
+  end
 end)
 
 t.done()

@@ -136,7 +136,6 @@ t.test("leading them to the tree wins", function()
   lead(100, 400, 350, 200, 4)
   for step = 0, 200 do
     if not game.scenes:is("level") then break end
-    if step == 34 then look("level") end
     lead(math.min(350 + step * 8, 730), 230, math.min(358 + step * 8, 730), 230, 0.1)
   end
   wait(2)

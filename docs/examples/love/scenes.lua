@@ -26,7 +26,7 @@ return fsm.chart "scenes" {
     { on = "back", push = "paused" },
 
     state "gathering" { { when = "home >= goal", to = "thanked" } },
-    state "thanked" { { after = 0, push = "talk", data = { label = "thanks" } } },
+    state "thanked" { { after = 1.5, push = "talk", data = { label = "thanks" } } },
   },
 
   state "paused" {
