@@ -131,8 +131,14 @@ static void freed(void *user, sfsm_machine *machine) {
     sfl_end_visit(&visit);
 }
 
+/* A private Lua state is closed with the chart that it was made for. */
+static bool ends_with_chart(void *user) {
+    const Owner *owner = user;
+    return owner->borrowed && owner->chart->code && owner->chart->code->private_state;
+}
+
 static void attach(Owner *owner, sfsm_attachment *attachment) {
-    *attachment = (sfsm_attachment){owner, freed};
+    *attachment = (sfsm_attachment){owner, freed, ends_with_chart};
     owner->alive = true;
     owner->ready = !owner->exposed;
 }

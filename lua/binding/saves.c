@@ -151,9 +151,15 @@ static void follow_turnover(Frame *frame) {
     }
 }
 
+/* In `m:restore(json.decode(text))`, dkjson adds the position at which the text ended. */
+static void check_restore_options(lua_State *L, const char *const *options) {
+    if (lua_type(L, 3) == LUA_TNUMBER) lua_settop(L, 2);
+    sfl_check_options(L, 3, options);
+}
+
 static int restore(lua_State *L, Opener open) {
     Frame frame;
-    sfl_check_options(L, 3, codec_options);
+    check_restore_options(L, codec_options);
     open(L, &frame, 3);
     sfl_finish(&frame, restore_in(&frame, 3));
     if (open == open_crowd) follow_turnover(&frame);
@@ -164,7 +170,7 @@ int sfl_chart_restore(lua_State *L) {
     static const char *const options[] = {"context", "watch", "encode", "decode", NULL};
     Frame frame;
     sfl_check_chart(L, 1);
-    sfl_check_options(L, 3, options);
+    check_restore_options(L, options);
     sfl_make_machine(L, 3, &frame);
     return sfl_deliver_machine(&frame, restore_in(&frame, 3));
 }

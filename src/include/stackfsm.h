@@ -531,6 +531,9 @@ SFSM_API sfsm_status sfsm_watch(sfsm_machine *machine, sfsm_watcher watcher, voi
 typedef struct sfsm_attachment {
     void *user;
     void (*freed)(void *user, sfsm_machine *machine);
+    /* May be NULL. Asked by a reload: whether the binding's values end with the present chart. If so the plain ones are
+     * copied, and then `freed` is called and the attachment zeroed. */
+    bool (*ends_with_chart)(void *user);
 } sfsm_attachment;
 
 SFSM_API sfsm_attachment *sfsm_attachment_of(sfsm_machine *machine);

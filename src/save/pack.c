@@ -28,7 +28,8 @@ static bool survives_json(double number) {
 
 static sfsm_value pack_number(Walk *walk, sfsm_value value) {
     double number = value.as.number;
-    bool whole_float = value.tag == SFSM_TAG_FLOAT && number == floor(number) && fabs(number) < 0x1p63;
+    bool is_float = value.tag == SFSM_TAG_FLOAT || (value.tag != SFSM_TAG_WIDE && fabs(number) > 0x1p53);
+    bool whole_float = is_float && number == floor(number) && fabs(number) < 0x1p63;
     if (!whole_float && survives_json(number)) return sfsm_number(number);
     char text[NUMBER_TEXT_SIZE];
     if (value.tag == SFSM_TAG_WIDE)
@@ -178,10 +179,12 @@ void sfi_put(Packer *packer, sfsm_record *to, const char *key, sfsm_value value)
     Walk *walk = &packer->walk;
     if (value.type == SFSM_NIL || !sfi_walking(walk)) return;
     const Place at = {NULL, key ? sfsm_text(key) : next_key(to), value};
-    if (packer->as_they_are)
-        sfi_step(walk, sfsm_record_set(to, at.key, value));
+    if (!packer->as_they_are)
+        value = pack(packer, &at, 0);
     else
-        sfi_give(walk, to, at.key, pack(packer, &at, 0));
+        sfi_step(walk, packer->copier ? sfi_copy_with(packer->copier, at.value, &value, 0)
+                                      : sfi_keep(walk->allocator, &value));
+    sfi_give(walk, to, at.key, value);
 }
 
 sfsm_record *sfi_put_record(Packer *packer, sfsm_record *to, const char *key) {

@@ -20,6 +20,7 @@ typedef struct Reload {
     Changes changes;
     Runner *twin; /* the image's for a lone machine; else that of a crowd */
     Image image;
+    bool detaches; /* from a binding whose values end with the old chart */
 } Reload;
 
 static uint32_t machine_count(const Reload *reload) { return reload->home->owner ? reload->home->owner->members : 1; }
@@ -61,6 +62,11 @@ static void read_members(Reload *reload, sfsm_record *common) {
 
 static bool read_twin(Reload *reload) {
     Packer *packer = &reload->packer;
+    const sfsm_attachment *attachment = &reload->home->attachment;
+    Copier copier = {.allocator = packer->walk.allocator, .opens_hosts = true};
+    reload->detaches = reload->chart != reload->home->chart && attachment->ends_with_chart &&
+                       attachment->ends_with_chart(attachment->user);
+    packer->copier = reload->detaches ? &copier : NULL;
     reload->changes.leaving.count = reload->changes.arriving.count = 0;
     reload->changes.moves = sfi_new_record(&packer->walk);
     sfsm_record *common = sfi_put_record(packer, NULL, NULL);
@@ -75,6 +81,8 @@ static bool read_twin(Reload *reload) {
             sfi_step(&packer->walk, SFSM_NO_MEMORY);
     }
     sfi_drop(common);
+    sfi_copier_free(&copier);
+    packer->copier = NULL;
     return sfi_walking(&packer->walk);
 }
 
@@ -235,6 +243,10 @@ static sfsm_status run_reload(Reload *reload, sfsm_value *moves) {
         free_twin(reload);
         sfi_drop(changes->moves);
         read_twin(reload);
+    }
+    if (sfi_walking(walk) && reload->detaches) {
+        r->attachment.freed(r->attachment.user, r->env.call.machine);
+        r->attachment = (sfsm_attachment){0};
     }
     if (sfi_walking(walk) && r->owner)
         exchange_crowds(r->owner, reload->twin->owner);

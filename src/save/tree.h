@@ -78,6 +78,7 @@ static inline void sfi_drop(sfsm_record *record) { sfsm_release(sfsm_record_valu
 typedef struct Packer {
     Walk walk;
     bool as_they_are;    /* for a reload: no value is packed or copied */
+    Copier *copier;      /* but for this, which may be NULL */
     sfsm_record *tables; /* those that are held more than once; may be NULL */
 } Packer;
 

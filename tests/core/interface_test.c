@@ -188,7 +188,7 @@ static void free_own_machine(const sfsm_call *call) {
 
 TEST(a_machine_freed_in_its_own_callback_lasts_until_the_call_is_over) {
     sfsm_machine *m = must_start(door((sfsm_action){.fn = free_own_machine}));
-    *sfsm_attachment_of(m) = (sfsm_attachment){"freed", note_freed};
+    *sfsm_attachment_of(m) = (sfsm_attachment){.user = "freed", .freed = note_freed};
     assert_ok(send_named(m, "knock"));
     expect_trace("hp 3, freed machine");
 }
@@ -267,7 +267,7 @@ static void free_own_crowd(const sfsm_call *call) {
 
 TEST(a_crowd_freed_in_its_own_callback_lasts_until_the_call_is_over) {
     sfsm_crowd *crowd = doors((sfsm_action){.fn = free_own_crowd}, 1);
-    *sfsm_crowd_attachment(crowd) = (sfsm_attachment){"freed", note_freed};
+    *sfsm_crowd_attachment(crowd) = (sfsm_attachment){.user = "freed", .freed = note_freed};
     assert_ok(sfsm_crowd_send(crowd, sfsm_event_id(sfsm_crowd_chart(crowd), "knock"), NULL));
     expect_trace("asked, freed crowd");
 }

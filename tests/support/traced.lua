@@ -56,10 +56,10 @@ function traced.start(body, options)
   return machine
 end
 
-function traced.frame(machine, dt)
-  local runner = crowds and crowds[machine] or machine
-  runner:update(dt)
-end
+-- The machine, or its crowd.
+function traced.runner(machine) return crowds and crowds[machine] or machine end
+
+function traced.frame(machine, dt) traced.runner(machine):update(dt) end
 
 function traced.test(name, body)
   for _, in_crowd in ipairs { false, true } do
