@@ -107,7 +107,8 @@ static void report_syntax(sfsm_error *error, const json_error_t *fault) {
 
 sfsm_value sfsm_from_json(const char *text, size_t length, const sfsm_allocator *allocator, sfsm_error *error) {
     if (!text || length > SFSM_MAX_JSON) {
-        report(error, text ? SFSM_LIMIT : SFSM_INVALID, text ? "the JSON is past the limit of 1 GiB" : "there is no text");
+        report(error, text ? SFSM_LIMIT : SFSM_INVALID,
+               text ? "the JSON is past the limit of 1 GiB" : "there is no text");
         return sfsm_nil();
     }
     /* Some editors start a file with a byte-order mark. */

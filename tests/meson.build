@@ -17,6 +17,8 @@ c_tests = [
   'properties/calls',
   'properties/kernels',
   'properties/twins',
+  'saves/limits',
+  'saves/memory',
   'scenario/limits',
 ]
 
@@ -59,6 +61,13 @@ lua_tests = [
   'rules/routines',
   'rules/settling',
   'rules/stack',
+  'saves/damage',
+  'saves/edits',
+  'saves/moments',
+  'saves/random',
+  'saves/reload',
+  'saves/snapshots',
+  'saves/values',
   'scenario/flow',
   'scenario/novel',
   'scenario/player',
@@ -80,6 +89,7 @@ slow_tests = [
   'limits/limits',
   'limits/scripts',
   'limits/soak',
+  'saves/limits',
 ]
 
 support_dep = declare_dependency(
@@ -115,6 +125,13 @@ endforeach
 
 if not lua_dep.found()
   subdir_done()
+endif
+
+if jansson_dep.found()
+  test('saves/hosts',
+    executable('saves_hosts', 'saves/hosts_test.c', dependencies: [support_dep, stackfsm_lua_dep, stackfsm_json_dep]),
+    env: test_env, protocol: 'tap', suite: ['saves', 'lua'],
+  )
 endif
 
 # A sanitized module needs a sanitized interpreter, so the tests run in a small one of our own.

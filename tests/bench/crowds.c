@@ -170,6 +170,28 @@ static void run_row(const Row *row) {
     free(s.in);
 }
 
+/* Rollback networking copies a crowd in every frame, and may put it back as often. */
+static void run_rollback(const Row *row) {
+    Sides s = {.row = row, .dt = dt_for(row), .members = make_members(row->shape, row->members)};
+    s.crowd = make_crowd(row, s.members);
+    run_baseline(&s, WARM_UP);
+    run_ours(&s, WARM_UP);
+    sfsm_snapshot *snapshot = NULL;
+    double frames = 0, both = 0;
+    for (int round = 0; round < 20 * ROUNDS; round++) {
+        double taking = 0, rewinding = 0;
+        KEEP_BEST(taking, row->members, require(sfsm_crowd_take_snapshot(s.crowd, &snapshot) == SFSM_OK, "snapshot"));
+        KEEP_BEST(frames, row->members, run_ours(&s, 10));
+        KEEP_BEST(rewinding, row->members, require(sfsm_crowd_rewind(s.crowd, snapshot) == SFSM_OK, "rewind"));
+        if (both == 0 || taking + rewinding < both) both = taking + rewinding;
+    }
+    check_equal(row, s.crowd, s.members);
+    report(row->work, "ten of its own frames", frames, both);
+    sfsm_snapshot_free(snapshot);
+    sfsm_crowd_free(s.crowd);
+    free(s.members);
+}
+
 int main(int argc, char **argv) {
     static const Row rows[] = {
         {"Crowd of 10,000, 8 states, 1% change", &shape_flat, 10000, 0.01, false, false, NULL},
@@ -186,6 +208,11 @@ int main(int argc, char **argv) {
         {"Crowd of 100,000, against the limit", &shape_flat, 100000, 0.01, false, true, NULL}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         if (is_wanted(rows[i].work, argc, argv)) run_row(&rows[i]);
+    static const Row rollbacks[] = {
+        {"Snapshot and rewind of a crowd of 10,000, 8 states", &shape_flat, 10000, 0.01, false, false, NULL},
+        {"Snapshot and rewind of a crowd of 10,000, 40 nested states", &shape_nested, 10000, 0.01, false, false, NULL}};
+    for (size_t i = 0; i < sizeof rollbacks / sizeof *rollbacks; i++)
+        if (is_wanted(rollbacks[i].work, argc, argv)) run_rollback(&rollbacks[i]);
     for (size_t i = 1; sfsm_kernel_name(i); i++) {
         char work[80];
         snprintf(work, sizeof work, "Crowd of 100,000 on the %s kernel", sfsm_kernel_name(i));

@@ -84,7 +84,9 @@ t.test("a state that is gone, or cannot be where it was, is refused by name", fu
 end)
 
 t.test("a history forgets what is gone, and finds what has moved", function()
-  local function with(...) return chart { state "p" { state "first" {}, state "h" { history = "deep" }, ... }, state "q" {} } end
+  local function with(...)
+    return chart { state "p" { state "first" {}, state "h" { history = "deep" }, ... }, state "q" {} }
+  end
   local m = with(state "b" { state "c" {}, state "d" {} }):new()
   m:go("d")
   m:go("q")
@@ -100,7 +102,9 @@ t.test("a history forgets what is gone, and finds what has moved", function()
 end)
 
 local function timers(...) return { vars = { log = "" }, state "s" { ... } } end
-local function timer(seconds, name, when) return { after = seconds, when = when, action = "log = log .. '" .. name .. "'" } end
+local function timer(seconds, name, when)
+  return { after = seconds, when = when, action = ("log = log .. %q"):format(name) }
+end
 
 local function fired_later(before, edited)
   local copy = load(after(2, before), chart(edited))
@@ -125,7 +129,9 @@ t.test("and when one thing in it is edited, unless its time has not come", funct
 end)
 
 t.test("a held change of the chart's stays held when triggers are inserted", function()
-  local function game(...) return { vars = { paused = true }, state "play" {}, state "menu" {}, state "options" {}, ... } end
+  local function game(...)
+    return { vars = { paused = true }, state "play" {}, state "menu" {}, state "options" {}, ... }
+  end
   local pause = { when = "paused", push = "menu" }
   local m = after(0, game(pause))
   m:push("options")

@@ -43,8 +43,9 @@ TEST(a_save_goes_from_c_to_lua_and_back) {
     sfsm_chart *chart = load(guard, L);
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
         sfsm_machine *m = sfsm_new(chart, NULL, NULL), *back = sfsm_new(chart, NULL, NULL);
-        assert_ok(sfsm_go(m, 1, FIELDS({"gain", sfsm_number(1 / 3.0)}, {"raw", sfsm_bytes("\0\xFF", 2)},
-                                       {"id", sfsm_integer(INT64_MAX - 1)}, {"word", sfsm_text("é \"/")})));
+        assert_ok(sfsm_go(m, 1,
+                          FIELDS({"gain", sfsm_number(1 / 3.0)}, {"raw", sfsm_bytes("\0\xFF", 2)},
+                                 {"id", sfsm_integer(INT64_MAX - 1)}, {"word", sfsm_text("é \"/")})));
         assert_ok(sfsm_update(m, 1 / 3.0));
         char *text = save_text(m);
         assert_ok(luaL_loadstring(L, "local chart, library, text = ... local json = require(library)\n"
@@ -119,8 +120,9 @@ TEST(reading_json_leaks_nothing_when_memory_runs_out) {
            " data.notes[1] = data.notes[1] + " step " m.vars.n = data.notes[1] end }")
 
 TEST(a_reload_carries_plain_data_from_one_private_state_to_the_next) {
-    static const char *const scripts[] = {COUNTER("1"), COUNTER("10"), COUNTER("100"),
-                                          SCRIPT("vars = { n = 0 }, state 'a' { update = 'n = data.notes[1] + 1000' }")};
+    static const char *const scripts[] = {
+        COUNTER("1"), COUNTER("10"), COUNTER("100"),
+        SCRIPT("vars = { n = 0 }, state 'a' { update = 'n = data.notes[1] + 1000' }")};
     static const double totals[] = {1, 11, 111, 1111};
     sfsm_chart *chart = load(scripts[0], NULL);
     sfsm_machine *m = sfsm_new(chart, NULL, NULL);
@@ -147,7 +149,8 @@ TEST(a_script_in_a_private_state_migrates_a_save_from_c) {
     sfsm_chart *edited = load(SCRIPT("version = 2, vars = { n = 0 }, state 'z' {},"
                                      "migrate = function(save) save.vars.n, save.renamed = 5, { a = 'z' } end"),
                               NULL);
-    sfsm_machine *m = sfsm_new(old, NULL, NULL), *copy = sfsm_new(edited, &(sfsm_machine_desc){.unstarted = true}, NULL);
+    sfsm_machine *m = sfsm_new(old, NULL, NULL),
+                 *copy = sfsm_new(edited, &(sfsm_machine_desc){.unstarted = true}, NULL);
     char *text = save_text(m);
     sfsm_error error;
     assert_ok(restore_text(copy, text, &error));

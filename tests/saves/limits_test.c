@@ -28,7 +28,8 @@ TEST(values_in_a_save) {
     sfsm_machine *m = holding(sfsm_record_value(list));
     sfsm_value save, refused;
     assert_ok(sfsm_save(m, NULL, &save));
-    for (size_t count = count_values(save); count < SFSM_MAX_SAVE; count++) sfsm_record_append(list, sfsm_boolean(true));
+    for (size_t count = count_values(save); count < SFSM_MAX_SAVE; count++)
+        sfsm_record_append(list, sfsm_boolean(true));
     sfsm_release(save);
     assert_ok(sfsm_save(m, NULL, &save));
     assert_int_equal(count_values(save), SFSM_MAX_SAVE);

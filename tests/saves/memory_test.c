@@ -1,6 +1,7 @@
 /* Saving, restoring, snapshots and reloading, with each allocation refused in turn: they are done whole or not at all,
  * and leak nothing. And a steady rollback allocates nothing. */
 #include "support.h"
+#include "trees.h"
 
 static void wait_a_second(const sfsm_call *call, sfsm_task *task) {
     if (!task->cancelled && !task->stage++) sfsm_wait(call->machine, 1);
@@ -57,18 +58,6 @@ static void fill(sfsm_machine *m) {
     const sfsm_item sequence[] = {{.name = "menu"}, {.name = "step"}};
     assert_ok(sfsm_request(m, &(sfsm_request_desc){SFSM_PUSH, .value = sfsm_fields(data), sequence, 2}));
     assert_ok(sfsm_pop(m, data));
-}
-
-static bool same(sfsm_value a, sfsm_value b) {
-    if (a.type != b.type) return false;
-    if (a.type == SFSM_TEXT) return strcmp(a.as.text, b.as.text) == 0;
-    if (a.type != SFSM_RECORD) return a.type == SFSM_NUMBER ? a.as.number == b.as.number : a.as.boolean == b.as.boolean;
-    sfsm_value key, value;
-    for (size_t cursor = 0; sfsm_record_next(a.as.record, &cursor, &key, &value);)
-        if (!same(value, sfsm_index(b, key))) return false;
-    for (size_t cursor = 0; sfsm_record_next(b.as.record, &cursor, &key, &value);)
-        if (sfsm_index(a, key).type == SFSM_NIL) return false;
-    return true;
 }
 
 /* A machine or a crowd. */
@@ -174,7 +163,7 @@ static void sweep(sfsm_status (*operation)(Subject *s), bool migrates) {
             assert_ok(save(&s, &found));
             /* A reload may run out once the new chart is in place, while it tells the states that arrive. */
             bool reloaded = operation == reload && sfsm_chart_of(s.machine) == s.edited;
-            if (status == SFSM_OK || !reloaded) assert_true(same(found, status == SFSM_OK ? after : before));
+            if (status == SFSM_OK || !reloaded) assert_true(same_tree(found, status == SFSM_OK ? after : before));
             assert_ok(in_crowd ? sfsm_crowd_update(s.crowd, 1) : sfsm_update(s.machine, 1));
             sfsm_release(found);
             free_subject(&s, &heap);
@@ -216,7 +205,7 @@ TEST(restoring_and_rewinding_in_a_callback) {
         heap.fail_from = 0;
         assert_ok(save(&s, &found));
         assert_true(refusals || (answers[0] == SFSM_QUEUED && answers[1] == SFSM_QUEUED));
-        assert_true(same(found, answers[0] == SFSM_QUEUED || answers[1] == SFSM_QUEUED ? s.earlier : before));
+        assert_true(same_tree(found, answers[0] == SFSM_QUEUED || answers[1] == SFSM_QUEUED ? s.earlier : before));
         sfsm_release(before);
         sfsm_release(found);
         free_subject(&s, &heap);

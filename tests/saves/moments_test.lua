@@ -34,7 +34,9 @@ both_ways("history, and a change of the chart's that is already there", function
   local m = traced.start {
     vars = { paused = false },
     { when = "paused", push = "menu" },
-    state "play" { state "walk" {}, state "ride" { state "trot" {}, state "gallop" {} }, state "last" { history = "deep" } },
+    state "play" {
+      state "walk" {}, state "ride" { state "trot" {}, state "gallop" {} }, state "last" { history = "deep" },
+    },
     state "menu" {},
     state "options" {},
   }
@@ -148,7 +150,9 @@ both_ways("in any other callback it is refused", function(copy)
     t.raises(function() copy(m) end, "only between calls, or inside a step")
     refusals = refusals + 1
   end
-  local m = traced.start { state "a" { update = attempt, exit = attempt, { when = attempt } }, state "step" { run = "" } }
+  local m = traced.start {
+    state "a" { update = attempt, exit = attempt, { when = attempt } }, state "step" { run = "" },
+  }
   traced.frame(m)
   m:watch(function(kind) if kind == "push" or kind == "run" then attempt(nil, m) end end)
   m:push("step")
@@ -163,7 +167,9 @@ both_ways("a waiting close is refused rather than lost", function(copy)
 end)
 
 both_ways("after a runaway, the queue is saved, and a restore discards it", function(copy)
-  local m = traced.start { budget = 10, vars = { n = 0 }, state "a" { { on = "x", action = "n += 1 if n < 15 then send('x') end" } } }
+  local m = traced.start {
+    budget = 10, vars = { n = 0 }, state "a" { { on = "x", action = "n += 1 if n < 15 then send('x') end" } },
+  }
   local calm = copy(m)
   t.raises(function() m:send("x") end, "budget")
   local cut_short = copy(m)

@@ -8,7 +8,9 @@ local body = {
   vars = { id = 0, roll = 0, label = "" },
   shared = { wind = 0, weather = "calm" },
   enter = "roll = random()",
-  state "idle" { update = "roll += random() + wind", { when = "roll > 3", to = "busy" }, { on = "hold", to = "holding" } },
+  state "idle" {
+    update = "roll += random() + wind", { when = "roll > 3", to = "busy" }, { on = "hold", to = "holding" },
+  },
   state "busy" { exit = function(context) context.exited = true end },
   state "holding" { update = function(context, _, _, data) data.notes, context.data = (data.notes or 0) + 1, data end },
 }
@@ -37,13 +39,13 @@ t.test("notes in plain data are rolled back each time, and objects are shared", 
 end)
 
 t.test("a snapshot outlives its machine, makes others, and may be used again", function()
-  local m = chart:new { vars = { label = "first" } }
-  m:send("hold", { print })
-  local snapshot = m:snapshot()
-  m:close()
-  m = nil
+  local snapshot = (function()
+    local first = chart:new { vars = { label = "first" } }
+    first:send("hold", { print })
+    return first:snapshot()
+  end)()
   collectgarbage()
-  m = chart:restore(snapshot)
+  local m = chart:restore(snapshot)
   t.ok(chart:new { vars = { label = "second" } }:snapshot(snapshot) == snapshot)
   collectgarbage()
   m:update()
@@ -63,7 +65,7 @@ t.test("a snapshot fits only its own chart and sort", function()
 end)
 
 for _, method in ipairs { "save", "snapshot" } do
-  t.test("a member's own " .. method .. " leaves the shared variables alone, and carries them to a lone machine", function()
+  t.test("a member's own " .. method .. " sets shared variables only in a lone machine", function()
     local crowd = crowd_of(2)
     crowd.shared.wind = 1
     local copy = crowd:at(1)[method](crowd:at(1))
@@ -77,10 +79,9 @@ for _, method in ipairs { "save", "snapshot" } do
     local first, second = crowd:at(1), crowd:at(2)
     local copy = crowd[method](crowd)
     second:close()
-    local late, context = crowd:spawn(), nil
+    local late = crowd:spawn()
     late:go("busy")
-    context = late.context
-    local roll = late.vars.roll
+    local context, roll = late.context, late.vars.roll
     crowd.shared.weather = "storm " .. roll
     crowd:restore(copy)
     t.eq({ crowd:get("label"), crowd.shared.weather }, { { "m1", "m2", "m3", "m4" }, "calm" })
@@ -131,7 +132,9 @@ end
 t.test("after a rollback, members take their turns in the order of a crowd that never rolled back", function()
   local order
   local function note(_, m) order[#order + 1] = m.vars.id end
-  local turns = saving.chart { vars = { id = 0 }, state "a" {}, state "b" { update = note }, state "c" { update = note } }
+  local turns = saving.chart {
+    vars = { id = 0 }, state "a" {}, state "b" { update = note }, state "c" { update = note },
+  }
   local function run(strays)
     local crowd = turns:crowd()
     for id = 1, 4 do crowd:spawn { vars = { id = id } } end

@@ -33,8 +33,9 @@ end
 local function exactly(number) return ("%s %a"):format(math_type(number), number == number and number or 1 / 0) end
 
 local NUMBERS = {
-  0, 1, -7, 0.1, 1 / 3, 0.1 + 0.2, 1 / 0, -1 / 0, 0 / 0, -1 / math.huge, 3.0, 1e14, 1e15 + 1, 2 ^ 53, 2 ^ 63, 1e300, 5e-324,
-  1.7976931348623157e308, 99999999999999, 123456789012345678, rawget(math, "maxinteger"), rawget(math, "mininteger"),
+  0, 1, -7, 0.1, 1 / 3, 0.1 + 0.2, 1 / 0, -1 / 0, 0 / 0, -1 / math.huge, 3.0, 1e14, 1e15 + 1, 2 ^ 53,
+  2 ^ 63, 1e300, 5e-324, 1.7976931348623157e308, 99999999999999, 123456789012345678,
+  rawget(math, "maxinteger"), rawget(math, "mininteger"),
 }
 
 t.test("numbers in data keep every bit, and whether they are integers", function()
