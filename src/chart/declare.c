@@ -290,12 +290,24 @@ static bool add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {
     return true;
 }
 
+/* A bare state takes the place of a faulty one, so that what names it is not reported too. */
+static void add_stand_in(sfsm_builder *builder, const sfsm_state_desc *desc) {
+    if (!desc->name || !*desc->name || sfi_names_id(&builder->names, desc->name)) return;
+    sfsm_state_desc bare = {.name = desc->name, .parent = desc->parent, .file = desc->file, .line = desc->line};
+    if (add_state(builder, &bare) || builder->error.status != SFSM_INVALID) return;
+    builder->error = (sfsm_error){0};
+    bare.parent = NULL;
+    add_state(builder, &bare);
+}
+
 sfsm_status sfsm_add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {
     if (!builder) return SFSM_NO_MEMORY;
     if (!desc) sfi_refuse(builder, "a state needs a description");
-    if (desc && sfi_building(builder) && !add_state(builder, desc))
+    if (desc && sfi_building(builder) && !add_state(builder, desc)) {
         sfi_blame(builder, desc->file ? desc->file : builder->states.items[0].desc.file, desc->line,
                   desc->name && *desc->name ? desc->name : NULL);
+        if (sfi_go_on(builder)) add_stand_in(builder, desc);
+    }
     return builder->error.status;
 }
 

@@ -12,7 +12,7 @@ local function expect(arguments, status, ...)
   local output, actual = stackfsm(arguments)
   t.eq(actual, status, arguments .. "\n" .. output)
   t.contains(squeezed(output), ...)
-  t.ok(not output:find("command/[%w_]*%.lua:%d+: [^i]"), "a fault of the command's:\n" .. output)
+  t.ok(not output:find("command/[%w_]*%.lua:%d+: "), "a fault of the command's:\n" .. output)
   return squeezed(output)
 end
 
@@ -47,6 +47,26 @@ write("door.txt", INPUT)
 
 t.test("run shows each frame's cause, effects and stack", function()
   t.eq(expect("run door.lua --input door.txt --dt 1/10 --frames 20", 0), TRACE)
+end)
+
+t.test("a cycle of changes is folded, but not the start of one", function()
+  write("cycle.lua", HEAD .. 'return fsm.chart "c" { state "a" { { to = "b" } }, state "b" { { to = "a" } } }')
+  t.contains(expect("run cycle.lua --frames 101 --dt 1", 0), [[
+2 2.00 every frame (cycle.lua:2)
+exit b; enter a [a]
+the same from frame 1 on, 49 more times, up to frame 100
+101 101.00 every frame (cycle.lua:2)
+exit a; enter b [b]
+Stopped]])
+end)
+
+t.test("what a script prints stays out of the result", function()
+  write("prints.lua", HEAD
+    .. 'print "\\27loaded" return fsm.chart "c" { state "a" { enter = function() print(7) end } }')
+  expect("run prints.lua", 0, "\\x1Bloaded", "enter a; call print(7)")
+  for _, command in ipairs { "run --json", "check --json", "graph" } do
+    t.eq(expect(command .. " prints.lua 2>/dev/null", 0):find("loaded"), nil, command)
+  end
 end)
 
 t.test("files as people save them give the same trace", function()
@@ -132,7 +152,7 @@ end)
 
 t.test("a failing callback or a runaway ends the run with its message", function()
   write("fails.lua", HEAD .. 'return fsm.chart "c" { state "a" { { after = 1, action = function() error"no" end } } }')
-  expect("run fails.lua", 1, "Stopped after 60 frames", "fails.lua:2: no")
+  t.ok(not expect("run fails.lua", 1, "Stopped after 60 frames", "fails.lua:2: no", "traceback"):find("pcall"))
   write("away.lua", HEAD .. [[return fsm.chart "c" { budget = 5000,
     state "a" { run = "push('b')" }, state "b" { run = "push('a')" } }]])
   t.ok(#expect("run away.lua", 1, "left out", "budget") < 20000)
@@ -162,6 +182,7 @@ t.test("an output never replaces a source, and a failed write is a failure", fun
   expect("run door.lua --input door.txt --html ./door.txt", 1, "source file")
   expect("graph door.lua -o door.lua", 1, "source file")
   t.eq({ shell.read(folder .. "/door.lua"), shell.read(folder .. "/door.txt") }, { DOOR, INPUT })
+  t.ok(not expect("run door.lua --html nowhere/door.html", 1, "nowhere/door.html"):find("Stopped"))
   expect("graph door.lua -o nowhere/door.svg", 1, "nowhere/door.svg")
   expect("graph door.lua -o door.svg", 0)
   t.contains(shell.read(folder .. "/door.svg"), "<svg", "閉")
@@ -183,6 +204,13 @@ t.test("check lists every error of a chart", function()
       { when = "hq < 1", to = "b" } },
     state "b" { entr = "hp = 1" } }]])
   expect("check errors.lua", 1, "errors.lua:3: error:", "errors.lua:4: error:", "errors.lua:5: error:", "3 errors")
+  write("states.lua", HEAD .. [[return fsm.chart "c" { state "a" { { to = "z" }, { to = "p" } },
+    state "a" {},
+    state "f" { final = true, state "z" {} },
+    state "p" { parallel = true, initial = "x", state "x" {} },
+    state "b" { enter = "hq = 1" } }]])
+  expect("check states.lua", 1, ":3: error: state 'a'", ":4: error: state 'z'", ":5: error: state 'p'", ":6: error:",
+    "4 errors")
 end)
 
 t.test("check lists every finding of a scenario once, alone or in a chart", function()

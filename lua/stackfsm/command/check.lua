@@ -6,6 +6,8 @@ local text = require "stackfsm.text"
 
 local KEY_ORDER = { "file", "line", "level", "code", "state", "message" }
 
+local function write_line(line) io.write(line, "\n") end
+
 local function error_finding(path, message)
   message = message:gsub("\nstack traceback:.*", "")
   local file, line, rest = message:match("^([^\n]-):(%d+): (.*)")
@@ -48,14 +50,14 @@ return {
         local line = line_of(finding)
         if not seen[line] then
           seen[line], counts[finding.level], all[#all + 1] = true, counts[finding.level] + 1, finding
-          if not args.json then print(line) end
+          if not args.json then write_line(line) end
         end
       end
     end
     if args.json then
-      print(text.valid_json(json.encode(all, { indent = true, keyorder = KEY_ORDER })))
+      write_line(text.valid_json(json.encode(all, { indent = true, keyorder = KEY_ORDER })))
     else
-      print(("%s: %s, %s"):format(text.counted(#args.files, "file"), text.counted(counts.error, "error"),
+      write_line(("%s: %s, %s"):format(text.counted(#args.files, "file"), text.counted(counts.error, "error"),
         text.counted(counts.warning, "warning")))
     end
     return (counts.error > 0 or args.strict and counts.warning > 0) and 1 or 0

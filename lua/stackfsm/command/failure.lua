@@ -18,13 +18,28 @@ function failure.unless(result, message)
   return result
 end
 
+---A callback's error, without the end of its traceback, which is the command's own.
+---@param problem any
+---@return string
+function failure.text_of(problem)
+  local message = tostring(problem)
+  local own = message:find("\n\t[^\n]*command[/\\]%l+%.lua:%d+:")
+  if not own then return message end
+  message = message:sub(1, own - 1)
+  repeat
+    local count
+    message, count = message:gsub("\n\t%[C%]: in [^\n]*$", "")
+  until count == 0
+  return (message:gsub("\nstack traceback:$", ""))
+end
+
 ---Calls `f`, and takes any error that it raises for the user's concern.
 ---@generic T
 ---@param f fun(...): T
 ---@return T
 function failure.on_error(f, ...)
   local ok, result = pcall(f, ...)
-  if not ok then failure.raise(tostring(result)) end
+  if not ok then failure.raise(failure.text_of(result)) end
   return result
 end
 

@@ -2,6 +2,7 @@
 local failure = require "stackfsm.command.failure"
 local fsm = require "stackfsm"
 local source = require "stackfsm.source"
+local text = require "stackfsm.text"
 
 local files = {}
 
@@ -14,13 +15,23 @@ function files.declare_trust(command)
   command:flag("--trust", "Let the script use all of Lua: files, processes and other modules.")
 end
 
+---Like `print`, but to standard error, and with no control codes.
+function files.print_aside(...)
+  local words = {}
+  for index = 1, select("#", ...) do words[index] = tostring((select(index, ...))) end
+  io.stderr:write(text.printable_lines(table.concat(words, "\t")), "\n")
+end
+
 ---@param path string A chart, or a scenario.
 ---@param trust boolean?
 ---@param options table For `fsm.load`.
+---@param on_print? fun(...) The script's `print`.
 ---@return stackfsm.Chart?, string?
-function files.load(path, trust, options)
+function files.load(path, trust, options, on_print)
   if files.is_scenario(path) then return require("stackfsm.story").chart(path, options) end
   options.env = trust and _G or nil
+  -- Standard output is for the result.
+  rawset(_G, "print", on_print or files.print_aside)
   return fsm.load(path, options)
 end
 
@@ -35,6 +46,15 @@ function files.check_output(path, inputs)
   if file then file:close() end
   for _, input in ipairs(old and inputs or {}) do is_input = is_input or source.read(input) == old end
   if is_input then failure.raise(path .. ": this is a source file, so it cannot take the output") end
+end
+
+---Fails now, and not at the end of a long run. It leaves nothing behind.
+---@param path string
+function files.check_writable(path)
+  local old = io.open(path, "rb")
+  if old then old:close() end
+  failure.unless(io.open(path, "ab")):close()
+  if not old then os.remove(path) end
 end
 
 ---@param path string

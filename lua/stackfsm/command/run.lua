@@ -98,8 +98,11 @@ return {
   end,
 
   run = function(args)
-    if args.html then files.check_output(args.html, { args.file, args.input }) end
-    local lines = trace.new(write_line)
+    if args.html then
+      files.check_output(args.html, { args.file, args.input })
+      files.check_writable(args.html)
+    end
+    local lines = trace.new(write_line, args.watch)
     local session ---@type stackfsm.RunSession
     local function show(frame)
       if args.json then

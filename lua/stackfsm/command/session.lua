@@ -29,7 +29,11 @@ function Session:load()
     return bytes, problem
   end
   self.texts = texts
-  return files.load(self.args.file, self.args.trust, { functions = self.stubs.functions, read = read })
+  local function on_print(...)
+    if not self.recorder then return files.print_aside(...) end
+    self.recorder:note("call", "print", { ... })
+  end
+  return files.load(self.args.file, self.args.trust, { functions = self.stubs.functions, read = read }, on_print)
 end
 
 -- A failing callback is part of the trace.
@@ -37,7 +41,7 @@ end
 function Session:try(f, ...)
   local ok, result = pcall(f, ...)
   if ok then return result end
-  self.fault = self.fault or tostring(result)
+  self.fault = self.fault or failure.text_of(result)
   self.recorder:note("error", tostring(result):match("[^\n]*"))
 end
 
