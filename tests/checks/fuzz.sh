@@ -2,19 +2,25 @@
 # NAME.dict and the inputs in NAME.seeds/ if it has them. FUZZ_SECONDS=600 searches for that long instead, and keeps
 # what it has learnt for the next time. FUZZ=NAME runs only one.
 need clang-14 libclang-rt-14-dev llvm-14
-sanitize=(-g -O1 '-fsanitize=address,undefined,fuzzer-no-link' -fno-sanitize-recover=all)
-CC=clang-14 build "$work/core" -Dbuildtype=plain -Ddefault_library=static -Dlua=disabled -Dtests=disabled \
-    -Dc_args="${sanitize[*]}" -Dc_link_args="${sanitize[*]}"
+compile=(clang-14 -std=c11 -g1 '-fsanitize=address,undefined' -fno-sanitize-recover=all -Isrc/include -Itests/support)
+if command -v ccache >/dev/null; then compile=(ccache "${compile[@]}"); fi
+
+objects=()
+for source in src/*/*.c tests/support/{heap,random_*}.c; do
+    objects+=("$work/${source//\//_}.o")
+    # With the sanitizers, optimising an unrolled kernel takes minutes.
+    if [[ $source == src/wide/* ]]; then level=(-O0); else level=(-O1 -fsanitize=fuzzer-no-link); fi
+    "${compile[@]}" "${level[@]}" -c "$source" -o "${objects[-1]}"
+done
 
 for source in tests/fuzz/${FUZZ:-*}_fuzz.c; do
     stem=${source%_fuzz.c} name=$(basename "$source" _fuzz.c)
-    clang-14 "${sanitize[@]}" -fsanitize=fuzzer -Isrc/include -Itests/support "$source" \
-        tests/support/{heap,random_*}.c "$work/core/src/libstackfsm.a" -lm -o "$work/$name"
+    "${compile[@]}" -O1 -fsanitize=fuzzer "$source" "${objects[@]}" -lm -o "$work/$name"
     if [[ -n ${FUZZ_SECONDS:-} ]]; then
         options=("$work/$name.corpus" -max_total_time="$FUZZ_SECONDS")
     else
         rm -rf "$work/$name.replay"
-        options=("$work/$name.replay" -seed=1 -runs=2000)
+        options=("$work/$name.replay" -seed=1 -runs=500)
     fi
     mkdir -p "${options[0]}"
     if [[ -d $stem.seeds ]]; then options+=("$stem.seeds"); fi

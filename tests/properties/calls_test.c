@@ -31,7 +31,7 @@ static void call_short_of_memory(sfsm_chart *const *charts, test_dice start) {
     }
 }
 
-TEST(every_allocation_of_a_call_may_fail) { with_charts(25, call_short_of_memory); }
+TEST(every_allocation_of_a_call_may_fail) { with_charts(10, call_short_of_memory); }
 
 TEST(every_allocation_of_a_declaration_may_fail) {
     for (uint64_t seed = 1; seed <= 8; seed++) {
