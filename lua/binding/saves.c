@@ -16,6 +16,7 @@
 typedef struct Snapshot {
     const char *tag;
     sfsm_snapshot *snapshot;
+    bool collected; /* a finaliser may bring it back, but nothing would free it a second time */
 } Snapshot;
 
 /* Starts a frame for the machine or crowd at 1. */
@@ -195,6 +196,7 @@ static int take_snapshot(lua_State *L, Opener open) {
     }
     Snapshot *snapshot = sfl_to_object(L, 2, TAG_SNAPSHOT);
     if (!snapshot) sfl_wrong_type(L, 2, "the snapshot to use again", "a snapshot");
+    if (snapshot->collected) sfl_error(L, "the snapshot has been collected");
     sfl_push_user_table(L, frame.box_at);
     sfl_set_user_table(L, 2);
     sfsm_machine *machine = frame.box->machine;
@@ -207,7 +209,8 @@ static int take_snapshot(lua_State *L, Opener open) {
 
 static int snapshot_gc(lua_State *L) {
     Snapshot *snapshot = sfl_to_object(L, 1, TAG_SNAPSHOT);
-    if (!snapshot || !snapshot->snapshot) return 0;
+    if (!snapshot) return 0;
+    snapshot->collected = true;
     sfsm_snapshot_free(snapshot->snapshot);
     snapshot->snapshot = NULL;
     return 0;

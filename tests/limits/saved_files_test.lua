@@ -118,7 +118,7 @@ t.test("the commands give the same in a German locale", function()
   expect_clean(outputs(tostring, in_german "/lua/bin/stackfsm"))
 end)
 
-for _, name in ipairs { "api/strings", "api/refusals", "scenario/flow", "scenario/syntax" } do
+for _, name in ipairs { "api/strings", "api/refusals", "scenario/flow", "scenario/syntax", "scenario/saves" } do
   t.test(name .. " passes in a German locale", function()
     local output, status = shell.run(in_german("/tests/" .. name .. "_test.lua"))
     t.eq(status, 0, output:match("not ok.*") or output)
