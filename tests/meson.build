@@ -4,6 +4,7 @@
 #   meson test -C build FOLDER/NAME             one file
 #   meson test -C build --suite FOLDER          one folder; the suite `lua` is every test that uses Lua
 #   ONLY=text meson test -C build -v ...        only the Lua tests whose names contain the text
+#   EFFORT=20 meson test -C build ...           20 times the random cases in properties/calls and properties/twins
 
 # Linked with the core alone.
 c_tests = [
@@ -148,7 +149,7 @@ endforeach
 
 # The manual's code is run as its readers would run it: by the system's Lua 5.4 and C compiler, with no sanitizer.
 if get_option('lua_name') == '' and get_option('b_sanitize') == 'none'
-  foreach name : ['docs/blocks']
+  foreach name : ['docs/blocks', 'docs/links', 'docs/names']
     test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300, suite: 'docs')
   endforeach
 endif

@@ -16,4 +16,5 @@ if [[ ! -e $libdir/libcmocka.so ]]; then (
 
 PKG_CONFIG_LIBDIR=$libdir/pkgconfig PKG_CONFIG_SYSROOT_DIR=$sysroot \
     build "$work/build" --cross-file tests/install/arm64.ini -Dlua=disabled -Dtests=enabled -Dwerror=true -Doptimization=2
-meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --timeout-multiplier 4
+# Emulation is slow, so there are fewer random calls. The comparison of kernels is run in full.
+EFFORT=0.1 meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --timeout-multiplier 4

@@ -8,8 +8,9 @@
 --   <!-- file NAME -->  Above a block: it is written to that file, for the others to use.
 --   <!-- from PATH -->  Above a block: its lines stand, in that order, in a file that another test or check runs.
 local t = require "harness"
+local shell = require "shell"
 local markdown = dofile(t.folder .. "/docs/markdown.lua")
-local quote = markdown.quote
+local quote = shell.quote
 
 local build = assert(os.getenv("BUILD_ROOT"))
 
@@ -21,14 +22,12 @@ local function squeezed(text)
 end
 
 local function write(path, text)
-  markdown.shell("mkdir -p " .. quote(path:match("^(.*)/")))
-  local file = assert(io.open(path, "wb"))
-  assert(file:write(text))
-  assert(file:close())
+  shell.run("mkdir -p " .. quote(path:match("^(.*)/")))
+  shell.write(path, text)
 end
 
 local function run_in(folder, command)
-  return markdown.shell(("cd %s && export PATH=%s:\"$PATH\" && %s"):format(quote(folder), quote(build), command))
+  return shell.run(("cd %s && export PATH=%s:\"$PATH\" && %s"):format(quote(folder), quote(build), command))
 end
 
 local function succeed_in(folder, command)
@@ -91,7 +90,7 @@ end
 for _, page in ipairs(markdown.pages()) do
   local folder = build .. "/tests/docs/" .. page:match("([^/]*)%.md$")
   local root = quote(t.root)
-  markdown.shell(("rm -rf %s; mkdir -p %s; cp -R %s/scripts %s/docs %s"):format(
+  shell.run(("rm -rf %s; mkdir -p %s; cp -R %s/scripts %s/docs %s"):format(
     quote(folder), quote(folder), root, root, quote(folder)))
 
   local blocks, lua_blocks = markdown.parse(page), {}

@@ -1,5 +1,6 @@
 -- Links in the README and the manual lead somewhere, and the README leads to every page.
 local t = require "harness"
+local shell = require "shell"
 local markdown = dofile(t.folder .. "/docs/markdown.lua")
 
 local function has_heading(page, anchor)
@@ -17,7 +18,7 @@ for _, page in ipairs(markdown.pages()) do
     for target in prose:gsub("`[^`\n]*`", ""):gmatch("%]%(([^:)]+)%)") do
       local path, anchor = target:match("^([^#]*)#?(.*)$")
       path = path == "" and page or page:gsub("[^/]*$", "") .. path
-      local _, status = markdown.shell("test -e " .. markdown.quote(t.root .. "/" .. path))
+      local _, status = shell.run("test -e " .. shell.quote(t.root .. "/" .. path))
       if status ~= 0 or (anchor ~= "" and not has_heading(path, anchor)) then broken[#broken + 1] = target end
     end
     t.eq(broken, {})

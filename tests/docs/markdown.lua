@@ -1,31 +1,17 @@
 -- Reads the README and the manual for the tests: their pages, code blocks, headings and links.
 local t = require "harness"
+local shell = require "shell"
 
 local markdown = {}
 
-function markdown.read(path)
-  local file = assert(io.open(t.root .. "/" .. path, "rb"))
-  local text = file:read("*a")
-  file:close()
-  return text
-end
+function markdown.read(path) return shell.read(t.root .. "/" .. path) end
 
 function markdown.lines(text) return text:gsub("[^\n]$", "%0\n"):gmatch("(.-)\n") end
-
-function markdown.quote(word) return "'" .. word:gsub("'", [['\'']]) .. "'" end
-
--- What a shell command prints, errors included, and its exit status.
-function markdown.shell(command)
-  local pipe = assert(io.popen("(" .. command .. "\n) 2>&1 </dev/null; echo \"#$?\""))
-  local output, status = pipe:read("*a"):match("^(.*)#(%d+)\n$")
-  pipe:close()
-  return output, tonumber(status)
-end
 
 -- Paths from the project's root.
 function markdown.files(patterns)
   local paths = {}
-  for path in markdown.lines((markdown.shell("cd " .. markdown.quote(t.root) .. " && ls " .. patterns))) do
+  for path in markdown.lines((shell.run("cd " .. shell.quote(t.root) .. " && ls " .. patterns))) do
     paths[#paths + 1] = path
   end
   return paths

@@ -5,7 +5,7 @@
 static test_dice dice_for(uint64_t seed) { return (test_dice){.seed = seed << 32}; }
 
 static void with_charts(uint64_t seeds, void (*use)(sfsm_chart *const *charts, test_dice dice)) {
-    for (uint64_t seed = 1; seed <= seeds; seed++) {
+    for (uint64_t seed = 1; seed <= cases_to_try(seeds); seed++) {
         test_heap heap = {0};
         test_dice dice = dice_for(seed);
         sfsm_chart *charts[2];
@@ -34,7 +34,7 @@ static void call_short_of_memory(sfsm_chart *const *charts, test_dice start) {
 TEST(every_allocation_of_a_call_may_fail) { with_charts(10, call_short_of_memory); }
 
 TEST(every_allocation_of_a_declaration_may_fail) {
-    for (uint64_t seed = 1; seed <= 8; seed++) {
+    for (uint64_t seed = 1; seed <= cases_to_try(8); seed++) {
         FOR_EACH_FAILURE(heap) {
             test_dice dice = dice_for(seed);
             sfsm_chart *chart = chart_for_calls(&dice, &heap);

@@ -1,7 +1,6 @@
 /* A watched machine takes the general path. An unwatched twin, alone or in a crowd, takes every shortcut that there is,
  * and neither its callbacks nor its caller may see a difference. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "random_chart.h"
 #include "support.h"
@@ -160,11 +159,9 @@ static size_t live(sfsm_chart *chart, uint64_t seed, Way way, Sight *sights) {
     return twin.seen;
 }
 
-/* SEEDS=N tries more charts. */
 static void compare_twins(const random_chart_desc *desc) {
     static Sight sights[MAX_SIGHTS];
-    const char *wanted = getenv("SEEDS");
-    for (uint64_t seed = 1, last = wanted ? strtoull(wanted, NULL, 10) : 1500; seed <= last; seed++) {
+    for (uint64_t seed = 1; seed <= cases_to_try(1500); seed++) {
         sfsm_error error;
         sfsm_chart *chart = random_chart(&(test_dice){.seed = seed << 32}, desc, &error);
         if (!chart) fail_msg("%s", error.message);

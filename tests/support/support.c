@@ -2,8 +2,15 @@
 #include "support.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static char trace[1 << 14];
+
+uint64_t cases_to_try(uint64_t usual) {
+    const char *effort = getenv("EFFORT");
+    double cases = (double)usual * (effort ? strtod(effort, NULL) : 1);
+    return cases > 1 ? (uint64_t)cases : 1;
+}
 
 void check_contains(const char *text, const char *fragment, const char *file, int line) {
     if (text && strstr(text, fragment)) return;

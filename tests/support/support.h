@@ -43,6 +43,9 @@
 void check_contains(const char *text, const char *fragment, const char *file, int line);
 void check_number(sfsm_value value, double expected, const char *file, int line);
 
+/* How many random cases to try: `usual` times EFFORT from the environment, such as 0.1 or 20, and at least one. */
+uint64_t cases_to_try(uint64_t usual);
+
 /* These two fail the test, with the library's message, rather than return NULL. */
 sfsm_chart *must_build(sfsm_builder *builder);
 /* Builds the chart and starts a machine, which holds the only reference to it. */
