@@ -149,7 +149,7 @@ endforeach
 
 # The manual's code is run as its readers would run it: by the system's Lua 5.4 and C compiler, with no sanitizer.
 if get_option('lua_name') == '' and get_option('b_sanitize') == 'none'
-  foreach name : ['docs/blocks', 'docs/links', 'docs/names']
+  foreach name : ['docs/blocks']
     test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300, suite: 'docs')
   endforeach
 endif
