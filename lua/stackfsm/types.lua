@@ -91,7 +91,7 @@
 
 ---What a reload could not keep.
 ---@class stackfsm.Move
----@field kind "state"|"routine" A state that is gone, or a routine that started again.
+---@field kind "state"|"routine"|"variable"|"line" What is gone, started again or was retyped.
 ---@field from string
 ---@field to? string
 ---@field member? integer Its place in the crowd.

@@ -6,6 +6,7 @@ cmake_values = configuration_data({
   'SERIES': version_parts[0] + '.' + version_parts[1],
   'INCLUDEDIR': get_option('includedir'),
   'LIBM': libm.found() ? 'm' : '',
+  'JANSSON': jansson_dep.found() ? 'jansson' : '',
   'LUA': lua_dep.found() ? lua_dep.name() : '',
 })
 

@@ -25,6 +25,7 @@ test -f "$prefix/share/lua/5.4/stackfsm/types.lua"
 echo "Only public names are exported"
 diff <(declared "$prefix/include/stackfsm.h") <(exported "$libdir/libstackfsm.so")
 diff <(declared "$prefix/include/stackfsm_lua.h") <(exported "$libdir/libstackfsm-lua.so")
+diff <(declared "$prefix/include/stackfsm_json.h") <(exported "$libdir/libstackfsm-json.so")
 diff <(declared "$prefix/include/stackfsm_lua.h" | grep ^luaopen_) <(exported "$prefix/lib/lua/5.4/stackfsm.so")
 echo "The static libraries keep to their prefixes"
 nm --extern-only --defined-only --format=just-symbols "$libdir"/*.a >symbols
@@ -36,6 +37,7 @@ for static in OFF ON; do
     quietly cmake --build "cmake-$static"
     prints open "cmake-$static/game"
     prints chase "cmake-$static/scripted"
+    prints door "cmake-$static/loader"
 done
 prints libstackfsm links_to cmake-OFF/game
 prints "" links_to cmake-ON/scripted

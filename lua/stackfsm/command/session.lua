@@ -38,11 +38,15 @@ end
 
 -- A failing callback is part of the trace.
 ---@private
+function Session:fail(problem)
+  self.fault = self.fault or failure.text_of(problem)
+  self.recorder:note("error", tostring(problem):match("[^\n]*"))
+end
+
+---@private
 function Session:try(f, ...)
-  local ok, result = pcall(f, ...)
-  if ok then return result end
-  self.fault = self.fault or failure.text_of(result)
-  self.recorder:note("error", tostring(result):match("[^\n]*"))
+  local ok, problem = pcall(f, ...)
+  if not ok then self:fail(problem) end
 end
 
 local function variables(machine, chart, name)
@@ -94,17 +98,31 @@ function Session:is_over()
   return #self.frame.stack > 0 or #root.own == 0 and not root.callbacks.update
 end
 
+local MOVES = {
+  state = "%s to %s",
+  routine = "the routine of %s to its start",
+  variable = "the variable %s to its default",
+  line = "the scenario %s to %s",
+}
+
+---@private
+function Session:keep_chart(problem)
+  self.recorder:note("error", "not reloaded: " .. tostring(problem):match("[^\n]*"))
+end
+
 ---Moves the machine to the edited chart, if any of its files has changed. A faulty edit leaves it alone.
 function Session:reload_if_edited()
   local edited = false
   for path, bytes in pairs(self.texts) do edited = edited or (source.read(path) or false) ~= bytes end
   if not edited then return end
   local chart, problem = self:load()
-  if not chart then return self.recorder:note("error", "not reloaded: " .. tostring(problem):match("[^\n]*")) end
+  if not chart then return self:keep_chart(problem) end
   self.recorder:note("reload", self.args.file)
-  for _, move in ipairs(self:try(self.machine.reload, self.machine, chart) or {}) do
-    self.recorder:note("moved", move.kind == "routine" and "the routine of " .. move.from .. " to its start"
-      or move.from .. " to " .. (move.to or "nothing"))
+  local ok, moves = pcall(self.machine.reload, self.machine, chart)
+  if self.machine:chart() ~= chart then return self:keep_chart(moves) end
+  if not ok then self:fail(moves) end
+  for _, move in ipairs(ok and moves or {}) do
+    self.recorder:note("moved", MOVES[move.kind]:format(move.from, move.to or "nothing"))
   end
   self.recorder:follow(self.machine:chart())
   self.stubs:suit(self.recorder.model)

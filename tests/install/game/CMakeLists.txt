@@ -1,10 +1,13 @@
 cmake_minimum_required(VERSION 3.16)
 project(game C)
 
-find_package(stackfsm 0.1 REQUIRED COMPONENTS lua)
+find_package(stackfsm 0.1 REQUIRED COMPONENTS lua json)
 
 add_executable(game game.c)
 target_link_libraries(game PRIVATE stackfsm::stackfsm)
 
 add_executable(scripted scripted.c)
 target_link_libraries(scripted PRIVATE stackfsm::lua)
+
+add_executable(loader loader.c)
+target_link_libraries(loader PRIVATE stackfsm::json)
