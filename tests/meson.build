@@ -64,6 +64,7 @@ lua_tests = [
   'rules/stack',
   'saves/damage',
   'saves/edits',
+  'saves/format1',
   'saves/moments',
   'saves/random',
   'saves/reload',
@@ -148,7 +149,7 @@ foreach name : lua_tests
 endforeach
 
 # The manual's code is run as its readers would run it: by the system's Lua 5.4 and C compiler, with no sanitizer.
-if get_option('lua_name') == '' and get_option('b_sanitize') == 'none'
+if get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and jansson_dep.found()
   foreach name : ['docs/blocks']
     test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300, suite: 'docs')
   endforeach
