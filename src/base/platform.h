@@ -9,7 +9,8 @@
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NO_INLINE __attribute__((noinline))
-#define PREFETCH(address) __builtin_prefetch(address)
+/* As far as the second cache, which can wait for many more lines at once than the first. */
+#define PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #define WITH_INSTRUCTIONS(set) __attribute__((target(set)))
 #else
 #define LIKELY(x) (x)

@@ -78,6 +78,13 @@ static Cell *column_in(const sfsm_crowd *crowd, const Block *block, const Variab
     return block->cells + (size_t)(variable->cell - crowd->runner.chart->first_own_cell) * BLOCK_ROWS;
 }
 
+static const Block *next_of(const Block *block) { return block->below ? block->below : block; }
+
+static ALWAYS_INLINE void fetch_line(const Block *block, const Cell *column, size_t row) {
+    PREFETCH(column + row);
+    PREFETCH(block->positions + row);
+}
+
 sfsm_status sfsm_crowd_get(sfsm_crowd *crowd, sfsm_id var, double *out, size_t count) {
     const Variable *variable = column_variable(crowd, var, out, count);
     if (!variable) return SFSM_INVALID;
@@ -89,9 +96,13 @@ sfsm_status sfsm_crowd_get(sfsm_crowd *crowd, sfsm_id var, double *out, size_t c
         return SFSM_OK;
     }
     FOR_EACH_BLOCK(block, crowd) {
-        const Cell *column = column_in(crowd, block, variable);
-        for (uint32_t row = 0, rows = block->rows; row < rows; row++)
-            out[block->positions[row]] = sfi_canonical(column[row].number);
+        const Cell *column = column_in(crowd, block, variable), *next = column_in(crowd, next_of(block), variable);
+        size_t row = 0, rows = block->rows;
+        for (; row + LINE_CELLS <= rows; row += LINE_CELLS) {
+            fetch_line(next_of(block), next, row);
+            for (size_t i = row; i < row + LINE_CELLS; i++) out[block->positions[i]] = sfi_canonical(column[i].number);
+        }
+        for (; row < rows; row++) out[block->positions[row]] = sfi_canonical(column[row].number);
     }
     return SFSM_OK;
 }
@@ -110,10 +121,14 @@ sfsm_status sfsm_crowd_set(sfsm_crowd *crowd, sfsm_id var, const double *values,
         return SFSM_OK;
     }
     FOR_EACH_BLOCK(block, crowd) {
-        Cell *column = column_in(crowd, block, variable);
-        uint32_t rows = block->rows;
-        for (uint32_t row = 0; row < rows; row++) column[row].number = values[block->positions[row]];
-        for (uint32_t row = 0; boolean && row < rows; row++) column[row].number = column[row].number != 0;
+        Cell *column = column_in(crowd, block, variable), *next = column_in(crowd, next_of(block), variable);
+        size_t row = 0, rows = block->rows;
+        for (; row + LINE_CELLS <= rows; row += LINE_CELLS) {
+            fetch_line(next_of(block), next, row);
+            for (size_t i = row; i < row + LINE_CELLS; i++) column[i].number = values[block->positions[i]];
+        }
+        for (; row < rows; row++) column[row].number = values[block->positions[row]];
+        for (row = 0; boolean && row < rows; row++) column[row].number = column[row].number != 0;
     }
     return SFSM_OK;
 }

@@ -19,8 +19,9 @@ void sfi_drop_plan(sfsm_crowd *crowd, Plan *plan) {
     *plan = (Plan){0};
 }
 
+enum { MOST_FETCHED = 16 };
+
 static bool note_column(const Runner *r, Plan *plan, uint32_t cell) {
-    enum { MOST_FETCHED = 16 };
     if (cell < r->chart->first_own_cell || cell >= r->chart->first_temporary || plan->columns.count == MOST_FETCHED)
         return true;
     for (uint32_t i = 0; i < plan->columns.count; i++)
@@ -99,7 +100,7 @@ static ALWAYS_INLINE void mark(const Plan *plan, Block *block, Mask rows, Mask b
         if (outcome & 1) *bit = sfi_mask_or(*bit, rows);
 }
 
-static void run_checks(const Plan *plan, const Columns *columns, Block *block, Mask all) {
+static void run_checks(const Plan *plan, Columns *columns, Block *block, Mask all) {
     Mask blocked = block->blocked = (Mask){{0}};
     for (uint32_t bit = 0; bit < plan->outcome_bits; bit++) block->outcomes[bit] = blocked;
     for (uint32_t i = 0; i < plan->checks.count; i++) {
@@ -121,14 +122,11 @@ static void run_checks(const Plan *plan, const Columns *columns, Block *block, M
     }
 }
 
-/* The start of each column is enough for the processor to fetch the rest by itself. */
-static ALWAYS_INLINE void fetch(const Plan *plan, const Block *block) {
-    enum { LINE = COLUMN_ALIGNMENT / sizeof(Cell), LINES = 4 };
-    if (block->below)
-        for (size_t line = 0; line < 3; line++) PREFETCH((const Cell *)(const void *)block->below + line * LINE);
-    for (uint32_t i = 0; i < plan->columns.count; i++)
-        for (size_t line = 0; line < LINES; line++)
-            PREFETCH(block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS + line * LINE);
+/* Lists what to fetch of the block, which may be NULL. The head of the one after it must be there by then too. */
+static ALWAYS_INLINE void list_ahead(const Plan *plan, const Block *block, const Cell **ahead) {
+    for (size_t line = 0; block && block->below && line < 3; line++) PREFETCH((const Cell *)(const void *)block->below + line * LINE_CELLS);
+    for (uint32_t i = 0; block && i < plan->columns.count; i++) *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
+    *ahead = NULL;
 }
 
 bool sfi_run_columns(sfsm_crowd *crowd, Group *group, double dt) {
@@ -150,11 +148,14 @@ bool sfi_run_columns(sfsm_crowd *crowd, Group *group, double dt) {
                              .generator = generator_of,
                              .loops = crowd->kernel->loops},
                  .crowd = crowd};
+    const Cell *ahead[MOST_FETCHED + 1];
+    bool fetches = sfi_outgrows_cache(crowd);
     for (Block *block = group->top; block; block = block->below) {
         pass.block = block;
         pass.columns.own = block->cells;
         pass.columns.rows = block->rows;
-        if (block->below) fetch(plan, block->below);
+        list_ahead(plan, fetches ? block->below : NULL, ahead);
+        pass.columns.ahead = ahead;
         Mask all = sfi_mask_of_first(block->rows);
         for (uint32_t i = 0; i < plan->times.count; i++) sfi_add_to_column(&pass.columns, plan->times.items[i], dt);
         for (uint32_t i = 0; i < plan->updates.count; i++) sfi_run_wide(plan->updates.items[i], &pass.columns, &all);

@@ -141,6 +141,12 @@ static inline Cell *sfi_cells_of(const sfsm_crowd *crowd, uint32_t position) {
     return sfi_block_of(crowd, position)->cells + sfi_row_of(crowd, position);
 }
 
+/* Fetching ahead only costs time while the cells fit in a processor's second cache. */
+static inline bool sfi_outgrows_cache(const sfsm_crowd *crowd) {
+    enum { CACHED_BYTES = 1 << 19 };
+    return (size_t)crowd->members * crowd->width * sizeof(Cell) > CACHED_BYTES;
+}
+
 static inline Cell *sfi_align_column(void *memory) {
     return (Cell *)((char *)memory + (COLUMN_ALIGNMENT - (uintptr_t)memory % COLUMN_ALIGNMENT) % COLUMN_ALIGNMENT);
 }

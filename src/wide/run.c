@@ -21,12 +21,12 @@ static NO_INLINE void run_once(const Instruction *in, const Columns *columns) {
                                                                   sfi_uniform(columns, in, in->b), 0);
 }
 
-static ALWAYS_INLINE void narrow(const Instruction *test, const Columns *columns, Mask *mask) {
+static ALWAYS_INLINE void narrow(const Instruction *test, Columns *columns, Mask *mask) {
     columns->loops->narrow[test->op - OP_LESS][test->flags & UNIFORM_OPERANDS](test, columns, mask);
 }
 
 /* Leaves the rows for which the operand of an `if` or return is true. */
-static void keep_true(const Program *program, const Instruction *in, const Columns *columns, Mask *mask) {
+static void keep_true(const Program *program, const Instruction *in, Columns *columns, Mask *mask) {
     if (in->flags & UNIFORM_A) {
         if (sfi_uniform(columns, in, in->a) == 0) *mask = (Mask){{0}};
     } else if (in > program->code && (in[-1].flags & FEEDS_TEST)) {
@@ -38,7 +38,7 @@ static void keep_true(const Program *program, const Instruction *in, const Colum
 }
 
 /* `branch` gets the rows that there were, and those that the `else` will have. */
-static NO_INLINE void open_branch(const Program *program, const Instruction *in, const Columns *columns, Mask *mask,
+static NO_INLINE void open_branch(const Program *program, const Instruction *in, Columns *columns, Mask *mask,
                                   Mask *branch) {
     branch[0] = sfi_read_mask(mask);
     keep_true(program, in, columns, mask);
@@ -47,7 +47,7 @@ static NO_INLINE void open_branch(const Program *program, const Instruction *in,
     if (in->flags & WHEN_FALSE) *mask = others;
 }
 
-void sfi_run_wide(const Program *program, const Columns *columns, Mask *mask) {
+void sfi_run_wide(const Program *program, Columns *columns, Mask *mask) {
     Mask *branch = columns->branches;
     for (const Instruction *in = program->code;; in++) {
         Loop loop = in->op <= OP_PUT ? columns->loops->store[in->op][in->flags & UNIFORM_OPERANDS] : NULL;

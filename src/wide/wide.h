@@ -4,7 +4,7 @@
 
 #include "../expr/program.h"
 
-enum { BLOCK_ROWS = 256, MASK_WORDS = BLOCK_ROWS / 64, COLUMN_ALIGNMENT = 64 };
+enum { BLOCK_ROWS = 256, MASK_WORDS = BLOCK_ROWS / 64, COLUMN_ALIGNMENT = 64, LINE_CELLS = COLUMN_ALIGNMENT / sizeof(Cell) };
 
 /* A bit for each row of a block. */
 typedef struct Mask {
@@ -60,6 +60,8 @@ typedef struct Columns {
     uint32_t first_own, first_temporary, rows;
     uint64_t *(*generator)(const struct Columns *columns, uint32_t row);
     const struct Loops *loops;
+    /* Columns that will be needed next, ended by NULL. Each loop fetches one as it goes, so that work hides the wait. */
+    const Cell *const *ahead;
 } Columns;
 
 static ALWAYS_INLINE double *sfi_column(const Columns *columns, uint32_t cell) {
@@ -72,7 +74,7 @@ static ALWAYS_INLINE double sfi_uniform(const Columns *columns, const Instructio
     return *(cell == CONSTANT_CELL ? &in->constant.number : &columns->env->cells[cell].number);
 }
 
-typedef void (*Loop)(const Instruction *in, const Columns *columns, Mask *mask);
+typedef void (*Loop)(const Instruction *in, Columns *columns, Mask *mask);
 
 enum { UNIFORM_OPERANDS = UNIFORM_A | UNIFORM_B | UNIFORM_C };
 
@@ -90,9 +92,9 @@ typedef struct Kernel {
 
 /* A program with no `off_column`. A condition runs for the rows in the mask, and leaves those for which it holds.
  * Statements must be given every row. */
-void sfi_run_wide(const Program *program, const Columns *columns, Mask *mask);
+void sfi_run_wide(const Program *program, Columns *columns, Mask *mask);
 
-static inline void sfi_add_to_column(const Columns *columns, uint32_t cell, double amount) {
+static inline void sfi_add_to_column(Columns *columns, uint32_t cell, double amount) {
     const Instruction sum = {.to = cell, .a = cell, .b = CONSTANT_CELL, .constant.number = amount};
     columns->loops->store[OP_ADD][UNIFORM_B | UNIFORM_C](&sum, columns, NULL);
 }
