@@ -56,6 +56,7 @@ typedef struct Check {
 typedef struct Plan {
     bool ready, by_row;
     bool blocks;           /* some check can be already there */
+    bool needs_handles;    /* some outcome has taken more than moving a row */
     uint32_t outcome_bits; /* enough to number the outcomes */
     ARRAY(uint32_t) times; /* cells */
     ARRAY(const Program *) updates;
@@ -153,6 +154,13 @@ static inline Cell *sfi_align_column(void *memory) {
 
 static inline void sfi_copy_row(Cell *to, size_t to_stride, const Cell *from, size_t from_stride, uint32_t width) {
     for (size_t i = 0; i < width; i++) to[i * to_stride] = from[i * from_stride];
+}
+
+/* Word by word, since the engine has just written them so, and a wider read would wait for that. */
+static inline bool sfi_has_config(const sfsm_crowd *crowd, const Group *group, const uint32_t *config) {
+    for (uint32_t i = 0; i < crowd->runner.chart->config_words; i++)
+        if (group->config[i] != config[i]) return false;
+    return true;
 }
 
 /* ---- groups.c ---- */

@@ -69,7 +69,7 @@ static uint32_t hash_of(const sfsm_crowd *crowd, const uint32_t *config) {
 static Group **table_slot(const sfsm_crowd *crowd, const uint32_t *config, uint32_t hash) {
     for (uint32_t at = hash;; at++) {
         Group **slot = &crowd->group_table[at & (crowd->group_table_size - 1)];
-        if (!*slot || ((*slot)->hash == hash && memcmp((*slot)->config, config, config_size(crowd)) == 0)) return slot;
+        if (!*slot || ((*slot)->hash == hash && sfi_has_config(crowd, *slot, config))) return slot;
     }
 }
 

@@ -34,8 +34,8 @@ static Cell *own_cells(const Runner *r) { return r->env.cells + r->chart->first_
 static void load(sfsm_crowd *crowd, Runner *r, sfsm_machine *member) {
     const Block *block = sfi_block_of(crowd, member->position);
     sfi_copy_row(own_cells(r), 1, block->cells + sfi_row_of(crowd, member->position), BLOCK_ROWS, crowd->width);
-    for (uint32_t i = 0; i < r->chart->config_words; i++) r->config[i] = block->group->config[i];
-    r->config[0] &= CONFIG_UNSTARTED;
+    for (uint32_t i = 1; i < r->chart->config_words; i++) r->config[i] = block->group->config[i];
+    r->config[0] = block->group->config[0] & CONFIG_UNSTARTED;
     if (member->has_side) {
         sfi_spare_side(crowd, r->side);
         sfi_use_side(r, sfi_detach_side(member));
@@ -66,12 +66,6 @@ bool sfi_load_member(sfsm_crowd *crowd, sfsm_machine *member) {
     return true;
 }
 
-static bool is_config_of(const Group *group, const Runner *r) {
-    uint32_t differences = 0;
-    for (uint32_t i = 0; i < r->chart->config_words; i++) differences |= group->config[i] ^ r->config[i];
-    return !differences;
-}
-
 Group *sfi_store_member(sfsm_crowd *crowd) {
     Runner *r = &crowd->runner;
     sfsm_machine *member = r->env.call.machine;
@@ -79,7 +73,8 @@ Group *sfi_store_member(sfsm_crowd *crowd) {
     Block *block = sfi_block_of(crowd, position);
     bool closed = r->config[0] & CONFIG_CLOSED;
     r->config[0] |= unload(crowd, r);
-    Group *group = closed || is_config_of(block->group, r) ? block->group : sfi_group_for(crowd, r->config);
+    Group *group =
+        closed || sfi_has_config(crowd, block->group, r->config) ? block->group : sfi_group_for(crowd, r->config);
     Cell *cells = block->cells + row;
     if (group != block->group) {
         cells = sfi_add_row(crowd, group, position);

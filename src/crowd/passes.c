@@ -79,8 +79,8 @@ static ALWAYS_INLINE bool can_take(sfsm_crowd *crowd, const Shortcut *shortcut) 
            (crowd->spare_blocks || sfi_reserve_blocks(crowd, 1));
 }
 
-static ALWAYS_INLINE void finish_row(sfsm_crowd *crowd, Work *work, const Group *group, Block *block, size_t row) {
-    const Plan *plan = &group->plan;
+static ALWAYS_INLINE void finish_row(sfsm_crowd *crowd, Work *work, Group *group, Block *block, size_t row) {
+    Plan *plan = &group->plan;
     uint32_t number = 0;
     for (uint32_t bit = plan->outcome_bits; bit--;) number = 2 * number + bit_of(&block->outcomes[bit], row);
     Outcome *outcome = &plan->outcomes.items[number];
@@ -93,6 +93,7 @@ static ALWAYS_INLINE void finish_row(sfsm_crowd *crowd, Work *work, const Group 
     from.blocked = blocked;
     hand_over(crowd, work, block->positions[row], &from,
               blocked || group->config[0] || crowd->misfiled ? NULL : &outcome->shortcut);
+    plan->needs_handles |= outcome->shortcut.state != SHORTCUT_KNOWN || outcome->shortcut.recording.programs;
 }
 
 static void serve_row(sfsm_crowd *crowd, Work *work, const Group *group, Block *block, size_t row) {
@@ -120,6 +121,23 @@ static ALWAYS_INLINE uint16_t *list_marked(Block *block, size_t first, uint16_t 
     return end;
 }
 
+static ALWAYS_INLINE uint32_t position_of(Block *const *blocks, uint16_t row) {
+    return blocks[row / BLOCK_ROWS]->positions[row % BLOCK_ROWS];
+}
+
+/* Rows are in no order of position, so in a large crowd each step from a row to its handle would wait for memory. */
+static ALWAYS_INLINE void fetch_for_later(const sfsm_crowd *crowd, Block *const *blocks, const uint16_t *row,
+                                          size_t left) {
+    enum { SOON = 6, LATER = 12, LAST = 18 };
+    if (left >= LAST) PREFETCH(&blocks[row[-LAST] / BLOCK_ROWS]->positions[row[-LAST] % BLOCK_ROWS]);
+    if (left >= LATER) {
+        uint32_t position = position_of(blocks, row[-LATER]);
+        PREFETCH(&crowd->places.items[position]);
+        PREFETCH(&crowd->handles.items[position]);
+    }
+    if (left >= SOON) PREFETCH(sfi_member_at(crowd, position_of(blocks, row[-SOON])));
+}
+
 static bool does_nothing(const Shortcut *shortcut, const Group *group) {
     return shortcut->state == SHORTCUT_KNOWN && shortcut->to == group && !shortcut->recording.count;
 }
@@ -130,6 +148,7 @@ static NO_INLINE void work_on_group(sfsm_crowd *crowd, Work *work, Group *group)
     Block *blocks[BATCH];
     uint16_t rows[BATCH * BLOCK_ROWS + 1];
     bool by_column = !work->request && group->ran_by_column;
+    bool fetches = sfi_outgrows_cache(crowd) && (!by_column || group->plan.needs_handles);
     work->shortcut.state = SHORTCUT_UNTRIED;
     for (Block *block = group->top; block;) {
         size_t count = 0;
@@ -141,6 +160,7 @@ static NO_INLINE void work_on_group(sfsm_crowd *crowd, Work *work, Group *group)
         while (count--) row = list_marked(blocks[count], count * BLOCK_ROWS, row);
         while (row > rows) {
             row--;
+            if (fetches) fetch_for_later(crowd, blocks, row, (size_t)(row - rows));
             if (LIKELY(by_column))
                 finish_row(crowd, work, group, blocks[*row / BLOCK_ROWS], *row % BLOCK_ROWS);
             else

@@ -23,6 +23,7 @@ endif
 programs = []
 foreach name : [
   'crowds',
+  'features',
   'lone',
   'scenarios',
 ]
