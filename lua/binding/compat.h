@@ -7,6 +7,7 @@
 #include <lualib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #if defined(__GNUC__)
 #define SFL_LIKELY(x) __builtin_expect(!!(x), 1)
@@ -22,7 +23,7 @@
 
 #if LUA_VERSION_NUM == 504
 
-enum { SFL_HAS_INTEGERS = 1 };
+enum { SFL_HAS_INTEGERS = 1, SFL_KNOWS_BLOCK_SIZES = 1 };
 
 static inline void *sfl_new_userdata(lua_State *L, size_t size) { return lua_newuserdatauv(L, size, 1); }
 static inline void sfl_push_user_table(lua_State *L, int at) { lua_getiuservalue(L, at, 1); }
@@ -40,6 +41,10 @@ static inline int sfl_resume(lua_State *thread, lua_State *from, int count) {
     if (status == LUA_YIELD) lua_pop(thread, results);
     return status;
 }
+
+/* A method that ends in `return sfl_yield(L)` must be given to sfl_make_yielding, with its table on top. */
+static inline int sfl_yield(lua_State *L) { return lua_yield(L, 0); }
+static inline void sfl_make_yielding(lua_State *L, const char *method) { (void)L, (void)method; }
 
 /* Closes a stopped coroutine's to-be-closed variables. An error is left on top of it. */
 static inline int sfl_close_thread(lua_State *thread, lua_State *from) {
@@ -71,7 +76,8 @@ static inline bool sfl_is_cdata(lua_State *L, int at) { return (void)L, (void)at
 
 #include <luajit.h>
 
-enum { SFL_HAS_INTEGERS = 0, SFL_TCDATA = 10 };
+/* LuaJIT frees a closure as if it were smaller, if memory ran out while it was being made. */
+enum { SFL_HAS_INTEGERS = 0, SFL_KNOWS_BLOCK_SIZES = 0, SFL_TCDATA = 10 };
 
 #define LUA_LOADED_TABLE "_LOADED"
 #define lua_rawlen lua_objlen
@@ -117,6 +123,26 @@ static inline int sfl_resume(lua_State *thread, lua_State *from, int count) {
     return status;
 }
 
+/* lua_yield takes a coroutine that a finaliser has resumed for a hook, and corrupts it. So Lua code does the yielding.
+ */
+static inline int sfl_yield(lua_State *L) { return (void)L, 0; }
+
+static inline void sfl_make_yielding(lua_State *L, const char *method) {
+    static const char source[] = "local pcall, error, method, yield = pcall, error, ...\n"
+                                 "return function(...)\n"
+                                 "  local ok, problem = pcall(method, ...)\n"
+                                 "  if not ok then error(problem, 2) end\n"
+                                 "  return yield()\n"
+                                 "end";
+    if (luaL_loadbuffer(L, source, sizeof source - 1, "=stackfsm") != LUA_OK) lua_error(L);
+    (void)lua_getfield(L, -2, method);
+    luaL_findtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE "." LUA_COLIBNAME, 0);
+    (void)lua_getfield(L, -1, "yield");
+    lua_replace(L, -2);
+    lua_call(L, 2, 1);
+    lua_setfield(L, -2, method);
+}
+
 static inline int sfl_close_thread(lua_State *thread, lua_State *from) { return (void)thread, (void)from, LUA_OK; }
 
 static inline int sfl_protect(lua_State *L, lua_CFunction fn, void *data) { return lua_cpcall(L, fn, data); }
@@ -128,6 +154,46 @@ static inline void sfl_allow_compiling(lua_State *L, int chunk_at, bool allowed)
 
 static inline bool sfl_collector_runs(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING, 0) == 1; }
 static inline bool sfl_is_cdata(lua_State *L, int at) { return lua_type(L, at) == SFL_TCDATA; }
+
+struct SflText {
+    const char *bytes;
+    size_t length;
+};
+
+static inline int sfl_register_text(lua_State *L) {
+    const struct SflText *text = lua_touserdata(L, 1);
+    lua_pushlstring(L, text->bytes, text->length);
+    lua_rawset(L, LUA_REGISTRYINDEX);
+    return 0;
+}
+
+/* 5.4 copies a text and then collects. LuaJIT collects first, when a finaliser could free or overwrite the text. */
+static inline void sfl_push_text_at_once(lua_State *L, const char *text, size_t length) {
+    char copy[512];
+    if (length <= sizeof copy) {
+        lua_pushlstring(L, length ? memcpy(copy, text, length) : "", length);
+        return;
+    }
+    struct SflText whole = {text, length};
+    bool was_running = sfl_collector_runs(L);
+    if (was_running) lua_gc(L, LUA_GCSTOP, 0);
+    int status = lua_cpcall(L, sfl_register_text, &whole);
+    if (was_running) lua_gc(L, LUA_GCRESTART, 0);
+    if (status != LUA_OK) lua_error(L);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &whole);
+    lua_pushnil(L);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &whole);
+}
+
+static inline void sfl_push_string_at_once(lua_State *L, const char *text) {
+    if (text)
+        sfl_push_text_at_once(L, text, strlen(text));
+    else
+        lua_pushnil(L);
+}
+
+#define lua_pushlstring sfl_push_text_at_once
+#define lua_pushstring sfl_push_string_at_once
 
 #else
 #error "stackfsm needs Lua 5.4 or LuaJIT 2.1"

@@ -18,8 +18,20 @@ static void set_error(sfsm_error *error, sfsm_status status, const char *message
     snprintf(error->message, sizeof error->message, "%s", message);
 }
 
+/* Keeps each block's size before it, in room that leaves it aligned. */
+static void *allocate_with_size(const sfsm_allocator *allocator, void *block, size_t new_size) {
+    enum { WORDS = 2, ROOM = WORDS * sizeof(size_t) };
+    size_t *start = block ? (size_t *)block - WORDS : NULL;
+    if (!block && !new_size) return NULL;
+    start = sfl_resize(allocator, start, start ? *start : 0, new_size ? ROOM + new_size : 0);
+    if (!start || !new_size) return NULL;
+    *start = ROOM + new_size;
+    return start + WORDS;
+}
+
 /* Lua passes a type in place of a new block's old size. */
 static void *allocate(void *allocator, void *block, size_t old_size, size_t new_size) {
+    if (!SFL_KNOWS_BLOCK_SIZES) return allocate_with_size(allocator, block, new_size);
     return block || new_size ? sfl_resize(allocator, block, block ? old_size : 0, new_size) : NULL;
 }
 

@@ -44,6 +44,8 @@ void sfl_make_metatables(lua_State *L, Runtime *runtime) {
     push_metatable(L, runtime, META_MACHINE, "stackfsm.Machine", sfl_machine_metamethods);
     push_methods(L, (const luaL_Reg *[]){sfl_machine_methods, sfl_machine_queries, sfl_machine_saves,
                                          sfl_machine_scenarios, NULL});
+    sfl_make_yielding(L, "wait");
+    sfl_make_yielding(L, "call");
     lua_setfield(L, -2, "__index");
 
     push_metatable(L, runtime, META_CROWD, "stackfsm.Crowd", sfl_crowd_metamethods);

@@ -137,7 +137,7 @@ int sfl_machine_wait(lua_State *L) {
     sfl_enter(&frame);
     sfl_finish(&frame, sfsm_wait(machine, seconds));
     task->stage = WAITING;
-    return lua_yield(L, 0);
+    return sfl_yield(L);
 }
 
 int sfl_machine_call(lua_State *L) {
@@ -149,5 +149,5 @@ int sfl_machine_call(lua_State *L) {
     sfl_enter(&frame);
     sfl_finish(&frame, sfsm_call_state(frame.box->machine, &request.desc));
     task->stage = CALLING;
-    return lua_yield(L, 0);
+    return sfl_yield(L);
 }

@@ -223,4 +223,29 @@ t.test("machines that call each other too deeply fail, and then work", function(
   end
 end)
 
+t.test("a routine that a finaliser has resumed goes on afterwards", function()
+  local m = fsm.chart "c" {
+    vars = { n = 0 },
+    state "a" { routine = function(_, machine) for n = 1, 3 do machine:wait() machine.vars.n = n end end },
+  }:new()
+  t.on_collection(function() m:update() end)
+  collect()
+  m:update()
+  t.eq(m.vars.n, 2)
+end)
+
+t.test("a text is read whole, though a finaliser replaces it", function()
+  for _, length in ipairs { 100, 5000 } do
+    local m = fsm.chart "c" { vars = { text = "" }, state "a" {} }:new()
+    t.with_restless_collector(function()
+      for round = 1, 300 do
+        m.vars.text = ("a"):rep(length) .. round
+        t.on_collection(function() m.vars.text = "b" end)
+        local text = m.vars.text
+        t.ok(text == "b" or text == ("a"):rep(length) .. round)
+      end
+    end)
+  end
+end)
+
 t.done()

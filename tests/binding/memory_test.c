@@ -47,7 +47,8 @@ TEST(a_private_state) {
     const char *text = "local fsm = require 'stackfsm' return fsm.chart 'c' { vars = { n = 0 },\n"
                        "fsm.state 'a' { data = {}, update = function(_, m) m:push('a', {}) m.vars.n = 1 end } }";
     test_heap heap = {.refusals = 1};
-    for (size_t refused = 1; heap.refusals; refused++) {
+    /* LuaJIT's own lua_newstate crashes if one of its first few allocations fails. */
+    for (size_t refused = LUA_VERSION_NUM == 501 ? 9 : 1; heap.refusals; refused++) {
         heap = (test_heap){.fail_from = refused};
         sfsm_error error;
         sfsm_chart *chart =

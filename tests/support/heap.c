@@ -42,4 +42,6 @@ static void *resize(void *user, void *block, size_t old_size, size_t new_size) {
     return fresh + 1;
 }
 
+size_t heap_block_size(const void *block) { return ((const header *)block - 1)->size; }
+
 sfsm_allocator heap_allocator(test_heap *heap) { return (sfsm_allocator){resize, heap}; }

@@ -16,6 +16,8 @@ typedef struct test_heap {
 /* It aborts if a block comes back with another size than it was given. */
 sfsm_allocator heap_allocator(test_heap *heap);
 
+size_t heap_block_size(const void *block);
+
 /* Runs its body with a fresh `heap` that refuses allocation N and all later ones, for each N until none is refused. */
 #define FOR_EACH_FAILURE(heap)                                                                                         \
     for (test_heap heap = {.fail_from = 1}, heap##_before = heap; heap##_before.fail_from;                             \

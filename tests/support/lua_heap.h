@@ -12,6 +12,8 @@
 
 static inline void *allocate_for_lua(void *user, void *block, size_t old_size, size_t new_size) {
     const sfsm_allocator *allocator = user;
+    /* LuaJIT can be wrong about a block's size once memory has run out. */
+    if (LUA_VERSION_NUM == 501 && block) old_size = heap_block_size(block);
     return block || new_size ? allocator->resize(allocator->user, block, block ? old_size : 0, new_size) : NULL;
 }
 
