@@ -12,11 +12,13 @@
 #if defined(__GNUC__)
 #define SFL_LIKELY(x) __builtin_expect(!!(x), 1)
 #define SFL_INLINE inline __attribute__((always_inline))
+#define SFL_NOINLINE __attribute__((noinline))
 #define SFL_COLD __attribute__((noinline, cold))
 #define SFL_NORETURN __attribute__((noreturn, cold))
 #else
 #define SFL_LIKELY(x) (x)
 #define SFL_INLINE inline
+#define SFL_NOINLINE
 #define SFL_COLD
 #define SFL_NORETURN __declspec(noreturn)
 #endif

@@ -58,7 +58,7 @@ static int machine_halt(lua_State *L) {
     return 0;
 }
 
-static sfsm_status send_anything(Frame *frame, sfsm_machine *machine) {
+static SFL_NOINLINE sfsm_status send_anything(Frame *frame, sfsm_machine *machine) {
     sfsm_request_desc event;
     sfl_read_event(frame, frame->box_at - 1, &event);
     sfl_enter(frame);
@@ -68,9 +68,11 @@ static sfsm_status send_anything(Frame *frame, sfsm_machine *machine) {
 static int machine_send(lua_State *L) {
     Frame frame;
     sfsm_machine *machine = sfl_request_frame(L, &frame);
-    sfsm_id event = frame.box_at == 3 ? sfl_cached_id(L, frame.box->owner->chart, SFSM_EVENT, 2) : SFSM_NONE;
+    sfsm_id event =
+        SFL_LIKELY(frame.box_at == 3) ? sfl_cached_id(L, frame.box->owner->chart, SFSM_EVENT, 2) : SFSM_NONE;
     if (event) sfl_enter(&frame);
-    sfsm_status status = sfl_finish(&frame, event ? sfsm_send(machine, event, NULL) : send_anything(&frame, machine));
+    sfsm_status status =
+        sfl_finish(&frame, SFL_LIKELY(event) ? sfsm_send(machine, event, NULL) : send_anything(&frame, machine));
     if (status == SFSM_QUEUED) return 0;
     lua_pushboolean(L, status == SFSM_OK);
     if (status == SFSM_OK) return 1;
@@ -141,6 +143,8 @@ const luaL_Reg sfl_machine_methods[] = {
     {"halt", machine_halt},     {"send", machine_send},     {"go", machine_go},           {"push", machine_push},
     {"pop", machine_pop},       {"reset", machine_reset},   {"wait", sfl_machine_wait},   {"call", sfl_machine_call},
     {"watch", machine_watch},   {"record", machine_record}, {"close", sfl_machine_close}, {NULL, NULL}};
+
+const luaL_Reg sfl_hot_methods[] = {{"send", machine_send}, {"update", machine_update}, {NULL, NULL}};
 
 const luaL_Reg sfl_machine_metamethods[] = {
     {"__close", sfl_machine_close}, {"__tostring", machine_tostring}, {NULL, NULL}};

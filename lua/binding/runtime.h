@@ -170,6 +170,11 @@ int sfl_push_mapped(lua_State *L, const Runtime *runtime, Ref map, const void *a
 void sfl_set_mapped(lua_State *L, const Runtime *runtime, Ref map, const void *address);
 void sfl_unmap(lua_State *L, const Runtime *runtime, Ref map, const void *address);
 
+/* Tells the collector of memory that it cannot see. Finalisers may run. */
+static inline void sfl_hasten_collector(lua_State *L, size_t bytes) {
+    if (bytes >= 1024 && sfl_collector_runs(L)) lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024 % INT32_MAX));
+}
+
 /* Pushes a zeroed userdata with a tag and a metatable. */
 void *sfl_new_object(lua_State *L, const Runtime *runtime, size_t size, Tag tag, Ref metatable);
 

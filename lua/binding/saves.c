@@ -182,7 +182,7 @@ static void account_for_snapshot(const Frame *frame) {
     size_t machines = frame->box->machine ? 1 : sfsm_crowd_count(owner->crowd, SFSM_NONE);
     size_t bytes = machines * (sfsm_count(owner->chart->chart, SFSM_VAR) + 8) * sizeof(double);
     sfl_charge(frame->L, frame->runtime, bytes);
-    if (bytes >= 1024 && sfl_collector_runs(frame->L)) lua_gc(frame->L, LUA_GCSTEP, (int)(bytes / 1024 % INT32_MAX));
+    sfl_hasten_collector(frame->L, bytes);
 }
 
 static int take_snapshot(lua_State *L, Opener open) {

@@ -42,6 +42,10 @@ static void read_watcher(lua_State *L, int options_at, Birth *birth) {
         lua_pop(L, 1);
 }
 
+/* About what the core allocates. Lua counts garbage with a finaliser as alive for one more cycle, so without this each
+ * cycle would be longer than the last. */
+enum { MACHINE_BYTES = 2048, CROWD_BYTES = 32768 };
+
 static void check_born(lua_State *L, sfsm_machine *machine, const Birth *birth, const sfsm_error *error) {
     if (!machine) sfl_error(L, "%s", error->message);
     if (birth->seeded && !birth->desc.seed) sfsm_seed(machine, 0);
@@ -51,6 +55,7 @@ static void check_born(lua_State *L, sfsm_machine *machine, const Birth *birth, 
 }
 
 sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
+    sfl_hasten_collector(L, MACHINE_BYTES);
     sfsm_allocator allocator = sfl_allocator_for(L, sfl_check_chart(L, 1));
     Owner *owner = sfl_new_owner(L, 1, TAG_MACHINE);
     int box_at = lua_gettop(L);
@@ -112,6 +117,7 @@ int sfl_crowd_spawn(lua_State *L) {
 
 int sfl_chart_crowd(lua_State *L) {
     static const char *const options[] = {"shared", "kernel", NULL};
+    sfl_hasten_collector(L, CROWD_BYTES);
     sfl_check_chart(L, 1);
     sfl_check_options(L, 2, options);
     sfsm_crowd_desc desc = {.allocator = sfl_allocator_for(L, lua_touserdata(L, 1))};

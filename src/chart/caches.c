@@ -25,16 +25,19 @@ static void cache_trigger(const sfsm_chart *chart, Trigger *trigger) {
 /* A state with no listeners shares its parent's row. Parents come first. */
 static bool cache_heard(sfsm_builder *builder, State *state) {
     const sfsm_chart *chart = builder->chart;
-    const Trigger *const *inherited = state->heard = chart->states[state->parent].heard;
+    const Heard *inherited = state->heard = chart->states[state->parent].heard;
     if (inherited && !state->listener_count) return true;
     uint32_t events = chart->event_names.list.count;
-    const Trigger **heard = (const Trigger **)sfi_chart_alloc(builder, (size_t)events + 1, sizeof(const Trigger *));
+    Heard *heard = sfi_chart_alloc(builder, (size_t)events + 1, sizeof *heard);
     if (!heard) return false;
-    for (uint32_t i = state->listener_count; i--;) heard[state->listeners[i].event] = state->listeners[i].trigger;
+    for (uint32_t i = state->listener_count; i--;)
+        heard[state->listeners[i].event].trigger = state->listeners[i].trigger;
     for (sfsm_id event = 1; event <= events; event++) {
-        const Trigger *any = chart->is_popped_event[event] ? NULL : heard[SFSM_NONE];
-        if (any && (!heard[event] || any < heard[event])) heard[event] = any;
-        if (inherited && !heard[event]) heard[event] = inherited[event];
+        const Trigger *first = heard[event].trigger,
+                      *any = chart->is_popped_event[event] ? NULL : heard[SFSM_NONE].trigger;
+        if (any && (!first || any < first)) first = any;
+        if (inherited && !first) first = inherited[event].trigger;
+        heard[event] = (Heard){first, first ? first->action.fn : NULL};
     }
     state->heard = heard;
     return true;
@@ -42,7 +45,7 @@ static bool cache_heard(sfsm_builder *builder, State *state) {
 
 /* A table of states by events must not outgrow the chart that it serves. */
 static bool can_afford_heard(const sfsm_chart *chart) {
-    enum { FREE_CELLS = 1 << 15, CELLS_PER_LISTENER = 16 };
+    enum { FREE_CELLS = 1 << 15, CELLS_PER_LISTENER = 8 };
     uint64_t rows = 1, listeners = 0;
     for (uint32_t id = 0; id < chart->state_count; id++) {
         rows += chart->states[id].listener_count != 0;
@@ -56,7 +59,7 @@ bool sfi_cache_answers(sfsm_builder *builder) {
     if (builder->reported.status != SFSM_OK) return true;
     bool affordable = can_afford_heard(chart);
     for (State *state = chart->states; state < chart->states + chart->state_count; state++) {
-        state->plain_step = state->kind == STEP && state->plain && !sfi_scenario_of(state);
+        if (state->plain && !sfi_scenario_of(state)) state->plain_run = state->on[RUN].fn;
         if (affordable && !cache_heard(builder, state)) return false;
     }
     for (uint32_t i = 0; i < chart->trigger_count; i++) cache_trigger(chart, &chart->triggers[i]);

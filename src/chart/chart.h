@@ -47,6 +47,12 @@ typedef struct Listener {
     const Trigger *trigger;
 } Listener;
 
+/* The first trigger that is tried for an event, or NULL. */
+typedef struct Heard {
+    const Trigger *trigger;
+    void (*action)(const sfsm_call *call); /* the trigger's: a mispredicted call waits for one load less */
+} Heard;
+
 /* States are numbered in written order with the chart as 0, so the descendants of `s` are the ids between s and `end`.
  *
  * What is active is an array of slots. States that are never active together share one: a child's is the next after its
@@ -54,23 +60,23 @@ typedef struct Listener {
 typedef struct State {
     uint8_t kind, depth;
     bool opaque;
-    bool plain;      /* entering and leaving it takes only its `enter` and `exit` */
-    bool plain_step; /* likewise, running it takes only its `run` */
+    bool plain; /* entering and leaving it takes only its `enter` and `exit` */
     sfsm_id parent, end;
     sfsm_id top;          /* its top-level ancestor, or itself */
     sfsm_id initial;      /* a descendant; of a history, the default */
     uint32_t slot, width; /* it and its descendants use `width` slots from `slot` */
     TriggerList polled;
     Action on[CALLBACK_COUNT];
-    uint32_t first_latch, latch_count; /* its triggers' bits in a configuration, which are shared as slots are */
-    uint32_t memory, memory_size;      /* with a history among its children, its part of a machine's history */
-    sfsm_id done_event, popped_event;  /* SFSM_NONE if nothing listens */
+    void (*plain_run)(const sfsm_call *call); /* of a step whose running takes only that */
+    uint32_t first_latch, latch_count;        /* its triggers' bits in a configuration, which are shared as slots are */
+    uint32_t memory, memory_size;             /* with a history among its children, its part of a machine's history */
+    sfsm_id done_event, popped_event;         /* SFSM_NONE if nothing listens */
     TriggerList always;
     TriggerList aimed_by; /* the chart's polled and `always` triggers that have it as a goal */
     const Listener *listeners;
     uint32_t listener_count;
-    /* By event: the first trigger that is tried while it is the innermost state. NULL in a chart too large for that. */
-    const Trigger *const *heard;
+    /* By event, while it is the innermost state. NULL in a chart too large for that. */
+    const Heard *heard;
     sfsm_routine routine;
     sfsm_value data, meta;
     const char *name;
@@ -98,9 +104,9 @@ struct Trigger {
     sfsm_id target; /* of a sequence, the first */
     uint32_t slot;  /* its source's */
     Action action;
-    const State *enters;              /* its target, */
-    const Trigger *const *then_heard; /* and that state's `heard` */
-    double not_before;                /* its `after` is false while its state's time is less */
+    const State *enters;     /* its target, */
+    const Heard *then_heard; /* and that state's `heard` */
+    double not_before;       /* its `after` is false while its state's time is less */
     Condition after, when;
     uint32_t spent_latch; /* its `after` is used up */
     uint32_t held_latch;  /* it has not been found false since one of its goals was put on the stack */

@@ -81,13 +81,14 @@ static NO_INLINE sfsm_status finish_stirred_hop(Runner *r, const Trigger *trigge
     return settle_and_end(r, SFSM_OK);
 }
 
-static ALWAYS_INLINE sfsm_status hop_barely(Runner *r, const Trigger *trigger) {
+static ALWAYS_INLINE sfsm_status hop_barely(Runner *r, Heard heard) {
+    const Trigger *trigger = heard.trigger;
     r->heard = trigger->then_heard;
     r->running_end[-1] = trigger->enters;
-    if (trigger->action.fn) {
+    if (heard.action) {
         r->flags = RUNNER_BUSY;
         sfi_exit_state(r, trigger->slot, trigger->source, KNOWN_BARE);
-        trigger->action.fn(sfi_lone_call_for(r, trigger->source, trigger->action.user, &sfi_nil));
+        heard.action(sfi_lone_call_for(r, trigger->source, trigger->action.user, &sfi_nil));
         if (UNLIKELY(!r->calm)) return finish_stirred_hop(r, trigger);
         r->flags = 0;
     }
@@ -100,9 +101,9 @@ static ALWAYS_INLINE bool hears(const sfsm_machine *machine, sfsm_id event) {
 }
 
 static ALWAYS_INLINE sfsm_status send(Runner *r, sfsm_id event, const sfsm_value *value, bool is_nil) {
-    const Trigger *trigger = r->heard[event];
+    const Trigger *trigger = r->heard[event].trigger;
     if (!trigger) return SFSM_UNHANDLED;
-    if (LIKELY(trigger->effect == EFFECT_BARE_HOP && r->bare && is_nil)) return hop_barely(r, trigger);
+    if (LIKELY(trigger->effect == EFFECT_BARE_HOP && r->bare && is_nil)) return hop_barely(r, r->heard[event]);
     return try_first(r, trigger, event, value);
 }
 

@@ -193,8 +193,9 @@ static inline bool sfi_is_calm(const sfsm_machine *machine) {
 }
 bool sfi_calm_down(sfsm_machine *machine);
 
-/* ---- frame.c ---- */
+/* ---- steps.c and frame.c ---- */
 
+void sfi_run_steps(Runner *r);
 sfsm_status sfi_check_dt(Runner *r, double dt);
 void sfi_run_frame(Runner *r, double dt);
 /* The rest of a frame whose times and updates a crowd's columns have done. */

@@ -1,57 +1,9 @@
-/* A frame: steps, times, updates, the poll, and steps again. Also drawing. */
+/* A frame: steps, times, updates, the poll, and steps again. */
 #include "engine.h"
-
-/* With `quiet`, the machine is known to be so and the step to be plain. */
-static ALWAYS_INLINE void run_step(Runner *r, Side *side, sfsm_id id, bool quiet) {
-    const State *step = &r->states[id];
-    sfsm_value data = side->stack.items[--side->stack.count].value;
-    if (!quiet && !step->plain) {
-        sfi_note_left(r, step, side->stack.count);
-        if (data.type == SFSM_NIL) data = sfi_fresh_copy(r, step->data);
-    }
-    if (!quiet && (side->queue.bound | side->errands.count)) sfi_forget_entry(r);
-    if (!quiet) sfi_notice(r, "run", id, &data);
-    step->on[RUN].fn(sfi_call_for(r, id, step->on[RUN].user, &data));
-    if (UNLIKELY(data.type >= SFSM_TEXT)) sfsm_release(data);
-}
-
-static inline bool is_quiet(const Runner *r) {
-    return !(r->side->queue.requests.count | r->side->errands.count | r->states->always.count) && !r->side->watcher;
-}
-
-/* Until one of them stirs the machine, there is nothing to settle between steps. */
-static ALWAYS_INLINE void run_quiet_steps(Runner *r, sfsm_id id) {
-    Side *side = r->side;
-    r->calm = QUIET;
-    for (;;) {
-        run_step(r, side, id, true);
-        if (UNLIKELY(!r->calm || !side->stack.count)) break;
-        id = LAST(side->stack).state;
-        if (UNLIKELY(!r->states[id].plain_step || r->fuel <= RECENT_STATES)) break;
-        r->fuel--;
-    }
-    sfi_stir(r);
-}
-
-static NO_INLINE void run_steps_on_top(Runner *r) {
-    while (!r->stop && !sfi_is_awake(r) && r->side->stack.count) {
-        sfsm_id id = LAST(r->side->stack).state;
-        if (!sfi_spend(r, id)) break;
-        if (UNLIKELY(sfi_scenario_of(&r->states[id])) && !sfi_reserve_for_scenario(r)) break;
-        uint32_t failures = r->env.failures;
-        if (r->states[id].plain_step && is_quiet(r))
-            run_quiet_steps(r, id);
-        else
-            run_step(r, r->side, id, false);
-        if (UNLIKELY(r->env.failures != failures)) r->stop |= STOP_HALTED;
-        sfi_settle(r);
-    }
-    r->env.call.data = &sfi_nil;
-}
 
 /* The machine has settled, so an entry on top that is not awake is a step. */
 static ALWAYS_INLINE void run_steps(Runner *r) {
-    if (!sfi_is_awake(r)) run_steps_on_top(r);
+    if (!sfi_is_awake(r)) sfi_run_steps(r);
 }
 
 static ALWAYS_INLINE bool is_running(const Runner *r, uint32_t slot, uint32_t resumes) {
@@ -246,29 +198,4 @@ sfsm_status sfsm_halt(sfsm_machine *machine) {
     sfi_stir(r);
     sfi_notice(r, "halt", r->env.call.state, &sfi_nil);
     return SFSM_OK;
-}
-
-static void draw_covered(Runner *r, const Holding *held) {
-    for (uint32_t slot = 1; slot < r->chart->slot_count; slot++) {
-        if (!held[slot].state) continue;
-        Cell time = r->times[slot];
-        r->times[slot].number = held[slot].time;
-        sfi_invoke(r, r->states[held[slot].state].on[DRAW], held[slot].state, &held[slot].data);
-        r->times[slot] = time;
-    }
-}
-
-sfsm_status sfsm_draw(sfsm_machine *machine) {
-    sfsm_status status = begin_timed_call(machine, 0, "draw");
-    if (status != SFSM_OK) return status;
-    Runner *r = sfi_home_of(machine);
-    uint32_t covered = r->side->covered_count, first = covered, waiting = r->side->queue.requests.count;
-    for (sfsm_id above = r->active[1]; first && !r->states[above].opaque;)
-        above = sfi_holdings(r->side, r->chart, --first)[1].state;
-    for (; first < covered; first++) draw_covered(r, sfi_holdings(r->side, r->chart, first));
-    for (uint32_t slot = 1; slot < r->chart->slot_count; slot++)
-        if (r->active[slot]) sfi_invoke(r, r->states[r->active[slot]].on[DRAW], r->active[slot], &r->held[slot].data);
-    /* How often a game draws must not change what happens in it. */
-    if (r->side->queue.requests.count != waiting) sfi_settle(r);
-    return sfi_end_call(r, SFSM_OK);
 }

@@ -101,7 +101,7 @@ struct Runner {
     bool latched;                         /* some `after` is spent */
     bool bare;                            /* none is, and the innermost state holds no data */
     uint32_t heard_count;                 /* the events in `heard`; 0 if several states are innermost */
-    const Trigger *const *heard;          /* the innermost state's */
+    const Heard *heard;                   /* the innermost state's */
     const State **running, **running_end; /* the active states, after the chart if a frame concerns it */
     uint32_t *active, *latches;           /* parts of `config` */
     Cell *times;                          /* by slot */

@@ -5,7 +5,6 @@
 #include "engine.h"
 
 void sfi_prepare_unusual(Runner *r, const State *state, Holding *held, bool waited);
-void sfi_send_done_events(Runner *r, const State *final);
 
 /* What the caller knows of a state and its machine. The code for everything else falls away. */
 typedef enum Known {

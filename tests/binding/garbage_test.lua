@@ -73,4 +73,21 @@ t.test("a crowd's frames, columns and loops make none", function()
   end), 0)
 end)
 
+t.test("machines and crowds that are made and dropped do not pile up", function()
+  local small = fsm.chart "small" { state "a" {} }
+  local function peak(count, make)
+    local highest = 0
+    for _ = 1, count do
+      make(small)
+      highest = math.max(highest, collectgarbage "count")
+    end
+    return highest
+  end
+  for _, make in ipairs { small.new, small.crowd } do
+    collectgarbage()
+    local early = peak(5000, make)
+    t.ok(peak(50000, make) < 1.5 * early)
+  end
+end)
+
 t.done()
