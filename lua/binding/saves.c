@@ -107,7 +107,7 @@ static int save(lua_State *L, Opener open) {
     sfl_enter(&frame);
     sfl_finish(&frame,
                machine ? sfsm_save(machine, codec, &tree) : sfsm_crowd_save(frame.box->owner->crowd, codec, &tree));
-    sfl_push_and_release(&frame, tree);
+    sfl_push_and_release_as(&frame, tree, PUSH_UNSHARED);
     return 1;
 }
 

@@ -81,7 +81,8 @@ static void push_foreign(Frame *frame, sfsm_value value) {
 
 typedef struct Tree {
     Frame *frame;
-    int copies_at; /* the tables made so far by their records' addresses, or 0 when records adopt them */
+    Pushing how;
+    int copies_at; /* the tables made so far by their records' addresses, for PUSH_COPY; else 0 */
 } Tree;
 
 static void push_tree(const Tree *tree, sfsm_value value, int depth);
@@ -98,8 +99,10 @@ static void push_record(const Tree *tree, sfsm_record *record, int depth) {
     lua_State *L = tree->frame->L;
     if (tree->copies_at && lua_rawgetp(L, tree->copies_at, record) != LUA_TNIL) return;
     if (tree->copies_at) lua_pop(L, 1);
-    lua_createtable(L, (int)sfsm_record_length(record), 0);
     sfsm_value key, value;
+    int keys = 0;
+    for (size_t cursor = sfsm_record_length(record); sfsm_record_next(record, &cursor, &key, &value);) keys++;
+    lua_createtable(L, (int)sfsm_record_length(record), keys);
     for (size_t cursor = 0; sfsm_record_next(record, &cursor, &key, &value);) {
         sfl_push_scalar(L, key);
         push_tree(tree, value, depth + 1);
@@ -108,7 +111,8 @@ static void push_record(const Tree *tree, sfsm_record *record, int depth) {
     if (tree->copies_at) {
         lua_pushvalue(L, -1);
         lua_rawsetp(L, tree->copies_at, record);
-    } else if (sfsm_record_adopt(record, sfl_lend_handle(tree->frame, lua_gettop(L), 0)) != SFSM_OK) {
+    } else if (tree->how == PUSH_ADOPTED &&
+               sfsm_record_adopt(record, sfl_lend_handle(tree->frame, lua_gettop(L), 0)) != SFSM_OK) {
         sfl_error(L, "out of memory");
     }
 }
@@ -138,17 +142,21 @@ void sfl_push_copy(Frame *frame, sfsm_value value) {
         return;
     }
     lua_newtable(frame->L);
-    push_tree(&(Tree){frame, lua_gettop(frame->L)}, value, 0);
+    push_tree(&(Tree){frame, PUSH_COPY, lua_gettop(frame->L)}, value, 0);
     lua_replace(frame->L, -2);
 }
 
-static int copy_job(Frame *frame, void *value) {
-    sfl_push_copy(frame, *(sfsm_value *)value);
-    return 1;
-}
+typedef struct Push {
+    sfsm_value value;
+    Pushing how;
+} Push;
 
-static int adopt_job(Frame *frame, void *value) {
-    push_tree(&(Tree){frame, 0}, *(sfsm_value *)value, 0);
+static int push_job(Frame *frame, void *data) {
+    const Push *push = data;
+    if (push->how == PUSH_COPY)
+        sfl_push_copy(frame, push->value);
+    else
+        push_tree(&(Tree){frame, push->how, 0}, push->value, 0);
     return 1;
 }
 
@@ -159,13 +167,13 @@ bool sfl_try_push(Frame *frame, sfsm_value value, Pushing how) {
     else if (value.type == SFSM_HOST && sfl_is_ours(frame->runtime, value))
         sfl_push_handle(frame, value);
     else
-        return sfl_try_in(frame, how == PUSH_ADOPTED ? adopt_job : copy_job, &value, 0, 1) == LUA_OK;
+        return sfl_try_in(frame, push_job, &(Push){value, how}, 0, 1) == LUA_OK;
     return true;
 }
 
-void sfl_push_and_release(Frame *frame, sfsm_value value) {
+void sfl_push_and_release_as(Frame *frame, sfsm_value value, Pushing how) {
     sfl_enter(frame);
-    bool pushed = sfl_try_push(frame, value, PUSH_COPY);
+    bool pushed = sfl_try_push(frame, value, how);
     sfsm_release(value);
     sfl_leave(frame);
     if (!pushed) sfl_throw(frame->L);

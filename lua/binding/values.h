@@ -18,13 +18,18 @@ void sfl_push_copy(Frame *frame, sfsm_value value);
 
 typedef enum Pushing {
     PUSH_COPY,
-    PUSH_ADOPTED /* each record stands for its table from then on, so that notes written there last */
+    PUSH_UNSHARED, /* a quicker copy, of a tree in which no record is held twice */
+    PUSH_ADOPTED   /* each record stands for its table from then on, so that notes written there last */
 } Pushing;
 
 /* Pushes any value, or else an error and returns false. It cannot raise. */
 bool sfl_try_push(Frame *frame, sfsm_value value, Pushing how);
 /* Pushes a copy of a kept value, and releases it even if that raises. The frame must not be entered. */
-void sfl_push_and_release(Frame *frame, sfsm_value value);
+void sfl_push_and_release_as(Frame *frame, sfsm_value value, Pushing how);
+
+static inline void sfl_push_and_release(Frame *frame, sfsm_value value) {
+    sfl_push_and_release_as(frame, value, PUSH_COPY);
+}
 
 extern const luaL_Reg sfl_foreign_metamethods[];
 

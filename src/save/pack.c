@@ -13,9 +13,18 @@ static sfsm_value pack(Packer *packer, const Place *at, int depth);
 
 static sfsm_value next_key(const sfsm_record *list) { return sfsm_number((double)sfsm_record_length(list) + 1); }
 
+/* A save has the same few keys over and over, so they are kept once. They are found by the address of their literal. */
+static sfsm_value shared_key(Walk *walk, const char *name) {
+    const sfsm_value *known = sfi_map_find(&walk->keys, name);
+    if (known) return *known;
+    if (!sfi_pin(walk, sfsm_text(name))) return sfi_nil;
+    if (!sfi_map_put(&walk->keys, walk->allocator, name, LAST(walk->pinned))) sfi_step(walk, SFSM_NO_MEMORY);
+    return LAST(walk->pinned);
+}
+
 static sfsm_value marked(Walk *walk, const char *mark, sfsm_value content) {
     sfsm_record *record = sfi_new_record(walk);
-    sfi_give(walk, record, sfsm_text(mark), content);
+    sfi_give(walk, record, shared_key(walk, mark), content);
     return sfsm_record_value(record);
 }
 
@@ -178,7 +187,7 @@ static sfsm_value pack(Packer *packer, const Place *at, int depth) {
 void sfi_put(Packer *packer, sfsm_record *to, const char *key, sfsm_value value) {
     Walk *walk = &packer->walk;
     if (value.type == SFSM_NIL || !sfi_walking(walk)) return;
-    const Place at = {NULL, key ? sfsm_text(key) : next_key(to), value};
+    const Place at = {NULL, key ? shared_key(walk, key) : next_key(to), value};
     if (!packer->as_they_are)
         value = pack(packer, &at, 0);
     else
@@ -191,5 +200,5 @@ sfsm_record *sfi_put_record(Packer *packer, sfsm_record *to, const char *key) {
     Walk *walk = &packer->walk;
     sfsm_record *record = packer->as_they_are || sfi_count_value(walk) ? sfi_new_record(walk) : NULL;
     if (!record || !to) return record;
-    return sfi_give(walk, to, key ? sfsm_text(key) : next_key(to), sfsm_record_value(record)) ? record : NULL;
+    return sfi_give(walk, to, key ? shared_key(walk, key) : next_key(to), sfsm_record_value(record)) ? record : NULL;
 }

@@ -254,6 +254,7 @@ static sfsm_status run_reload(Reload *reload, sfsm_value *moves) {
         exchange_runners(r, reload->twin);
     free_twin(reload);
     if (sfi_walking(walk)) visit_machines(reload, greet, changes->arriving.items, changes->arriving.count);
+    sfi_end_walk(walk);
     FREE_ARRAY(&r->allocator, changes->leaving);
     FREE_ARRAY(&r->allocator, changes->arriving);
     *moves = sfsm_record_value(changes->moves);

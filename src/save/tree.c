@@ -115,4 +115,5 @@ void sfi_end_walk(Walk *walk) {
     for (uint32_t i = 0; i < walk->pinned.count; i++) sfsm_release(walk->pinned.items[i]);
     FREE_ARRAY(walk->allocator, walk->pinned);
     sfi_map_free(&walk->seen, walk->allocator);
+    sfi_map_free(&walk->keys, walk->allocator);
 }

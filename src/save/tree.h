@@ -40,8 +40,8 @@ typedef struct Walk {
     const sfsm_allocator *allocator;
     const sfsm_codec *codec; /* may be NULL */
     size_t size;             /* values so far */
-    AddressMap seen;
-    ARRAY(sfsm_value) pinned; /* whatever the map names stays alive, so that no address is used twice */
+    AddressMap seen, keys;
+    ARRAY(sfsm_value) pinned; /* whatever the maps name stays alive, so that no address is used twice */
     sfsm_error error;
 } Walk;
 
@@ -82,7 +82,7 @@ typedef struct Packer {
     sfsm_record *tables; /* those that are held more than once; may be NULL */
 } Packer;
 
-/* Stores the value in a form that JSON keeps. With no key these append; nil is left out. */
+/* Stores the value in a form that JSON keeps. A key is a literal, and with none these append; nil is left out. */
 void sfi_put(Packer *packer, sfsm_record *to, const char *key, sfsm_value value);
 /* A new record inside `to`, which owns it; or, with no `to`, one that the caller owns. */
 sfsm_record *sfi_put_record(Packer *packer, sfsm_record *to, const char *key);

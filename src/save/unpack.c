@@ -137,16 +137,17 @@ static sfsm_value unpack_table(Unpacker *unpacker, const Place *at, int depth, b
         sfi_step(walk, sfi_keep(walk->allocator, &value));
         return value;
     }
-    if (!sfi_check_depth(walk, at, depth, SFSM_MAX_NESTING + SAVE_LEVELS) ||
-        !sfi_begin_table(walk, identity, at->value))
-        return sfi_nil;
+    if (!sfi_check_depth(walk, at, depth, SFSM_MAX_NESTING + SAVE_LEVELS)) return sfi_nil;
     sfsm_record *items = sfi_open_table(walk, at->value);
     if (!items) {
         sfi_stop(walk, SFSM_INVALID, at, "is not plain data");
         return sfi_nil;
     }
     const Pair *mark = mark_of(items);
-    value = mark ? unpack_marked(unpacker, at, mark, depth, referred_to) : unpack_items(unpacker, at, items, depth);
+    /* Most tables in a crowd's save are numbers, which are quicker to read again than to remember. */
+    if (mark && is_key(mark->key, NUMBER_MARK) && mark->value.length < NUMBER_TEXT_SIZE) identity = NULL;
+    if (sfi_begin_table(walk, identity, at->value))
+        value = mark ? unpack_marked(unpacker, at, mark, depth, referred_to) : unpack_items(unpacker, at, items, depth);
     sfi_drop(items);
     if (identity && sfi_pin(walk, value))
         *sfi_map_find(&walk->seen, identity) = value.type == SFSM_NIL ? (sfsm_value){.tag = 1} : LAST(walk->pinned);
