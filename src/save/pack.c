@@ -146,7 +146,7 @@ static void move_to_tables(Packer *packer, sfsm_value *first) {
     Walk *walk = &packer->walk;
     if (!packer->tables) packer->tables = sfi_new_record(walk);
     sfsm_value number = next_key(packer->tables), moved = marked(walk, TABLE_MARK, number);
-    if (sfi_walking(walk)) {
+    if (moved.as.record && sfi_walking(walk)) {
         sfsm_record items = *first->as.record;
         *first->as.record = *moved.as.record;
         *moved.as.record = items;

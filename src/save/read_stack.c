@@ -102,7 +102,7 @@ static void aim_at_innermost(Reader *reader, const SavedEntry *entry) {
 
 static const State *old_state(const Reader *reader, sfsm_value name) {
     const sfsm_chart *old = reader->changes->old_chart;
-    return &old->states[sfi_names_id(&old->state_names, name.as.text)];
+    return &old->states[sfi_names_find(&old->state_names, name.as.text, name.length)];
 }
 
 /* Aims at the state of this name or, failing that, at its nearest old ancestor that can be active. */

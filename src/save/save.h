@@ -87,10 +87,10 @@ void sfi_list_move(Reader *reader, const char *kind, const char *from, const cha
 /* ---- latches.c ---- */
 
 /* `words` are an entry's latches, or the chart's, of which the first is the latch `first`. */
-void sfi_write_latches(Packer *packer, sfsm_record *to, const sfsm_chart *chart, sfsm_id state, const uint32_t *words,
+void sfi_write_latches(Packer *packer, sfsm_record *to, const sfsm_chart *chart, sfsm_id id, const uint32_t *words,
                        uint32_t first, const Side *side);
 /* For a state of the awake entry, whose time is set; or for the chart, once the stack is whole. */
-void sfi_read_latches(Reader *reader, const Place *at, sfsm_id state);
+void sfi_read_latches(Reader *reader, const Place *at, sfsm_id id);
 
 /* ---- image.c ---- */
 

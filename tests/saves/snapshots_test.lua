@@ -1,6 +1,8 @@
 -- What is particular to snapshots, and to putting back a crowd's members.
 local fsm = require "stackfsm"
+local novel = require "stackfsm.novel"
 local saving = require "saving"
+local scenarios = require "scenarios"
 local t = require "harness"
 local state = fsm.state
 
@@ -116,6 +118,19 @@ for _, method in ipairs { "save", "snapshot" } do
     crowd.shared.wind = 5
     crowd:update()
     watched:expect("exit idle", "enter busy")
+  end)
+
+  t.test("a member's sf variables and read marks outlive the crowd's " .. method, function()
+    local crowd = scenarios.novel("[eval exp=\"f.n = 1 sf.n = 1 sf.who = 'a' .. 1\"]a[p]\n"
+      .. "[eval exp=\"f.n = 2 sf.n = 2 sf.who = 'b' .. 2\"]b[p]"):crowd()
+    local m = crowd:spawn()
+    crowd:update()
+    local copy = crowd[method](crowd)
+    crowd:spawn()
+    scenarios.click(m)
+    crowd:restore(copy)
+    t.eq({ m.vars["f.n"], m.vars["sf.n"], m.vars["sf.who"], #novel.memory(m).read }, { 1, 2, "b2", 2 })
+    t.eq({ novel.view(m).text, scenarios.click(m), #crowd }, { "a", "b", 1 })
   end)
 
   t.test("a crowd's " .. method .. " and restore are refused in its callbacks", function()
