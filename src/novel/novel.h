@@ -24,7 +24,7 @@ typedef ARRAY(char) Buffer;
 
 /* Keeps a NUL after the text. */
 static inline bool sfi_buffer_add(const sfsm_allocator *allocator, Buffer *buffer, const char *text, size_t length) {
-    if (!RESERVE(allocator, *buffer, length + 1)) return false;
+    if (!RESERVE(allocator, *buffer, length + 1) || !buffer->items) return false;
     if (length) memcpy(buffer->items + buffer->count, text, length);
     buffer->count += (uint32_t)length;
     buffer->items[buffer->count] = '\0';
