@@ -2,7 +2,8 @@
 need gcovr
 build "$work" -Dauto_features=enabled -Db_coverage=true -Dbuildtype=debug
 find "$work" -name '*.gcda' -delete
-meson test -C "$work" --no-rebuild --print-errorlogs --no-suite slow --timeout-multiplier 4
+# Threads would race on the counters.
+meson test -C "$work" --no-rebuild --print-errorlogs --no-suite slow --no-suite limits --timeout-multiplier 4
 mkdir -p "$work/report"
 gcovr --root . --filter src/ "$work/src" --txt --html-details "$work/report/index.html" --print-summary \
     --fail-under-line 95
