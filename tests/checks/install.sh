@@ -26,7 +26,7 @@ echo "Only public names are exported"
 diff <(declared "$prefix/include/stackfsm.h") <(exported "$libdir/libstackfsm.so")
 diff <(declared "$prefix/include/stackfsm_lua.h") <(exported "$libdir/libstackfsm-lua.so")
 diff <(declared "$prefix/include/stackfsm_json.h") <(exported "$libdir/libstackfsm-json.so")
-diff <(declared "$prefix/include/stackfsm_lua.h" | grep ^luaopen_) <(exported "$prefix/lib/lua/5.4/stackfsm.so")
+diff <(cat "$prefix"/include/stackfsm{,_lua}.h | declared -) <(exported "$prefix/lib/lua/5.4/stackfsm.so")
 echo "The static libraries keep to their prefixes"
 nm --extern-only --defined-only --format=just-symbols "$libdir"/*.a >symbols
 if grep -vE '^(sf(sm|i|l)_|luaopen_stackfsm|$)|:$' symbols; then die "those names could clash with a game's"; fi
