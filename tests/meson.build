@@ -9,6 +9,7 @@
 # Linked with the core alone.
 c_tests = [
   'core/allocation',
+  'core/edges',
   'core/interface',
   'core/styles',
   'core/values',

@@ -2,14 +2,17 @@
 
 #include <stdio.h>
 
-/* A message that was cut must not end inside a UTF-8 character. */
+#include "utf8.h"
+
+/* A message, or a name in it, may be cut inside a UTF-8 character, whose remains then become dots. */
 static void format_into(char *text, size_t size, const char *format, va_list arguments) {
-    int length = vsnprintf(text, size, format, arguments);
-    if (length < 0) text[0] = '\0';
-    if (length < 0 || (size_t)length < size) return;
-    size_t end = size - 1;
-    while (end > 0 && ((unsigned char)text[end - 1] & 0xC0) == 0x80) end--;
-    if (end > 0 && (unsigned char)text[end - 1] >= 0xC0) text[end - 1] = '\0';
+    if (vsnprintf(text, size, format, arguments) < 0) text[0] = '\0';
+    uint32_t code;
+    for (char *end = text + strlen(text); text < end;) {
+        size_t length = sfi_utf8_read(text, (size_t)(end - text), &code);
+        if (!length) *text = '.';
+        text += length;
+    }
 }
 
 sfsm_status sfi_verror(sfsm_error *error, sfsm_status status, const char *format, va_list arguments) {

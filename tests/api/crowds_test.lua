@@ -209,4 +209,18 @@ t.test("the order between members is repeatable", function()
   t.eq(order(), order())
 end)
 
+t.test("members keep their order when the count of spawns would wrap", function()
+  local crowd = fsm.chart "c" { vars = { id = 0 }, fsm.state "a" {} }:crowd()
+  for id = 1, 3 do crowd:spawn { vars = { id = id } } end
+  local save = crowd:save()
+  save.spawned = 2 ^ 32 - 2
+  crowd:restore(save)
+  crowd:at(2):close()
+  for id = 4, 6 do crowd:spawn { vars = { id = id } } end
+  crowd:restore(crowd:save())
+  local ids = {}
+  for m in crowd:each() do table.insert(ids, m.vars.id) end
+  t.eq(ids, { 1, 3, 4, 5, 6 })
+end)
+
 t.done()

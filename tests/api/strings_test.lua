@@ -40,6 +40,17 @@ gives("comparisons and logic, in both spellings", {
   ["event.missing and event.missing.x or false"] = false, ["event.n == '3'"] = false, ["event == event"] = true,
 })
 
+gives("a constant on the left of `and` or `or` decides at once", {
+  ["nil or n"] = 7, ["3 or n"] = 3, ["'a' and word"] = "hi", ["(nil and count()) == nil"] = true,
+  ["1 and count(1)"] = 1,
+})
+
+t.test("a numeral with more digits than a double holds is rounded as Lua rounds it", function()
+  local halfway = "9007199254740993." .. ("0"):rep(900)
+  t.eq(run("give(" .. halfway .. ")"), 2 ^ 53)
+  t.eq(run("give(" .. halfway .. "1)"), 2 ^ 53 + 2)
+end)
+
 gives("names and fields", {
   level = 2, dt = 0, time = 1.5, ["data.own"] = 5, ["event.inner.yes"] = true, ["event.list[2]"] = 20,
   ["event['n']"] = 3, ["event[yes]"] = "key", ["event.list[n] == nil"] = true, ["event.list"] = { 10, 20 },

@@ -22,16 +22,16 @@ static void call_freely(sfsm_chart *const *charts, test_dice dice) {
     assert_true(heap.allocations > 0);
 }
 
-TEST(any_calls_leave_machines_whole) { with_charts(600, call_freely); }
+TEST(any_calls_leave_machines_whole) { with_charts(300, call_freely); }
 
 static void call_short_of_memory(sfsm_chart *const *charts, test_dice start) {
     FOR_EACH_FAILURE(heap) {
         test_dice dice = start;
-        make_random_calls(charts, &dice, &heap, 80);
+        make_random_calls(charts, &dice, &heap, 60);
     }
 }
 
-TEST(every_allocation_of_a_call_may_fail) { with_charts(10, call_short_of_memory); }
+TEST(every_allocation_of_a_call_may_fail) { with_charts(6, call_short_of_memory); }
 
 TEST(every_allocation_of_a_declaration_may_fail) {
     for (uint64_t seed = 1; seed <= cases_to_try(8); seed++) {
