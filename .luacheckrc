@@ -7,3 +7,4 @@ exclude_files = { "build*/**" }
 -- Declarations with no bodies, for editors.
 files["lua/stackfsm/*types.lua"] = { unused = false, ignore = { "241" } }
 files["docs/examples/love"] = { std = "+love" }
+files["tests/install/love_test.lua"] = { std = "+love", globals = { "love.mouse.getPosition" } }

@@ -24,7 +24,7 @@ function love.keypressed(key)
   elseif key == "f9" then
     game:load()
   elseif key:find("^%d$") then
-    novel.choose(game.scenes, tonumber(key))
+    novel.choose(game.scenes, tonumber(key, 10))
   elseif KEYS[key] and not (KEYS[key] == "accept" and novel.click(game.scenes)) then
     game.scenes:send(KEYS[key])
   end
