@@ -10,7 +10,7 @@ pkgconfig = import('pkgconfig')
 
 subdir('src')
 subdir('lua')
-subdir('json')
+subdir('src/json')
 subdir('src/cmake')
 
 # The command, to run from the build folder without installing it.

@@ -5,7 +5,7 @@ build "$work" --cross-file tests/install/mingw.ini -Dlua=disabled -Dtests=disabl
 
 # There is no Lua for Windows here to link to, so the binding is only compiled. MSVC has no variable-length arrays.
 cp "/usr/include/$(gcc -print-multiarch)/lua5.4-deb-multiarch.h" "$work"
-find src lua -name '*.c' -print0 | xargs -0 x86_64-w64-mingw32-gcc -fsyntax-only -std=c11 -Wall -Wextra -Wpedantic \
+find src lua -name '*.c' ! -path 'src/json/*' -print0 | xargs -0 x86_64-w64-mingw32-gcc -fsyntax-only -std=c11 -Wall -Wextra -Wpedantic \
     -Wvla -Werror -Isrc/include -Ilua/include -I"$work" -I"$(pkg-config --variable=includedir lua5.4)/lua5.4"
 
 source tests/install/common.sh

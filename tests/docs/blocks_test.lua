@@ -60,7 +60,7 @@ function runners.c(folder, block, following)
     export PKG_CONFIG_PATH=%s/meson-uninstalled
     libraries=$(pkg-config --cflags --libs stackfsm stackfsm-lua stackfsm-json)
     cc -std=c11 -Wall -Werror main.c $libraries -o main &&
-      LD_LIBRARY_PATH=$BUILD_ROOT/src:$BUILD_ROOT/lua:$BUILD_ROOT/json ./main]]):format(quote(build)))
+      LD_LIBRARY_PATH=$BUILD_ROOT/src:$BUILD_ROOT/lua:$BUILD_ROOT/src/json ./main]]):format(quote(build)))
   if following and following.language == "text" then t.eq(squeezed(output), squeezed(following.text)) end
 end
 

@@ -1,4 +1,5 @@
 # libstackfsm-json: saves as JSON text, for C hosts. Nothing else needs it.
+# Its source is a folder down, so that src/*/*.c is still just the core.
 
 jansson_dep = dependency('jansson', version: '>=2.11', required: get_option('json'))
 if not jansson_dep.found()
@@ -6,7 +7,7 @@ if not jansson_dep.found()
 endif
 
 json_include = include_directories('include')
-stackfsm_json_lib = library('stackfsm-json', 'json.c',
+stackfsm_json_lib = library('stackfsm-json', 'jansson/json.c',
   c_args: get_option('default_library') == 'static' ? [] : ['-DSFSM_BUILD_SHARED'],
   include_directories: json_include,
   dependencies: [stackfsm_dep, jansson_dep],
