@@ -141,5 +141,20 @@ TEST(charts_that_leave_the_columns_match) {
     assert_true(run.by_column > 0 && run.by_row > 0);
 }
 
-RUN_TESTS(cmocka_unit_test(charts_of_numbers_run_in_columns_and_match),
+/* Or else the tests above could pass on the plain kernel alone. */
+TEST(the_kernel_that_every_such_processor_has_is_offered) {
+#if defined(__aarch64__)
+    const char *wanted = "neon";
+#elif defined(__x86_64__)
+    const char *wanted = "sse2";
+#else
+    const char *wanted = "plain";
+#endif
+    size_t k = 0;
+    while (sfsm_kernel_name(k) && strcmp(sfsm_kernel_name(k), wanted) != 0) k++;
+    assert_non_null(sfsm_kernel_name(k));
+}
+
+RUN_TESTS(cmocka_unit_test(the_kernel_that_every_such_processor_has_is_offered),
+          cmocka_unit_test(charts_of_numbers_run_in_columns_and_match),
           cmocka_unit_test(charts_that_leave_the_columns_match))
