@@ -62,6 +62,12 @@ need_conda() {
     PATH=$conda_prefix/bin:$PATH
 }
 
+# take_turn DIR: waits for any other check that uses the folder, and keeps it until this one ends.
+take_turn() {
+    exec 9<"$1"
+    flock 9
+}
+
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly() {
     local output

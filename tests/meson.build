@@ -158,4 +158,7 @@ if get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and janss
   endforeach
 endif
 
-subdir('bench')
+# Only a release is worth timing, and the baselines are slow to compile.
+if get_option('optimization') == '3'
+  subdir('bench')
+endif

@@ -124,8 +124,10 @@ static void run_checks(const Plan *plan, Columns *columns, Block *block, Mask al
 
 /* Lists what to fetch of the block, which may be NULL. The head of the one after it must be there by then too. */
 static ALWAYS_INLINE void list_ahead(const Plan *plan, const Block *block, const Cell **ahead) {
-    for (size_t line = 0; block && block->below && line < 3; line++) PREFETCH((const Cell *)(const void *)block->below + line * LINE_CELLS);
-    for (uint32_t i = 0; block && i < plan->columns.count; i++) *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
+    for (size_t line = 0; block && block->below && line < 3; line++)
+        PREFETCH((const Cell *)(const void *)block->below + line * LINE_CELLS);
+    for (uint32_t i = 0; block && i < plan->columns.count; i++)
+        *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
     *ahead = NULL;
 }
 

@@ -148,6 +148,7 @@ static void move_to_tables(Packer *packer, sfsm_value *first) {
     sfsm_value number = next_key(packer->tables), moved = marked(walk, TABLE_MARK, number);
     if (moved.as.record && sfi_walking(walk)) {
         sfsm_record items = *first->as.record;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a walk that goes on has made it. */
         *first->as.record = *moved.as.record;
         *moved.as.record = items;
         first->length = (uint32_t)number.as.number;

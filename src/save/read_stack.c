@@ -164,7 +164,8 @@ static void fill_state(Reader *reader, const Place *saved, sfsm_id id) {
     if (sfi_read_flag(reader, saved, "fresh")) held->entered_in = r->side->frame;
     held->task.stage = !sfi_read_flag(reader, saved, "finished") && state->routine.fn ? TASK_NEW : NO_TASK;
     sfi_read_latches(reader, saved, id);
-    if (reader->changes && held->task.stage && old_state(reader, sfsm_text(state->name))->routine.fn)
+    if (reader->changes && held->task.stage &&
+        old_state(reader, sfsm_bytes(state->name, strlen(state->name)))->routine.fn)
         sfi_list_move(reader, "routine", state->name, state->name);
 }
 

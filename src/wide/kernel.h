@@ -19,8 +19,12 @@ enum { CHUNK = 4 * LANES };
     const double *x##_column = x##_is_uniform ? NULL : sfi_column(columns, in->x);                                     \
     const Lanes x##_lanes = lane_all(x##_is_uniform ? sfi_uniform(columns, in, in->x) : 0);
 #define OPEN_OPERANDS                                                                                                  \
-    OPEN_OPERAND(a, UNIFORM_A) OPEN_OPERAND(b, UNIFORM_B) OPEN_OPERAND(c, UNIFORM_C) const Cell *ahead = *columns->ahead; columns->ahead += ahead != NULL; const size_t rows = columns->rows
-#define FETCH_AHEAD for (size_t line = 0; ahead && line < CHUNK; line += LINE_CELLS) PREFETCH(ahead + row + line);
+    OPEN_OPERAND(a, UNIFORM_A)                                                                                         \
+    OPEN_OPERAND(b, UNIFORM_B) OPEN_OPERAND(c, UNIFORM_C) const Cell *ahead = *columns->ahead;                         \
+    columns->ahead += ahead != NULL;                                                                                   \
+    const size_t rows = columns->rows
+#define FETCH_AHEAD                                                                                                    \
+    for (size_t line = 0; ahead && line < CHUNK; line += LINE_CELLS) PREFETCH(ahead + row + line);
 #define OPERAND(x) x = x##_is_uniform ? x##_lanes : lane_load(x##_column + at)
 #define WITH_OPERANDS(i, statement)                                                                                    \
     {                                                                                                                  \
@@ -37,7 +41,7 @@ enum { CHUNK = 4 * LANES };
     double *to = sfi_column(columns, in->to);                                                                          \
     (void)mask;                                                                                                        \
     for (size_t row = 0; row < rows; row += CHUNK) {                                                                   \
-        FETCH_AHEAD STORE_CHUNK(formula)                                                                                           \
+        FETCH_AHEAD STORE_CHUNK(formula)                                                                               \
     }
 
 #define NARROW_LOOP(formula)                                                                                           \
@@ -45,21 +49,23 @@ enum { CHUNK = 4 * LANES };
     for (size_t row = 0, word = 0; row < rows; word++) {                                                               \
         uint64_t bits = 0;                                                                                             \
         for (size_t shift = 0; shift < 64 && row < rows; shift += CHUNK, row += CHUNK) {                               \
-            FETCH_AHEAD Truths first, second, third, fourth;                                                                       \
+            FETCH_AHEAD Truths first, second, third, fourth;                                                           \
             WITH_OPERANDS(0, first = formula)                                                                          \
-            WITH_OPERANDS(1, second = formula) WITH_OPERANDS(2, third = formula) WITH_OPERANDS(3, fourth = formula)    \
-                bits |= (lane_pair_bits(first, second) | lane_pair_bits(third, fourth) << 2 * LANES) << shift;         \
+            WITH_OPERANDS(1, second = formula)                                                                         \
+            WITH_OPERANDS(2, third = formula)                                                                          \
+            WITH_OPERANDS(3, fourth = formula) bits |=                                                                 \
+                (lane_pair_bits(first, second) | lane_pair_bits(third, fourth) << 2 * LANES) << shift;                 \
         }                                                                                                              \
         mask->words[word] &= bits;                                                                                     \
     }
 
 /* Only the two sums of a product have a third operand, so for the others the compiler drops half of these. */
 #define DEFINE_MIX(name, mix)                                                                                          \
-    static TARGET inline void name##_##mix(const Instruction *in, Columns *columns, Mask *mask) {                \
+    static TARGET inline void name##_##mix(const Instruction *in, Columns *columns, Mask *mask) {                      \
         name(in, columns, mask, mix);                                                                                  \
     }
 #define DEFINE_LOOPS(name, loop, formula)                                                                              \
-    static TARGET ALWAYS_INLINE void name(const Instruction *in, Columns *columns, Mask *mask, int uniforms){    \
+    static TARGET ALWAYS_INLINE void name(const Instruction *in, Columns *columns, Mask *mask, int uniforms){          \
         loop(formula)} DEFINE_MIX(name, 0) DEFINE_MIX(name, 1) DEFINE_MIX(name, 2) DEFINE_MIX(name, 3)                 \
         DEFINE_MIX(name, 4) DEFINE_MIX(name, 5) DEFINE_MIX(name, 6) DEFINE_MIX(name, 7)
 #define MIXES(name, has_c)                                                                                             \

@@ -4,7 +4,12 @@
 
 #include "../expr/program.h"
 
-enum { BLOCK_ROWS = 256, MASK_WORDS = BLOCK_ROWS / 64, COLUMN_ALIGNMENT = 64, LINE_CELLS = COLUMN_ALIGNMENT / sizeof(Cell) };
+enum {
+    BLOCK_ROWS = 256,
+    MASK_WORDS = BLOCK_ROWS / 64,
+    COLUMN_ALIGNMENT = 64,
+    LINE_CELLS = COLUMN_ALIGNMENT / sizeof(Cell)
+};
 
 /* A bit for each row of a block. */
 typedef struct Mask {
@@ -60,7 +65,8 @@ typedef struct Columns {
     uint32_t first_own, first_temporary, rows;
     uint64_t *(*generator)(const struct Columns *columns, uint32_t row);
     const struct Loops *loops;
-    /* Columns that will be needed next, ended by NULL. Each loop fetches one as it goes, so that work hides the wait. */
+    /* Columns that will be needed next, ended by NULL. Each loop fetches one as it goes, so that work hides the wait.
+     */
     const Cell *const *ahead;
 } Columns;
 

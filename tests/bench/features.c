@@ -40,7 +40,9 @@ static void add_ring(sfsm_builder *builder, const char *parent, size_t first, si
         char name[NAME_SIZE], next[NAME_SIZE];
         numbered(name, "s", first + i);
         numbered(next, "s", first + (i + 1) % count);
-        sfsm_add_state(builder, &(sfsm_state_desc){.name = name, .parent = parent, .enter.code = "v1 = 1 + random()", .update.code = update});
+        sfsm_add_state(builder,
+                       &(sfsm_state_desc){
+                           .name = name, .parent = parent, .enter.code = "v1 = 1 + random()", .update.code = update});
         sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = name, .after_code = "v1", .to = next});
         sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = name, .on = "next", .to = next});
     }
@@ -54,8 +56,12 @@ static sfsm_chart *ring_of(size_t states, size_t vars, const char *update) {
 }
 
 static sfsm_chart *ring(void) { return ring_of(8, 5, "v0 += dt"); }
-static sfsm_chart *wide_ring(void) { return ring_of(8, WIDE_VARS, "v0 += v3 * dt; v4 += v5 * dt; v6 = v7 - v8; v9 = v10 * v11; v12 = v13 + v14 * v15"); }
-static sfsm_chart *branching_ring(void) { return ring_of(8, 5, "if v0 > 1 and v1 < 1.5 then v0 = 0 else v0 += dt / sqrt(v1) end"); }
+static sfsm_chart *wide_ring(void) {
+    return ring_of(8, WIDE_VARS, "v0 += v3 * dt; v4 += v5 * dt; v6 = v7 - v8; v9 = v10 * v11; v12 = v13 + v14 * v15");
+}
+static sfsm_chart *branching_ring(void) {
+    return ring_of(8, 5, "if v0 > 1 and v1 < 1.5 then v0 = 0 else v0 += dt / sqrt(v1) end");
+}
 
 static sfsm_chart *regions(void) {
     sfsm_builder *builder = begin_with_vars(5);
@@ -112,7 +118,9 @@ static void send_each(Fixture *f) {
     for (size_t i = 0; i < f->size; i++) require(sfsm_send(f->machines[i], next, NULL) == SFSM_OK, "send");
 }
 
-static void send_change(Fixture *f) { require(sfsm_crowd_send(f->crowd, sfsm_event_id(f->chart, "next"), NULL) == SFSM_OK, "send"); }
+static void send_change(Fixture *f) {
+    require(sfsm_crowd_send(f->crowd, sfsm_event_id(f->chart, "next"), NULL) == SFSM_OK, "send");
+}
 
 static void send_value(Fixture *f) {
     const sfsm_field fields[] = {{"damage", sfsm_number(1)}, {0}};
@@ -126,7 +134,9 @@ static void walk(Fixture *f) {
 }
 
 static void get_and_set(Fixture *f) {
-    require(sfsm_crowd_get(f->crowd, 1, f->list, f->size) == SFSM_OK && sfsm_crowd_set(f->crowd, 3, f->list, f->size) == SFSM_OK, "columns");
+    require(sfsm_crowd_get(f->crowd, 1, f->list, f->size) == SFSM_OK &&
+                sfsm_crowd_set(f->crowd, 3, f->list, f->size) == SFSM_OK,
+            "columns");
 }
 
 static void push_and_pop(Fixture *f) {
@@ -135,12 +145,19 @@ static void push_and_pop(Fixture *f) {
 }
 
 static double time_at(const Feature *feature, size_t size, size_t repeats) {
-    Fixture f = {size, 1, feature->declare(), NULL, (sfsm_machine **)zeroed(size, sizeof(sfsm_machine *)), zeroed(size, sizeof(double))};
+    Fixture f = {size,
+                 1,
+                 feature->declare(),
+                 NULL,
+                 (sfsm_machine **)zeroed(size, sizeof(sfsm_machine *)),
+                 zeroed(size, sizeof(double))};
     if (feature->population == CROWD) f.crowd = sfsm_crowd_new(f.chart, NULL, NULL);
-    for (size_t i = 0; feature->population && i < size; i++) f.machines[i] = f.crowd ? sfsm_spawn(f.crowd, NULL, NULL) : sfsm_new(f.chart, NULL, NULL);
+    for (size_t i = 0; feature->population && i < size; i++)
+        f.machines[i] = f.crowd ? sfsm_spawn(f.crowd, NULL, NULL) : sfsm_new(f.chart, NULL, NULL);
     for (int i = 0; f.crowd && i < 20; i++) sfsm_crowd_update(f.crowd, 0.4); /* spreads the members over the states */
     double best = 0;
-    for (int round = 0; round < ROUNDS; round++) KEEP_BEST(best, size * repeats, for (size_t i = 0; i < repeats; i++) feature->work(&f));
+    for (int round = 0; round < ROUNDS; round++)
+        KEEP_BEST(best, size * repeats, for (size_t i = 0; i < repeats; i++) feature->work(&f));
     for (size_t i = 0; !f.crowd && i < size; i++) sfsm_free(f.machines[i]);
     sfsm_crowd_free(f.crowd);
     sfsm_chart_free(f.chart);
@@ -173,7 +190,8 @@ int main(int argc, char **argv) {
         char work[120], baseline[40];
         snprintf(work, sizeof work, "From C: %s, at %zu", feature->name, 10 * feature->size);
         snprintf(baseline, sizeof baseline, "the same at %zu", feature->size);
-        if (is_wanted(work, argc, argv)) report(work, baseline, time_at(feature, feature->size, 50), time_at(feature, 10 * feature->size, 5));
+        if (is_wanted(work, argc, argv))
+            report(work, baseline, time_at(feature, feature->size, 50), time_at(feature, 10 * feature->size, 5));
     }
     return 0;
 }

@@ -3,6 +3,8 @@ need love libluajit-5.1-dev xvfb xauth libgl1-mesa-dri
 
 # The build of the luajit check.
 module=$(dirname "$work")/luajit
+mkdir -p "$module"
+take_turn "$module"
 configure "$module" -Dlua_name=luajit -Dauto_features=enabled -Dwerror=true -Doptimization=1
 quietly ninja -C "$module" lua/stackfsm.so
 source tests/install/common.sh

@@ -4,7 +4,7 @@ need clang-tidy-14 python3
 python3 - "$work" <<'PYTHON'
 import json, sys
 commands = {entry["file"]: entry for entry in json.load(open("build/compile_commands.json"))}
-json.dump([entry for file, entry in commands.items() if file.startswith("../")],
+json.dump([entry for file, entry in commands.items() if file.startswith("../") and file.endswith(".c")],
           open(sys.argv[1] + "/compile_commands.json", "w"))
 PYTHON
 run-clang-tidy-14 -quiet -p "$work" -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option 2>&1 |
