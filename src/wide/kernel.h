@@ -53,8 +53,8 @@ enum { CHUNK = 4 * LANES };
             WITH_OPERANDS(0, first = formula)                                                                          \
             WITH_OPERANDS(1, second = formula)                                                                         \
             WITH_OPERANDS(2, third = formula)                                                                          \
-            WITH_OPERANDS(3, fourth = formula) bits |=                                                                 \
-                (lane_pair_bits(first, second) | lane_pair_bits(third, fourth) << 2 * LANES) << shift;                 \
+            WITH_OPERANDS(3, fourth = formula)                                                                         \
+            bits |= (lane_pair_bits(first, second) | lane_pair_bits(third, fourth) << 2 * LANES) << shift;             \
         }                                                                                                              \
         mask->words[word] &= bits;                                                                                     \
     }
