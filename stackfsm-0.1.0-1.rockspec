@@ -143,6 +143,7 @@ build = {
         "src/scenario/scenario.c",
         "src/scenario/search.c",
         "src/scenario/step.c",
+        "src/scenario/symlinks.c",
         "src/wide/avx2.c",
         "src/wide/avx512.c",
         "src/wide/choose.c",

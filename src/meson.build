@@ -83,6 +83,7 @@ stackfsm_sources = files(
   'scenario/scenario.c',
   'scenario/search.c',
   'scenario/step.c',
+  'scenario/symlinks.c',
   'wide/avx2.c',
   'wide/avx512.c',
   'wide/choose.c',

@@ -112,6 +112,7 @@ sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, Scena
     const char *problem = restricted ? restricted_problem(state, desc.file) : NULL;
     if (problem) sfl_complain(state, sfl_line_of(state, "scenario", 0), "%s", problem);
     desc.file = problem ? NULL : push_path(state, restricted, desc.file);
+    if (restricted) desc.within = push_path(state, true, "");
     return desc;
 }
 

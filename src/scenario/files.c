@@ -54,8 +54,13 @@ static void read_file(Scenario *s, const sfsm_scenario_desc *desc, uint32_t file
     Bytes bytes = {0};
     sfsm_error error;
     sfi_error(&error, SFSM_OK, "cannot read %s: no such file", path);
-    sfsm_value text =
-        desc->read ? desc->read(desc->user, path, &error) : read_from_disk(allocator, path, room, &bytes, &error);
+    const char *folder = file ? s->folder : desc->within;
+    sfsm_value text = sfsm_nil();
+    if (folder && sfi_leads_out_of(folder, path))
+        sfi_error(&error, SFSM_INVALID, "cannot read %s: a symbolic link leads it outside the folder", path);
+    else
+        text =
+            desc->read ? desc->read(desc->user, path, &error) : read_from_disk(allocator, path, room, &bytes, &error);
     if (error.status == SFSM_NO_MEMORY) {
         sfi_no_memory(&s->fatal);
     } else if (text.type != SFSM_TEXT) {

@@ -237,6 +237,14 @@ t.test("a script's scenario is beside it, and a restricted script can reach no o
   t.contains(select(2, fsm.load_string(script:format("README.md"))), "restricted")
   t.eq(text_of(load("../outside.ks", { env = _G })), "outside")
   t.eq(text_of(load(folder .. "/outside.ks", { env = _G })), "outside")
+  shell.run(("cd %s/game && ln -s ../outside.ks out.ks && ln -s .. up && ln -s 物語.ks in.ks"):format(shell.quote(folder)))
+  t.eq(text_of(load("in.ks")), "inside")
+  t.eq(text_of(load("out.ks", { env = _G })), "outside")
+  for _, name in ipairs { "out.ks", "up/outside.ks" } do
+    t.contains(select(2, load(name)), "symbolic link")
+    shell.write(folder .. "/game/jump.ks", "@jump storage=" .. name)
+    t.contains(select(2, load("jump.ks", { env = _G })), "symbolic link")
+  end
   local archive =
     { ["game/c.lua"] = script:format("a.ks"), ["game/a.ks"] = "[jump storage=b.ks]", ["game/b.ks"] = "b[s]" }
   t.eq(text_of(fsm.load("game/c.lua", { read = function(name) return archive[name] end })), "b")
