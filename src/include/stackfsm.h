@@ -324,12 +324,12 @@ typedef enum sfsm_history { SFSM_NO_HISTORY, SFSM_SHALLOW, SFSM_DEEP } sfsm_hist
 /* A text file, with those that it reaches, for a step to play: see docs/scenarios.md. sfsm_add_state reads them. */
 typedef struct sfsm_scenario_desc {
     const char *file;
-    const char *within; /* if given, a folder that no symbolic link may lead `file` out of */
     /* In place of the disk. Returns a file's text, which must last until the next call. Or returns nil, and may write
      * the whole message to `error`. */
     sfsm_value (*read)(void *user, const char *path, sfsm_error *error);
     void *user;
-    bool lenient; /* mistakes do not fail the chart: sfsm_describe lists them, and playing the scenario fails */
+    bool lenient;       /* mistakes do not fail the chart: sfsm_describe lists them, and playing the scenario fails */
+    const char *within; /* if given, a folder that no symbolic link may lead `file` out of */
 } sfsm_scenario_desc;
 
 typedef struct sfsm_state_desc {
