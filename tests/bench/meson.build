@@ -1,7 +1,9 @@
 # The benchmarks, which `meson test --benchmark` builds and runs. Each program prints lines for table.lua.
 # BENCH_SEED picks the Lua benchmarks' charts, and -Dbench_seed those in C.
 
-if not is_variable('lua_program') or not lua_program.found() or meson.is_cross_build() or cc.get_argument_syntax() != 'gcc'
+# Only a plain release build is worth timing.
+plain = get_option('optimization') in ['2', '3'] and get_option('b_sanitize') == 'none' and not get_option('b_coverage')
+if not plain or not lua_program.found() or meson.is_cross_build() or cc.get_argument_syntax() != 'gcc'
   subdir_done()
 endif
 
