@@ -20,6 +20,9 @@ typedef struct Twin {
     uint64_t seed;
     test_dice dice;
     sfsm_machine *machine;
+    sfsm_chart *const *editions; /* two builds of one chart */
+    sfsm_value save;
+    sfsm_snapshot *snapshot;
     Sight *sights;
     size_t seen;
     int call, meddling_left;
@@ -80,6 +83,22 @@ static sfsm_status probe(Twin *twin) {
     return sfsm_can(twin->machine, &(sfsm_request_desc){.verb = SFSM_SEND, .name = "e1"});
 }
 
+static sfsm_status save_or_go_back(Twin *twin) {
+    uint32_t choice = roll(&twin->dice, 4);
+    if (choice == 0) return sfsm_take_snapshot(twin->machine, &twin->snapshot);
+    if (choice == 1) return sfsm_rewind(twin->machine, twin->snapshot);
+    if (choice == 2) return sfsm_restore(twin->machine, twin->save, NULL);
+    sfsm_release(twin->save);
+    twin->save = sfsm_nil();
+    return sfsm_save(twin->machine, NULL, &twin->save);
+}
+
+static sfsm_status reload(Twin *twin) {
+    sfsm_chart *other = twin->editions[sfsm_chart_of(twin->machine) == twin->editions[0]];
+    if (twin->way == MEMBER) return sfsm_crowd_reload(sfsm_crowd_of(twin->machine), other, NULL);
+    return sfsm_reload(twin->machine, other, NULL);
+}
+
 /* What may be done from outside and from a callback alike. */
 static sfsm_status ask_something(Twin *twin) {
     static const char *const numbers[] = {"x", "y", "z", "fuel"};
@@ -97,6 +116,7 @@ static sfsm_status ask_something(Twin *twin) {
     case 6:
     case 7:
     case 8: return sfsm_set_var(m, var, sfsm_number(roll(dice, 5)));
+    case 9: return save_or_go_back(twin);
     default: return send_somehow(twin);
     }
 }
@@ -136,12 +156,14 @@ static sfsm_status call_from_outside(Twin *twin) {
     if (choice == 0) return sfsm_act(m, dt);
     if (choice == 1) return sfsm_poll(m);
     if (choice == 2) return sfsm_draw(m);
+    if (choice == 3 && one_in(&twin->dice, 4)) return reload(twin);
     if (choice < 16) return ask_something(twin);
     return twin->way == MEMBER && choice < 28 ? sfsm_crowd_update(sfsm_crowd_of(m), dt) : sfsm_update(m, dt);
 }
 
-static size_t live(sfsm_chart *chart, uint64_t seed, Way way, Sight *sights) {
-    Twin twin = {way, seed, {.seed = seed << 40}, .sights = sights, .shyness = seed % 4 ? 40 : 4};
+static size_t live(sfsm_chart *const editions[2], uint64_t seed, Way way, Sight *sights) {
+    sfsm_chart *chart = editions[0];
+    Twin twin = {way, seed, {.seed = seed << 40}, .editions = editions, .sights = sights, .shyness = seed % 4 ? 40 : 4};
     sfsm_machine_desc desc = {.context = &twin, .seed = seed, .unstarted = true};
     sfsm_crowd *crowd = way == MEMBER ? sfsm_crowd_new(chart, NULL, NULL) : NULL;
     twin.machine = crowd ? sfsm_spawn(crowd, &desc, NULL) : sfsm_new(chart, &desc, NULL);
@@ -156,6 +178,8 @@ static size_t live(sfsm_chart *chart, uint64_t seed, Way way, Sight *sights) {
     see(&twin, "the close", sfsm_close(twin.machine));
     sfsm_free(twin.machine);
     sfsm_crowd_free(crowd);
+    sfsm_release(twin.save);
+    sfsm_snapshot_free(twin.snapshot);
     return twin.seen;
 }
 
@@ -163,12 +187,15 @@ static void compare_twins(const random_chart_desc *desc) {
     static Sight sights[MAX_SIGHTS];
     for (uint64_t seed = 1; seed <= cases_to_try(1500); seed++) {
         sfsm_error error;
-        sfsm_chart *chart = random_chart(&(test_dice){.seed = seed << 32}, desc, &error);
-        if (!chart) fail_msg("%s", error.message);
-        size_t seen = live(chart, seed, WATCHED, sights);
-        assert_int_equal(live(chart, seed, ALONE, sights), seen);
-        assert_int_equal(live(chart, seed, MEMBER, sights), seen);
-        sfsm_chart_free(chart);
+        sfsm_chart *editions[2];
+        for (int i = 0; i < 2; i++) {
+            editions[i] = random_chart(&(test_dice){.seed = seed << 32}, desc, &error);
+            if (!editions[i]) fail_msg("%s", error.message);
+        }
+        size_t seen = live(editions, seed, WATCHED, sights);
+        assert_int_equal(live(editions, seed, ALONE, sights), seen);
+        assert_int_equal(live(editions, seed, MEMBER, sights), seen);
+        for (int i = 0; i < 2; i++) sfsm_chart_free(editions[i]);
     }
 }
 
