@@ -237,7 +237,8 @@ t.test("a script's scenario is beside it, and a restricted script can reach no o
   t.contains(select(2, fsm.load_string(script:format("README.md"))), "restricted")
   t.eq(text_of(load("../outside.ks", { env = _G })), "outside")
   t.eq(text_of(load(folder .. "/outside.ks", { env = _G })), "outside")
-  shell.run(("cd %s/game && ln -s ../outside.ks out.ks && ln -s .. up && ln -s 物語.ks in.ks"):format(shell.quote(folder)))
+  shell.run(("cd %s/game && ln -s ../outside.ks out.ks && ln -s .. up && ln -s 物語.ks in.ks")
+    :format(shell.quote(folder)))
   t.eq(text_of(load("in.ks")), "inside")
   t.eq(text_of(load("out.ks", { env = _G })), "outside")
   for _, name in ipairs { "out.ks", "up/outside.ks" } do
