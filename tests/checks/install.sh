@@ -1,5 +1,5 @@
 # A release archive builds and installs, and what it installs works from C, C++, CMake, Lua and the command line.
-need binutils cmake g++ xz-utils
+need binutils cmake make g++ xz-utils
 source tests/install/common.sh
 
 copy_repository
