@@ -151,7 +151,7 @@ endforeach
 
 # The manual's code is run as its readers would run it: by the system's Lua 5.4 and C compiler, with no sanitizer.
 if get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and jansson_dep.found()
-  foreach name : ['docs/blocks', 'docs/names']
+  foreach name : ['docs/blocks', 'docs/links', 'docs/names']
     test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300, suite: 'docs',
       depends: [lua_module, stackfsm_json_lib, stackfsm_lua_lib, terminal_module],
     )
