@@ -95,8 +95,7 @@ void sfl_new_machine_table(lua_State *L, int box_at) {
     Owner *owner = box->owner;
     bool lone = box == &owner->box;
     lua_createtable(L, 1, lone ? 5 : 3);
-    /* Found in the table itself, the two commonest methods cost a sixth less. Coming first, they win any collision. */
-    if (lone) luaL_setfuncs(L, sfl_hot_methods, 0);
+    if (lone) sfl_add_hot_methods(L, box_at); /* first, so that they win any collision */
     lua_insert(L, -2);
     lua_setfield(L, -2, "context");
     lua_pushvalue(L, box_at);

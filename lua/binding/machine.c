@@ -58,26 +58,35 @@ static int machine_halt(lua_State *L) {
     return 0;
 }
 
-static SFL_NOINLINE sfsm_status send_anything(Frame *frame, sfsm_machine *machine) {
-    sfsm_request_desc event;
-    sfl_read_event(frame, frame->box_at - 1, &event);
-    sfl_enter(frame);
-    return sfsm_request(machine, &event);
-}
-
-static int machine_send(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = sfl_request_frame(L, &frame);
-    sfsm_id event =
-        SFL_LIKELY(frame.box_at == 3) ? sfl_cached_id(L, frame.box->owner->chart, SFSM_EVENT, 2) : SFSM_NONE;
-    if (event) sfl_enter(&frame);
-    sfsm_status status =
-        sfl_finish(&frame, SFL_LIKELY(event) ? sfsm_send(machine, event, NULL) : send_anything(&frame, machine));
+static SFL_INLINE int push_answer(const Frame *frame, sfsm_status status) {
+    lua_State *L = frame->L;
     if (status == SFSM_QUEUED) return 0;
     lua_pushboolean(L, status == SFSM_OK);
     if (status == SFSM_OK) return 1;
-    sfl_push_ref(L, frame.runtime, status == SFSM_UNKNOWN ? REF_UNKNOWN : REF_UNHANDLED);
+    sfl_push_ref(L, frame->runtime, status == SFSM_UNKNOWN ? REF_UNKNOWN : REF_UNHANDLED);
     return 2;
+}
+
+static SFL_NOINLINE int machine_send(lua_State *L) {
+    Frame frame;
+    sfsm_request_desc event;
+    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfl_read_event(&frame, frame.box_at - 1, &event);
+    sfl_enter(&frame);
+    return push_answer(&frame, sfl_finish(&frame, sfsm_request(machine, &event)));
+}
+
+/* A lone machine's own `send`, with its box as the upvalue. Given that machine and a bare event, it need not look for the box. */
+static int bound_send(lua_State *L) {
+    Owner *owner = lua_touserdata(L, lua_upvalueindex(1));
+    bool usual = lua_topointer(L, 1) == owner->table && owner->ready && lua_gettop(L) == 2;
+    sfsm_id event = SFL_LIKELY(usual) ? sfl_cached_id(L, owner->chart, SFSM_EVENT, 2) : SFSM_NONE;
+    if (!SFL_LIKELY(event)) return machine_send(L);
+    Frame frame;
+    lua_pushvalue(L, lua_upvalueindex(1));
+    sfl_init_frame(&frame, L, &owner->box, 3, 1);
+    sfl_enter(&frame);
+    return push_answer(&frame, sfl_finish(&frame, sfsm_send(owner->box.machine, event, NULL)));
 }
 
 static int request(lua_State *L, sfsm_verb verb) {
@@ -144,7 +153,14 @@ const luaL_Reg sfl_machine_methods[] = {
     {"pop", machine_pop},       {"reset", machine_reset},   {"wait", sfl_machine_wait},   {"call", sfl_machine_call},
     {"watch", machine_watch},   {"record", machine_record}, {"close", sfl_machine_close}, {NULL, NULL}};
 
-const luaL_Reg sfl_hot_methods[] = {{"send", machine_send}, {"update", machine_update}, {NULL, NULL}};
+void sfl_add_hot_methods(lua_State *L, int box_at) {
+    ((Owner *)lua_touserdata(L, box_at))->table = lua_topointer(L, -1);
+    lua_pushvalue(L, box_at);
+    lua_pushcclosure(L, bound_send, 1);
+    lua_setfield(L, -2, "send");
+    lua_pushcfunction(L, machine_update);
+    lua_setfield(L, -2, "update");
+}
 
 const luaL_Reg sfl_machine_metamethods[] = {
     {"__close", sfl_machine_close}, {"__tostring", machine_tostring}, {NULL, NULL}};

@@ -26,7 +26,10 @@ int sfl_chart_describe(lua_State *L);
 
 /* machine.c and queries.c */
 int sfl_machine_close(lua_State *L);
-extern const luaL_Reg sfl_machine_methods[], sfl_hot_methods[], sfl_machine_metamethods[], sfl_machine_queries[];
+/* Puts `send` and `update` in the lone machine's table on top of the stack, where Lua finds them sooner. */
+void sfl_add_hot_methods(lua_State *L, int box_at);
+
+extern const luaL_Reg sfl_machine_methods[], sfl_machine_metamethods[], sfl_machine_queries[];
 
 /* crowd.c and columns.c */
 int sfl_crowd_index(lua_State *L);

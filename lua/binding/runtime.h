@@ -89,6 +89,7 @@ struct Owner {
     Box box;
     Runtime *runtime;
     const Chart *chart;
+    const void *table; /* a lone machine's, which its home keeps alive */
     bool ready; /* alive, and `chart` is sure to be the current one */
     bool alive;
     bool collected;

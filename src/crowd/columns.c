@@ -93,33 +93,37 @@ static uint64_t *generator_of(const Columns *columns, uint32_t row) {
     return &sfi_member_at(pass->crowd, pass->block->positions[row])->generator;
 }
 
-static ALWAYS_INLINE void mark(const Plan *plan, Block *block, Mask rows, Mask blocked, uint32_t outcome) {
-    block->marked = sfi_mask_or(block->marked, rows);
-    if (UNLIKELY(plan->blocks)) block->blocked = sfi_mask_or(block->blocked, sfi_mask_and(rows, blocked));
+static ALWAYS_INLINE void note_outcome(const Plan *plan, Block *block, Mask rows, Mask blocked, uint32_t outcome) {
+    if (plan->blocks) block->blocked = sfi_mask_or(block->blocked, sfi_mask_and(rows, blocked));
     for (Mask *bit = block->outcomes; outcome; outcome >>= 1, bit++)
         if (outcome & 1) *bit = sfi_mask_or(*bit, rows);
 }
 
+static ALWAYS_INLINE Mask where_holds(const Check *check, Columns *columns, Mask rows) {
+    if (check->after) sfi_run_wide(check->after, columns, &rows);
+    if (check->when && (!check->after || sfi_mask_any(sfi_read_mask(&rows)))) sfi_run_wide(check->when, columns, &rows);
+    return sfi_read_mask(&rows);
+}
+
 static void run_checks(const Plan *plan, Columns *columns, Block *block, Mask all) {
-    Mask blocked = block->blocked = (Mask){{0}};
+    Mask blocked = block->blocked = (Mask){{0}}, left = all;
     for (uint32_t bit = 0; bit < plan->outcome_bits; bit++) block->outcomes[bit] = blocked;
     for (uint32_t i = 0; i < plan->checks.count; i++) {
         const Check *check = &plan->checks.items[i];
         if (i && check->slot != check[-1].slot) blocked = (Mask){{0}};
-        Mask tried = sfi_mask_without(all, block->marked);
-        if (check->blockable) tried = sfi_mask_without(tried, blocked);
-        Mask narrowed = tried;
-        if (check->after) sfi_run_wide(check->after, columns, &narrowed);
-        if (check->when && (!check->after || sfi_mask_any(sfi_read_mask(&narrowed))))
-            sfi_run_wide(check->when, columns, &narrowed);
-        Mask holds = sfi_read_mask(&narrowed);
-        if (check->verdicts[false] != VERDICT_PASS)
-            mark(plan, block, sfi_mask_without(tried, holds), blocked, check->outcomes[false]);
-        if (check->verdicts[true] == VERDICT_THERE)
+        Mask tried = check->blockable ? sfi_mask_without(left, blocked) : left, holds = where_holds(check, columns, tried);
+        if (UNLIKELY(check->verdicts[false] != VERDICT_PASS)) {
+            note_outcome(plan, block, sfi_mask_without(tried, holds), blocked, check->outcomes[false]);
+            left = sfi_mask_without(left, sfi_mask_without(tried, holds));
+        }
+        if (UNLIKELY(check->verdicts[true] == VERDICT_THERE)) {
             blocked = sfi_mask_or(blocked, holds);
-        else
-            mark(plan, block, holds, blocked, check->outcomes[true]);
+        } else {
+            note_outcome(plan, block, holds, blocked, check->outcomes[true]);
+            left = sfi_mask_without(left, holds);
+        }
     }
+    block->marked = sfi_mask_without(all, left);
 }
 
 /* Lists what to fetch of the block, which may be NULL. The head of the one after it must be there by then too. */
