@@ -76,7 +76,8 @@ static SFL_NOINLINE int machine_send(lua_State *L) {
     return push_answer(&frame, sfl_finish(&frame, sfsm_request(machine, &event)));
 }
 
-/* A lone machine's own `send`, with its box as the upvalue. Given that machine and a bare event, it need not look for the box. */
+/* A lone machine's own `send`, with its box as the upvalue. Given that machine and a bare event, it need not look for
+ * the box. */
 static int bound_send(lua_State *L) {
     Owner *owner = lua_touserdata(L, lua_upvalueindex(1));
     bool usual = lua_topointer(L, 1) == owner->table && owner->ready && lua_gettop(L) == 2;

@@ -90,7 +90,7 @@ struct Owner {
     Runtime *runtime;
     const Chart *chart;
     const void *table; /* a lone machine's, which its home keeps alive */
-    bool ready; /* alive, and `chart` is sure to be the current one */
+    bool ready;        /* alive, and `chart` is sure to be the current one */
     bool alive;
     bool collected;
     bool exposed;     /* C has a pointer to it */

@@ -111,7 +111,8 @@ static void run_checks(const Plan *plan, Columns *columns, Block *block, Mask al
     for (uint32_t i = 0; i < plan->checks.count; i++) {
         const Check *check = &plan->checks.items[i];
         if (i && check->slot != check[-1].slot) blocked = (Mask){{0}};
-        Mask tried = check->blockable ? sfi_mask_without(left, blocked) : left, holds = where_holds(check, columns, tried);
+        Mask tried = check->blockable ? sfi_mask_without(left, blocked) : left,
+             holds = where_holds(check, columns, tried);
         if (UNLIKELY(check->verdicts[false] != VERDICT_PASS)) {
             note_outcome(plan, block, sfi_mask_without(tried, holds), blocked, check->outcomes[false]);
             left = sfi_mask_without(left, sfi_mask_without(tried, holds));
