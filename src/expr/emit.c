@@ -162,6 +162,9 @@ static bool fuse_product(Compiler *c, Op op, Place sum, Place product, uint32_t 
     in->op = op == OP_ADD ? OP_ADD_PRODUCT : OP_SUB_PRODUCT;
     in->to = to;
     set_operand(in, &in->c, UNIFORM_C, sum);
+    Instruction *before = in > c->code.items ? in - 1 : in;
+    if (before->op == OP_MUL && before->to == sum.index && sum.where == IN_TEMPORARY && !sum.uniform)
+        before->flags |= FEEDS_SUM;
     return true;
 }
 
@@ -173,6 +176,12 @@ Operand sfi_emit_operator(Compiler *c, Mark mark, Op op, int type, Operand a, co
     if (op == OP_POWER && second.where == IN_CONSTANT && second.constant.number == 2) {
         op = OP_MUL;
         second = a.place;
+    }
+    /* Columns have fewer loops to offer if a product's uniform operand is always its second. */
+    if (op == OP_MUL && a.place.uniform) {
+        Place first = second;
+        second = a.place;
+        a.place = first;
     }
     Operand result = sfi_fresh(c, type, a.at);
     result.place.uniform = a.place.uniform && second.uniform;

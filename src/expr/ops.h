@@ -10,14 +10,17 @@
 #define LANE_MAX(a, b) lane_pick(lane_less(a, b), b, a)
 #define LANE_TRUE(a) lane_differs(a, lane_all(0))
 
+#define LANE_PRODUCT(a, b) lane_rounded(lane_mul(a, b))
+#define PRODUCT_SUM_OPS(X)                                                                                             \
+    X(ADD_PRODUCT, lane_add(c, LANE_PRODUCT(a, b))) X(SUB_PRODUCT, lane_sub(c, LANE_PRODUCT(a, b)))
+
 #define BASIC_OPS(X)                                                                                                   \
     X(MOVE, a)                                                                                                         \
     X(ADD, lane_add(a, b))                                                                                             \
     X(SUB, lane_sub(a, b))                                                                                             \
     X(MUL, lane_mul(a, b))                                                                                             \
     X(DIV, lane_div(a, b))                                                                                             \
-    X(ADD_PRODUCT, lane_add(c, lane_rounded(lane_mul(a, b))))                                                          \
-    X(SUB_PRODUCT, lane_sub(c, lane_rounded(lane_mul(a, b))))                                                          \
+    PRODUCT_SUM_OPS(X)                                                                                                 \
     X(NEGATE, lane_negate(a))                                                                                          \
     X(ABS, lane_abs(a))                                                                                                \
     X(MIN, LANE_MIN(a, b))                                                                                             \

@@ -14,15 +14,17 @@ enum { CHUNK = 4 * LANES };
 #endif
 
 /* An operand is a column or, if it is uniform, one vector. Each loop is compiled for each mix of the two. */
-#define OPEN_OPERAND(x, flag)                                                                                          \
-    const bool x##_is_uniform = uniforms & (flag);                                                                     \
-    const double *x##_column = x##_is_uniform ? NULL : sfi_column(columns, in->x);                                     \
-    const Lanes x##_lanes = lane_all(x##_is_uniform ? sfi_uniform(columns, in, in->x) : 0);
-#define OPEN_OPERANDS                                                                                                  \
-    OPEN_OPERAND(a, UNIFORM_A)                                                                                         \
-    OPEN_OPERAND(b, UNIFORM_B) OPEN_OPERAND(c, UNIFORM_C) const Cell *ahead = *columns->ahead;                         \
+#define OPEN_NAMED(x, field, uniform)                                                                                  \
+    const bool x##_is_uniform = uniform;                                                                               \
+    const double *x##_column = x##_is_uniform ? NULL : sfi_column(columns, in->field);                                 \
+    const Lanes x##_lanes = lane_all(x##_is_uniform ? sfi_uniform(columns, in, in->field) : 0);
+#define OPEN_ROWS                                                                                                      \
+    const Cell *ahead = *columns->ahead;                                                                               \
     columns->ahead += ahead != NULL;                                                                                   \
     const size_t rows = columns->rows
+#define OPEN_OPERANDS                                                                                                  \
+    OPEN_NAMED(a, a, uniforms &UNIFORM_A)                                                                              \
+    OPEN_NAMED(b, b, uniforms &UNIFORM_B) OPEN_NAMED(c, c, uniforms &UNIFORM_C) OPEN_ROWS
 #define FETCH_AHEAD                                                                                                    \
     for (size_t line = 0; ahead && line < CHUNK; line += LINE_CELLS) PREFETCH(ahead + row + line);
 #define OPERAND(x) x = x##_is_uniform ? x##_lanes : lane_load(x##_column + at)
@@ -48,7 +50,7 @@ enum { CHUNK = 4 * LANES };
     OPEN_OPERANDS;                                                                                                     \
     for (size_t row = 0, word = 0; row < rows; word++) {                                                               \
         uint64_t bits = 0;                                                                                             \
-        for (size_t shift = 0; shift < 64 && row < rows; shift += CHUNK, row += CHUNK) {                               \
+        for (size_t shift = 0; shift < 64; shift += CHUNK, row += CHUNK) {                                             \
             FETCH_AHEAD Truths first, second, third, fourth;                                                           \
             WITH_OPERANDS(0, first = formula)                                                                          \
             WITH_OPERANDS(1, second = formula)                                                                         \
@@ -83,9 +85,31 @@ ARITHMETIC_OPS(DEFINE_STORE)
 TEST_OPS(DEFINE_TEST)
 DEFINE_STORE(PUT, lane_pick(lane_from_bits(mask->words[row / 64] >> at % 64), a, lane_load(to + at)))
 
+/* Two products and their sum in one loop, as in a distance or a blend. `in` is the first product. */
+#define PRODUCTS_CELL(i, formula)                                                                                      \
+    {                                                                                                                  \
+        const size_t at = row + (size_t)(i)*LANES;                                                                     \
+        const Lanes OPERAND(a), OPERAND(b), OPERAND(d), OPERAND(e), c = LANE_PRODUCT(d, e);                            \
+        lane_store(to + at, formula);                                                                                  \
+    }
+#define PRODUCTS_LOOP(formula)                                                                                         \
+    OPEN_NAMED(d, a, false) OPEN_NAMED(e, b, uniforms & 1) in++;                                                       \
+    OPEN_NAMED(a, a, false) OPEN_NAMED(b, b, uniforms & 2) OPEN_ROWS;                                                  \
+    double *to = sfi_column(columns, in->to);                                                                          \
+    (void)mask;                                                                                                        \
+    for (size_t row = 0; row < rows; row += CHUNK) {                                                                   \
+        FETCH_AHEAD PRODUCTS_CELL(0, formula) PRODUCTS_CELL(1, formula) PRODUCTS_CELL(2, formula)                      \
+            PRODUCTS_CELL(3, formula)                                                                                  \
+    }
+#define DEFINE_PRODUCTS(name, formula) DEFINE_LOOPS(products_##name, PRODUCTS_LOOP, formula)
+PRODUCT_SUM_OPS(DEFINE_PRODUCTS)
+
+#define LIST_PRODUCTS(name, formula)                                                                                   \
+    {products_##name##_0, products_##name##_1, products_##name##_2, products_##name##_3},
 #define LIST_STORE(name, formula)                                                                                      \
     [OP_##name] = MIXES(store_##name, OP_##name == OP_ADD_PRODUCT || OP_##name == OP_SUB_PRODUCT),
 #define LIST_NARROW(name, formula) [OP_##name - OP_LESS] = MIXES(narrow_##name, false),
 
 static const Loops loops = {.store = {ARITHMETIC_OPS(LIST_STORE) TEST_OPS(LIST_STORE) LIST_STORE(PUT, 0)},
-                            .narrow = {TEST_OPS(LIST_NARROW)}};
+                            .narrow = {TEST_OPS(LIST_NARROW)},
+                            .products = {PRODUCT_SUM_OPS(LIST_PRODUCTS)}};

@@ -57,6 +57,10 @@ void sfi_run_wide(const Program *program, Columns *columns, Mask *mask) {
             if (!(in->flags & ENDS)) continue;
             narrow(in, columns, mask);
             return;
+        } else if (in->flags & FEEDS_SUM) {
+            int mix = (in->flags & UNIFORM_B ? 1 : 0) | (in[1].flags & UNIFORM_B ? 2 : 0);
+            columns->loops->products[in[1].op - OP_ADD_PRODUCT][mix](in, columns, mask);
+            if ((++in)->flags & ENDS) return;
         } else if (LIKELY(loop)) {
             loop(in, columns, mask);
             if (in->flags & ENDS) return;

@@ -88,6 +88,7 @@ enum { UNIFORM_OPERANDS = UNIFORM_A | UNIFORM_B | UNIFORM_C };
 typedef struct Loops {
     Loop store[OP_PUT + 1][UNIFORM_OPERANDS + 1];           /* NULL for those with no vector form */
     Loop narrow[OP_OR - OP_LESS + 1][UNIFORM_OPERANDS + 1]; /* tests, which leave in the mask the rows that pass */
+    Loop products[2][4]; /* for FEEDS_SUM: by the sum's operator, and a bit for each product whose `b` is uniform */
 } Loops;
 
 typedef struct Kernel {
