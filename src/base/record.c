@@ -189,6 +189,7 @@ sfsm_status sfsm_record_append(sfsm_record *record, sfsm_value value) {
 size_t sfsm_record_length(const sfsm_record *record) { return record ? record->list.count : 0; }
 
 bool sfsm_record_next(const sfsm_record *record, size_t *cursor, sfsm_value *key, sfsm_value *value) {
+    if (!record) return false;
     if (*cursor < record->list.count) {
         *value = record->list.items[(*cursor)++];
         *key = sfsm_number((double)*cursor);

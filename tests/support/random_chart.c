@@ -63,12 +63,15 @@ static void expand(Maker *maker, const char *pattern, int depth);
 
 static void put_number(Maker *maker, int depth) {
     static const char *const atoms[] = {"x", "y", "z", "x", "y", "dt", "time", "limit", "0", "1", "2", "0.1", "2.5"};
-    static const char *const patterns[] = {
-        "(N + N)",    "(N - N)",   "(N * N)",        "(N + N * N)",    "(N - N * N)",
-        "(N / N)",    "(N // N)",  "(N % N)",        "(N ^ 2)",        "(N ^ N)",
-        "(- N)",      "abs(N)",    "floor(N)",       "ceil(N)",        "sqrt(N)",
-        "min(N, N)",  "max(N, N)", "clamp(N, N, N)", "sin(N)",         "cos(N)",
-        "atan(N, N)", "random()",  "random(-2, 3)",  "(B and N or N)", "(B and N or B and N or N)"};
+    static const char *const patterns[] = {"(N + N)",         "(N - N)",        "(N * N)",
+                                           "(N + N * N)",     "(N - N * N)",    "(N * N + N * N)",
+                                           "(N * N - N * N)", "(N / N)",        "(N // N)",
+                                           "(N % N)",         "(N ^ 2)",        "(N ^ N)",
+                                           "(- N)",           "abs(N)",         "floor(N)",
+                                           "ceil(N)",         "sqrt(N)",        "min(N, N)",
+                                           "max(N, N)",       "clamp(N, N, N)", "sin(N)",
+                                           "cos(N)",          "atan(N, N)",     "random()",
+                                           "random(-2, 3)",   "(B and N or N)", "(B and N or B and N or N)"};
     expand(maker, depth <= 0 || one_in(maker->dice, 4) ? PICK(maker->dice, atoms) : PICK(maker->dice, patterns), depth);
 }
 
