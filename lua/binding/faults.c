@@ -20,7 +20,8 @@ static const char *message_of(const Owner *owner, sfsm_status status) {
     return owner->crowd ? sfsm_crowd_message(owner->crowd) : sfsm_message(owner->box.machine);
 }
 
-void sfl_push_failure(Frame *frame, sfsm_status status) {
+/* Pushes the error for a failed status of the frame's machine or crowd. The frame must have been left. */
+static void push_failure(Frame *frame, sfsm_status status) {
     lua_State *L = frame->L;
     Owner *owner = frame->box->owner;
     bool refused = status == SFSM_INVALID || status == SFSM_CLOSED || status == SFSM_BUSY;
@@ -39,7 +40,7 @@ void sfl_push_failure(Frame *frame, sfsm_status status) {
 }
 
 void sfl_raise(Frame *frame, sfsm_status status) {
-    sfl_push_failure(frame, status);
+    push_failure(frame, status);
     if (status == SFSM_FAILED && frame->box->owner->late_spawns) sfl_free_closed_members(frame);
     sfl_throw(frame->L);
 }

@@ -7,8 +7,6 @@
 /* Pops an error, and fails the machine's running callback with it. It cannot raise. */
 void sfl_fail(Frame *frame, sfsm_machine *machine);
 
-/* Pushes the error for a failed status of the frame's machine or crowd. The frame must have been left. */
-void sfl_push_failure(Frame *frame, sfsm_status status);
 SFL_NORETURN void sfl_raise(Frame *frame, sfsm_status status);
 
 /* Leaves the frame, and raises if the status is a failure. */

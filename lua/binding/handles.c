@@ -208,7 +208,7 @@ void sfl_push_c_context(lua_State *L, const sfsm_machine *machine) {
         lua_newtable(L);
 }
 
-Owner *sfl_push_lone_owner(lua_State *L, Runtime *runtime, sfsm_machine *machine) {
+static Owner *push_lone_owner(lua_State *L, Runtime *runtime, sfsm_machine *machine) {
     Owner *owner = push_attached(L, runtime, sfsm_attachment_of(machine));
     if (owner) return owner;
     owner = push_borrower(L, runtime, sfsm_chart_of(machine), TAG_MACHINE);
@@ -231,7 +231,7 @@ Owner *sfl_push_crowd_owner(lua_State *L, Runtime *runtime, sfsm_crowd *crowd) {
 
 Owner *sfl_push_owner(lua_State *L, Runtime *runtime, sfsm_machine *machine) {
     sfsm_crowd *crowd = sfsm_crowd_of(machine);
-    return crowd ? sfl_push_crowd_owner(L, runtime, crowd) : sfl_push_lone_owner(L, runtime, machine);
+    return crowd ? sfl_push_crowd_owner(L, runtime, crowd) : push_lone_owner(L, runtime, machine);
 }
 
 /* An object that another finaliser revived may be in the middle of a call. The core then waits with the freeing, and

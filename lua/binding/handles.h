@@ -47,10 +47,9 @@ void sfl_new_machine_table(lua_State *L, int box_at);
 void sfl_expose(lua_State *L, int box_at);
 /* The owner of a machine in this runtime, or NULL. */
 Owner *sfl_owner_of(const Runtime *runtime, sfsm_machine *machine);
-/* These push the box of a lone machine or of a crowd, and make one if it is C's. */
-Owner *sfl_push_lone_owner(lua_State *L, Runtime *runtime, sfsm_machine *machine);
+/* Pushes the box of a crowd, and makes one if it is C's. */
 Owner *sfl_push_crowd_owner(lua_State *L, Runtime *runtime, sfsm_crowd *crowd);
-/* Whichever of them a machine needs. */
+/* Likewise for a lone machine's own, or a member's crowd's. */
 Owner *sfl_push_owner(lua_State *L, Runtime *runtime, sfsm_machine *machine);
 /* Pushes the context that Lua sees in a machine that C made. */
 void sfl_push_c_context(lua_State *L, const sfsm_machine *machine);

@@ -1,7 +1,8 @@
 /* Making and freeing a crowd, and spawning. */
 #include "crowd.h"
 
-bool sfi_crowd_init(sfsm_crowd *crowd, sfsm_chart *chart, const sfsm_allocator *allocator) {
+/* The crowd must be zeroed; if this fails, it must still be torn down. */
+static bool crowd_init(sfsm_crowd *crowd, sfsm_chart *chart, const sfsm_allocator *allocator) {
     Runner *r = &crowd->runner;
     if (!sfi_runner_init(r, chart, allocator)) return false;
     r->flags = RUNNER_IN_CROWD;
@@ -31,7 +32,7 @@ sfsm_crowd *sfsm_crowd_new(sfsm_chart *chart, const sfsm_crowd_desc *desc, sfsm_
     if (!kernel) return NULL;
     sfsm_allocator allocator = sfi_allocator_or(desc ? &desc->allocator : NULL, &chart->arena.allocator);
     sfsm_crowd *crowd = sfi_alloc_zeroed(&allocator, sizeof *crowd);
-    if (!crowd || !sfi_crowd_init(crowd, chart, &allocator)) {
+    if (!crowd || !crowd_init(crowd, chart, &allocator)) {
         if (crowd) sfi_crowd_destroy(crowd);
         sfi_no_memory(error);
         return NULL;

@@ -215,8 +215,6 @@ static ALWAYS_INLINE void sfi_remove_row(sfsm_crowd *crowd, Block *block, uint32
 sfsm_machine *sfi_add_member(sfsm_crowd *crowd, sfsm_error *error);
 /* Releases the member's row and text, and leaves a hole. Its side record must be gone. */
 void sfi_remove_member(sfsm_crowd *crowd, sfsm_machine *member, uint32_t position);
-/* Closes it with no callback. */
-void sfi_discard_member(sfsm_crowd *crowd, sfsm_machine *member);
 void sfi_free_member(sfsm_crowd *crowd, sfsm_machine *member);
 /* Takes out the holes. Positions must stay as they are during a call. */
 void sfi_pack_positions(sfsm_crowd *crowd);
@@ -249,8 +247,6 @@ void sfi_drop_plan(sfsm_crowd *crowd, Plan *plan);
 
 /* ---- crowd.c ---- */
 
-/* Everything that depends on the chart. The crowd must be zeroed; if this fails, it must still be torn down. */
-bool sfi_crowd_init(sfsm_crowd *crowd, sfsm_chart *chart, const sfsm_allocator *allocator);
 void sfi_crowd_destroy(sfsm_crowd *crowd);
 
 #endif

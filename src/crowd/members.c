@@ -113,7 +113,8 @@ void sfi_remove_member(sfsm_crowd *crowd, sfsm_machine *member, uint32_t positio
     member->position = NO_POSITION;
 }
 
-void sfi_discard_member(sfsm_crowd *crowd, sfsm_machine *member) {
+/* Closes it with no callback. */
+static void discard_member(sfsm_crowd *crowd, sfsm_machine *member) {
     if (sfsm_closed(member)) return;
     Side *side = sfi_detach_side(member);
     if (side) {
@@ -124,7 +125,7 @@ void sfi_discard_member(sfsm_crowd *crowd, sfsm_machine *member) {
 }
 
 void sfi_free_member(sfsm_crowd *crowd, sfsm_machine *member) {
-    sfi_discard_member(crowd, member);
+    discard_member(crowd, member);
     const sfsm_attachment *attachment = &crowd->runner.attachment;
     if (attachment->freed) attachment->freed(attachment->user, member);
     recycle(crowd, member);

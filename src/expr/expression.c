@@ -29,7 +29,8 @@ bool sfi_token_is(const Compiler *c, Token token, const char *word) {
     return strlen(word) == token.length && memcmp(c->lexer.source + token.at, word, token.length) == 0;
 }
 
-void sfi_descend(Compiler *c) {
+/* Counts one level of nesting, which the caller uncounts. */
+static void descend(Compiler *c) {
     if (++c->nesting > SFSM_MAX_NESTING) sfi_past_limit(c, c->lexer.token.at, "levels of nesting", SFSM_MAX_NESTING);
 }
 
@@ -349,7 +350,7 @@ static Operand parse_unary(Compiler *c) {
 }
 
 static Operand parse_above(Compiler *c, int priority) {
-    sfi_descend(c);
+    descend(c);
     Mark mark = c->top;
     Operand left = parse_unary(c);
     for (const Operator *next; (next = operator_of(c->lexer.token.kind)) != NULL && next->left > priority;) {

@@ -21,7 +21,5 @@ bool sfi_accept(Compiler *c, int kind);
 void sfi_expect(Compiler *c, int kind, const char *spelling);
 void sfi_unexpected(Compiler *c, const char *wanted);
 bool sfi_token_is(const Compiler *c, Token token, const char *word);
-/* Counts one level of nesting, which the caller uncounts. */
-void sfi_descend(Compiler *c);
 
 #endif

@@ -88,7 +88,7 @@ static ALWAYS_INLINE sfsm_status hop_barely(Runner *r, Heard heard) {
     if (heard.action) {
         r->flags = RUNNER_BUSY;
         sfi_exit_state(r, trigger->slot, trigger->source, KNOWN_BARE);
-        heard.action(sfi_lone_call_for(r, trigger->source, trigger->action.user, &sfi_nil));
+        heard.action(sfi_uncounted_call_for(r, trigger->source, trigger->action.user, &sfi_nil));
         if (UNLIKELY(!r->calm)) return finish_stirred_hop(r, trigger);
         r->flags = 0;
     }

@@ -38,8 +38,8 @@ static inline void sfi_notice(Runner *r, const char *kind, sfsm_id state, const 
     if (UNLIKELY(r->side->watcher)) sfi_tell_watcher(r, kind, state, r->states[state].name, value);
 }
 
-/* For a machine that no crowd could be recording. */
-static inline const sfsm_call *sfi_lone_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
+/* Where no crowd is recording, or its recording is spoiled already. */
+static inline const sfsm_call *sfi_uncounted_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
     r->env.call.state = state;
     r->env.call.user = user;
     r->env.call.data = data;
@@ -48,7 +48,7 @@ static inline const sfsm_call *sfi_lone_call_for(Runner *r, sfsm_id state, void 
 
 static inline const sfsm_call *sfi_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
     r->callbacks++;
-    return sfi_lone_call_for(r, state, user, data);
+    return sfi_uncounted_call_for(r, state, user, data);
 }
 
 static inline void sfi_invoke(Runner *r, Action action, sfsm_id state, const sfsm_value *data) {

@@ -125,7 +125,7 @@ static ALWAYS_INLINE sfsm_status update_calmly(Runner *r, double dt) {
         uint32_t slot = (*state)->slot;
         Action update = (*state)->on[UPDATE];
         if (!update.fn) continue;
-        update.fn(sfi_lone_call_for(r, r->active[slot], update.user, &r->held[slot].data));
+        update.fn(sfi_uncounted_call_for(r, r->active[slot], update.user, &r->held[slot].data));
         if (UNLIKELY(!r->calm)) return go_on_with_updates(r, slot);
     }
     for (const State **state = first; state < end; state++) {

@@ -10,7 +10,8 @@ static size_t workspace_size(const sfsm_chart *chart) {
            chart->slot_count * (sizeof(const State *) + sizeof(Firing) + sizeof(const Firing *));
 }
 
-void sfi_reset_variables(const sfsm_chart *chart, Cell *cells, bool shared) {
+/* Releases the text of the variables, shared or not, and gives them their defaults. */
+static void reset_variables(const sfsm_chart *chart, Cell *cells, bool shared) {
     for (uint32_t i = 0; i < chart->variables.count; i++) {
         const Variable *variable = &chart->variables.items[i];
         Cell *cell = &cells[variable->cell];
@@ -53,8 +54,8 @@ bool sfi_runner_init(Runner *r, sfsm_chart *chart, const sfsm_allocator *allocat
     r->active = r->config + 1;
     r->latches = r->active + chart->slot_count;
     r->next = r->config + chart->config_words;
-    sfi_reset_variables(chart, cells, true);
-    sfi_reset_variables(chart, cells, false);
+    reset_variables(chart, cells, true);
+    reset_variables(chart, cells, false);
     Side *side = sfi_side_new(chart, allocator);
     if (side) sfi_use_side(r, side);
     return side != NULL;
@@ -63,8 +64,8 @@ bool sfi_runner_init(Runner *r, sfsm_chart *chart, const sfsm_allocator *allocat
 void sfi_runner_free(Runner *r) {
     const sfsm_chart *chart = r->chart;
     if (r->env.cells && chart->has_text) {
-        sfi_reset_variables(chart, r->env.cells, true);
-        sfi_reset_variables(chart, r->env.cells, false);
+        reset_variables(chart, r->env.cells, true);
+        reset_variables(chart, r->env.cells, false);
     }
     sfi_side_free(r->side, chart, &r->allocator);
     sfi_side_free(r->spare_side, chart, &r->allocator);

@@ -148,8 +148,6 @@ static inline void sfi_stir(Runner *r) { r->calm = STIRRED; }
 bool sfi_runner_init(Runner *runner, sfsm_chart *chart, const sfsm_allocator *allocator);
 /* Releases the text in its cells too. It suits a runner whose init failed. */
 void sfi_runner_free(Runner *runner);
-/* Releases the text of the variables, shared or not, and gives them their defaults. */
-void sfi_reset_variables(const sfsm_chart *chart, Cell *cells, bool shared);
 
 static inline void sfi_use_side(Runner *r, Side *side) {
     r->side = side;

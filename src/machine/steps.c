@@ -2,7 +2,7 @@
 #include "engine.h"
 
 static ALWAYS_INLINE void call_step(Runner *r, Action run, sfsm_id id, sfsm_value *data) {
-    run.fn(sfi_lone_call_for(r, id, run.user, data));
+    run.fn(sfi_uncounted_call_for(r, id, run.user, data));
     if (UNLIKELY(data->type >= SFSM_TEXT)) sfsm_release(*data);
 }
 

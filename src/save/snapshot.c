@@ -38,7 +38,8 @@ bool sfi_reuse_snapshot(sfsm_snapshot **snapshot, const Runner *home) {
     return false;
 }
 
-sfsm_status sfi_end_snapshot(Runner *home, sfsm_status status, sfsm_snapshot **snapshot, bool is_new) {
+/* The answer to taking a snapshot. One that was new is freed if that failed. */
+static sfsm_status end_snapshot(Runner *home, sfsm_status status, sfsm_snapshot **snapshot, bool is_new) {
     if (status == SFSM_OK) return status;
     if (is_new) {
         sfsm_snapshot_free(*snapshot);
@@ -47,7 +48,8 @@ sfsm_status sfi_end_snapshot(Runner *home, sfsm_status status, sfsm_snapshot **s
     return sfi_refuse_call(home, status, "cannot take a snapshot: %s", sfi_keep_failure(status));
 }
 
-sfsm_status sfi_check_snapshot(Runner *home, const sfsm_snapshot *snapshot, Contents contents) {
+/* Refuses a snapshot that does not hold this, or is of another chart. */
+static sfsm_status check_snapshot(Runner *home, const sfsm_snapshot *snapshot, Contents contents) {
     const char *fault = !snapshot || !snapshot->contents              ? "is empty"
                         : snapshot->image.runner.chart != home->chart ? "is of another chart, or from before a reload"
                         : snapshot->contents == contents              ? NULL
@@ -69,7 +71,7 @@ static sfsm_status take_snapshot(Runner *r, void *user) {
     bool is_new = !*snapshot;
     status = sfi_reuse_snapshot(snapshot, r) ? sfi_capture(&(*snapshot)->image, r, true) : SFSM_NO_MEMORY;
     if (status == SFSM_OK) (*snapshot)->contents = HOLDS_MACHINE;
-    return sfi_end_snapshot(r, status, snapshot, is_new);
+    return end_snapshot(r, status, snapshot, is_new);
 }
 
 sfsm_status sfsm_take_snapshot(sfsm_machine *machine, sfsm_snapshot **snapshot) {
@@ -97,7 +99,7 @@ static sfsm_status rewind_now(Runner *r, void *user) {
 sfsm_status sfsm_rewind(sfsm_machine *machine, const sfsm_snapshot *snapshot) {
     if (!machine) return SFSM_INVALID;
     Runner *home = sfi_home_of(machine);
-    sfsm_status status = sfi_check_snapshot(home, snapshot, HOLDS_MACHINE);
+    sfsm_status status = check_snapshot(home, snapshot, HOLDS_MACHINE);
     if (status != SFSM_OK) return status;
     const Image *image = &snapshot->image;
     if (!(home->flags & RUNNER_BUSY)) return sfi_with_machine(machine, rewind_now, (void *)&image);
@@ -121,12 +123,12 @@ sfsm_status sfsm_crowd_take_snapshot(sfsm_crowd *crowd, sfsm_snapshot **snapshot
     }
     for (uint32_t position = 0; needs_checking && position < crowd->members && status == SFSM_OK; position++)
         status = refuse_uncopyable(r, sfi_view(sfi_member_at(crowd, position)));
-    if (status == SFSM_OK) status = sfi_end_snapshot(r, sfi_capture_crowd(crowd, snapshot, true), snapshot, is_new);
+    if (status == SFSM_OK) status = end_snapshot(r, sfi_capture_crowd(crowd, snapshot, true), snapshot, is_new);
     return sfi_finish_crowd_call(crowd, status);
 }
 
 sfsm_status sfsm_crowd_rewind(sfsm_crowd *crowd, const sfsm_snapshot *snapshot) {
-    sfsm_status status = crowd ? sfi_check_snapshot(&crowd->runner, snapshot, HOLDS_CROWD) : SFSM_INVALID;
+    sfsm_status status = crowd ? check_snapshot(&crowd->runner, snapshot, HOLDS_CROWD) : SFSM_INVALID;
     if (status == SFSM_OK) status = sfi_begin_crowd_call(crowd, "restore");
     if (status != SFSM_OK) return status;
     status = sfi_rewind_crowd(crowd, snapshot);

@@ -33,10 +33,6 @@ struct sfsm_snapshot {
 
 /* Makes `*snapshot` an empty one that suits the runner. False if memory ran out. */
 bool sfi_reuse_snapshot(sfsm_snapshot **snapshot, const Runner *home);
-/* Refuses a snapshot that does not hold this, or is of another chart. */
-sfsm_status sfi_check_snapshot(Runner *home, const sfsm_snapshot *snapshot, Contents contents);
-/* The answer to taking a snapshot. One that was new is freed if that failed. */
-sfsm_status sfi_end_snapshot(Runner *home, sfsm_status status, sfsm_snapshot **snapshot, bool is_new);
 
 /* ---- crowd_snapshot.c and crowd_rewind.c ---- */
 
