@@ -81,9 +81,8 @@ static SFL_INLINE void push_tools(Frame *frame) {
 static SFL_INLINE void push_function(Frame *frame, const Callback *callback) {
     if (SFL_LIKELY(callback->store == frame->code)) {
         lua_rawgeti(frame->L, frame->tools_at + TOOL_CODE, callback->slot);
-    } else if (sfl_push_store(frame, callback->store)) {
-        lua_rawgeti(frame->L, -1, callback->slot);
-        lua_replace(frame->L, -2);
+    } else {
+        sfl_push_callback(frame, callback);
     }
 }
 

@@ -50,6 +50,7 @@ int sfl_chart_describe(lua_State *L) {
     lua_settop(L, 1);
     sfl_push_code(L, 1);
     lua_newtable(L);
+    sfl_check_chart(L, 1); /* finalisers may have run */
     for (const Callback *callback = chart->code ? chart->code->callbacks : NULL; callback; callback = callback->next) {
         lua_pushnumber(L, (double)(uintptr_t)callback);
         lua_pushinteger(L, callback->slot);

@@ -195,6 +195,8 @@ static int add_traceback(lua_State *L) {
     return 1;
 }
 
+static int call_lost(lua_State *L) { sfl_error(L, "the chart has been collected"); }
+
 /* The own box is the first of the binding's objects, so it is finalised last. */
 static int close_runtime(lua_State *L) {
     Owner *own = lua_touserdata(L, 1);
@@ -244,6 +246,8 @@ static Runtime *new_runtime(lua_State *L) {
     sfl_set_ref(L, runtime, REF_JOB);
     lua_pushcfunction(L, add_traceback);
     sfl_set_ref(L, runtime, REF_TRACEBACK);
+    lua_pushcfunction(L, call_lost);
+    sfl_set_ref(L, runtime, REF_LOST);
     lua_pushliteral(L, "context");
     sfl_set_ref(L, runtime, REF_CONTEXT);
     lua_pushliteral(L, "unknown");

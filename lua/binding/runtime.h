@@ -20,6 +20,7 @@ typedef enum Ref {
     REF_SERVICE,
     REF_JOB,
     REF_TRACEBACK,
+    REF_LOST,      /* stands in for the functions of a chart that a finaliser brought back too late */
     REF_CONTEXT,   /* the string "context" */
     REF_UNKNOWN,   /* "unknown" */
     REF_UNHANDLED, /* "unhandled" */

@@ -57,7 +57,7 @@ sfsm_status sfl_migrate(void *user, sfsm_value *save, sfsm_error *error) {
     Visit visit;
     if (!sfl_visit(&visit, code->host.runtime, NULL))
         return refuse(error, SFSM_INVALID, "migrate", "the chart's Lua state cannot be reached");
-    if (sfl_push_store(visit.frame, code)) lua_rawgeti(visit.frame->L, -1, code->migrate->slot);
+    sfl_push_callback(visit.frame, code->migrate);
     sfsm_value migrated;
     sfsm_status status = transform(visit.frame, "migrate", true, *save, &migrated, error);
     if (status == SFSM_OK) {
@@ -180,7 +180,8 @@ int sfl_chart_restore(lua_State *L) {
 static void account_for_snapshot(const Frame *frame) {
     const Owner *owner = frame->box->owner;
     size_t machines = frame->box->machine ? 1 : sfsm_crowd_count(owner->crowd, SFSM_NONE);
-    size_t bytes = machines * (sfsm_count(owner->chart->chart, SFSM_VAR) + 8) * sizeof(double);
+    const sfsm_chart *chart = owner->crowd ? sfsm_crowd_chart(owner->crowd) : sfsm_chart_of(frame->box->machine);
+    size_t bytes = machines * (sfsm_count(chart, SFSM_VAR) + 8) * sizeof(double);
     sfl_charge(frame->L, frame->runtime, bytes);
     sfl_hasten_collector(frame->L, bytes);
 }

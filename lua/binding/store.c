@@ -65,6 +65,14 @@ bool sfl_push_store(Frame *frame, const Store *store) {
     return true;
 }
 
+void sfl_push_callback(Frame *frame, const Callback *callback) {
+    if (sfl_push_store(frame, callback->store))
+        lua_rawgeti(frame->L, -1, callback->slot);
+    else
+        sfl_push_ref(frame->L, frame->runtime, REF_LOST);
+    lua_replace(frame->L, -2);
+}
+
 sfsm_value sfl_lend_handle(Frame *frame, int at, uint32_t item) {
     sfl_init_host(&frame->lender, frame->runtime, HOST_STACK);
     sfsm_value value = handle(&frame->lender, item ? item : (uint32_t)at);

@@ -37,6 +37,8 @@ void sfl_drop_store(Store *store);
 void sfl_abandon_store(Owner *owner);
 /* Pushes a store's table, or nil, and returns whether it is there. */
 bool sfl_push_store(Frame *frame, const Store *store);
+/* Pushes the function; if its chart has been collected, one that says so. */
+void sfl_push_callback(Frame *frame, const Callback *callback);
 /* Pops a value into a chart's store, whose table is at `table_at`, and returns it borrowed. It may raise. */
 sfsm_value sfl_add_constant(lua_State *L, Runtime *runtime, Store *store, int table_at);
 

@@ -138,7 +138,9 @@ static void write_queue(const Source *source, sfsm_record *to) {
     sfsm_record *list = sfi_put_record(packer, to, "queue"), *sequence = NULL;
     for (uint32_t i = 0, count = queue->requests.count - queue->head; i < count; i++) {
         const Request request = queue->requests.items[queue->head + i];
-        if (request.verb > VERB_CLOSE || !*sfi_request_kinds[request.verb]) continue;
+        /* An `encode` may have asked for a close, which only a reload keeps. */
+        int last = packer->as_they_are ? VERB_CLOSE : SFSM_SEND;
+        if (request.verb > last || !*sfi_request_kinds[request.verb]) continue;
         sfsm_record *item = sequence ? NULL : sfi_put_record(packer, list, NULL);
         if (item) sfi_put(packer, item, "kind", sfsm_text(sfi_request_kinds[request.verb]));
         if (item && request.verb == SFSM_PUSH) sequence = sfi_put_record(packer, item, "sequence");

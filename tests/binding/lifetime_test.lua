@@ -248,4 +248,23 @@ t.test("a text is read whole, though a finaliser replaces it", function()
   end
 end)
 
+t.test("a save whose encode closes the machine can still be restored", function()
+  local chart = fsm.chart "c" { state "a" {}, state "b" {} }
+  local m = chart:new()
+  m:push("b", { print })
+  local save = m:save { encode = function() return m:close() or "print" end }
+  t.eq(chart:restore(save, { decode = function() return print end }):stack(), { "a", "b" })
+end)
+
+t.test("a machine that was made from a revived chart, just before that was finalised, does not crash", function()
+  local m
+  local function make()
+    local chart = busy_chart()
+    t.on_collection(function() m = chart:new() end)
+  end
+  make()
+  collect()
+  t.ok(m:snapshot())
+end)
+
 t.done()

@@ -12,6 +12,7 @@ local SLOTS, MAX_DEPTH = 4, 4
 local REFUSALS = {
   "closed", "collected", "on purpose", "callback of the same", "a condition cannot", "routine", "budget", "reloaded",
   "not been started", "while a callback", "inside a step", "snapshot", "member of a crowd", "plain", "the save is of a",
+  "ask for that afterwards",
 }
 
 function World:pick(list) return list[self.random(#list)] end
@@ -100,6 +101,8 @@ add(on("crowds", function(w, crowd) w.loops[w.random(SLOTS)] = crowd:each(w:pick
 add(on("crowds", function(_, crowd) crowd:set("text", crowd:get("text", crowd:states())) end))
 add(on("loops", function(w, loop) w.machines[w.random(SLOTS)] = loop() end))
 add(on("vars", function(_, vars) vars.n, vars.text = 1, vars.text:sub(2) end))
+add(on("vars", function(_, vars) return _VERSION ~= "Lua 5.1" and pairs(vars)(vars) end))
+add(on("charts", function(_, chart) chart:describe() end))
 add(on("machines", function(w, m) w:put("vars", m.vars) end), on("machines", function(_, m) m:draw() end))
 add(on("machines", function(w, m) m:push(w:pick { "story", "held", { "step", "held" } }, w:value()) end))
 add(on("machines", function(w, m) m:pop(w:value()) end), on("machines", function(_, m) m:reset() end))
