@@ -11,7 +11,7 @@ typedef struct Row {
     const char *kernel;
 } Row;
 
-enum { WARM_UP = 1500, ROUNDS = 15 };
+enum { SAMPLE = 500, WARM_UP = 1500, ROUNDS = 15 };
 static const char *const names[SHAPE_VARS] = {"a", "b", "c", "d", "e"};
 
 static double *vars_of(const Shape *shape, void *members, size_t index) {
@@ -30,22 +30,27 @@ static void *make_members(const Shape *shape, size_t count) {
     return members;
 }
 
-static double change_rate(const Shape *shape, double dt) {
-    enum { COUNT = 500, FRAMES = 500 };
-    void *members = make_members(shape, COUNT);
-    int before[COUNT], changes = 0;
-    for (int frame = 0; frame < WARM_UP + FRAMES; frame++) {
-        for (size_t i = 0; i < COUNT; i++) before[i] = *shape->state(members, i);
-        shape->update(members, COUNT, dt);
-        for (size_t i = 0; frame >= WARM_UP && i < COUNT; i++) changes += before[i] != *shape->state(members, i);
+/* Runs the first few members on, and gives the share of them that change state in a frame. */
+static double change_rate(const Shape *shape, void *members, size_t count, double dt) {
+    enum { FRAMES = 1000 };
+    int before[SAMPLE], changes = 0;
+    if (count > SAMPLE) count = SAMPLE;
+    for (int frame = 0; frame < FRAMES; frame++) {
+        for (size_t i = 0; i < count; i++) before[i] = *shape->state(members, i);
+        shape->update(members, count, dt);
+        for (size_t i = 0; i < count; i++) changes += before[i] != *shape->state(members, i);
     }
-    free(members);
-    return changes / (double)(COUNT * FRAMES);
+    return changes / ((double)count * FRAMES);
 }
 
 static double dt_for(const Row *row) {
     double dt = row->change;
-    for (int i = 0; i < 5; i++) dt *= row->change / change_rate(row->shape, dt);
+    for (int i = 0; i < 5; i++) {
+        void *members = make_members(row->shape, SAMPLE);
+        for (int frame = 0; frame < WARM_UP; frame++) row->shape->update(members, SAMPLE, dt);
+        dt *= row->change / change_rate(row->shape, members, SAMPLE, dt);
+        free(members);
+    }
     return dt;
 }
 
@@ -164,6 +169,10 @@ static void run_row(const Row *row) {
     else
         check_equal(row, s.crowd, s.members);
     require(memcmp(s.their_out, s.our_out, 2 * count * sizeof(double)) == 0, "columns differ");
+    if (!s.groups) {
+        double share = change_rate(row->shape, s.members, count, s.dt) / row->change;
+        require(share > 0.8 && share < 1.25, "members changed state more or less often than the row says");
+    }
     report(row->work, row->grouped ? "C, grouped by state" : "C switch", theirs, ours);
     sfsm_crowd_free(s.crowd);
     free(s.members);
@@ -197,8 +206,8 @@ int main(int argc, char **argv) {
         {"Crowd of 10,000, 8 states, 1% change", &shape_flat, 10000, 0.01, false, false, NULL},
         {"Crowd of 100,000, 8 states, 1% change", &shape_flat, 100000, 0.01, false, false, NULL},
         {"Crowd of 1,000,000, 8 states, 1% change", &shape_flat, 1000000, 0.01, false, false, NULL},
-        {"Crowd of 10,000, 40 nested states", &shape_nested, 10000, 0.01, false, false, NULL},
-        {"Crowd of 100,000, 40 nested states", &shape_nested, 100000, 0.01, false, false, NULL},
+        {"Crowd of 10,000, 40 nested states, 1% change", &shape_nested, 10000, 0.01, false, false, NULL},
+        {"Crowd of 100,000, 40 nested states, 1% change", &shape_nested, 100000, 0.01, false, false, NULL},
         {"Crowd of 10,000, 5% change", &shape_flat, 10000, 0.05, false, false, NULL},
         {"Crowd of 100,000, 5% change", &shape_flat, 100000, 0.05, false, false, NULL},
         {"Crowd of 10,000, one column set and two read", &shape_flat, 10000, 0.01, true, false, NULL},

@@ -20,32 +20,33 @@ local function shuffled(count)
 end
 
 -- A state drives `a` or `b` towards a limit at the member's own speed `e`, and lets `c` or `d` follow something.
-local function rules(driven)
-  local rising, follower = random(2) == 1, random(2) == 1 and "c" or "d"
-  local pull = random(9) / 100
-  return {
-    assignments = {
-      ("$%s = $%s %s $e * dt"):format(driven, driven, rising and "+" or "-"),
-      ("$%s = $%s * %.2f + $%s * %.2f"):format(follower, follower, 1 - pull, random(2) == 1 and "a" or "b", pull),
-    },
-    condition = ("$%s %s%.2f"):format(driven, rising and "> " or "< -", 0.5 + random(100) / 100),
-    after = 0.8 + random(120) / 100,
+local function give_rules(state, rising)
+  local driven, follower, pull = state.driven, random(2) == 1 and "c" or "d", random(9) / 100
+  state.assignments = {
+    ("$%s = $%s %s $e * dt"):format(driven, driven, rising and "+" or "-"),
+    ("$%s = $%s * %.2f + $%s * %.2f"):format(follower, follower, 1 - pull, random(2) == 1 and "a" or "b", pull),
   }
+  state.condition = ("$%s %s%.2f"):format(driven, rising and "> " or "< -", 0.5 + random(100) / 100)
+  state.after = 0.8 + random(120) / 100
 end
 
--- Conditions lead round all siblings, and timers anywhere among them.
+-- Conditions lead round all siblings, and timers anywhere among them. A variable rises and falls in turn along the way,
+-- or members could be caught where every condition holds, and change in every frame.
 local function link(siblings)
-  local order = shuffled(#siblings)
+  local order, rising = shuffled(#siblings), { a = random(2) == 1, b = random(2) == 1 }
   for i, index in ipairs(order) do
-    siblings[index].on_condition = siblings[order[i % #order + 1]]
-    siblings[index].on_time = siblings[order[(i + random(#order - 1) - 1) % #order + 1]]
+    local state = siblings[index]
+    rising[state.driven] = not rising[state.driven]
+    give_rules(state, rising[state.driven])
+    state.on_condition = siblings[order[i % #order + 1]]
+    state.on_time = siblings[order[(i + random(#order - 1) - 1) % #order + 1]]
   end
 end
 
 local function make_shape(name, parents, children)
   local shape, tops = { name = name, states = {}, leaves = {} }, {}
   local function add(parent, is_leaf)
-    local state = rules(parent and "b" or (children == 0 and random(2) == 1) and "b" or "a")
+    local state = { driven = parent and "b" or (children == 0 and random(2) == 1) and "b" or "a" }
     table.insert(shape.states, state)
     state.id, state.parent, state.timer = #shape.states, parent, parent and "inner_time" or "time"
     if is_leaf then
