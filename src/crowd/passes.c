@@ -138,6 +138,17 @@ static ALWAYS_INLINE void fetch_for_later(const sfsm_crowd *crowd, Block *const 
     if (left >= SOON) PREFETCH(sfi_member_at(crowd, position_of(blocks, row[-SOON])));
 }
 
+/* The columns' pass has long since pushed them out of the cache. */
+static void fetch_rows(const sfsm_crowd *crowd, Block *const *blocks, const uint16_t *first, const uint16_t *end) {
+    while (end > first) {
+        const Block *block = blocks[*--end / BLOCK_ROWS];
+        size_t row = *end % BLOCK_ROWS;
+        PREFETCH(&block->positions[row]);
+        PREFETCH(block->outcomes);
+        for (size_t cell = 0; cell < crowd->width; cell++) PREFETCH(&block->cells[cell * BLOCK_ROWS + row]);
+    }
+}
+
 static bool does_nothing(const Shortcut *shortcut, const Group *group) {
     return shortcut->state == SHORTCUT_KNOWN && shortcut->to == group && !shortcut->recording.count;
 }
@@ -158,6 +169,7 @@ static NO_INLINE void work_on_group(sfsm_crowd *crowd, Work *work, Group *group)
         }
         uint16_t *row = rows;
         while (count--) row = list_marked(blocks[count], count * BLOCK_ROWS, row);
+        if (by_column && sfi_outgrows_cache(crowd)) fetch_rows(crowd, blocks, rows, row);
         while (row > rows) {
             row--;
             if (fetches) fetch_for_later(crowd, blocks, row, (size_t)(row - rows));
