@@ -2,6 +2,7 @@
 #ifndef SFSM_BASE_UTF8_H
 #define SFSM_BASE_UTF8_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,6 +20,14 @@ static inline size_t sfi_utf8_read(const char *text, size_t size, uint32_t *code
         *code = *code << 6 | (bytes[i] & 0x3FU);
     }
     return *code < lowest[length] || *code > 0x10FFFF || (*code >= 0xD800 && *code <= 0xDFFF) ? 0 : length;
+}
+
+/* Well formed, and without NUL. */
+static inline bool sfi_utf8_is_text(const char *text, size_t size) {
+    uint32_t code;
+    for (size_t at = 0, length; at < size; at += length)
+        if ((length = sfi_utf8_read(text + at, size - at, &code)) == 0 || !code) return false;
+    return true;
 }
 
 enum { UTF8_SIZE = 6 }; /* as in Lua, whose escapes go up to 2^31 - 1 */

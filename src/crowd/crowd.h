@@ -234,8 +234,9 @@ void sfi_spare_side(sfsm_crowd *crowd, Side *side);
 
 /* ---- deferred.c ---- */
 
-/* Ends a call on the crowd or a member: serves what waited, and gives the call's status. The crowd may be gone then. */
-sfsm_status sfi_end_crowd_call(sfsm_crowd *crowd);
+/* Ends a call on the crowd or a member: serves what waited, and gives `answer` unless a callback failed. The crowd
+ * may be gone then. */
+sfsm_status sfi_end_crowd_call(sfsm_crowd *crowd, sfsm_status answer);
 
 /* ---- columns.c ---- */
 

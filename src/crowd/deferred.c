@@ -62,12 +62,12 @@ static void serve_all(sfsm_crowd *crowd) {
     sfi_map_clear(&crowd->fuel_left, &crowd->runner.allocator);
 }
 
-sfsm_status sfi_end_crowd_call(sfsm_crowd *crowd) {
+sfsm_status sfi_end_crowd_call(sfsm_crowd *crowd, sfsm_status answer) {
     Runner *r = &crowd->runner;
     if (crowd->deferred.requests.count) serve_all(crowd);
     for (uint32_t i = 0; i < crowd->doomed.count; i++) sfi_free_member(crowd, crowd->doomed.items[i]);
     crowd->doomed.count = 0;
     sfsm_status status = sfi_take_status(r);
     if ((r->flags & RUNNER_DOOMED) && !r->newborn) sfi_crowd_destroy(crowd);
-    return status;
+    return status < 0 ? status : answer;
 }

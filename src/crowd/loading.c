@@ -89,7 +89,7 @@ static bool hook_load(Runner *home, sfsm_machine *member) { return sfi_load_memb
 
 static sfsm_status hook_finish(Runner *home) {
     sfi_store_member(home->owner);
-    return sfi_end_crowd_call(home->owner);
+    return sfi_end_crowd_call(home->owner, SFSM_OK);
 }
 
 static View hook_view(const Runner *home, const sfsm_machine *member) {

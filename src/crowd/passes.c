@@ -201,8 +201,7 @@ sfsm_status sfsm_crowd_update(sfsm_crowd *crowd, double dt) {
     if (!crowd) return SFSM_INVALID;
     Runner *r = &crowd->runner;
     if (sfi_check_dt(r, dt) != SFSM_OK) return SFSM_INVALID;
-    if (r->flags & RUNNER_BUSY)
-        return sfi_refuse_call(r, SFSM_BUSY, "'update' cannot be called from a callback of the same crowd");
+    if (r->flags & RUNNER_BUSY) return sfi_refuse_busy(r, "update");
     sfi_sweep_groups(crowd);
     sfi_open_call(r);
     sfi_set_dt(r, dt);
@@ -217,7 +216,7 @@ sfsm_status sfsm_crowd_update(sfsm_crowd *crowd, double dt) {
     sfi_set_dt(r, 0);
     Work work = {.dt = dt};
     work_on_marked(crowd, &work);
-    return sfi_end_crowd_call(crowd);
+    return sfi_end_crowd_call(crowd, SFSM_OK);
 }
 
 static sfsm_status defer_for_all(sfsm_crowd *crowd, const Request *request, const sfsm_item *items) {
@@ -247,8 +246,7 @@ sfsm_status sfsm_crowd_request(sfsm_crowd *crowd, const sfsm_request_desc *desc)
                  .answer = request.verb == SFSM_SEND ? sfi_untaken(r->chart, &request) : SFSM_OK};
     work_on_marked(crowd, &work);
     sfsm_release(request.value);
-    status = sfi_end_crowd_call(crowd);
-    return status < 0 ? status : work.answer;
+    return sfi_end_crowd_call(crowd, work.answer);
 }
 
 sfsm_status sfsm_crowd_send(sfsm_crowd *crowd, sfsm_id event, const sfsm_field *fields) {

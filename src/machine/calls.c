@@ -3,11 +3,16 @@
 
 sfsm_status sfi_refuse_closed(Runner *r) { return sfi_refuse_call(r, SFSM_CLOSED, "the machine is closed"); }
 
-static bool is_unstarted(const sfsm_machine *machine) { return sfi_view(machine).config[0] & CONFIG_UNSTARTED; }
-
-static sfsm_status refuse_unstarted(Runner *r) {
+sfsm_status sfi_refuse_unstarted(Runner *r) {
     return sfi_refuse_call(r, SFSM_INVALID, "the machine has not been started");
 }
+
+sfsm_status sfi_refuse_busy(Runner *home, const char *what) {
+    return sfi_refuse_call(home, SFSM_BUSY, "'%s' cannot be called from a callback of the same %s", what,
+                           home->crowd ? "crowd" : "machine");
+}
+
+static bool is_unstarted(const sfsm_machine *machine) { return sfi_view(machine).config[0] & CONFIG_UNSTARTED; }
 
 static sfsm_status load_and_open(Runner *home, sfsm_machine *machine) {
     if (home->crowd && !home->crowd->load(home, machine)) return sfi_refuse_call(home, SFSM_NO_MEMORY, OUT_OF_MEMORY);
@@ -18,10 +23,8 @@ static sfsm_status load_and_open(Runner *home, sfsm_machine *machine) {
 sfsm_status sfi_admit(sfsm_machine *machine, const char *what) {
     Runner *home = sfi_home_of(machine);
     if (sfsm_closed(machine)) return sfi_refuse_closed(home);
-    if (home->flags & RUNNER_BUSY)
-        return sfi_refuse_call(home, SFSM_BUSY, "'%s' cannot be called from a callback of the same %s", what,
-                               home->crowd ? "crowd" : "machine");
-    return is_unstarted(machine) ? refuse_unstarted(home) : load_and_open(home, machine);
+    if (home->flags & RUNNER_BUSY) return sfi_refuse_busy(home, what);
+    return is_unstarted(machine) ? sfi_refuse_unstarted(home) : load_and_open(home, machine);
 }
 
 sfsm_status sfi_end_troubled_call(Runner *r) {
@@ -132,7 +135,7 @@ static sfsm_status route(sfsm_machine *machine, Request *request, const sfsm_ite
     if (request->verb == VERB_START && !unstarted)
         return sfi_refuse_call(home, SFSM_INVALID, "the machine has started already");
     if (home->flags & RUNNER_BUSY) return queue_request(machine, request, items);
-    if (unstarted && !sfi_suits_unstarted(request)) return refuse_unstarted(home);
+    if (unstarted && !sfi_suits_unstarted(request)) return sfi_refuse_unstarted(home);
     return load_and_open(home, machine);
 }
 

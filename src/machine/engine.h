@@ -216,6 +216,8 @@ sfsm_status sfi_submit(sfsm_machine *machine, Request *request, const sfsm_item 
 /* Runs `work` with the machine, which need not have started, in a runner. In a callback too. */
 sfsm_status sfi_with_machine(sfsm_machine *machine, sfsm_status (*work)(Runner *r, void *user), void *user);
 sfsm_status sfi_refuse_closed(Runner *r);
+sfsm_status sfi_refuse_unstarted(Runner *r);
+sfsm_status sfi_refuse_busy(Runner *home, const char *what);
 
 /* A request's value may be a variable's text or a state's data, which a callback could let go of meanwhile. Fields
  * become one record, so that all who receive them share it; an event's do so only if a change needs them. */

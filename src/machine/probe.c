@@ -29,7 +29,7 @@ static sfsm_status ask(Runner *r, Probe *probe) {
 }
 
 static sfsm_status run_probe(Runner *r, void *user) {
-    if (r->config[0] & CONFIG_UNSTARTED) return sfi_refuse_call(r, SFSM_INVALID, "the machine has not been started");
+    if (r->config[0] & CONFIG_UNSTARTED) return sfi_refuse_unstarted(r);
     if (r->probes == MAX_PROBES)
         return sfi_refuse_call(r, SFSM_LIMIT, "'peek' and 'can' are nested %d deep", MAX_PROBES);
     /* The caller may be a function in the middle of a string. */

@@ -50,12 +50,7 @@ static sfsm_value pack_number(Walk *walk, sfsm_value value) {
     return marked(walk, NUMBER_MARK, sfsm_text(text));
 }
 
-static bool is_json_text(sfsm_value text) {
-    uint32_t code;
-    for (size_t at = 0, length; at < text.length; at += length)
-        if ((length = sfi_utf8_read(text.as.text + at, text.length - at, &code)) == 0 || !code) return false;
-    return true;
-}
+static bool is_json_text(sfsm_value text) { return sfi_utf8_is_text(text.as.text, text.length); }
 
 /* In pieces, since the digits of a long text would be past the limit on text. */
 static sfsm_value pack_bytes(Walk *walk, sfsm_value text) {

@@ -265,15 +265,13 @@ static sfsm_status reload_home(Runner *home, sfsm_chart *chart, sfsm_value *move
     sfsm_error error;
     if (sfi_check_runnable(chart, &error) != SFSM_OK)
         return sfi_refuse_call(home, error.status, "cannot reload: %s", error.message);
-    if (home->flags & RUNNER_BUSY)
-        return sfi_refuse_call(home, SFSM_BUSY, "'reload' cannot be called from a callback of the same %s",
-                               home->crowd ? "crowd" : "machine");
+    if (home->flags & RUNNER_BUSY) return sfi_refuse_busy(home, "reload");
     if (home->owner) sfi_pack_positions(home->owner);
     sfi_open_call(home);
     sfsm_crowd *crowd = home->owner;
     sfsm_value list;
     sfsm_status status = run_reload(&(Reload){.home = home, .chart = chart}, &list);
-    status = crowd ? sfi_finish_crowd_call(crowd, status) : sfi_end_call(home, status);
+    status = crowd ? sfi_end_crowd_call(crowd, status) : sfi_end_call(home, status);
     if (moves && status == SFSM_OK)
         *moves = list;
     else

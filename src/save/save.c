@@ -16,8 +16,7 @@ static bool is_in_step(const Runner *r) {
 sfsm_status sfi_check_moment(sfsm_machine *machine, const char *what) {
     Runner *home = sfi_home_of(machine);
     if (sfsm_closed(machine)) return sfi_refuse_closed(home);
-    if (sfi_view(machine).config[0] & CONFIG_UNSTARTED)
-        return sfi_refuse_call(home, SFSM_INVALID, "the machine has not been started");
+    if (sfi_view(machine).config[0] & CONFIG_UNSTARTED) return sfi_refuse_unstarted(home);
     if (!(home->flags & RUNNER_BUSY) || is_in_step(sfi_runner_of(machine))) return SFSM_OK;
     return sfi_refuse_call(home, SFSM_BUSY, "'%s' works only between calls, or inside a step of the machine", what);
 }
@@ -25,16 +24,10 @@ sfsm_status sfi_check_moment(sfsm_machine *machine, const char *what) {
 sfsm_status sfi_begin_crowd_call(sfsm_crowd *crowd, const char *what) {
     if (!crowd) return SFSM_INVALID;
     Runner *r = &crowd->runner;
-    if (r->flags & RUNNER_BUSY)
-        return sfi_refuse_call(r, SFSM_BUSY, "'%s' cannot be called from a callback of the same crowd", what);
+    if (r->flags & RUNNER_BUSY) return sfi_refuse_busy(r, what);
     sfi_pack_positions(crowd);
     sfi_open_call(r);
     return SFSM_OK;
-}
-
-sfsm_status sfi_finish_crowd_call(sfsm_crowd *crowd, sfsm_status answer) {
-    sfsm_status status = sfi_end_crowd_call(crowd);
-    return status < 0 ? status : answer;
 }
 
 /* ---- Saving ---- */
@@ -94,7 +87,7 @@ static sfsm_status save_crowd(sfsm_crowd *crowd, Saving *saving) {
         if (packer->walk.error.status == SFSM_INVALID)
             sfi_error_prepend(&packer->walk.error, "member %lu: ", position + 1UL);
     }
-    return sfi_finish_crowd_call(crowd, end_save(saving, &crowd->runner));
+    return sfi_end_crowd_call(crowd, end_save(saving, &crowd->runner));
 }
 
 sfsm_status sfsm_crowd_save(sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_value *save) {
@@ -255,5 +248,5 @@ sfsm_status sfsm_crowd_restore(sfsm_crowd *crowd, sfsm_value save, const sfsm_co
     sfsm_crowd_free(twin);
     if (sfi_walking(&walk)) sfi_step(&walk, sfi_rewind_crowd(crowd, snapshot));
     sfsm_snapshot_free(snapshot);
-    return sfi_finish_crowd_call(crowd, sfi_walk_status(r, &walk, "restore"));
+    return sfi_end_crowd_call(crowd, sfi_walk_status(r, &walk, "restore"));
 }

@@ -128,10 +128,8 @@ Restore *sfi_new_restore(const Runner *home);
 
 /* Refuses unless the machine is between calls or inside a step. */
 sfsm_status sfi_check_moment(sfsm_machine *machine, const char *what);
-/* Starts a call on a whole crowd, or refuses. Its positions then have no holes. */
+/* Starts a call on a whole crowd, or refuses. Its positions then have no holes. End it with sfi_end_crowd_call. */
 sfsm_status sfi_begin_crowd_call(sfsm_crowd *crowd, const char *what);
-/* Ends that call with this answer, unless a callback failed. The crowd may be gone afterwards. */
-sfsm_status sfi_finish_crowd_call(sfsm_crowd *crowd, sfsm_status answer);
 /* An empty crowd with the other's allocator and kernel, to read into; or NULL. */
 sfsm_crowd *sfi_new_twin(Walk *walk, const sfsm_crowd *crowd, sfsm_chart *chart);
 /* A new member, loaded for sfi_read_machine; or NULL. */

@@ -124,7 +124,7 @@ sfsm_status sfsm_crowd_take_snapshot(sfsm_crowd *crowd, sfsm_snapshot **snapshot
     for (uint32_t position = 0; needs_checking && position < crowd->members && status == SFSM_OK; position++)
         status = refuse_uncopyable(r, sfi_view(sfi_member_at(crowd, position)));
     if (status == SFSM_OK) status = end_snapshot(r, sfi_capture_crowd(crowd, snapshot, true), snapshot, is_new);
-    return sfi_finish_crowd_call(crowd, status);
+    return sfi_end_crowd_call(crowd, status);
 }
 
 sfsm_status sfsm_crowd_rewind(sfsm_crowd *crowd, const sfsm_snapshot *snapshot) {
@@ -132,5 +132,5 @@ sfsm_status sfsm_crowd_rewind(sfsm_crowd *crowd, const sfsm_snapshot *snapshot) 
     if (status == SFSM_OK) status = sfi_begin_crowd_call(crowd, "restore");
     if (status != SFSM_OK) return status;
     status = sfi_rewind_crowd(crowd, snapshot);
-    return sfi_finish_crowd_call(crowd, status == SFSM_OK ? status : refuse_rewind(&crowd->runner, status));
+    return sfi_end_crowd_call(crowd, status == SFSM_OK ? status : refuse_rewind(&crowd->runner, status));
 }

@@ -330,17 +330,10 @@ static void read_line(Reader *r, Span line) {
     }
 }
 
-static bool is_utf8(Span line) {
-    uint32_t code;
-    for (size_t length; line.at < line.end; line.at += length)
-        if ((length = sfi_utf8_read(line.at, size_of(line), &code)) == 0 || !code) return false;
-    return true;
-}
-
 static bool check_encoding(Reader r) {
     while (has_more(&r)) {
         Span line = next_line(&r);
-        if (is_utf8(line)) continue;
+        if (sfi_utf8_is_text(line.at, size_of(line))) continue;
         if (starts_with(line, "\xFF\xFE") || starts_with(line, "\xFE\xFF"))
             REPORT(r.c, "this file is UTF-16; save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'");
         else if (memchr(line.at, 0, size_of(line)))
