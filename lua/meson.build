@@ -18,47 +18,7 @@ lua_abi = lua_dep.version().startswith('5.4') ? '5.4' : '5.1'
 lua_cmod_dir = 'lib' / 'lua' / lua_abi
 lua_lmod_dir = get_option('datadir') / 'lua' / lua_abi
 
-binding_sources = files(
-  'binding/arguments.c',
-  'binding/arrays.c',
-  'binding/build.c',
-  'binding/build_chart.c',
-  'binding/build_trigger.c',
-  'binding/callbacks.c',
-  'binding/chart.c',
-  'binding/columns.c',
-  'binding/constants.c',
-  'binding/crowd.c',
-  'binding/declare.c',
-  'binding/describe.c',
-  'binding/embed.c',
-  'binding/embed_load.c',
-  'binding/faults.c',
-  'binding/files.c',
-  'binding/guard.c',
-  'binding/handles.c',
-  'binding/lexer.c',
-  'binding/lines.c',
-  'binding/load.c',
-  'binding/machine.c',
-  'binding/members.c',
-  'binding/module.c',
-  'binding/novel.c',
-  'binding/queries.c',
-  'binding/reader.c',
-  'binding/requests.c',
-  'binding/routine.c',
-  'binding/runtime.c',
-  'binding/sandbox.c',
-  'binding/saves.c',
-  'binding/scenarios.c',
-  'binding/script_text.c',
-  'binding/spawn.c',
-  'binding/store.c',
-  'binding/tables.c',
-  'binding/values.c',
-  'binding/vars.c',
-)
+binding_sources = files(fs.read('sources.txt').split())
 binding_include = include_directories('include')
 
 # Each method makes several calls into Lua, which are most of its cost.

@@ -97,3 +97,6 @@ sources() {
     for pattern; do names+=(-o -name "$pattern"); done
     find src lua scripts tests docs -type f \( "${names[@]}" \) -print0
 }
+
+# The core's C files, for checks that build it without Meson.
+mapfile -t core_sources < <(sed 's|^|src/|' src/sources.txt)

@@ -1,90 +1,27 @@
-# To add a test, write NAME_test.c or NAME_test.lua in a folder here, and put FOLDER/NAME in one of the lists below, in
-# alphabetical order. C tests include "support.h"; Lua tests require "harness". Both are in support/, and show their use.
+# To add a test, write NAME_test.c or NAME_test.lua in a folder here, and run scripts/update-lists. C tests include
+# "support.h"; Lua tests require "harness". Both are in support/, and show their use. A C test that includes
+# Lua is linked with the binding too. One that a check runs by itself is left out in scripts/update-lists.
 #
 #   meson test -C build FOLDER/NAME             one file
 #   meson test -C build --suite FOLDER          one folder; the suite `lua` is every test that uses Lua
 #   ONLY=text meson test -C build -v ...        only the Lua tests whose names contain the text
 #   EFFORT=20 meson test -C build ...           20 times the random cases in properties/calls and properties/twins
 
-# Linked with the core alone.
-c_tests = [
-  'core/allocation',
-  'core/edges',
-  'core/interface',
-  'core/styles',
-  'core/values',
-  'limits/growth',
-  'limits/limits',
-  'limits/threads',
-  'properties/calls',
-  'properties/kernels',
-  'properties/twins',
-  'saves/limits',
-  'saves/memory',
-  'scenario/limits',
-]
-
-# Linked with the Lua binding too.
-embedding_tests = [
-  'binding/embed',
-  'binding/memory',
-  'limits/soak',
-]
-
-lua_tests = [
-  'api/crowds',
-  'api/declaring',
-  'api/refusals',
-  'api/running',
-  'api/strings',
-  'binding/arguments',
-  'binding/crowd',
-  'binding/declare',
-  'binding/garbage',
-  'binding/lifetime',
-  'binding/restricted',
-  'binding/values',
-  'examples/charts',
-  'examples/host',
-  'install/rockspec',
-  'limits/saved_files',
-  'limits/scripts',
-  'properties/charts',
-  'properties/lifetimes',
-  'properties/scxml',
-  'properties/strings',
-  'rules/changes',
-  'rules/events',
-  'rules/faults',
-  'rules/frame',
-  'rules/outside_cases',
-  'rules/poll',
-  'rules/restore',
-  'rules/routines',
-  'rules/settling',
-  'rules/stack',
-  'saves/damage',
-  'saves/edits',
-  'saves/format1',
-  'saves/moments',
-  'saves/random',
-  'saves/reload',
-  'saves/snapshots',
-  'saves/values',
-  'scenario/flow',
-  'scenario/novel',
-  'scenario/player',
-  'scenario/saves',
-  'scenario/stories',
-  'scenario/syntax',
-  'support/harness',
-  'tools/check',
-  'tools/command',
-  'tools/graph',
-  'tools/random',
-  'tools/recorder',
-  'tools/watch',
-]
+c_tests = []
+embedding_tests = []
+lua_tests = []
+foreach path : fs.read('tests.txt').split()
+  name = path.split('_test.')[0]
+  if name.startswith('docs/') or name == 'saves/hosts'
+    # These need more, and are set up below.
+  elif path.endswith('.lua')
+    lua_tests += name
+  elif fs.read(path).contains('lua.h') or fs.read(path).contains('lua_heap.h')
+    embedding_tests += name
+  else
+    c_tests += name
+  endif
+endforeach
 
 # Those of the above that `scripts/test` runs only with --all.
 slow_tests = [

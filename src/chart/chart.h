@@ -3,7 +3,7 @@
 #define SFSM_CHART_CHART_H
 
 #include "../expr/compile.h"
-#include "../scenario/scenario.h"
+#include "../story/scenario/scenario.h"
 
 /* A string's `fn` is sfi_run_action or sfi_run_condition, and its `user` is the Program. */
 typedef struct Action {

@@ -6,7 +6,7 @@ compile=(clang-14 -std=c11 -g1 '-fsanitize=address,undefined' -fno-sanitize-reco
 if command -v ccache >/dev/null; then compile=(ccache "${compile[@]}"); fi
 
 objects=()
-for source in src/*/*.c tests/support/{heap,random_*}.c; do
+for source in "${core_sources[@]}" tests/support/{heap,random_*}.c; do
     objects+=("$work/${source//\//_}.o")
     # With the sanitizers, optimising an unrolled kernel takes minutes.
     if [[ $source == src/wide/* ]]; then level=(-O0); else level=(-O1 -fsanitize=fuzzer-no-link); fi

@@ -23,10 +23,10 @@ LUA_CPATH="$prefix/lib/lua/5.4/?.so" prints "100 chase" lua5.4 game.lua
 test -f "$prefix/share/lua/5.4/stackfsm/types.lua"
 
 echo "Only public names are exported"
-diff <(declared "$prefix/include/stackfsm.h") <(exported "$libdir/libstackfsm.so")
+diff <(declared "$prefix"/include/stackfsm/*.h) <(exported "$libdir/libstackfsm.so")
 diff <(declared "$prefix/include/stackfsm_lua.h") <(exported "$libdir/libstackfsm-lua.so")
 diff <(declared "$prefix/include/stackfsm_json.h") <(exported "$libdir/libstackfsm-json.so")
-diff <(cat "$prefix"/include/stackfsm{,_lua}.h | declared -) <(exported "$prefix/lib/lua/5.4/stackfsm.so")
+diff <(declared "$prefix"/include/{stackfsm/*,stackfsm_lua}.h) <(exported "$prefix/lib/lua/5.4/stackfsm.so")
 echo "The static libraries keep to their prefixes"
 nm --extern-only --defined-only --format=just-symbols "$libdir"/*.a >symbols
 if grep -vE '^(sf(sm|i|l)_|luaopen_stackfsm|$)|:$' symbols; then die "those names could clash with a game's"; fi

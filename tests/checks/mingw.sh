@@ -9,7 +9,7 @@ find src lua -name '*.c' ! -path 'src/json/*' -print0 | xargs -0 x86_64-w64-ming
     -Wvla -Werror -Isrc/include -Ilua/include -I"$work" -I"$(pkg-config --variable=includedir lua5.4)/lua5.4"
 
 source tests/install/common.sh
-diff <(declared "$root/src/include/stackfsm.h") \
+diff <(declared "$root"/src/include/stackfsm/*.h) \
     <(x86_64-w64-mingw32-objdump -p "$work"/src/libstackfsm-*.dll | grep -oP '^\s*\[ *\d+\] \K\w+$' | LC_ALL=C sort)
 copy_game
 for library in libstackfsm.dll.a libstackfsm.a; do

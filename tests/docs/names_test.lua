@@ -85,7 +85,7 @@ t.test("options are annotated, and in the manual", function()
   expect_none(options, function(name) return in_manual[name] end, "not in docs/")
 end)
 
-for _, header in ipairs(markdown.files("src/include/*.h lua/include/*.h src/json/include/*.h")) do
+for _, header in ipairs(markdown.files("src/include/stackfsm/*.h lua/include/*.h src/json/include/*.h")) do
   t.test(header .. ": its names are in the manual", function()
     local code = markdown.read(header):gsub("/%*.-%*/", "")
     local names = set_of(code:gmatch("%f[%w_]sfsm_[%w_]+"), set_of(code:gmatch("%f[%w_]SFSM_[%w_]+")))

@@ -36,8 +36,8 @@ prints() {
 # links_to PROGRAM: the shared libraries of ours that it needs, on one line.
 links_to() { objdump -p "$1" | grep -o 'libstackfsm[a-z-]*' | sort | xargs || true; }
 
-# declared HEADER: the functions that it offers.
-declared() { grep -oP '^SFSM_API [^(]*\b\Ksfsm_\w+(?=\()|\bluaopen_\w+' "$1" | LC_ALL=C sort; }
+# declared HEADER...: the functions that they offer.
+declared() { grep -hoP '^SFSM_API [^(]*\b\Ksfsm_\w+(?=\()|\bluaopen_\w+' "$@" | LC_ALL=C sort; }
 
 # exported LIBRARY
 exported() { nm --dynamic --defined-only --format=just-symbols "$1" | LC_ALL=C sort; }

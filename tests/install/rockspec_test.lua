@@ -26,7 +26,7 @@ local function expect_same(in_meson, in_rock)
     if not in_meson[path] then differences[#differences + 1] = "remove " .. path end
   end
   table.sort(differences)
-  t.ok(#differences == 0, ("run scripts/update-rockspec, to make these changes in %s:\n%s"):format(name,
+  t.ok(#differences == 0, ("run scripts/update-lists, to make these changes in %s:\n%s"):format(name,
     table.concat(differences, "\n")))
 end
 

@@ -1,6 +1,6 @@
 rockspec_format = "3.0"
 package = "stackfsm"
-version = "0.1.0-1"
+version = "0.2.0-1"
 
 -- `luarocks make` builds the folder that it is run in. For `luarocks install`, put a repository's URL here.
 source = { url = "git+file://." }
@@ -20,7 +20,7 @@ build = {
     stackfsm = {
       incdirs = { "src/include", "lua/include" },
       sources = {
-        -- These sources are listed by scripts/update-rockspec.
+        -- These sources are listed by scripts/update-lists.
         "lua/binding/arguments.c",
         "lua/binding/arrays.c",
         "lua/binding/build.c",
@@ -113,11 +113,6 @@ build = {
         "src/machine/states.c",
         "src/machine/steps.c",
         "src/machine/variables.c",
-        "src/novel/engine.c",
-        "src/novel/page.c",
-        "src/novel/reading.c",
-        "src/novel/states.c",
-        "src/novel/text.c",
         "src/save/crowd_rewind.c",
         "src/save/crowd_snapshot.c",
         "src/save/image.c",
@@ -131,19 +126,24 @@ build = {
         "src/save/tree.c",
         "src/save/unpack.c",
         "src/save/write.c",
-        "src/scenario/commands.c",
-        "src/scenario/describe.c",
-        "src/scenario/expressions.c",
-        "src/scenario/files.c",
-        "src/scenario/findings.c",
-        "src/scenario/fingerprints.c",
-        "src/scenario/links.c",
-        "src/scenario/position.c",
-        "src/scenario/reader.c",
-        "src/scenario/scenario.c",
-        "src/scenario/search.c",
-        "src/scenario/step.c",
-        "src/scenario/symlinks.c",
+        "src/story/novel/engine.c",
+        "src/story/novel/page.c",
+        "src/story/novel/reading.c",
+        "src/story/novel/states.c",
+        "src/story/novel/text.c",
+        "src/story/scenario/commands.c",
+        "src/story/scenario/describe.c",
+        "src/story/scenario/expressions.c",
+        "src/story/scenario/files.c",
+        "src/story/scenario/findings.c",
+        "src/story/scenario/fingerprints.c",
+        "src/story/scenario/links.c",
+        "src/story/scenario/position.c",
+        "src/story/scenario/reader.c",
+        "src/story/scenario/scenario.c",
+        "src/story/scenario/search.c",
+        "src/story/scenario/step.c",
+        "src/story/scenario/symlinks.c",
         "src/wide/avx2.c",
         "src/wide/avx512.c",
         "src/wide/choose.c",
@@ -153,7 +153,7 @@ build = {
         "src/wide/sse2.c",
       },
     },
-    -- These modules are listed by scripts/update-rockspec.
+    -- These modules are listed by scripts/update-lists.
     ["stackfsm.changes"] = "lua/stackfsm/changes.lua",
     ["stackfsm.check"] = "lua/stackfsm/check.lua",
     ["stackfsm.check.condition"] = "lua/stackfsm/check/condition.lua",
@@ -197,7 +197,7 @@ build = {
   install = {
     bin = { stackfsm = "lua/bin/stackfsm" },
     lua = {
-      -- These assets are listed by scripts/update-rockspec.
+      -- These assets are listed by scripts/update-lists.
       ["stackfsm.page.log_js"] = "lua/stackfsm/page/log.js",
       ["stackfsm.page.page_css"] = "lua/stackfsm/page/page.css",
       ["stackfsm.page.page_html"] = "lua/stackfsm/page/page.html",

@@ -2,8 +2,8 @@
 #ifndef SFSM_SCENARIO_SCENARIO_H
 #define SFSM_SCENARIO_SCENARIO_H
 
-#include "../base/record.h"
-#include "../expr/compile.h"
+#include "../../base/record.h"
+#include "../../expr/compile.h"
 
 typedef struct Scenario Scenario;
 

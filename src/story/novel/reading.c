@@ -1,5 +1,5 @@
 /* What a reader has done, which outlives loads: read marks, the backlog, and the pages to step back to. */
-#include "../base/names.h"
+#include "../../base/names.h"
 #include "novel.h"
 
 /* At either limit the oldest footprints go, until half are left. */

@@ -1,6 +1,6 @@
 /* Characters as a reader sees them, and the entities of HTML that visual-novel editors write into choices. */
-#include "../base/number_text.h"
-#include "../base/utf8.h"
+#include "../../base/number_text.h"
+#include "../../base/utf8.h"
 #include "novel.h"
 
 enum { JOINER = 0x200D };

@@ -1,5 +1,5 @@
 /* The little that the novel needs of a machine's insides. */
-#include "../machine/engine.h"
+#include "../../machine/engine.h"
 
 #include "novel.h"
 

@@ -1,6 +1,6 @@
 /* The syntax of a scenario file: splits it into text, tags, labels and speakers. */
-#include "../base/number_text.h"
-#include "../base/utf8.h"
+#include "../../base/number_text.h"
+#include "../../base/utf8.h"
 #include "compiler.h"
 
 typedef struct Span {

@@ -1,5 +1,5 @@
 /* The page as a host sees it, and the reader's clicks and choices. */
-#include "../chart/chart.h"
+#include "../../chart/chart.h"
 #include "novel.h"
 
 sfsm_status sfi_require_novel(sfsm_machine *machine) {

@@ -1,6 +1,6 @@
 #include "position.h"
 
-#include "../base/number_text.h"
+#include "../../base/number_text.h"
 
 /* ---- A fingerprint as text: seven words and the sketch, in hexadecimal ---- */
 

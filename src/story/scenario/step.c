@@ -1,5 +1,5 @@
 /* Runs one command of a scenario: pushes the next position and, above it, the command's state. */
-#include "../base/number_text.h"
+#include "../../base/number_text.h"
 #include "position.h"
 
 typedef struct Step {

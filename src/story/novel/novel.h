@@ -3,9 +3,9 @@
 #ifndef SFSM_NOVEL_NOVEL_H
 #define SFSM_NOVEL_NOVEL_H
 
-#include "../base/message.h"
-#include "../base/record.h"
-#include "../base/value.h"
+#include "../../base/message.h"
+#include "../../base/record.h"
+#include "../../base/value.h"
 
 #define PAGE_NUMBER "page.number" /* goes up whenever the text is cleared */
 #define PAGE_TEXT "page.text"

@@ -1,5 +1,5 @@
 /* Declares the variables that a scenario's writers assign, and compiles its expressions. */
-#include "../expr/lexer.h"
+#include "../../expr/lexer.h"
 #include "compiler.h"
 
 /* A variable's type may come from another's, so it takes a round for each link of such a chain. */

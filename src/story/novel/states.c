@@ -1,8 +1,8 @@
 /* The ready states. Each tag is a step; those that wait push one of the standing states named "novel.". */
 #include <math.h>
 
-#include "../base/number_text.h"
-#include "../chart/builder.h"
+#include "../../base/number_text.h"
+#include "../../chart/builder.h"
 #include "novel.h"
 
 enum { DEFAULT_SPEED = 40 };

@@ -1,0 +1,136 @@
+/* Machines: making, running and asking one. Part of stackfsm.h. */
+#ifndef STACKFSM_MACHINE_H
+#define STACKFSM_MACHINE_H
+
+#include "chart.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct sfsm_machine_desc {
+    void *context;
+    const sfsm_field *vars;   /* in place of the defaults */
+    uint64_t seed;            /* default: its number in its crowd, or among its chart's lone machines */
+    bool unstarted;           /* run no callback until sfsm_start */
+    sfsm_allocator allocator; /* default: the chart's. A member uses its crowd's */
+} sfsm_machine_desc;
+
+/* A started machine, or NULL. If a callback fails meanwhile, the machine is closed and freed. `desc` may be NULL. */
+SFSM_API sfsm_machine *sfsm_new(sfsm_chart *chart, const sfsm_machine_desc *desc, sfsm_error *error);
+/* Starts an `unstarted` machine. If that fails it is closed, and remains yours to free. */
+SFSM_API sfsm_status sfsm_start(sfsm_machine *machine);
+/* Exits every state, and takes a member out of its crowd. The pointer stays valid, and answers SFSM_CLOSED. */
+SFSM_API sfsm_status sfsm_close(sfsm_machine *machine);
+/* Frees the machine and runs no callback; close it first for those. In a callback it waits until the call is over. */
+SFSM_API sfsm_status sfsm_free(sfsm_machine *machine);
+/* Why the last failed call on this machine, or on its crowd, failed. It lasts until the next failure. */
+SFSM_API const char *sfsm_message(const sfsm_machine *machine);
+
+/* One frame. */
+SFSM_API sfsm_status sfsm_update(sfsm_machine *machine, double dt);
+/* The same frame in two halves: steps and updates, then triggers and steps. */
+SFSM_API sfsm_status sfsm_act(sfsm_machine *machine, double dt);
+SFSM_API sfsm_status sfsm_poll(sfsm_machine *machine);
+SFSM_API sfsm_status sfsm_draw(sfsm_machine *machine);
+/* In a callback during a frame: no more steps, and no state's update or poll, this frame. */
+SFSM_API sfsm_status sfsm_halt(sfsm_machine *machine);
+
+typedef enum sfsm_verb { SFSM_STAY, SFSM_GO, SFSM_PUSH, SFSM_POP, SFSM_RESET, SFSM_SEND } sfsm_verb;
+
+typedef struct sfsm_request_desc {
+    sfsm_verb verb;
+    sfsm_id id;                /* the state or event. A reset with neither id nor name goes to the initial state */
+    const char *name;          /* used if there is no id */
+    sfsm_value value;          /* the data, the event's value or the pop's result */
+    const sfsm_item *sequence; /* for a push, in place of one state: `count` of them in reading order */
+    size_t count;
+} sfsm_request_desc;
+
+/* Asks for a change or sends an event. From a callback of the same machine or crowd it returns SFSM_QUEUED. */
+SFSM_API sfsm_status sfsm_request(sfsm_machine *machine, const sfsm_request_desc *request);
+/* The common requests. `fields` may be NULL, and are copied only if they are kept. */
+SFSM_API sfsm_status sfsm_send(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields);
+SFSM_API sfsm_status sfsm_go(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields);
+SFSM_API sfsm_status sfsm_push(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields);
+SFSM_API sfsm_status sfsm_pop(sfsm_machine *machine, const sfsm_field *fields);
+SFSM_API sfsm_status sfsm_reset(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields);
+
+/* The first change that a poll would make, or SFSM_STAY. It changes nothing, not even the generator. */
+SFSM_API sfsm_status sfsm_peek(sfsm_machine *machine, sfsm_verb *verb, sfsm_id *target);
+/* What sending `event` would answer: SFSM_OK, SFSM_UNHANDLED or SFSM_UNKNOWN. It changes nothing. */
+SFSM_API sfsm_status sfsm_can(sfsm_machine *machine, const sfsm_request_desc *event);
+
+/* In a routine: go on after this many seconds of its state's time. 0 is the next frame. */
+SFSM_API sfsm_status sfsm_wait(sfsm_machine *machine, double seconds);
+/* In a routine: make this push, and go on when the state resumes. */
+SFSM_API sfsm_status sfsm_call_state(sfsm_machine *machine, const sfsm_request_desc *push);
+
+/* The top entry's first innermost state, or SFSM_NONE. */
+SFSM_API sfsm_id sfsm_state(const sfsm_machine *machine);
+/* These two write up to `capacity` ids, and return how many there are: the top entry's innermost states, and the
+ * stack's top-level states, bottom first. */
+SFSM_API size_t sfsm_states(const sfsm_machine *machine, sfsm_id *out, size_t capacity);
+SFSM_API size_t sfsm_stack(const sfsm_machine *machine, sfsm_id *out, size_t capacity);
+/* Whether the state is active in the top entry. */
+SFSM_API bool sfsm_is(const sfsm_machine *machine, sfsm_id state);
+/* Seconds that the state's topmost copy has been active, or -1. SFSM_NONE means the running callback's state, else the
+ * first innermost. */
+SFSM_API double sfsm_time(const sfsm_machine *machine, sfsm_id state);
+/* Whether the stack is empty, or its top a top-level final state. */
+SFSM_API bool sfsm_done(const sfsm_machine *machine);
+SFSM_API bool sfsm_closed(const sfsm_machine *machine);
+
+/* Variables and shared variables alike. An unknown id or a closed machine reads as nil. */
+SFSM_API sfsm_value sfsm_var(const sfsm_machine *machine, sfsm_id var);
+SFSM_API sfsm_status sfsm_set_var(sfsm_machine *machine, sfsm_id var, sfsm_value value);
+SFSM_API void *sfsm_context(const sfsm_machine *machine);
+SFSM_API void sfsm_set_context(sfsm_machine *machine, void *context);
+SFSM_API sfsm_chart *sfsm_chart_of(const sfsm_machine *machine);
+/* NULL for a lone machine. */
+SFSM_API sfsm_crowd *sfsm_crowd_of(const sfsm_machine *machine);
+
+/* The machine's own generator: a number in [0, 1), or a whole one from `low` to `high`, which must be in order. */
+SFSM_API double sfsm_random(sfsm_machine *machine);
+SFSM_API int64_t sfsm_random_between(sfsm_machine *machine, int64_t low, int64_t high);
+SFSM_API void sfsm_seed(sfsm_machine *machine, uint64_t seed);
+
+/* Something that happened. `kind` is one of:
+ *   "enter", "exit", "pause", "resume", "run"   of the state `name`, with its data
+ *   "event", "unhandled"                        the event `name` arrives, or nothing took it, with its value
+ *   "trigger"                                   one of the state or chart `name` fires; the value is its number in
+ *                                               sfsm_describe's list of triggers
+ *   "go", "push", "pop", "reset"                a request is applied, with its target (a pop: what it removes) and
+ * value "drop"                                      the waiting entry `name` is removed without having been entered
+ *   "jump"                                      the scenario `name` is redirected, with its new position
+ *   "halt"                                      by a callback of the state or chart `name` */
+typedef struct sfsm_notice {
+    const char *kind;
+    const char *name;
+    sfsm_value value;
+} sfsm_notice;
+
+typedef void (*sfsm_watcher)(const sfsm_call *call, const sfsm_notice *notice);
+
+/* Tells `watcher` of everything that happens, in order. NULL stops it. */
+SFSM_API sfsm_status sfsm_watch(sfsm_machine *machine, sfsm_watcher watcher, void *user);
+
+/* For bindings: one of these belongs to each lone machine, and one to each crowd with all its members. It starts
+ * zeroed. `freed` is called just before a machine is freed, and with NULL just before a crowd is (its members get no
+ * call of their own). It must not call into the library. */
+typedef struct sfsm_attachment {
+    void *user;
+    void (*freed)(void *user, sfsm_machine *machine);
+    /* May be NULL. Asked by a reload: whether the binding's values end with the present chart. If so the plain ones are
+     * copied, and then `freed` is called and the attachment zeroed. */
+    bool (*ends_with_chart)(void *user);
+} sfsm_attachment;
+
+SFSM_API sfsm_attachment *sfsm_attachment_of(sfsm_machine *machine);
+SFSM_API sfsm_attachment *sfsm_crowd_attachment(sfsm_crowd *crowd);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,54 @@
+/* Saves, snapshots and reloading. Part of stackfsm.h. */
+#ifndef STACKFSM_SAVES_H
+#define STACKFSM_SAVES_H
+
+#include "crowd.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Turns held values that are not plain data (a game object that an event carried) into plain ones, and back. Each
+ * function stores a kept value in `out`, or fills `error` and returns its status. */
+typedef struct sfsm_codec {
+    sfsm_status (*encode)(void *user, sfsm_value value, sfsm_value *out, sfsm_error *error);
+    sfsm_status (*decode)(void *user, sfsm_value encoded, sfsm_value *out, sfsm_error *error);
+    void *user;
+} sfsm_codec;
+
+/* Stores in `*save` a tree of records, which is yours to release: see docs/saves.md. It changes nothing, and works
+ * between calls and inside a step. `codec` may be NULL. */
+SFSM_API sfsm_status sfsm_save(sfsm_machine *machine, const sfsm_codec *codec, sfsm_value *save);
+/* Rewinds the machine, and runs no callback. A save that does not fit is refused whole. The tree may be made of records
+ * or of host values, and is not changed. To make a machine from a save, restore one that was made `unstarted`. */
+SFSM_API sfsm_status sfsm_restore(sfsm_machine *machine, sfsm_value save, const sfsm_codec *codec);
+/* Members that are in both the crowd and the save keep their pointers and contexts. Those that are only in the crowd
+ * are closed with no callback, and those that are only in the save are made with no context. */
+SFSM_API sfsm_status sfsm_crowd_save(sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_value *save);
+SFSM_API sfsm_status sfsm_crowd_restore(sfsm_crowd *crowd, sfsm_value save, const sfsm_codec *codec);
+/* How many members the crowd's last restore or rewind closed or made. */
+SFSM_API size_t sfsm_crowd_turnover(const sfsm_crowd *crowd);
+
+/* A cheap copy in memory, for rollback. It fits only the chart that it was taken with. */
+typedef struct sfsm_snapshot sfsm_snapshot;
+
+/* `*snapshot` is NULL, or an earlier snapshot whose memory is used again. */
+SFSM_API sfsm_status sfsm_take_snapshot(sfsm_machine *machine, sfsm_snapshot **snapshot);
+SFSM_API sfsm_status sfsm_crowd_take_snapshot(sfsm_crowd *crowd, sfsm_snapshot **snapshot);
+/* As sfsm_restore and sfsm_crowd_restore. A snapshot may be used any number of times. */
+SFSM_API sfsm_status sfsm_rewind(sfsm_machine *machine, const sfsm_snapshot *snapshot);
+SFSM_API sfsm_status sfsm_crowd_rewind(sfsm_crowd *crowd, const sfsm_snapshot *snapshot);
+SFSM_API void sfsm_snapshot_free(sfsm_snapshot *snapshot);
+
+/* Moves a lone machine, or a whole crowd, to an edited chart; ids of the old chart then mean nothing. `moves` may be
+ * NULL, or receives a list for you to release, of records with the fields `kind` ("state" for one that is gone,
+ * "routine" for one that started again, "variable" for one whose type changed, "line" for a scenario's that is gone),
+ * `from`, `to` and, in a crowd, `member` (its place, from 1). It is nil after any failure. */
+SFSM_API sfsm_status sfsm_reload(sfsm_machine *machine, sfsm_chart *chart, sfsm_value *moves);
+SFSM_API sfsm_status sfsm_crowd_reload(sfsm_crowd *crowd, sfsm_chart *chart, sfsm_value *moves);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
