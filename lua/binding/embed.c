@@ -1,11 +1,12 @@
 /* The functions of stackfsm_lua.h that pass objects between C and Lua. */
-#include "arguments.h"
-#include "handles.h"
-#include "members.h"
+#include "module.h"
+#include "runtime/arguments.h"
+#include "runtime/handles.h"
+#include "runtime/members.h"
 
 void sfsm_lua_open(lua_State *L, const sfsm_allocator *allocator) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    sfl_runtime(L)->allocator = allocator ? *allocator : (sfsm_allocator){0};
+    sfl_open_runtime(L)->allocator = allocator ? *allocator : (sfsm_allocator){0};
     int top = lua_gettop(L);
     if (lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE) {
         luaopen_stackfsm(L);
@@ -42,7 +43,7 @@ sfsm_crowd *sfsm_lua_to_crowd(lua_State *L, int index) {
 
 static Runtime *prepare_push(lua_State *L) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    return sfl_runtime(L);
+    return sfl_open_runtime(L);
 }
 
 void sfsm_lua_push_chart(lua_State *L, sfsm_chart *chart) {

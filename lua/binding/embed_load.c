@@ -1,9 +1,10 @@
 /* sfsm_load and sfsm_load_string, in the host's Lua state or a private one. */
 #include <stdio.h>
 
-#include "chart.h"
-#include "load.h"
-#include "store.h"
+#include "loading/load.h"
+#include "module.h"
+#include "runtime/chart.h"
+#include "runtime/store.h"
 
 typedef struct HostLoad {
     Loading loading;
@@ -71,7 +72,7 @@ static int load_protected(lua_State *L) {
         luaL_openlibs(L);
         sfsm_lua_open(L, &load->loading.desc.allocator);
     }
-    Runtime *runtime = sfl_runtime(L);
+    Runtime *runtime = sfl_open_runtime(L);
     lua_pushnil(L);
     if (sfl_load_script(L, runtime, &load->loading) != LUA_OK) sfl_throw(L);
     Chart *chart = sfl_check_chart(L, lua_gettop(L));

@@ -1,10 +1,14 @@
 /* The module `stackfsm`, and the metatables of its objects. */
 #include "module.h"
 
-#include "handles.h"
-#include "sandbox.h"
-#include "values.h"
-#include "vars.h"
+#include "declaring/declare.h"
+#include "declaring/scenarios.h"
+#include "loading/load.h"
+#include "loading/sandbox.h"
+#include "running/methods.h"
+#include "running/vars.h"
+#include "runtime/handles.h"
+#include "runtime/values.h"
 
 /* Metatables are hidden, so that a restricted script cannot change them for everyone. */
 static void push_metatable(lua_State *L, const Runtime *runtime, Ref ref, const char *name, const luaL_Reg *functions) {
@@ -24,7 +28,8 @@ static void push_methods(lua_State *L, const luaL_Reg *const *lists) {
     for (; *lists; lists++) luaL_setfuncs(L, *lists, 0);
 }
 
-void sfl_make_metatables(lua_State *L, Runtime *runtime) {
+static void add_methods(lua_State *L, Runtime *runtime) {
+    runtime->add_hot_methods = sfl_add_hot_methods;
     int top = lua_gettop(L);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     push_metatable(L, runtime, META_STATE, "stackfsm.State", NULL);
@@ -55,41 +60,17 @@ void sfl_make_metatables(lua_State *L, Runtime *runtime) {
     lua_settop(L, top);
 }
 
-int sfl_call_tool(lua_State *L, const char *name) {
-    if (sfl_caller_is_restricted(L))
-        sfl_error(L, "a restricted script cannot use '%s', which reads files and runs programs", name);
-    lua_getglobal(L, "require");
-    if (lua_isnil(L, -1)) sfl_error(L, "this needs the module '%s', and there is no `require`", name);
-    lua_pushstring(L, name);
-    lua_call(L, 1, 1);
-    lua_insert(L, 1);
-    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
-    return lua_gettop(L);
-}
+Runtime *sfl_open_runtime(lua_State *L) { return sfl_make_runtime(L, add_methods); }
 
-static int kernels(lua_State *L) {
-    lua_newtable(L);
-    for (int i = 0; sfsm_kernel_name((size_t)i); i++) {
-        lua_pushstring(L, sfsm_kernel_name((size_t)i));
-        lua_rawseti(L, -2, i + 1);
-    }
-    return 1;
-}
-
-int sfl_open_restricted(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"chart", sfl_declare_chart}, {"state", sfl_declare_restricted_state}, {"kernels", kernels}, {NULL, NULL}};
-    sfl_runtime(L);
-    lua_newtable(L);
-    luaL_setfuncs(L, functions, 0);
-    lua_pushliteral(L, SFSM_VERSION);
-    lua_setfield(L, -2, "version");
-    return 1;
+int luaopen_stackfsm_novel(lua_State *L) {
+    sfl_open_runtime(L);
+    return sfl_open_novel(L);
 }
 
 int luaopen_stackfsm(lua_State *L) {
     static const luaL_Reg trusted[] = {
         {"state", sfl_declare_state}, {"load", sfl_module_load}, {"load_string", sfl_module_load_string}, {NULL, NULL}};
+    sfl_open_runtime(L);
     sfl_open_restricted(L);
     luaL_setfuncs(L, trusted, 0);
     /* Stock Lua would find it in this library by itself, but LÖVE and hosts that link it in would not. */

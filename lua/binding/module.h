@@ -1,45 +1,10 @@
-/* The functions that Lua can call, by the file that has them. */
+/* Opens the binding in a Lua state. */
 #ifndef SFL_MODULE_H
 #define SFL_MODULE_H
 
-#include "runtime.h"
+#include "runtime/runtime.h"
 
-/* module.c */
-void sfl_make_metatables(lua_State *L, Runtime *runtime);
-/* Opens the module without its loaders. */
-int sfl_open_restricted(lua_State *L);
-/* Returns what the pure-Lua module `name`, a function, gives for the arguments on the stack. */
-int sfl_call_tool(lua_State *L, const char *name);
-
-/* declare.c and load.c */
-int sfl_declare_chart(lua_State *L);
-int sfl_declare_state(lua_State *L);
-int sfl_declare_restricted_state(lua_State *L);
-int sfl_module_load(lua_State *L);
-int sfl_module_load_string(lua_State *L);
-
-/* spawn.c and describe.c */
-int sfl_chart_new(lua_State *L);
-int sfl_chart_crowd(lua_State *L);
-int sfl_crowd_spawn(lua_State *L);
-int sfl_chart_describe(lua_State *L);
-
-/* machine.c and queries.c */
-int sfl_machine_close(lua_State *L);
-/* Puts `send` and `update` in the lone machine's table on top of the stack, where Lua finds them sooner. */
-void sfl_add_hot_methods(lua_State *L, int box_at);
-
-extern const luaL_Reg sfl_machine_methods[], sfl_machine_metamethods[], sfl_machine_queries[];
-
-/* crowd.c and columns.c */
-int sfl_crowd_index(lua_State *L);
-extern const luaL_Reg sfl_crowd_methods[], sfl_crowd_metamethods[], sfl_column_methods[];
-
-/* scenarios.c */
-extern const luaL_Reg sfl_machine_scenarios[];
-
-/* saves.c */
-int sfl_chart_restore(lua_State *L);
-extern const luaL_Reg sfl_machine_saves[], sfl_crowd_saves[], sfl_snapshot_metamethods[];
+/* The state's runtime, which the first call makes, with the metatables of its objects. */
+Runtime *sfl_open_runtime(lua_State *L);
 
 #endif

@@ -59,7 +59,7 @@ end
 
 -- The binding refuses any key that is not in one of its lists.
 local binding = ""
-for _, path in ipairs(markdown.files("lua/binding/*.c")) do binding = binding .. markdown.read(path) end
+for _, path in ipairs(markdown.files("lua/binding/*/*.c")) do binding = binding .. markdown.read(path) end
 
 for kind, class in pairs { Chart = "ChartBody", State = "StateBody", Trigger = "Trigger" } do
   t.test(kind .. " keys are annotated, and in the reference", function()

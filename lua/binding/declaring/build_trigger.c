@@ -1,0 +1,85 @@
+/* Reads a trigger's keys. */
+#include "../running/callbacks.h"
+#include "../runtime/arguments.h"
+#include "build.h"
+#include "constants.h"
+
+static const char *const trigger_keys[] = {"on",   "when", "after", "always", "action",  "to",
+                                           "push", "pop",  "reset", "data",   "reenter", NULL};
+
+static int type_of(const Reader *trigger, const char *key) {
+    int type = sfl_push_raw(trigger->build->L, trigger->at, key);
+    lua_pop(trigger->build->L, 1);
+    return type;
+}
+
+static void read_after(const Reader *trigger, sfsm_trigger_desc *desc) {
+    lua_State *L = trigger->build->L;
+    int type = sfl_push_raw(L, trigger->at, "after");
+    desc->timed = type == LUA_TNUMBER;
+    if (desc->timed)
+        desc->after = lua_tonumber(L, -1);
+    else if (type == LUA_TSTRING)
+        desc->after_code = sfl_read_name(trigger, "after");
+    else if (type != LUA_TNIL)
+        sfl_complain_of_type(trigger, "after", "a number or a string that gives one");
+}
+
+static const sfsm_item *read_sequence(const Reader *trigger) {
+    lua_State *L = trigger->build->L;
+    size_t length = sfl_read_list(trigger, "push"), count = 0;
+    int list_at = lua_gettop(L);
+    sfsm_item *items = sfl_new_userdata(L, (length + 1) * sizeof *items);
+    for (size_t i = 1; i <= length; i++) {
+        const char *name;
+        const char *problem = sfl_item_problem(L, list_at, i, &name);
+        if (problem) {
+            sfl_complain(trigger, trigger->line, "in 'push', %s", problem);
+            lua_pop(L, 1);
+        } else {
+            items[count++] = (sfsm_item){.name = name, .data = sfl_take_data(trigger, "push")};
+        }
+    }
+    items[count] = (sfsm_item){0};
+    trigger->build->bytes += count * sizeof *items;
+    return items;
+}
+
+static void read_change(const Reader *trigger, sfsm_trigger_desc *desc) {
+    desc->to = sfl_read_name(trigger, "to");
+    if (type_of(trigger, "push") == LUA_TTABLE)
+        desc->sequence = read_sequence(trigger);
+    else
+        desc->push = sfl_read_name(trigger, "push");
+    desc->pop = sfl_read_flag(trigger, "pop");
+    if (type_of(trigger, "reset") == LUA_TBOOLEAN)
+        desc->reset = sfl_read_flag(trigger, "reset") ? "" : NULL;
+    else
+        desc->reset = sfl_read_name(trigger, "reset");
+    desc->reenter = sfl_read_flag(trigger, "reenter");
+    desc->data = sfl_read_data(trigger);
+}
+
+void sfl_add_trigger(const Reader *trigger, const char *state) {
+    Build *build = trigger->build;
+    ListShape shape = sfl_measure_list(build->L, trigger->at);
+    if (shape.length || shape.others) {
+        sfl_complain(trigger, trigger->line,
+                     "a trigger has only named keys, such as 'on' and 'to'; is there a pair of braces too many?");
+        return;
+    }
+    sfl_check_keys(trigger, trigger_keys);
+    sfsm_trigger_desc desc = {.state = state, .file = trigger->file, .line = trigger->line};
+    if (type_of(trigger, "on") == LUA_TTABLE)
+        desc.on_any = sfl_read_names(trigger, "on");
+    else
+        desc.on = sfl_read_name(trigger, "on");
+    sfsm_action when = sfl_read_action(trigger, "when", NULL);
+    desc.when = (sfsm_condition){when.user ? sfl_call_condition : NULL, when.code, when.user};
+    read_after(trigger, &desc);
+    desc.always = sfl_read_flag(trigger, "always");
+    desc.action = sfl_read_action(trigger, "action", sfl_call_action);
+    read_change(trigger, &desc);
+    build->bytes += sizeof desc;
+    build->stopped = sfsm_add_trigger(build->builder, &desc) != SFSM_OK;
+}

@@ -1,0 +1,87 @@
+/* The module `stackfsm.novel`. */
+#include "../runtime/arguments.h"
+#include "../runtime/faults.h"
+#include "../runtime/handles.h"
+#include "../runtime/values.h"
+#include "scenarios.h"
+
+static int novel_states(lua_State *L) {
+    static const char *const options[] = {"speed", NULL};
+    sfl_check_options(L, 1, options);
+    bool given = sfl_push_option(L, 1, "speed", LUA_TNUMBER);
+    double speed = lua_tonumber(L, -1);
+    NovelStates *states = sfl_new_object(L, sfl_runtime(L), sizeof *states, TAG_NOVEL, META_STATE);
+    states->desc = (sfsm_novel_desc){.speed = speed, .instant = given && speed == 0};
+    return 1;
+}
+
+static sfsm_machine *open_novel(lua_State *L, Frame *frame, int count) {
+    if (!sfl_to_machine_box(L, 1)) sfl_wrong_type(L, 1, "the first argument", "a machine");
+    return sfl_machine_frame(L, frame, count);
+}
+
+/* Returns whether it was taken, or nothing if it was queued. */
+static int push_answer(Frame *frame, sfsm_status status) {
+    if (sfl_finish(frame, status) == SFSM_QUEUED) return 0;
+    lua_pushboolean(frame->L, status == SFSM_OK);
+    return 1;
+}
+
+static int ask(lua_State *L, sfsm_status (*request)(sfsm_machine *machine)) {
+    Frame frame;
+    sfsm_machine *machine = open_novel(L, &frame, 1);
+    sfl_enter(&frame);
+    return push_answer(&frame, request(machine));
+}
+
+static int novel_click(lua_State *L) { return ask(L, sfsm_novel_click); }
+static int novel_back(lua_State *L) { return ask(L, sfsm_novel_back); }
+
+static int novel_choose(lua_State *L) {
+    Frame frame;
+    int64_t number;
+    sfsm_machine *machine = open_novel(L, &frame, 2);
+    if (!sfl_to_whole(L, 2, &number)) sfl_wrong_type(L, 2, "a choice", "a whole number");
+    sfl_enter(&frame);
+    return push_answer(&frame, sfsm_novel_choose(machine, number > 0 && number <= UINT32_MAX ? (size_t)number : 0));
+}
+
+static int novel_skip(lua_State *L) {
+    Frame frame;
+    sfsm_machine *machine = open_novel(L, &frame, 2);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_novel_skip(machine, lua_isnil(L, 2) || lua_toboolean(L, 2)));
+    return 0;
+}
+
+static int fetch(lua_State *L, sfsm_status (*get)(sfsm_machine *machine, sfsm_value *out)) {
+    Frame frame;
+    sfsm_value value;
+    sfsm_machine *machine = open_novel(L, &frame, 1);
+    sfl_enter(&frame);
+    sfl_finish(&frame, get(machine, &value));
+    sfl_push_and_release(&frame, value);
+    return 1;
+}
+
+static int novel_view(lua_State *L) { return fetch(L, sfsm_novel_view); }
+static int novel_backlog(lua_State *L) { return fetch(L, sfsm_novel_backlog); }
+static int novel_memory(lua_State *L) { return fetch(L, sfsm_novel_memory); }
+
+static int novel_remember(lua_State *L) {
+    Frame frame;
+    sfsm_machine *machine = open_novel(L, &frame, 2);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_novel_remember(machine, sfl_lend(&frame, 2)));
+    return 0;
+}
+
+int sfl_open_novel(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"states", novel_states},     {"view", novel_view}, {"click", novel_click},     {"choose", novel_choose},
+        {"skip", novel_skip},         {"back", novel_back}, {"backlog", novel_backlog}, {"memory", novel_memory},
+        {"remember", novel_remember}, {NULL, NULL}};
+    lua_newtable(L);
+    luaL_setfuncs(L, functions, 0);
+    return 1;
+}

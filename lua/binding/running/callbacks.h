@@ -1,0 +1,25 @@
+/* The core's callbacks for Lua functions. The `user` of each is a Callback. */
+#ifndef SFL_CALLBACKS_H
+#define SFL_CALLBACKS_H
+
+#include "../runtime/store.h"
+
+/* They differ in what follows (context, m). */
+void sfl_call_with_data(const sfsm_call *call); /* data */
+void sfl_call_update(const sfsm_call *call);    /* dt, data */
+void sfl_call_step(const sfsm_call *call);      /* data, dt */
+void sfl_call_action(const sfsm_call *call);    /* event, data */
+bool sfl_call_condition(const sfsm_call *call); /* event, data */
+sfsm_value sfl_call_function(const sfsm_call *call, const sfsm_value *args, int count);
+/* It has no `user`: the function is in the machine's table. */
+void sfl_call_watcher(const sfsm_call *call, const sfsm_notice *notice);
+
+/* Starts a visit in a frame of the machine's owner. If it cannot, it fails the callback. */
+bool sfl_visit_machine(Visit *visit, Runtime *runtime, sfsm_machine *machine);
+/* Pushes the call's function, context, machine and data; or else an error, and returns false. It cannot raise. */
+bool sfl_push_call_with_data(Frame *frame, const sfsm_call *call);
+
+/* Machines that call each other use the C stack, which LuaJIT does not watch. */
+enum { MAX_CALLBACK_DEPTH = 190 };
+
+#endif

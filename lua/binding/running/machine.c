@@ -1,0 +1,167 @@
+/* The methods that run a machine. */
+#include "../runtime/faults.h"
+#include "../runtime/handles.h"
+#include "callbacks.h"
+#include "methods.h"
+#include "requests.h"
+#include "routine.h"
+
+static SFL_INLINE double dt_of(const Frame *frame) {
+    return frame->box_at > 2 ? sfl_check_seconds(frame->L, 2, "dt") : 0;
+}
+
+/* A member that closed itself has been freed by now. */
+static SFL_INLINE int push_running(const Frame *frame) {
+    lua_pushboolean(frame->L, frame->box->machine && !sfsm_done(frame->box->machine));
+    return 1;
+}
+
+static int machine_update(lua_State *L) {
+    Frame frame;
+    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    double dt = dt_of(&frame);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_update(machine, dt));
+    return push_running(&frame);
+}
+
+static int machine_act(lua_State *L) {
+    Frame frame;
+    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    double dt = dt_of(&frame);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_act(machine, dt));
+    return push_running(&frame);
+}
+
+static void run(lua_State *L, Frame *frame, sfsm_status (*fn)(sfsm_machine *machine)) {
+    sfsm_machine *machine = sfl_request_frame(L, frame);
+    sfl_enter(frame);
+    sfl_finish(frame, fn(machine));
+}
+
+static int machine_poll(lua_State *L) {
+    Frame frame;
+    run(L, &frame, sfsm_poll);
+    return push_running(&frame);
+}
+
+static int machine_draw(lua_State *L) {
+    Frame frame;
+    run(L, &frame, sfsm_draw);
+    return 0;
+}
+
+static int machine_halt(lua_State *L) {
+    Frame frame;
+    run(L, &frame, sfsm_halt);
+    return 0;
+}
+
+static SFL_INLINE int push_answer(const Frame *frame, sfsm_status status) {
+    lua_State *L = frame->L;
+    if (status == SFSM_QUEUED) return 0;
+    lua_pushboolean(L, status == SFSM_OK);
+    if (status == SFSM_OK) return 1;
+    sfl_push_ref(L, frame->runtime, status == SFSM_UNKNOWN ? REF_UNKNOWN : REF_UNHANDLED);
+    return 2;
+}
+
+static SFL_NOINLINE int machine_send(lua_State *L) {
+    Frame frame;
+    sfsm_request_desc event;
+    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfl_read_event(&frame, frame.box_at - 1, &event);
+    sfl_enter(&frame);
+    return push_answer(&frame, sfl_finish(&frame, sfsm_request(machine, &event)));
+}
+
+/* A lone machine's own `send`, with its box as the upvalue. Given that machine and a bare event, it need not look for
+ * the box. */
+static int bound_send(lua_State *L) {
+    Owner *owner = lua_touserdata(L, lua_upvalueindex(1));
+    bool usual = lua_topointer(L, 1) == owner->table && owner->ready && lua_gettop(L) == 2;
+    sfsm_id event = SFL_LIKELY(usual) ? sfl_cached_id(L, owner->chart, SFSM_EVENT, 2) : SFSM_NONE;
+    if (!SFL_LIKELY(event)) return machine_send(L);
+    Frame frame;
+    lua_pushvalue(L, lua_upvalueindex(1));
+    sfl_init_frame(&frame, L, &owner->box, 3, 1);
+    sfl_enter(&frame);
+    return push_answer(&frame, sfl_finish(&frame, sfsm_send(owner->box.machine, event, NULL)));
+}
+
+static int request(lua_State *L, sfsm_verb verb) {
+    Frame frame;
+    Request request;
+    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfl_read_request(&frame, verb, frame.box_at - 1, &request);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_request(machine, &request.desc));
+    return 0;
+}
+
+static int machine_go(lua_State *L) { return request(L, SFSM_GO); }
+static int machine_push(lua_State *L) { return request(L, SFSM_PUSH); }
+static int machine_pop(lua_State *L) { return request(L, SFSM_POP); }
+static int machine_reset(lua_State *L) { return request(L, SFSM_RESET); }
+
+static int machine_watch(lua_State *L) {
+    Frame frame;
+    sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
+    bool watching = !lua_isnil(L, 2);
+    if (watching && !lua_isfunction(L, 2)) sfl_wrong_type(L, 2, "a watcher", "a function or nil");
+    lua_pushvalue(L, 2);
+    lua_rawseti(L, 1, MACHINE_WATCHER);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_watch(machine, watching ? sfl_call_watcher : NULL, NULL));
+    return 0;
+}
+
+static int machine_record(lua_State *L) {
+    if (!sfl_to_machine_box(L, 1)) sfl_not_a_machine(L);
+    return sfl_call_tool(L, "stackfsm.recorder");
+}
+
+/* A lone machine is freed when it is collected, but a member is not collected while its crowd has it. */
+int sfl_machine_close(lua_State *L) {
+    const Box *box = sfl_to_machine_box(L, 1);
+    if (!box) sfl_not_a_machine(L);
+    if (!box->machine || !box->owner->alive) return 0;
+    Frame frame;
+    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    const Owner *owner = frame.box->owner;
+    sfl_enter(&frame);
+    sfsm_status status = sfsm_close(machine);
+    if (owner->crowd && !owner->borrowed && frame.box->machine) sfsm_free(machine);
+    sfl_finish(&frame, status == SFSM_CLOSED ? SFSM_OK : status);
+    return 0;
+}
+
+static int machine_tostring(lua_State *L) {
+    const Box *box = sfl_to_machine_box(L, 1);
+    if (!box || !box->machine || !box->owner->alive || sfsm_closed(box->machine)) {
+        lua_pushliteral(L, "closed machine");
+        return 1;
+    }
+    const sfsm_chart *chart = sfsm_chart_of(box->machine);
+    lua_pushfstring(L, "machine '%s': %p", sfsm_name(chart, SFSM_STATE, SFSM_NONE), lua_topointer(L, 1));
+    return 1;
+}
+
+const luaL_Reg sfl_machine_methods[] = {
+    {"update", machine_update}, {"act", machine_act},       {"poll", machine_poll},       {"draw", machine_draw},
+    {"halt", machine_halt},     {"send", machine_send},     {"go", machine_go},           {"push", machine_push},
+    {"pop", machine_pop},       {"reset", machine_reset},   {"wait", sfl_machine_wait},   {"call", sfl_machine_call},
+    {"watch", machine_watch},   {"record", machine_record}, {"close", sfl_machine_close}, {NULL, NULL}};
+
+void sfl_add_hot_methods(lua_State *L, int box_at) {
+    ((Owner *)lua_touserdata(L, box_at))->table = lua_topointer(L, -1);
+    lua_pushvalue(L, box_at);
+    lua_pushcclosure(L, bound_send, 1);
+    lua_setfield(L, -2, "send");
+    lua_pushcfunction(L, machine_update);
+    lua_setfield(L, -2, "update");
+}
+
+const luaL_Reg sfl_machine_metamethods[] = {
+    {"__close", sfl_machine_close}, {"__tostring", machine_tostring}, {NULL, NULL}};

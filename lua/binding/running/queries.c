@@ -1,0 +1,146 @@
+/* The methods that ask a machine something. */
+#include "../runtime/faults.h"
+#include "../runtime/handles.h"
+#include "methods.h"
+#include "requests.h"
+
+typedef size_t (*Lister)(const sfsm_machine *machine, sfsm_id *out, size_t capacity);
+
+enum { FEW_STATES = 16 };
+
+/* A long list goes in memory that is pushed. A finaliser may move the machine meanwhile, so it is asked again. */
+static const sfsm_id *list_states(Frame *frame, Lister list, sfsm_id *few, size_t *count) {
+    sfsm_id *ids = few;
+    size_t capacity = FEW_STATES;
+    while ((*count = list(frame->box->machine, ids, capacity)) > capacity) {
+        capacity = *count;
+        lua_settop(frame->L, frame->box_at);
+        ids = sfl_new_userdata(frame->L, capacity * sizeof *ids);
+        sfl_check_owner(frame->L, frame->box, frame->box_at);
+    }
+    sfl_push_user_table(frame->L, frame->box_at);
+    lua_rawgeti(frame->L, -1, HOME_NAMES);
+    return ids;
+}
+
+static int machine_state(lua_State *L) {
+    Frame frame;
+    sfsm_id few[FEW_STATES];
+    size_t count;
+    sfl_machine_frame(L, &frame, 1);
+    const sfsm_id *ids = list_states(&frame, sfsm_states, few, &count);
+    if (count == 0) {
+        lua_pushnil(L);
+        return 1;
+    }
+    if (count > 1) luaL_checkstack(L, (int)count, "too many active states");
+    for (size_t i = 0; i < count; i++) lua_rawgeti(L, -1 - (int)i, ids[i]);
+    return (int)count;
+}
+
+static int machine_stack(lua_State *L) {
+    Frame frame;
+    sfsm_id few[FEW_STATES];
+    size_t count;
+    sfl_machine_frame(L, &frame, 1);
+    const sfsm_id *ids = list_states(&frame, sfsm_stack, few, &count);
+    lua_createtable(L, (int)count, 0);
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, -2, ids[i]);
+        lua_rawseti(L, -2, (int)i + 1);
+    }
+    return 1;
+}
+
+static int machine_is(lua_State *L) {
+    Frame frame;
+    const sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
+    lua_pushboolean(L, sfsm_is(machine, sfl_check_id(L, frame.box->owner->chart, SFSM_STATE, 2)));
+    return 1;
+}
+
+static int machine_time(lua_State *L) {
+    Frame frame;
+    const sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
+    sfsm_id state = lua_isnil(L, 2) ? SFSM_NONE : sfl_check_id(L, frame.box->owner->chart, SFSM_STATE, 2);
+    double seconds = sfsm_time(machine, state);
+    if (seconds < 0)
+        lua_pushnil(L);
+    else
+        lua_pushnumber(L, seconds);
+    return 1;
+}
+
+static int machine_done(lua_State *L) {
+    Frame frame;
+    lua_pushboolean(L, sfsm_done(sfl_machine_frame(L, &frame, 1)));
+    return 1;
+}
+
+static int machine_peek(lua_State *L) {
+    static const char *const verbs[] = {
+        [SFSM_GO] = "to", [SFSM_PUSH] = "push", [SFSM_POP] = "pop", [SFSM_RESET] = "reset"};
+    Frame frame;
+    sfsm_verb verb = SFSM_STAY;
+    sfsm_id target = SFSM_NONE;
+    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_peek(machine, &verb, &target));
+    if (verb == SFSM_STAY || verb == SFSM_POP || !target) {
+        lua_pushnil(L);
+    } else {
+        sfl_push_home_slot(L, frame.box_at, HOME_NAMES);
+        lua_rawgeti(L, -1, target);
+    }
+    if (verb == SFSM_STAY) return 1;
+    lua_pushstring(L, verbs[verb]);
+    return 2;
+}
+
+static int machine_can(lua_State *L) {
+    Frame frame;
+    sfsm_request_desc event;
+    sfsm_machine *machine = sfl_machine_frame(L, &frame, 3);
+    sfl_read_event(&frame, 3, &event);
+    sfl_enter(&frame);
+    lua_pushboolean(L, sfl_finish(&frame, sfsm_can(machine, &event)) == SFSM_OK);
+    return 1;
+}
+
+static int64_t check_bound(lua_State *L, int at) {
+    int64_t bound;
+    if (!sfl_to_whole(L, at, &bound)) sfl_error(L, "the bounds of 'random' must be whole numbers");
+    return bound;
+}
+
+static int machine_random(lua_State *L) {
+    int count = lua_gettop(L) - 1;
+    Frame frame;
+    sfsm_machine *machine = sfl_machine_frame(L, &frame, 3);
+    if (count > 2) sfl_error(L, "too many arguments for 'random'");
+    if (count == 0) {
+        lua_pushnumber(L, sfsm_random(machine));
+        return 1;
+    }
+    int64_t low = count == 2 ? check_bound(L, 2) : 1, high = check_bound(L, count + 1);
+    if (SFL_HAS_INTEGERS && count == 1 && high == 0) {
+        low = INT64_MIN;
+        high = INT64_MAX;
+    }
+    if (low > high) sfl_error(L, "the interval of 'random' is empty");
+    sfl_push_whole(L, sfsm_random_between(machine, low, high));
+    return 1;
+}
+
+static int machine_chart(lua_State *L) {
+    Frame frame;
+    sfl_machine_frame(L, &frame, 1);
+    sfl_push_home_slot(L, frame.box_at, HOME_CHART);
+    return 1;
+}
+
+const luaL_Reg sfl_machine_queries[] = {{"state", machine_state}, {"stack", machine_stack},
+                                        {"is", machine_is},       {"time", machine_time},
+                                        {"done", machine_done},   {"peek", machine_peek},
+                                        {"can", machine_can},     {"random", machine_random},
+                                        {"chart", machine_chart}, {NULL, NULL}};

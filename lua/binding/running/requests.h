@@ -1,0 +1,27 @@
+/* Reads the arguments of send, go, push, pop and reset, for machines and crowds alike. */
+#ifndef SFL_REQUESTS_H
+#define SFL_REQUESTS_H
+
+#include "../runtime/arguments.h"
+#include "../runtime/chart.h"
+#include "../runtime/values.h"
+
+enum { SHORT_SEQUENCE = 32 };
+
+typedef struct Request {
+    sfsm_request_desc desc;
+    sfsm_item items[SHORT_SEQUENCE];
+} Request;
+
+/* The arguments are at 2 to `top`, which the request borrows. */
+void sfl_read_request(Frame *frame, sfsm_verb verb, int top, Request *request);
+
+/* Likewise for an event. Its name need not be one of the chart's. */
+static SFL_INLINE void sfl_read_event(Frame *frame, int top, sfsm_request_desc *desc) {
+    *desc = (sfsm_request_desc){.verb = SFSM_SEND};
+    desc->id = sfl_cached_id(frame->L, frame->box->owner->chart, SFSM_EVENT, 2);
+    if (!SFL_LIKELY(desc->id)) desc->name = sfl_check_name(frame->L, top >= 2 ? 2 : top + 2, "an event's name");
+    if (top >= 3) desc->value = sfl_lend(frame, 3);
+}
+
+#endif

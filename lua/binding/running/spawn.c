@@ -1,0 +1,134 @@
+/* chart:new, chart:crowd and crowd:spawn. Lua's objects are made first, so that the core's never lack an owner. */
+#include "spawn.h"
+
+#include "../runtime/arguments.h"
+#include "../runtime/faults.h"
+#include "../runtime/handles.h"
+#include "../runtime/members.h"
+#include "../script/guard.h"
+#include "callbacks.h"
+#include "methods.h"
+#include "vars.h"
+
+typedef struct Birth {
+    sfsm_machine_desc desc;
+    bool seeded; /* to the core, a seed of 0 means the default */
+    bool watched;
+} Birth;
+
+/* Leaves the context on top. C functions that the chart calls get it too, if it is a userdata. */
+static Birth read_options(lua_State *L, int options_at) {
+    Birth birth = {.desc = {.unstarted = true}};
+    int64_t seed = 0;
+    birth.seeded = sfl_push_option(L, options_at, "seed", LUA_TNUMBER);
+    if (birth.seeded && !sfl_to_whole(L, -1, &seed)) sfl_error(L, "the option 'seed' must be a whole number");
+    birth.desc.seed = (uint64_t)seed;
+    lua_pop(L, 1);
+    if (sfl_push_option(L, options_at, "vars", LUA_TTABLE)) {
+        birth.desc.vars = sfl_push_variables(L, lua_gettop(L));
+        if (!birth.desc.vars) sfl_error(L, "%s", lua_tostring(L, -1));
+    }
+    if (!sfl_push_option(L, options_at, "context", LUA_TNONE)) lua_newtable(L);
+    birth.desc.context = lua_touserdata(L, -1);
+    return birth;
+}
+
+/* Puts the option `watch` in the machine's table, which is on top. */
+static void read_watcher(lua_State *L, int options_at, Birth *birth) {
+    birth->watched = sfl_push_option(L, options_at, "watch", LUA_TFUNCTION);
+    if (birth->watched)
+        lua_rawseti(L, -2, MACHINE_WATCHER);
+    else
+        lua_pop(L, 1);
+}
+
+/* About what the core allocates. Lua counts garbage with a finaliser as alive for one more cycle, so without this each
+ * cycle would be longer than the last. */
+enum { MACHINE_BYTES = 2048, CROWD_BYTES = 32768 };
+
+static void check_born(lua_State *L, sfsm_machine *machine, const Birth *birth, const sfsm_error *error) {
+    if (!machine) sfl_error(L, "%s", error->message);
+    if (birth->seeded && !birth->desc.seed) sfsm_seed(machine, 0);
+    if (!birth->watched || sfsm_watch(machine, sfl_call_watcher, NULL) >= SFSM_OK) return;
+    sfsm_free(machine);
+    sfl_error(L, "out of memory");
+}
+
+sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
+    sfl_hasten_collector(L, MACHINE_BYTES);
+    sfsm_allocator allocator = sfl_allocator_for(L, sfl_check_chart(L, 1));
+    Owner *owner = sfl_new_owner(L, 1, TAG_MACHINE);
+    int box_at = lua_gettop(L);
+    Birth birth = read_options(L, options_at);
+    birth.desc.allocator = allocator;
+    sfl_new_machine_table(L, box_at);
+    read_watcher(L, options_at, &birth);
+    sfl_init_frame(frame, L, &owner->box, box_at, lua_gettop(L));
+    sfsm_error error;
+    sfsm_machine *machine = sfsm_new(sfl_check_chart(L, 1)->chart, &birth.desc, &error);
+    check_born(L, machine, &birth, &error);
+    sfl_attach_machine(owner, machine);
+    if (sfl_push_option(L, options_at, "shared", LUA_TTABLE)) sfl_set_all_shared(L, box_at, lua_gettop(L));
+    lua_settop(L, frame->self_at);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    return machine;
+}
+
+/* A member's message is its crowd's, and a lone machine is freed when it is collected. */
+int sfl_deliver_machine(Frame *frame, sfsm_status status) {
+    Owner *owner = frame->box->owner;
+    if (status < SFSM_OK && owner->crowd && frame->box->machine) sfsm_free(frame->box->machine);
+    if (status == SFSM_QUEUED) owner->late_spawns = owner->crowd != NULL;
+    sfl_finish(frame, status);
+    lua_settop(frame->L, frame->self_at);
+    return 1;
+}
+
+int sfl_chart_new(lua_State *L) {
+    static const char *const options[] = {"context", "vars", "shared", "seed", "watch", NULL};
+    Frame frame;
+    sfl_check_chart(L, 1);
+    sfl_check_options(L, 2, options);
+    sfsm_machine *machine = sfl_make_machine(L, 2, &frame);
+    sfl_enter(&frame);
+    return sfl_deliver_machine(&frame, sfsm_start(machine));
+}
+
+int sfl_crowd_spawn(lua_State *L) {
+    static const char *const options[] = {"context", "vars", "seed", "watch", NULL};
+    Frame crowd, frame;
+    sfl_crowd_frame(L, &crowd, 2);
+    sfl_check_options(L, 2, options);
+    Birth birth = read_options(L, 2);
+    Box *box = sfl_new_member(&crowd);
+    read_watcher(L, 2, &birth);
+    sfl_init_frame(&frame, L, box, lua_gettop(L) - 1, lua_gettop(L));
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    if (!box->owner->alive) sfl_error(L, "the crowd is closed");
+    sfsm_error error;
+    sfsm_machine *machine = sfsm_spawn(box->owner->crowd, &birth.desc, &error);
+    check_born(L, machine, &birth, &error);
+    sfl_enter(&frame);
+    if (sfl_register_member(&frame, machine)) return sfl_deliver_machine(&frame, sfsm_start(machine));
+    sfsm_free(machine);
+    sfl_leave(&frame);
+    sfl_throw(L);
+}
+
+int sfl_chart_crowd(lua_State *L) {
+    static const char *const options[] = {"shared", "kernel", NULL};
+    sfl_hasten_collector(L, CROWD_BYTES);
+    sfl_check_chart(L, 1);
+    sfl_check_options(L, 2, options);
+    sfsm_crowd_desc desc = {.allocator = sfl_allocator_for(L, lua_touserdata(L, 1))};
+    if (sfl_push_option(L, 2, "kernel", LUA_TSTRING)) desc.kernel = lua_tostring(L, -1);
+    Owner *owner = sfl_new_owner(L, 1, TAG_CROWD);
+    int box_at = lua_gettop(L);
+    sfsm_error error;
+    sfsm_crowd *crowd = sfsm_crowd_new(sfl_check_chart(L, 1)->chart, &desc, &error);
+    if (!crowd) sfl_error(L, "%s", error.message);
+    sfl_attach_crowd(owner, crowd);
+    if (sfl_push_option(L, 2, "shared", LUA_TTABLE)) sfl_set_all_shared(L, box_at, lua_gettop(L));
+    lua_settop(L, box_at);
+    return 1;
+}

@@ -1,0 +1,119 @@
+/* The metamethods of a machine's box, which serves its variables, and of the view of shared ones. */
+#include "vars.h"
+
+#include "../runtime/arguments.h"
+#include "../runtime/faults.h"
+#include "../runtime/handles.h"
+#include "../runtime/values.h"
+
+static SFL_COLD sfsm_id find_variable(lua_State *L, const Chart *chart, int at, bool shared) {
+    sfsm_id id = sfl_check_id(L, chart, SFSM_VAR, at);
+    if (!chart->chart || sfsm_is_shared(chart->chart, id) != shared)
+        sfl_error(L, shared ? "no shared variable '%s': it is in `vars`" : "no variable '%s' in `vars`: it is `shared`",
+                  lua_tostring(L, at));
+    return id;
+}
+
+static SFL_INLINE sfsm_id variable_at(lua_State *L, const Chart *chart, int at, bool shared) {
+    const Name *name = sfl_name_at(chart, sfl_string_address(L, at));
+    if (SFL_LIKELY(name->ids[SFSM_VAR] && name->shared == shared)) return name->ids[SFSM_VAR];
+    return find_variable(L, chart, at, shared);
+}
+
+sfsm_id sfl_check_variable(lua_State *L, const Chart *chart, int at, bool shared) {
+    return variable_at(L, chart, at, shared);
+}
+
+/* The metatables are hidden, so only the debug library could call these with something else. */
+static SFL_INLINE Box *check_box(lua_State *L, bool shared) {
+    Box *box = lua_touserdata(L, 1);
+    if (!SFL_LIKELY(box && box->tag == &sfl_tags[shared ? TAG_SHARED : TAG_MACHINE])) sfl_not_a_machine(L);
+    if (!SFL_LIKELY((shared || box->machine) && box->owner->ready)) sfl_check_owner(L, box, 1);
+    return box;
+}
+
+static SFL_INLINE void push_variable(lua_State *L, const Box *box, sfsm_id id, bool shared) {
+    const Owner *owner = box->owner;
+    sfsm_value value = shared && owner->crowd ? sfsm_crowd_shared(owner->crowd, id)
+                                              : sfsm_var(shared ? owner->box.machine : box->machine, id);
+    if (SFL_LIKELY(value.type == SFSM_NUMBER))
+        sfl_push_number(L, value.as.number);
+    else if (value.type != SFSM_NIL)
+        sfl_push_scalar(L, value);
+    else
+        sfl_error(L, "the machine is closed");
+}
+
+static SFL_INLINE int get(lua_State *L, bool shared) {
+    const Box *box = check_box(L, shared);
+    push_variable(L, box, variable_at(L, box->owner->chart, 2, shared), shared);
+    return 1;
+}
+
+/* The name is at `at`, and the value after it. */
+static SFL_INLINE void assign(lua_State *L, Box *box, int box_at, int at, bool shared) {
+    const Owner *owner = box->owner;
+    sfsm_id id = variable_at(L, owner->chart, at, shared);
+    sfsm_value value;
+    int type = lua_type(L, at + 1);
+    if (SFL_LIKELY(type == LUA_TNUMBER))
+        value = sfsm_number(lua_tonumber(L, at + 1));
+    else if (!sfl_to_scalar(L, at + 1, type, &value))
+        sfl_error(L, "the variable '%s' cannot hold %s", lua_tostring(L, at), sfl_kind_of(L, at + 1));
+    sfsm_status status = shared && owner->crowd ? sfsm_crowd_set_shared(owner->crowd, id, value)
+                                                : sfsm_set_var(shared ? owner->box.machine : box->machine, id, value);
+    if (SFL_LIKELY(status >= SFSM_OK)) return;
+    Frame frame;
+    sfl_init_frame(&frame, L, box, box_at, 0);
+    sfl_raise(&frame, status);
+}
+
+static SFL_INLINE int set(lua_State *L, bool shared) {
+    assign(L, check_box(L, shared), 1, 2, shared);
+    return 0;
+}
+
+void sfl_set_all_shared(lua_State *L, int box_at, int table_at) {
+    const sfsm_field *fields = sfl_push_variables(L, table_at);
+    if (!fields) sfl_error(L, "%s", lua_tostring(L, -1));
+    for (; fields->name; fields++) {
+        lua_pushstring(L, fields->name);
+        sfl_push_raw(L, table_at, fields->name);
+        assign(L, lua_touserdata(L, box_at), box_at, lua_gettop(L) - 1, true);
+        lua_pop(L, 2);
+    }
+    lua_pop(L, 1);
+}
+
+/* As `next`, in the order of the names. */
+static int next_variable(lua_State *L) {
+    bool shared = sfl_to_object(L, 1, TAG_SHARED) != NULL;
+    if (!shared && !sfl_to_object(L, 1, TAG_MACHINE)) sfl_not_a_machine(L);
+    Box *box = check_box(L, shared);
+    sfl_check_owner(L, box, 1);
+    const Chart *chart = box->owner->chart;
+    sfsm_id id = lua_isnoneornil(L, 2) ? 1 : variable_at(L, chart, 2, shared) + 1;
+    sfsm_id last = sfsm_count(chart->chart, SFSM_VAR);
+    while (id <= last && sfsm_is_shared(chart->chart, id) != shared) id++;
+    if (id > last) return 0;
+    sfl_push_home_slot(L, 1, HOME_NAMES);
+    lua_rawgeti(L, -1, sfsm_count(chart->chart, SFSM_STATE) + sfsm_count(chart->chart, SFSM_EVENT) + id);
+    push_variable(L, box, id, shared);
+    return 2;
+}
+
+static int variable_pairs(lua_State *L) {
+    lua_pushcfunction(L, next_variable);
+    lua_pushvalue(L, 1);
+    return 2;
+}
+
+static int vars_index(lua_State *L) { return get(L, false); }
+static int vars_newindex(lua_State *L) { return set(L, false); }
+static int shared_index(lua_State *L) { return get(L, true); }
+static int shared_newindex(lua_State *L) { return set(L, true); }
+
+const luaL_Reg sfl_vars_metamethods[] = {
+    {"__index", vars_index}, {"__newindex", vars_newindex}, {"__pairs", variable_pairs}, {NULL, NULL}};
+const luaL_Reg sfl_shared_metamethods[] = {
+    {"__index", shared_index}, {"__newindex", shared_newindex}, {"__pairs", variable_pairs}, {NULL, NULL}};

@@ -1,0 +1,258 @@
+/* What the binding keeps for one Lua state, and how calls cross between Lua and the core.
+ *
+ * A Lua error must never unwind through the core. So while the core runs, the binding uses only calls that cannot
+ * raise, and does the rest as a protected job. */
+#ifndef SFL_RUNTIME_H
+#define SFL_RUNTIME_H
+
+#include "compat.h"
+#include "stackfsm_lua.h"
+
+typedef struct Runtime Runtime;
+typedef struct Frame Frame;
+typedef struct Owner Owner;
+typedef struct Store Store;
+typedef struct Chart Chart;
+
+/* What the runtime keeps in the registry. */
+typedef enum Ref {
+    REF_OWN_BOX,
+    REF_SERVICE,
+    REF_JOB,
+    REF_TRACEBACK,
+    REF_LOST,      /* stands in for the functions of a chart that a finaliser brought back too late */
+    REF_CONTEXT,   /* the string "context" */
+    REF_UNKNOWN,   /* "unknown" */
+    REF_UNHANDLED, /* "unhandled" */
+    REF_WEAK, /* by address: each chart's userdata, each store's table, and the box of each crowd, and of each machine
+                 that C knows */
+    REF_PINS, /* by address: those of them that C alone may be using */
+    REF_TEMPORARIES, /* a ring of values that were lent to the core */
+    REF_KEYS,        /* field names that strings have read */
+    REF_SOURCES,     /* the text of each function that declared a state */
+    REF_OPTIONS,     /* of the script that is loading, or false */
+    REF_RESTRICTED,  /* the set of the restricted scripts' chunk names, or false */
+    REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
+    META_STATE,
+    META_CHART,
+    META_MACHINE,
+    META_LONE_BOX,
+    META_MEMBER_BOX,
+    META_SHARED,
+    META_CROWD,
+    META_SNAPSHOT,
+    META_FOREIGN,
+    REF_COUNT
+} Ref;
+
+/* Each of the binding's userdata starts with the address of one of these. */
+typedef enum Tag {
+    TAG_STATE,
+    TAG_CHART,
+    TAG_MACHINE,
+    TAG_SHARED,
+    TAG_CROWD,
+    TAG_SNAPSHOT,
+    TAG_FOREIGN,
+    TAG_NOVEL,
+    TAG_COUNT
+} Tag;
+extern const char sfl_tags[TAG_COUNT];
+
+/* The userdata behind a machine, a crowd or a view of shared variables. Its user table is its owner's home. */
+typedef struct Box {
+    const char *tag;
+    sfsm_machine *machine; /* NULL in a crowd's box, and once the machine is freed */
+    Owner *owner;
+} Box;
+
+/* The slots of a home. They hold false, never nil, so that writing one does not allocate. */
+enum {
+    HOME_BOX = 1, /* the owner's own */
+    HOME_CHART,
+    HOME_CODE,  /* the table of the chart's store */
+    HOME_NAMES, /* the chart's user table */
+    HOME_HELD,  /* the table of the owner's store */
+    HOME_ERROR,
+    HOME_SOURCE, /* the box of another owner, whose snapshot this one restored */
+    HOME_SELF,   /* a lone machine's table, or a crowd's tables by their machines' addresses */
+    LONE_HOME_SIZE = HOME_SELF,
+    HOME_BOXES, /* likewise, the members' boxes */
+    HOME_SHARED,
+    HOME_BUFFER,
+    HOME_ITERATOR,
+    CROWD_HOME_SIZE = HOME_ITERATOR
+};
+
+/* A lone machine or a crowd: what holds Lua values for the core. They hang from its home and not from the registry, so
+ * a cycle through them is collected. */
+struct Owner {
+    Box box;
+    Runtime *runtime;
+    const Chart *chart;
+    const void *table; /* a lone machine's, which its home keeps alive */
+    bool ready;        /* alive, and `chart` is sure to be the current one */
+    bool alive;
+    bool collected;
+    bool exposed;     /* C has a pointer to it */
+    bool borrowed;    /* C made it, and will free it */
+    bool closed;      /* by crowd:close() */
+    bool has_error;   /* HOME_ERROR is what the running call must raise */
+    bool late_spawns; /* members were spawned in callbacks, and may fail to start */
+    uint32_t frees;   /* of members */
+    sfsm_crowd *crowd;
+    Store *store;
+};
+
+typedef enum HostKind { HOST_STACK, HOST_TEMPORARY, HOST_STORE } HostKind;
+
+/* What the core sees as the owner of a Lua value. */
+typedef struct Host {
+    sfsm_host functions;
+    Runtime *runtime;
+    HostKind kind;
+} Host;
+
+/* One call from Lua into the core, or from C into Lua. */
+struct Frame {
+    Host lender; /* of the values on its stack; set when one is lent */
+    lua_State *L;
+    Runtime *runtime;
+    Box *box;
+    Frame *outer;
+    const Store *code;
+    int box_at;
+    int self_at;  /* the table of `box->machine`, or 0 */
+    int tools_at; /* what callbacks need, the table of `code` among it; 0 before the first */
+    uint32_t temporaries;
+};
+
+enum { TEMPORARY_COUNT = 256, KEY_COUNT = 64 };
+
+struct Runtime {
+    Frame *frame; /* NULL while Lua code runs */
+    uint32_t temporaries;
+    int depth; /* of callbacks */
+    int refs[REF_COUNT];
+    bool closed;
+    size_t references; /* values that C holds may outlive the state */
+    sfsm_allocator allocator;
+    lua_State *service; /* for calls that come from C */
+    Owner *own;         /* holds the values that no Lua object is answerable for */
+    struct Job *job;
+    struct Loading *loading;
+    struct Guard *guard;
+    struct Stretch *stretch;
+    /* Gives the table of a new lone machine, on top of the stack, its own copies of the most used methods. */
+    void (*add_hot_methods)(lua_State *L, int box_at);
+    Host temporary_host;
+    struct Key {
+        const char *text;
+        size_t length;
+    } keys[KEY_COUNT];
+};
+
+/* The state's runtime. If it has none, this makes one, and calls `add_methods` to fill in the metatables. */
+Runtime *sfl_make_runtime(lua_State *L, void (*add_methods)(lua_State *L, Runtime *runtime));
+/* The runtime of a state that has opened the binding. Once the state is closing, the first raises and the second gives
+ * NULL. */
+Runtime *sfl_runtime(lua_State *L);
+Runtime *sfl_find_runtime(lua_State *L);
+Runtime *sfl_keep_runtime(Runtime *runtime);
+void sfl_drop_runtime(Runtime *runtime);
+void *sfl_resize(const sfsm_allocator *allocator, void *block, size_t old_size, size_t new_size);
+
+static inline int sfl_push_ref(lua_State *L, const Runtime *runtime, Ref ref) {
+    return lua_rawgeti(L, LUA_REGISTRYINDEX, runtime->refs[ref]);
+}
+
+/* Pops a value into a reference. Neither this nor the next can raise. */
+static inline void sfl_set_ref(lua_State *L, const Runtime *runtime, Ref ref) {
+    lua_rawseti(L, LUA_REGISTRYINDEX, runtime->refs[ref]);
+}
+
+/* Pushes what REF_WEAK or REF_PINS has for an address, and returns its type. */
+int sfl_push_mapped(lua_State *L, const Runtime *runtime, Ref map, const void *address);
+/* Pops a value into one of those maps. Only a new entry can raise. */
+void sfl_set_mapped(lua_State *L, const Runtime *runtime, Ref map, const void *address);
+void sfl_unmap(lua_State *L, const Runtime *runtime, Ref map, const void *address);
+
+/* Tells the collector of memory that it cannot see. Finalisers may run. */
+static inline void sfl_hasten_collector(lua_State *L, size_t bytes) {
+    if (bytes >= 1024 && sfl_collector_runs(L)) lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024 % INT32_MAX));
+}
+
+/* Pushes a zeroed userdata with a tag and a metatable. */
+void *sfl_new_object(lua_State *L, const Runtime *runtime, size_t size, Tag tag, Ref metatable);
+
+/* NULL unless the value has this tag. luaL_testudata would cost as much as the rest of a call. */
+static inline void *sfl_to_object(lua_State *L, int at, Tag tag) {
+    const char **object = lua_touserdata(L, at);
+    return object && lua_rawlen(L, at) >= sizeof *object && *object == &sfl_tags[tag] ? (void *)object : NULL;
+}
+
+/* Pushes a slot of the home of the box at `box_at`. */
+static inline void sfl_push_home_slot(lua_State *L, int box_at, int slot) {
+    sfl_push_user_table(L, box_at);
+    lua_rawgeti(L, -1, slot);
+    lua_replace(L, -2);
+}
+
+/* Pops a value into one. `box_at` counts from the bottom. */
+void sfl_set_home_slot(lua_State *L, int box_at, int slot);
+/* Gives the owner on top of the stack its runtime and a home. */
+void sfl_init_owner(lua_State *L, Runtime *runtime, Owner *owner, int home_size);
+
+static inline void sfl_init_frame(Frame *frame, lua_State *L, Box *box, int box_at, int self_at) {
+    frame->L = L;
+    frame->runtime = box->owner->runtime;
+    frame->box = box;
+    frame->box_at = box_at;
+    frame->self_at = self_at;
+    frame->tools_at = 0;
+}
+
+void sfl_clear_temporaries(Frame *frame);
+
+/* These two go around every call of the core that may run a callback or touch a Lua value. Nothing between them may
+ * raise. */
+static inline void sfl_enter(Frame *frame) {
+    frame->outer = frame->runtime->frame;
+    frame->temporaries = frame->runtime->temporaries;
+    frame->runtime->frame = frame;
+}
+
+static inline void sfl_leave(Frame *frame) {
+    frame->runtime->frame = frame->outer;
+    if (!SFL_LIKELY(frame->runtime->temporaries == frame->temporaries)) sfl_clear_temporaries(frame);
+}
+
+/* Whether the frame's stack is the one that its thread now shows. */
+static inline bool sfl_is_current(const Frame *frame) { return lua_touserdata(frame->L, frame->box_at) == frame->box; }
+
+/* A stay in Lua on the core's behalf: in the running frame, or else in one of its own on the service thread. */
+typedef struct Visit {
+    Frame *frame;
+    int top;
+    Frame own;
+} Visit;
+
+/* With an `owner`, the frame is one of that owner's. False if Lua cannot be reached. */
+bool sfl_visit(Visit *visit, Runtime *runtime, Owner *owner);
+/* Pops whatever the visit left. */
+void sfl_end_visit(Visit *visit);
+
+/* Runs `fn` as lua_pcall would a function. Its arguments start at 1. */
+int sfl_try(lua_State *L, Runtime *runtime, int (*fn)(lua_State *L, void *data), void *data, int count, int results);
+/* Likewise in a frame of the same box, which is at 1, before the arguments. */
+int sfl_try_in(Frame *frame, int (*fn)(Frame *frame, void *data), void *data, int count, int results);
+
+/* As luaL_error and lua_error, which compilers do not know never return. */
+SFL_NORETURN void sfl_error(lua_State *L, const char *format, ...);
+SFL_NORETURN void sfl_throw(lua_State *L);
+/* If the error on top is a string, pushes it again with the traceback of `thread`. */
+void sfl_add_traceback(lua_State *L, lua_State *thread, int level);
+/* The text of the error on top. It allocates nothing. */
+const char *sfl_error_text(lua_State *L);
+
+#endif
