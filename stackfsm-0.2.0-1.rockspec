@@ -79,6 +79,7 @@ build = {
         "src/chart/freeze.c",
         "src/chart/index.c",
         "src/chart/layout.c",
+        "src/chart/patterns.c",
         "src/chart/scenarios.c",
         "src/chart/strings.c",
         "src/crowd/access.c",

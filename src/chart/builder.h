@@ -4,6 +4,9 @@
 
 #include "chart.h"
 
+/* The most bytes in a pattern, or in a name that is put together as STATE.NAME. */
+enum { MAX_JOINED_NAME = 1000 };
+
 /* Drafts are numbered in the order of adding, with the chart as 0. Their names and code are in the builder's arena. */
 typedef struct StateDraft {
     sfsm_state_desc desc;
@@ -54,12 +57,15 @@ bool sfi_read_scenario(sfsm_builder *builder, sfsm_state_desc *desc);
 Scope sfi_scope_of(sfsm_chart *chart);
 void sfi_make_room_for(sfsm_chart *chart, const Program *program);
 
+bool sfi_is_pattern(const char *name);
+
 /* The passes, in order. */
 bool sfi_freeze_states(sfsm_builder *builder);
 bool sfi_freeze_triggers(sfsm_builder *builder);
 bool sfi_declare_scenario_variables(sfsm_builder *builder);
 bool sfi_lay_out(sfsm_builder *builder);
 bool sfi_index_triggers(sfsm_builder *builder);
+bool sfi_link_patterns(sfsm_builder *builder);
 bool sfi_compile_strings(sfsm_builder *builder);
 bool sfi_cache_answers(sfsm_builder *builder);
 bool sfi_link_scenarios(sfsm_builder *builder);

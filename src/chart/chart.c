@@ -21,6 +21,7 @@ void sfsm_chart_free(sfsm_chart *chart) {
     sfi_names_free(&chart->event_names, &allocator);
     sfi_names_free(&chart->variable_names, &allocator);
     sfi_names_free(&chart->function_names, &allocator);
+    sfi_names_free(&chart->tag_names, &allocator);
     sfi_arena_free(&chart->arena);
     sfi_free(&allocator, chart, sizeof *chart);
     /* Last, since it may take away what the allocator and the host's values live in. */
@@ -36,6 +37,11 @@ sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *name, sfs
     if (!name) name = "";
     return error ? sfi_names_require(names_of(chart, kind), what, name, error)
                  : sfi_names_id(names_of(chart, kind), name);
+}
+
+sfsm_id sfi_find_local(const sfsm_chart *chart, uint32_t part, sfsm_id state, sfsm_kind kind, const char *name) {
+    (void)part, (void)state;
+    return sfsm_find(chart, kind, name, NULL);
 }
 
 const char *sfsm_name(const sfsm_chart *chart, sfsm_kind kind, sfsm_id id) {

@@ -36,6 +36,11 @@ typedef struct Origin {
 
 typedef struct Trigger Trigger;
 
+typedef struct IdList {
+    const sfsm_id *items;
+    uint32_t count;
+} IdList;
+
 typedef struct TriggerList {
     const Trigger **items;
     uint32_t count;
@@ -67,6 +72,8 @@ typedef struct State {
     uint32_t slot, width; /* it and its descendants use `width` slots from `slot` */
     TriggerList polled;
     Action on[CALLBACK_COUNT];
+    /* The `enter`, `exit` and `update` of the chart that it uses. Its own come first, but its own `exit` comes last. */
+    Action inner[UPDATE + 1];
     void (*plain_run)(const sfsm_call *call); /* of a step whose running takes only that */
     uint32_t first_latch, latch_count;        /* its triggers' bits in a configuration, which are shared as slots are */
     uint32_t memory, memory_size;             /* with a history among its children, its part of a machine's history */
@@ -78,6 +85,11 @@ typedef struct State {
     /* By event, while it is the innermost state. NULL in a chart too large for that. */
     const Heard *heard;
     sfsm_routine routine;
+    /* A part is a chart that a state uses. These say which part each callback was written in, or are 0. They go in the
+     * call's `part`, by which the callback's short names are found. */
+    uint32_t on_parts[CALLBACK_COUNT], inner_part, routine_part;
+    IdList variables; /* its own, which start afresh at each entry. None of them is shared */
+    IdList tags;
     sfsm_value data, meta;
     const char *name;
     const char *off_column; /* why crowds run it row by row, or NULL */
@@ -119,6 +131,7 @@ struct Trigger {
     const sfsm_id *events; /* as written */
     double seconds;        /* an `after` that is a number; else -1 */
     bool sequence;
+    uint32_t part; /* in which its callbacks were written */
     Origin origin;
 };
 
@@ -137,8 +150,14 @@ struct sfsm_chart {
     uint32_t budget;
     bool has_always, has_regions, has_routines, has_novel, has_wildcard, has_text, keeps_time;
     const bool *is_popped_event; /* by id */
+    /* A pattern, such as "hit.*", is an event with an id of its own, which listeners name like any other. This gives by
+     * id the longest other pattern that matches the event, or SFSM_NONE. It is NULL in a chart with no patterns. */
+    const sfsm_id *wider_event;
+    /* A tag's id follows the states': it is `state_count` plus its index here and in `tag_names`. */
+    const IdList *tagged_states;
+    struct Declaration *declaration; /* what it was made from, and its parts: see declaration.h */
 
-    Names state_names, event_names, variable_names, function_names;
+    Names state_names, event_names, variable_names, function_names, tag_names;
     ARRAY(Variable) variables;
     ARRAY(Function) functions;
     ARRAY(Scenario *) scenarios;
@@ -168,6 +187,15 @@ static inline sfsm_id sfi_goal_of(const sfsm_chart *chart, sfsm_id target) {
     return sfi_is_history(&chart->states[target]) ? chart->states[target].parent : target;
 }
 
+/* Whether `id` is this state's own, or that of one of its tags. */
+static inline bool sfi_state_matches(const sfsm_chart *chart, sfsm_id state, sfsm_id id) {
+    if (id < chart->state_count) return state == id;
+    const IdList *tags = &chart->states[state].tags;
+    for (uint32_t i = 0; i < tags->count; i++)
+        if (tags->items[i] == id) return true;
+    return false;
+}
+
 #define FOR_EACH_CHILD(child, chart, id)                                                                               \
     for (sfsm_id child = (id) + 1; (child) < (chart)->states[id].end; (child) = (chart)->states[child].end)
 
@@ -177,6 +205,11 @@ static inline sfsm_id sfi_goal_of(const sfsm_chart *chart, sfsm_id target) {
 static inline bool sfi_is_popped_name(const char *name) {
     return strncmp(name, POPPED_PREFIX, sizeof POPPED_PREFIX - 1) == 0;
 }
+
+/* The longest of the chart's patterns that matches an event's name, or SFSM_NONE. */
+sfsm_id sfi_pattern_for(const sfsm_chart *chart, const char *name);
+/* The id that a name has in a callback of `state` that was written in `part`, or SFSM_NONE. */
+sfsm_id sfi_find_local(const sfsm_chart *chart, uint32_t part, sfsm_id state, sfsm_kind kind, const char *name);
 
 /* Refuses a chart that has an import which nobody supplied. */
 sfsm_status sfi_check_runnable(const sfsm_chart *chart, sfsm_error *error);

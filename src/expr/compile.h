@@ -8,6 +8,7 @@
 typedef struct Variable {
     Cell initial;
     uint32_t cell;
+    sfsm_id state; /* whose own variable it is; SFSM_NONE for the chart's and for shared ones */
     uint8_t type;
     bool shared;
 } Variable;

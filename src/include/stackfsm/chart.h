@@ -23,6 +23,7 @@ typedef struct sfsm_call {
     const sfsm_value *data;  /* the state's data, or nil; never NULL */
     double dt;               /* the frame's, else 0 */
     sfsm_id state;           /* whose callback this is */
+    uint32_t part;           /* the library's note of the part that it was written in, or 0 */
 } sfsm_call;
 
 /* A callback is a function or a string of code, not both. */
