@@ -410,7 +410,8 @@ sfsm_chart *sfsm_build(sfsm_builder *builder, sfsm_error *error) {
     }
     bool built = sfi_building(builder) && sfi_freeze_states(builder) && sfi_freeze_triggers(builder) &&
                  sfi_declare_scenario_variables(builder) && sfi_lay_out(builder) && sfi_index_triggers(builder) &&
-                 sfi_link_patterns(builder) && sfi_compile_strings(builder) && sfi_cache_answers(builder) && sfi_link_scenarios(builder);
+                 sfi_link_patterns(builder) && sfi_compile_strings(builder) && sfi_cache_answers(builder) &&
+                 sfi_link_scenarios(builder);
     if (!built) sfi_go_on(builder);
     const sfsm_error *first = builder->reported.status != SFSM_OK ? &builder->reported : &builder->error;
     sfsm_chart *chart = first->status == SFSM_OK ? sfsm_chart_keep(builder->chart) : NULL;
