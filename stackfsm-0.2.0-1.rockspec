@@ -12,7 +12,7 @@ description = {
 }
 
 -- Lua 5.1 stands for LuaJIT. Only the command uses argparse and dkjson.
-dependencies = { "lua >= 5.1, < 5.5, ~= 5.2, ~= 5.3", "argparse", "dkjson" }
+dependencies = { "lua >= 5.1, < 5.6, ~= 5.2, ~= 5.3", "argparse", "dkjson" }
 
 build = {
   type = "builtin",
@@ -21,6 +21,7 @@ build = {
       incdirs = { "src/include", "lua/include" },
       sources = {
         -- These sources are listed by scripts/update-lists.
+        "lua/binding/declaring/body.c",
         "lua/binding/declaring/build.c",
         "lua/binding/declaring/build_chart.c",
         "lua/binding/declaring/build_trigger.c",

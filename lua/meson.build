@@ -2,7 +2,7 @@
 
 lua_name = get_option('lua_name')
 if lua_name == ''
-  lua_dep = dependency('lua5.4', 'lua-5.4', 'lua54', 'lua', version: ['>=5.4', '<5.5'], required: get_option('lua'))
+  lua_dep = dependency('lua5.4', 'lua-5.4', 'lua54', 'lua5.5', 'lua-5.5', 'lua55', 'lua', version: ['>=5.4', '<5.6'], required: get_option('lua'))
 else
   lua_dep = dependency(lua_name, required: get_option('lua'))
 endif
@@ -12,7 +12,7 @@ endif
 
 # A module uses the Lua of the program that loads it. Only Windows needs to be told which that is.
 lua_headers_dep = host_machine.system() == 'windows' ? lua_dep : lua_dep.partial_dependency(compile_args: true, includes: true)
-lua_abi = lua_dep.version().startswith('5.4') ? '5.4' : '5.1'
+lua_abi = lua_dep.version().startswith('5.4') ? '5.4' : lua_dep.version().startswith('5.5') ? '5.5' : '5.1'
 
 # Where a stock Lua looks. That is not under `libdir`, which on Debian is a multiarch folder.
 lua_cmod_dir = 'lib' / 'lua' / lua_abi
@@ -58,7 +58,7 @@ lua_module = shared_module('stackfsm',
 subdir('stackfsm')
 install_subdir('stackfsm', install_dir: lua_lmod_dir, exclude_files: ['meson.build', 'terminal.c'])
 
-lua_program = find_program(lua_abi == '5.4' ? ['lua5.4', 'lua54', 'lua'] : ['luajit'], required: false)
+lua_program = find_program(lua_abi == '5.1' ? ['luajit'] : ['lua' + lua_abi, 'lua' + lua_abi.replace('.', ''), 'lua'], required: false)
 if lua_program.found()
   subdir('bin')
 endif

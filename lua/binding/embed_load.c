@@ -41,7 +41,7 @@ static lua_State *open_private_state(const sfsm_allocator *allocator) {
     if (!allocator->resize) return luaL_newstate();
     sfsm_allocator *copy = sfl_resize(allocator, NULL, 0, sizeof *copy);
     if (copy) *copy = *allocator;
-    lua_State *L = copy ? lua_newstate(allocate, copy) : NULL;
+    lua_State *L = copy ? sfl_new_state(allocate, copy) : NULL;
     if (copy && !L) sfl_resize(allocator, copy, sizeof *copy, 0);
     return L;
 }

@@ -70,9 +70,34 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return rows[a_length % 3][b_length];
 }
 
+/* Two forms of one word, such as "chase" and "chasing": they start alike, up to the last letter of the shorter. */
+static bool share_a_stem(const char *a, const char *b, size_t shorter) {
+    enum { SHORTEST_STEM = 4 };
+    size_t same = 0;
+    while (same < shorter && lower(a[same]) == lower(b[same])) same++;
+    return same >= SHORTEST_STEM && same + 1 >= shorter;
+}
+
+/* As "gold" is the last part of "f.gold". */
+static bool is_last_part(const char *part, size_t length, const char *whole, size_t whole_length) {
+    if (whole_length <= length) return false;
+    const char *end = whole + whole_length - length;
+    return end[-1] == '.' && memcmp(end, part, length) == 0;
+}
+
+/* About one edit in three letters, which must leave something of the name. */
+static bool are_few_edits(size_t distance, size_t longer) {
+    return distance < 2 * longer && distance <= (longer < 2 ? 1 : 2 * ((longer + 1) / 3));
+}
+
 void sfi_nearest_offer(Nearest *nearest, const char *candidate) {
-    size_t distance =
-        edit_distance(nearest->name, least(nearest->length, COMPARED), candidate, least(strlen(candidate), COMPARED));
+    size_t whole_length = strlen(candidate);
+    size_t ours = least(nearest->length, COMPARED), theirs = least(whole_length, COMPARED);
+    size_t distance = edit_distance(nearest->name, ours, candidate, theirs);
+    if (!are_few_edits(distance, ours > theirs ? ours : theirs) &&
+        !share_a_stem(nearest->name, candidate, least(ours, theirs)) &&
+        !is_last_part(nearest->name, nearest->length, candidate, whole_length))
+        return;
     /* Ties go bytewise, so that the answer does not depend on the order of declaration. */
     if (nearest->best &&
         (distance > nearest->distance || (distance == nearest->distance && strcmp(candidate, nearest->best) > 0)))

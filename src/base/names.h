@@ -25,7 +25,7 @@ static inline const char *sfi_names_at(const Names *names, sfsm_id id) {
     return id >= 1 && id <= names->list.count ? names->list.items[id - 1] : NULL;
 }
 
-/* Start with only the name set, offer candidates, then read `best`. */
+/* Start with only the name set, offer candidates, then read `best`, which stays NULL unless one was a near miss. */
 typedef struct Nearest {
     const char *name;
     size_t length;

@@ -112,4 +112,22 @@ t.test("arguments past a method's own are ignored", function()
   t.eq(chart:new():send("open", nil, t.unpack({}, 1, 300)), true)
 end)
 
+t.test("arguments that would be dropped are refused, and nothing happens", function()
+  local sample = fsm.chart "c" { fsm.state "a" { { on = "e", to = "b" } }, fsm.state "b" {} }
+  local m, crowd = sample:new(), sample:crowd()
+  local member = crowd:spawn()
+  for _, call in ipairs {
+    { "send", "e", 1, 2 }, { "go", "b", 1, 2 }, { "push", "b", 1, 2 }, { "reset", "b", 1, 2 }, { "can", "e", 1, 2 },
+    { "pop", 1, 2 }, { "draw", 1 }, { "update", 1, 2 }, { "act", 1, 2 }, { "poll", 1 }, { "is", "b", "a" },
+  } do
+    for _, machine in ipairs { m, member } do
+      t.raises(function() machine[call[1]](machine, t.unpack(call, 2)) end, "too many arguments")
+      t.eq({ machine:stack(), machine:time() }, { { "a" }, 0 })
+    end
+  end
+  t.raises(function() crowd:send("e", 1, 2) end, "too many arguments for 'send', which takes at most 2", "in a table")
+  t.raises(function() m:send("e", nil, nil, false) end, "too many arguments")
+  t.eq(m:send("e", nil, nil, nil), true)
+end)
+
 t.done()

@@ -164,4 +164,69 @@ t.test("describe tells one function from another, and where each is", function()
   t.contains(when.file, "declare_test.lua")
 end)
 
+t.test("only a near miss is suggested, and other libraries' names are known", function()
+  for key, expected in pairs {
+    leave = " (did you mean 'exit'?)",
+    render = " (did you mean 'draw'?)",
+    onEnter = " (did you mean 'enter'?)",
+    Update = " (did you mean 'update'?)",
+    drawing = " (did you mean 'draw'?)",
+    init = " ('enter' runs at each entry, and the chart's own 'enter' runs once)",
+    keypressed = ' (input is an event: m:send it, and take it with { on = "name", action = ... })',
+    colour = "",
+    speed = "",
+    guard = "",
+  } do
+    t.eq(refusal('return fsm.chart "c" { state "a" { ' .. key .. ' = print } }'),
+      "c.lua:1: state 'a': unknown key '" .. key .. "'" .. expected)
+  end
+  t.contains(refusal 'return fsm.chart "c" { state "a" { { guard = "true" } } }', "(did you mean 'when'?)")
+  local m = fsm.chart "c" { vars = { x = 0, ["gun.ammo"] = 0 }, state "pop" {} }:new()
+  t.eq(t.raises(function() m:go "exp" end):match "no state.*", "no state 'exp'")
+  t.eq(t.raises(function() return m.vars.y end):match "no variable.*", "no variable 'y'")
+  t.raises(function() return m.vars.X end, "did you mean 'x'")
+  t.raises(function() return m.vars.ammo end, "did you mean 'gun.ammo'")
+end)
+
+local function class(base, body)
+  body.__index, body.super = body, base
+  return setmetatable(body, base)
+end
+
+t.test("a body has the callbacks and triggers that it inherits, and its own come first", function()
+  local trace = t.trace()
+  local Base = class(nil, { new = print, init = print, enter = trace:note "base enter", update = trace:note "base update",
+    { on = "hit", action = trace:note "base hit" }, { on = "heal", action = trace:note "base heal" } })
+  local Mover = class(Base, { exit = trace:note "mover exit" })
+  local Walk = class(Mover, { enter = trace:note "walk enter", { on = "hit", action = trace:note "walk hit" } })
+  local computed = setmetatable({ on = "stop" }, { __index = function(_, key) return key == "to" and "idle" or nil end })
+  local m = fsm.chart "c" (class(class(nil, { vars = { hp = 3 } }), { state "walk" (Walk), state "idle" {}, computed })):new()
+  m:update(1)
+  for _, event in ipairs { "hit", "heal", "stop" } do m:send(event) end
+  trace:expect("walk enter", "base update", "walk hit", "base heal", "mover exit")
+  t.eq({ m:state(), m.vars.hp }, { "idle", 3 })
+end)
+
+t.test("an inherited callback of another library's is refused, and so is a class that is its own base", function()
+  t.raises(function() fsm.chart "c" { state "a" (class(class(nil, { leave = print }), {})) } end, "did you mean 'exit'")
+  local loop = class(nil, {})
+  t.raises(function() state "a" (setmetatable(loop, loop)) end)
+end)
+
+t.test("a `read` is given direct paths, and a state's own finds files beside the script too", function()
+  local files = { ["story/one.ks"] = "[jump storage=two.ks]", ["story/two.ks"] = "[s]", ["two.ks"] = "[wrong" }
+  local function read(path) return files[path] end
+  local function script(keys) return PRELUDE .. 'return fsm.chart "c" { state "s" { ' .. keys .. ' }, state "@s" {} }' end
+  files["story/near.lua"] = script 'scenario = "./one.ks"'
+  files["story/own.lua"] = script 'scenario = "one.ks", read = read'
+  files["charts/up.lua"] = script 'scenario = "../story/one.ks", read = read'
+  files["charts/root.lua"] = script 'scenario = "story/one.ks", read = read'
+  files["charts/lost.lua"] = script 'scenario = "none.ks", read = read'
+  local options = { read = read, env = { require = require, read = read } }
+  for _, path in ipairs { "./story/near.lua", "a/b/../../story/own.lua", "charts/up.lua", "charts/root.lua" } do
+    assert(fsm.load(path, options))
+  end
+  t.contains(select(2, fsm.load("charts/lost.lua", options)), "cannot read none.ks")
+end)
+
 t.done()

@@ -90,4 +90,19 @@ t.test("machines and crowds that are made and dropped do not pile up", function(
   end
 end)
 
+t.test("reading long texts leaves the collector running", function()
+  local m = fsm.chart "c" { vars = { s = ("x"):rep(2000), text = "", k = 0 },
+    fsm.state "a" { update = "k += 1; text = s .. k" } }:new()
+  local ballast = {}
+  for i = 1, 20000 do ballast[i] = { i } end
+  collectgarbage()
+  local before, most = collectgarbage "count", 0
+  for _ = 1, 20000 do
+    m:update(0)
+    t.ok(#m.vars.text > 2000)
+    most = math.max(most, collectgarbage "count")
+  end
+  t.ok(most < 6 * before and #ballast > 0, "40 MB of text was never collected")
+end)
+
 t.done()

@@ -209,4 +209,15 @@ t.test("another encoding, or a word processor's punctuation, is named", function
   t.eq(result_of "result = '“idle”' -- it’s fine here", "“idle”")
 end)
 
+t.test("a long string that a script made can be freed after the load", function()
+  local chart = assert(fsm.load_string [[
+    local fsm = require "stackfsm"
+    return fsm.chart "c" { meta = { string.rep("x", 5000) }, fsm.state "a" {} }]])
+  local kept = setmetatable({ chart:meta() }, { __mode = "v" })
+  t.eq(#kept[1][1], 5000)
+  chart = nil -- luacheck: ignore 311
+  for _ = 1, 3 do collectgarbage() end
+  t.eq(kept[1], nil)
+end)
+
 t.done()

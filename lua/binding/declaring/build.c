@@ -11,7 +11,7 @@
 #include "declare.h"
 #include "scenarios.h"
 
-static const char *const state_keys[] = {"enter",   "exit",     "update",   "pause",   "resume", "draw",    "run",
+const char *const sfl_state_keys[] = {"enter",   "exit",     "update",   "pause",   "resume", "draw",    "run",
                                          "routine", "initial",  "parallel", "final",   "opaque", "history", "data",
                                          "meta",    "scenario", "read",     "lenient", NULL};
 
@@ -46,7 +46,7 @@ static void add_state(Build *build, const char *parent) {
     sfl_push_user_table(build->L, -1);
     const Reader state = open_declaration(build, "state");
     bool restricted = lua_toboolean(build->L, state.at - DECLARED_BODY + DECLARED_RESTRICTED);
-    sfl_check_keys(&state, state_keys);
+    sfl_check_keys(&state, sfl_state_keys);
     sfsm_state_desc desc = {.name = state.name, .parent = parent, .file = state.file, .line = state.line};
     desc.enter = sfl_read_action(&state, "enter", sfl_call_with_data);
     desc.update = sfl_read_action(&state, "update", sfl_call_update);

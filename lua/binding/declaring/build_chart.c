@@ -7,7 +7,7 @@
 #include "build.h"
 #include "constants.h"
 
-static const char *const chart_keys[] = {"enter",   "exit",      "update", "initial", "meta",    "vars", "shared",
+const char *const sfl_chart_keys[] = {"enter",   "exit",      "update", "initial", "meta",    "vars", "shared",
                                          "imports", "functions", "budget", "version", "migrate", NULL};
 
 static const sfsm_field *read_variables(const Reader *chart, const char *key) {
@@ -114,7 +114,7 @@ static void report(void *store, const char *message) {
 void sfl_begin_chart(const Reader *chart) {
     Build *build = chart->build;
     luaL_checkstack(build->L, 2 * LUA_MINSTACK, NULL);
-    sfl_check_keys(chart, chart_keys);
+    sfl_check_keys(chart, sfl_chart_keys);
     sfsm_chart_desc desc = {.name = chart->name,
                             .user = build->code,
                             .release = release_code,

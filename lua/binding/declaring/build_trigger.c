@@ -4,7 +4,7 @@
 #include "build.h"
 #include "constants.h"
 
-static const char *const trigger_keys[] = {"on",   "when", "after", "always", "action",  "to",
+const char *const sfl_trigger_keys[] = {"on",   "when", "after", "always", "action",  "to",
                                            "push", "pop",  "reset", "data",   "reenter", NULL};
 
 static int type_of(const Reader *trigger, const char *key) {
@@ -68,7 +68,7 @@ void sfl_add_trigger(const Reader *trigger, const char *state) {
                      "a trigger has only named keys, such as 'on' and 'to'; is there a pair of braces too many?");
         return;
     }
-    sfl_check_keys(trigger, trigger_keys);
+    sfl_check_keys(trigger, sfl_trigger_keys);
     sfsm_trigger_desc desc = {.state = state, .file = trigger->file, .line = trigger->line};
     if (type_of(trigger, "on") == LUA_TTABLE)
         desc.on_any = sfl_read_names(trigger, "on");

@@ -3,24 +3,12 @@
 
 #include "../runtime/arguments.h"
 #include "../script/lines.h"
+#include "body.h"
+#include "build.h"
 
 enum { NAME_UPVALUE = 1, FILE_UPVALUE, SOURCE_UPVALUE, LINE_UPVALUE, RESTRICTED_UPVALUE };
 
-/* Copies a body and its triggers, so that the caller may use its tables again. Data is copied with the chart. */
-static void push_copy(lua_State *L, int at, bool with_triggers) {
-    lua_createtable(L, 0, 4);
-    int copy_at = lua_gettop(L);
-    for (lua_pushnil(L); lua_next(L, at); lua_settop(L, copy_at + 1)) {
-        lua_pushvalue(L, -2);
-        if (with_triggers && lua_type(L, -1) == LUA_TNUMBER && lua_istable(L, -2))
-            push_copy(L, copy_at + 2, false);
-        else
-            lua_pushvalue(L, -2);
-        lua_rawset(L, copy_at);
-    }
-}
-
-static void push_declaration(lua_State *L, const char *kind) {
+static void push_declaration(lua_State *L, const char *kind, const char *const *keys) {
     const char *name = lua_tostring(L, lua_upvalueindex(NAME_UPVALUE));
     int line = (int)lua_tointeger(L, lua_upvalueindex(LINE_UPVALUE));
     if (!lua_istable(L, 1)) {
@@ -35,7 +23,7 @@ static void push_declaration(lua_State *L, const char *kind) {
     lua_rawseti(L, -2, DECLARED_FILE);
     lua_pushinteger(L, line);
     lua_rawseti(L, -2, DECLARED_LINE);
-    push_copy(L, 1, true);
+    sfl_push_body(L, 1, keys);
     lua_rawseti(L, -2, DECLARED_BODY);
     sfl_push_lines(L, lua_upvalueindex(SOURCE_UPVALUE), line, name, sfl_measure_list(L, 1).length);
     lua_rawseti(L, -2, DECLARED_LINES);
@@ -46,14 +34,14 @@ static void push_declaration(lua_State *L, const char *kind) {
 static int state_body(lua_State *L) {
     lua_settop(L, 1);
     sfl_new_object(L, sfl_runtime(L), sizeof(const char *), TAG_STATE, META_STATE);
-    push_declaration(L, "state");
+    push_declaration(L, "state", sfl_state_keys);
     sfl_set_user_table(L, -2);
     return 1;
 }
 
 static int chart_body(lua_State *L) {
     lua_settop(L, 1);
-    push_declaration(L, "chart");
+    push_declaration(L, "chart", sfl_chart_keys);
     sfl_build_chart(L, sfl_runtime(L));
     return 1;
 }

@@ -11,13 +11,29 @@
 enum { BYTES_PER_BYTE = 4 };
 
 typedef struct FileRequest {
-    const ScenarioFiles *files;
+    ScenarioFiles *files;
     const char *path;
 } FileRequest;
 
 static bool is_scenario_name(const char *path) {
     size_t length = strlen(path);
     return length > 3 && path[length - 3] == '.' && (path[length - 2] | 32) == 'k' && (path[length - 1] | 32) == 's';
+}
+
+/* Calls the state's own `read`, which is at 1. It is given the first file's name as it was written or, if it has no
+ * such file, as it is found from the script's folder. The other files are then named in the same way. */
+static bool push_from_own_read(lua_State *L, ScenarioFiles *files, const char *path) {
+    const char *other_folder = files->other_folder;
+    files->other_folder = "";
+    lua_pushfstring(L, "%s%s", files->folder, path);
+    lua_pushvalue(L, 1);
+    if (sfl_push_from_function(L, lua_tostring(L, -2))) return true;
+    if (!*other_folder) return false;
+    int problem_at = lua_gettop(L);
+    files->folder = other_folder;
+    if (push_from_own_read(L, files, path)) return true;
+    lua_settop(L, problem_at);
+    return false;
 }
 
 /* Gives the text, or nil and the message. The state's own `read`, or nil, is on the stack. */
@@ -27,7 +43,7 @@ static int push_text(lua_State *L, void *data) {
     if (!own && request->files->restricted && !is_scenario_name(request->path))
         lua_pushfstring(L, "cannot read %s: a restricted script plays only files whose names end in .ks",
                         request->path);
-    else if (own ? sfl_push_from_function(L, request->path)
+    else if (own ? push_from_own_read(L, request->files, request->path)
                  : sfl_push_file(L, request->files->build->runtime, request->path))
         return 1;
     lua_pushnil(L);
@@ -36,7 +52,7 @@ static int push_text(lua_State *L, void *data) {
 }
 
 static sfsm_value read_file(void *user, const char *path, sfsm_error *error) {
-    const ScenarioFiles *files = user;
+    ScenarioFiles *files = user;
     lua_State *L = files->build->L;
     int top = lua_gettop(L);
     if (files->read_at)
@@ -105,6 +121,8 @@ sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, Scena
     }
     if (sfl_push_load_option(L, build->runtime, "lenient") && lua_toboolean(L, -1)) desc.lenient = true;
     files->text_at = lua_gettop(L);
+    files->folder = "";
+    files->other_folder = is_absolute(desc.file) ? "" : push_path(state, restricted, "");
     if (files->read_at) return desc;
     const char *problem = restricted ? restricted_problem(state, desc.file) : NULL;
     if (problem) sfl_complain(state, sfl_line_of(state, "scenario", 0), "%s", problem);

@@ -37,6 +37,7 @@ static void push_chunk(lua_State *L, Runtime *runtime, Loading *loading) {
 /* Calls the chunk on top, under the limits, with `strings_at` as the metatable of strings unless that is 0. */
 static void call_guarded(lua_State *L, Runtime *runtime, Loading *loading, int strings_at) {
     int chunk_at = lua_gettop(L), string_at = chunk_at + 1, usual_at = chunk_at + 2;
+    sfl_prepare_guard(L, runtime);
     lua_pushliteral(L, "");
     if (!lua_getmetatable(L, string_at)) lua_pushnil(L);
     lua_pushvalue(L, strings_at ? strings_at : usual_at);

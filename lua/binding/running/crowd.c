@@ -136,6 +136,7 @@ static int crowd_close(lua_State *L) {
     Owner *owner = sfl_to_object(L, 1, TAG_CROWD);
     if (owner && (owner->closed || !owner->alive)) return 0;
     Frame frame;
+    lua_settop(L, 1); /* as __close, it is also given an error */
     sfl_crowd_frame(L, &frame, 1);
     owner = frame.box->owner;
     lua_pushcfunction(L, sfl_machine_close);

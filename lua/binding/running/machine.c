@@ -18,7 +18,7 @@ static SFL_INLINE int push_running(const Frame *frame) {
 
 static int machine_update(lua_State *L) {
     Frame frame;
-    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfsm_machine *machine = sfl_request_frame(L, &frame, 2);
     double dt = dt_of(&frame);
     sfl_enter(&frame);
     sfl_finish(&frame, sfsm_update(machine, dt));
@@ -27,7 +27,7 @@ static int machine_update(lua_State *L) {
 
 static int machine_act(lua_State *L) {
     Frame frame;
-    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfsm_machine *machine = sfl_request_frame(L, &frame, 2);
     double dt = dt_of(&frame);
     sfl_enter(&frame);
     sfl_finish(&frame, sfsm_act(machine, dt));
@@ -35,7 +35,7 @@ static int machine_act(lua_State *L) {
 }
 
 static void run(lua_State *L, Frame *frame, sfsm_status (*fn)(sfsm_machine *machine)) {
-    sfsm_machine *machine = sfl_request_frame(L, frame);
+    sfsm_machine *machine = sfl_request_frame(L, frame, 1);
     sfl_enter(frame);
     sfl_finish(frame, fn(machine));
 }
@@ -70,7 +70,7 @@ static SFL_INLINE int push_answer(const Frame *frame, sfsm_status status) {
 static SFL_NOINLINE int machine_send(lua_State *L) {
     Frame frame;
     sfsm_request_desc event;
-    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfsm_machine *machine = sfl_request_frame(L, &frame, 3);
     sfl_read_event(&frame, frame.box_at - 1, &event);
     sfl_enter(&frame);
     return push_answer(&frame, sfl_finish(&frame, sfsm_request(machine, &event)));
@@ -93,7 +93,7 @@ static int bound_send(lua_State *L) {
 static int request(lua_State *L, sfsm_verb verb) {
     Frame frame;
     Request request;
-    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfsm_machine *machine = sfl_request_frame(L, &frame, verb == SFSM_POP ? 2 : 3);
     sfl_read_request(&frame, verb, frame.box_at - 1, &request);
     sfl_enter(&frame);
     sfl_finish(&frame, sfsm_request(machine, &request.desc));
@@ -128,7 +128,8 @@ int sfl_machine_close(lua_State *L) {
     if (!box) sfl_not_a_machine(L);
     if (!box->machine || !box->owner->alive) return 0;
     Frame frame;
-    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    lua_settop(L, 1); /* as __close, it is also given an error */
+    sfsm_machine *machine = sfl_request_frame(L, &frame, 1);
     const Owner *owner = frame.box->owner;
     sfl_enter(&frame);
     sfsm_status status = sfsm_close(machine);

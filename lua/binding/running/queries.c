@@ -83,7 +83,7 @@ static int machine_peek(lua_State *L) {
     Frame frame;
     sfsm_verb verb = SFSM_STAY;
     sfsm_id target = SFSM_NONE;
-    sfsm_machine *machine = sfl_request_frame(L, &frame);
+    sfsm_machine *machine = sfl_request_frame(L, &frame, 1);
     sfl_enter(&frame);
     sfl_finish(&frame, sfsm_peek(machine, &verb, &target));
     if (verb == SFSM_STAY || verb == SFSM_POP || !target) {
@@ -117,7 +117,7 @@ static int machine_random(lua_State *L) {
     int count = lua_gettop(L) - 1;
     Frame frame;
     sfsm_machine *machine = sfl_machine_frame(L, &frame, 3);
-    if (count > 2) sfl_error(L, "too many arguments for 'random'");
+    if (count > 2) count = 2; /* the others were nils */
     if (count == 0) {
         lua_pushnumber(L, sfsm_random(machine));
         return 1;

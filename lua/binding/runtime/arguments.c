@@ -36,10 +36,22 @@ const char *sfl_check_name(lua_State *L, int at, const char *what) {
     return name;
 }
 
-void sfl_wrong_self(lua_State *L, const char *type, const char *variable) {
+static const char *running_method(lua_State *L) {
     lua_Debug call;
-    const char *method = lua_getstack(L, 0, &call) && lua_getinfo(L, "n", &call) && call.name ? call.name : "method";
-    sfl_error(L, "expected a %s: call it with a colon, as in %s:%s(...)", type, variable, method);
+    return lua_getstack(L, 0, &call) && lua_getinfo(L, "n", &call) && call.name ? call.name : "method";
+}
+
+void sfl_wrong_self(lua_State *L, const char *type, const char *variable) {
+    sfl_error(L, "expected a %s: call it with a colon, as in %s:%s(...)", type, variable, running_method(L));
+}
+
+void sfl_limit_arguments(lua_State *L, int count) {
+    for (int at = lua_gettop(L); at > count; at--) {
+        if (lua_isnil(L, at)) continue;
+        sfl_error(L, "too many arguments for '%s', which takes %s%d; to pass on several values, put them in a table%s",
+                  running_method(L), count > 1 ? "at most " : "", count - 1, count > 2 ? "" : ", or in the context");
+    }
+    lua_settop(L, count);
 }
 
 int sfl_push_raw(lua_State *L, int at, const char *key) {
@@ -63,10 +75,28 @@ const char *sfl_unknown_key(lua_State *L, int at, const char *const *known, cons
     return first;
 }
 
+static const char input_advice[] = "input is an event: m:send it, and take it with { on = \"name\", action = ... }";
+
+const ForeignKey sfl_foreign_keys[] = {
+    {"leave", "exit", NULL}, {"on_exit", "exit", NULL}, {"onExit", "exit", NULL}, {"onexit", "exit", NULL},
+    {"on_leave", "exit", NULL}, {"onLeave", "exit", NULL}, {"onleave", "exit", NULL}, {"exitedState", "exit", NULL},
+    {"on_enter", "enter", NULL}, {"onEnter", "enter", NULL}, {"onenter", "enter", NULL}, {"enteredState", "enter", NULL},
+    {"entry", "enter", NULL}, {"init", "enter", "'enter' runs at each entry, and the chart's own 'enter' runs once"},
+    {"tick", "update", NULL}, {"on_update", "update", NULL}, {"onUpdate", "update", NULL}, {"render", "draw", NULL},
+    {"keypressed", "enter", input_advice}, {"keyreleased", "enter", input_advice}, {"textinput", "enter", input_advice},
+    {"mousepressed", "enter", input_advice}, {"mousereleased", "enter", input_advice}, {"mousemoved", "enter", input_advice},
+    {"wheelmoved", "enter", input_advice}, {"touchpressed", "enter", input_advice}, {"gamepadpressed", "enter", input_advice},
+    {"joystickpressed", "enter", input_advice},
+    {"event", "on", NULL}, {"target", "to", NULL}, {"guard", "when", NULL}, {"cond", "when", NULL}, {"condition", "when", NULL},
+    {NULL, NULL, NULL}};
+
 const char *sfl_push_unknown(lua_State *L, const char *kind, const char *key, const char *const *known) {
-    const char *nearest = sfsm_nearest(key, known);
-    if (!nearest) return lua_pushfstring(L, "unknown %s '%s'", kind, key);
-    return lua_pushfstring(L, "unknown %s '%s' (did you mean '%s'?)", kind, key, nearest);
+    const ForeignKey *foreign = sfl_foreign_keys;
+    while (foreign->theirs && (strcmp(foreign->theirs, key) != 0 || !is_listed(foreign->ours, known))) foreign++;
+    if (foreign->advice) return lua_pushfstring(L, "unknown %s '%s' (%s)", kind, key, foreign->advice);
+    const char *meant = foreign->theirs ? foreign->ours : sfsm_nearest(key, known);
+    if (!meant) return lua_pushfstring(L, "unknown %s '%s'", kind, key);
+    return lua_pushfstring(L, "unknown %s '%s' (did you mean '%s'?)", kind, key, meant);
 }
 
 void sfl_check_options(lua_State *L, int at, const char *const *known) {

@@ -13,6 +13,8 @@ const char *sfl_check_name(lua_State *L, int at, const char *what);
 SFL_NORETURN void sfl_wrong_type(lua_State *L, int at, const char *what, const char *wanted);
 /* For a method that was called on something else, most often with a dot. */
 SFL_NORETURN void sfl_wrong_self(lua_State *L, const char *type, const char *variable);
+/* Leaves exactly `count` arguments, the object among them. It raises if that would drop any but nils. */
+void sfl_limit_arguments(lua_State *L, int count);
 
 /* A number, or 0 for nil. The core checks its range. */
 static inline double sfl_check_seconds(lua_State *L, int at, const char *what) {
@@ -26,7 +28,16 @@ int sfl_push_raw(lua_State *L, int at, const char *key);
 
 /* The bytewise first string key after `after` (or NULL) that is not in `known`, or NULL. */
 const char *sfl_unknown_key(lua_State *L, int at, const char *const *known, const char *after);
-/* Pushes "unknown KIND 'key'" with the nearest known one. */
+
+/* A key that people bring from other libraries. The list ends with one that has no name. */
+typedef struct ForeignKey {
+    const char *theirs;
+    const char *ours;   /* it is recognised only where this key is allowed */
+    const char *advice; /* or NULL, if `ours` does the same job */
+} ForeignKey;
+extern const ForeignKey sfl_foreign_keys[];
+
+/* Pushes "unknown KIND 'key'", with the known one that was probably meant. */
 const char *sfl_push_unknown(lua_State *L, const char *kind, const char *key, const char *const *known);
 
 /* Leaves `at` on top of the stack, and requires nil or a table with only these keys there. */

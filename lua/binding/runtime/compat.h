@@ -1,4 +1,4 @@
-/* What differs between Lua 5.4's releases and LuaJIT, and between compilers. The binding is written for 5.4. */
+/* What differs between Lua 5.4's releases, Lua 5.5 and LuaJIT, and between compilers. The binding is written for 5.4. */
 #ifndef SFL_COMPAT_H
 #define SFL_COMPAT_H
 
@@ -23,7 +23,23 @@
 #define SFL_NORETURN __declspec(noreturn)
 #endif
 
-#if LUA_VERSION_NUM == 504
+#if LUA_VERSION_NUM == 504 || LUA_VERSION_NUM == 505
+
+/* Variables, times and saves are doubles and 64-bit integers, which narrower numbers would round or wrap in silence. */
+#if LUA_FLOAT_TYPE == LUA_FLOAT_FLOAT || LUA_MAXINTEGER < 0x7FFFFFFFFFFFFFFF
+#error "stackfsm needs a Lua with 64-bit numbers: build Lua without LUA_32BITS"
+#endif
+
+/* Raises if the running Lua has another version, or other numbers, than the one that this was compiled for. */
+static inline void sfl_check_lua(lua_State *L) { luaL_checkversion(L); }
+
+static inline lua_State *sfl_new_state(lua_Alloc allocate, void *user) {
+#if LUA_VERSION_NUM == 505
+    return lua_newstate(allocate, user, luaL_makeseed(NULL));
+#else
+    return lua_newstate(allocate, user);
+#endif
+}
 
 enum { SFL_HAS_INTEGERS = 1, SFL_KNOWS_BLOCK_SIZES = 1 };
 
@@ -91,6 +107,9 @@ enum { SFL_HAS_INTEGERS = 0, SFL_KNOWS_BLOCK_SIZES = 0, SFL_TCDATA = 10 };
 #define lua_rawgeti(L, at, n) (lua_rawgeti(L, at, (int)(n)), lua_type(L, -1))
 #define lua_getfield(L, at, key) (lua_getfield(L, at, key), lua_type(L, -1))
 #define luaL_getmetafield(L, at, key) (luaL_getmetafield(L, at, key) ? lua_type(L, -1) : LUA_TNIL)
+
+static inline void sfl_check_lua(lua_State *L) { (void)L; }
+static inline lua_State *sfl_new_state(lua_Alloc allocate, void *user) { return lua_newstate(allocate, user); }
 
 static inline int lua_absindex(lua_State *L, int at) {
     return at > 0 || at <= LUA_REGISTRYINDEX ? at : lua_gettop(L) + 1 + at;
@@ -176,11 +195,17 @@ static inline void sfl_push_text_at_once(lua_State *L, const char *text, size_t 
         lua_pushlstring(L, length ? memcpy(copy, text, length) : "", length);
         return;
     }
-    struct SflText whole = {text, length};
-    bool was_running = sfl_collector_runs(L);
-    if (was_running) lua_gc(L, LUA_GCSTOP, 0);
+    void *user;
+    lua_Alloc allocate = lua_getallocf(L, &user);
+    char *long_copy = allocate(user, NULL, 0, length);
+    if (!long_copy) {
+        lua_pushliteral(L, "not enough memory");
+        lua_error(L);
+        return;
+    }
+    struct SflText whole = {memcpy(long_copy, text, length), length};
     int status = lua_cpcall(L, sfl_register_text, &whole);
-    if (was_running) lua_gc(L, LUA_GCRESTART, 0);
+    allocate(user, long_copy, length, 0);
     if (status != LUA_OK) lua_error(L);
     lua_rawgetp(L, LUA_REGISTRYINDEX, &whole);
     lua_pushnil(L);
@@ -198,7 +223,7 @@ static inline void sfl_push_string_at_once(lua_State *L, const char *text) {
 #define lua_pushstring sfl_push_string_at_once
 
 #else
-#error "stackfsm needs Lua 5.4 or LuaJIT 2.1"
+#error "stackfsm needs Lua 5.4, Lua 5.5 or LuaJIT 2.1"
 #endif
 
 /* Whether the value is a whole number, of either kind. */

@@ -38,16 +38,16 @@ void sfl_check_owner(lua_State *L, Box *box, int box_at) {
 }
 
 sfsm_machine *sfl_machine_frame(lua_State *L, Frame *frame, int count) {
-    lua_settop(L, count);
-    sfsm_machine *machine = sfl_request_frame(L, frame);
+    if (lua_gettop(L) < count) lua_settop(L, count);
+    sfsm_machine *machine = sfl_request_frame(L, frame, count);
     if (sfsm_closed(machine)) sfl_error(L, "the machine is closed");
     return machine;
 }
 
 sfsm_crowd *sfl_crowd_frame(lua_State *L, Frame *frame, int count) {
-    lua_settop(L, count);
     Owner *owner = sfl_to_object(L, 1, TAG_CROWD);
     if (!owner) sfl_wrong_self(L, "crowd", "crowd");
+    sfl_limit_arguments(L, count);
     if (!owner->ready) sfl_check_owner(L, &owner->box, 1);
     if (owner->closed) sfl_error(L, "the crowd is closed");
     sfl_init_frame(frame, L, &owner->box, 1, 0);

@@ -5,6 +5,7 @@
 #ifndef SFL_HANDLES_H
 #define SFL_HANDLES_H
 
+#include "arguments.h"
 #include "chart.h"
 
 enum { MACHINE_BOX = 1, MACHINE_WATCHER };
@@ -13,15 +14,12 @@ enum { MACHINE_BOX = 1, MACHINE_WATCHER };
 void sfl_check_owner(lua_State *L, Box *box, int box_at);
 SFL_NORETURN void sfl_not_a_machine(lua_State *L);
 
-/* Methods take a few arguments, and the rest would only push the box out of reach. */
-enum { MAX_ARGUMENTS = 8 };
-
-/* Starts a frame for the machine at 1, by pushing its box: the arguments end at `frame->box_at - 1`. The machine may be
+/* Starts a frame for the machine at 1, by pushing its box: the arguments, at most `count` with the machine, end at `frame->box_at - 1`. The machine may be
  * closed, which the core's requests report. */
-static SFL_INLINE sfsm_machine *sfl_request_frame(lua_State *L, Frame *frame) {
+static SFL_INLINE sfsm_machine *sfl_request_frame(lua_State *L, Frame *frame, int count) {
     int top = lua_gettop(L);
     if (!SFL_LIKELY(lua_type(L, 1) == LUA_TTABLE)) sfl_not_a_machine(L);
-    if (!SFL_LIKELY(top <= MAX_ARGUMENTS)) lua_settop(L, top = MAX_ARGUMENTS);
+    if (!SFL_LIKELY(top <= count)) sfl_limit_arguments(L, top = count);
     lua_rawgeti(L, 1, MACHINE_BOX);
     Box *box = sfl_to_object(L, top + 1, TAG_MACHINE);
     if (!SFL_LIKELY(box)) sfl_not_a_machine(L);

@@ -230,6 +230,7 @@ static Owner *push_own_box(lua_State *L) {
 }
 
 static Runtime *new_runtime(lua_State *L, void (*add_methods)(lua_State *L, Runtime *runtime)) {
+    sfl_check_lua(L);
     Runtime *runtime = push_own_box(L)->runtime;
     sfl_init_host(&runtime->temporary_host, runtime, HOST_TEMPORARY);
     for (int ref = 0; ref < REF_COUNT; ref++) {

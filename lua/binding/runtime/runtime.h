@@ -33,6 +33,7 @@ typedef enum Ref {
     REF_OPTIONS,     /* of the script that is loading, or false */
     REF_RESTRICTED,  /* the set of the restricted scripts' chunk names, or false */
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
+    REF_STAND_IN, /* the userdata of `stand_in` */
     META_STATE,
     META_CHART,
     META_MACHINE,
@@ -142,6 +143,7 @@ struct Runtime {
     struct Job *job;
     struct Loading *loading;
     struct Guard *guard;
+    struct StandIn *stand_in; /* for the allocator of the state, while a guard is up */
     struct Stretch *stretch;
     /* Gives the table of a new lone machine, on top of the stack, its own copies of the most used methods. */
     void (*add_hot_methods)(lua_State *L, int box_at);

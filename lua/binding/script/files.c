@@ -1,9 +1,10 @@
-/* Reads files, from the disk or through a load's `read`. */
+/* Reads files, from the disk, from a LÖVE game, or through a load's `read`. */
 #include "files.h"
 
 #include <errno.h>
 #include <stdio.h>
 
+#include "../runtime/arguments.h"
 #include "current.h"
 
 static bool cannot_read(lua_State *L, const char *path, const char *reason) {
@@ -30,7 +31,7 @@ static bool within_limit(lua_State *L, const char *path) {
     return cannot_read(L, path, "it is past the limit of 64 MiB");
 }
 
-bool sfl_push_disk_file(lua_State *L, Runtime *runtime, const char *path) {
+static bool push_disk_file(lua_State *L, Runtime *runtime, const char *path) {
     FILE *file = fopen(path, "rb");
     if (!file) return cannot_read(L, path, strerror(errno));
     int status = sfl_try(L, runtime, read_all, file, 0, 1);
@@ -42,8 +43,29 @@ bool sfl_push_disk_file(lua_State *L, Runtime *runtime, const char *path) {
     return cannot_read(L, path, strerror(problem));
 }
 
+/* Pushes the path without its "./" and "folder/../", which archives such as LÖVE's do not understand. */
+static void push_direct_path(lua_State *L, const char *path) {
+    char *direct = sfl_new_userdata(L, strlen(path) + 1);
+    size_t length = 0, fixed = 0; /* ".." cannot take back the first `fixed` bytes: a root, or other ".." */
+    while (*path) {
+        const char *slash = strchr(path, '/');
+        size_t size = slash ? (size_t)(slash - path) + 1 : strlen(path);
+        bool up = size == 3 && memcmp(path, "../", 3) == 0;
+        if (up && length > fixed) {
+            for (length--; length > fixed && direct[length - 1] != '/';) length--;
+        } else if (size != 2 || memcmp(path, "./", 2) != 0) {
+            memcpy(direct + length, path, size);
+            length += size;
+            if (up || *path == '/') fixed = length;
+        }
+        path += size;
+    }
+    lua_pushlstring(L, direct, length);
+    lua_replace(L, -2);
+}
+
 bool sfl_push_from_function(lua_State *L, const char *path) {
-    lua_pushstring(L, path);
+    push_direct_path(L, path);
     lua_call(L, 1, 2);
     if (lua_type(L, -2) == LUA_TSTRING) {
         lua_pop(L, 1);
@@ -59,15 +81,37 @@ bool sfl_push_from_function(lua_State *L, const char *path) {
     return false;
 }
 
+/* Pushes love.filesystem.read if this is LÖVE, and otherwise nothing. */
+static bool push_love_reader(lua_State *L) {
+    int top = lua_gettop(L);
+    bool found = lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE &&
+                 sfl_push_raw(L, top + 1, "love.filesystem") == LUA_TTABLE &&
+                 sfl_push_raw(L, top + 2, "read") == LUA_TFUNCTION;
+    if (found) lua_replace(L, top + 1);
+    lua_settop(L, top + found);
+    return found;
+}
+
+/* LÖVE's `require` finds a game's files in its folder or archive, wherever it was started, and so must we. */
+bool sfl_push_game_file(lua_State *L, Runtime *runtime, const char *path) {
+    if (*path != '/' && push_love_reader(L)) {
+        if (sfl_push_from_function(L, path)) return true;
+        lua_pop(L, 1);
+    }
+    return push_disk_file(L, runtime, path);
+}
+
 bool sfl_push_file(lua_State *L, Runtime *runtime, const char *path) {
     const Loading *loading = runtime->loading;
     if (loading && loading->desc.read) {
-        sfsm_value text = loading->desc.read(loading->desc.user, path);
+        push_direct_path(L, path);
+        sfsm_value text = loading->desc.read(loading->desc.user, lua_tostring(L, -1));
+        lua_pop(L, 1);
         if (text.type != SFSM_TEXT) return cannot_read(L, path, "no such file");
         lua_pushlstring(L, text.as.text, text.length);
         return within_limit(L, path);
     }
     if (sfl_push_load_option(L, runtime, "read")) return sfl_push_from_function(L, path);
     lua_pop(L, 1);
-    return sfl_push_disk_file(L, runtime, path);
+    return sfl_push_game_file(L, runtime, path);
 }

@@ -23,13 +23,41 @@ static bool affords(Guard *guard, size_t had, size_t wanted) {
     return false;
 }
 
+/* What stands in for Lua's allocator during a load. Lua 5.5 notes the allocator in each long string, and calls it to
+ * free that string, so this must outlast them all. It is a userdata that is never collected, and a closing state frees
+ * the newest objects first. */
+typedef struct StandIn {
+    lua_Alloc allocate;
+    void *user;
+    Guard *guard; /* the innermost load's, or NULL */
+} StandIn;
+
 static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
-    Guard *guard = user;
+    const StandIn *stand_in = user;
     size_t had = block ? old_size : 0;
-    if (!affords(guard, had, new_size)) return NULL;
-    void *resized = guard->allocate(guard->allocator, block, old_size, new_size);
-    if (resized || !new_size) guard->bytes_left += (int64_t)had - (int64_t)new_size;
+    Guard *innermost = stand_in->guard;
+    for (Guard *guard = innermost; guard; guard = guard->outer)
+        if (!affords(guard, had, new_size)) return NULL;
+    void *resized = stand_in->allocate(stand_in->user, block, old_size, new_size);
+    for (Guard *guard = innermost; guard && (resized || !new_size); guard = guard->outer)
+        guard->bytes_left += (int64_t)had - (int64_t)new_size;
     return resized;
+}
+
+/* A host may change the allocator between loads. The new stand-in's table then keeps the old one. */
+void sfl_prepare_guard(lua_State *L, Runtime *runtime) {
+    StandIn wanted = {0};
+    wanted.allocate = lua_getallocf(L, &wanted.user);
+    const StandIn *last = runtime->stand_in;
+    if (runtime->guard || (last && last->allocate == wanted.allocate && last->user == wanted.user)) return;
+    StandIn *stand_in = sfl_new_userdata(L, sizeof *stand_in);
+    *stand_in = wanted;
+    lua_createtable(L, 1, 0);
+    sfl_push_ref(L, runtime, REF_STAND_IN);
+    lua_rawseti(L, -2, 1);
+    sfl_set_user_table(L, -2);
+    sfl_set_ref(L, runtime, REF_STAND_IN);
+    runtime->stand_in = stand_in;
 }
 
 static void drop_meter(Meter *meter) {
@@ -91,8 +119,8 @@ void sfl_start_guard(lua_State *L, Runtime *runtime, Guard *guard, const sfsm_lo
                      .hook = lua_gethook(L),
                      .hook_mask = lua_gethookmask(L),
                      .hook_count = lua_gethookcount(L)};
-    guard->allocate = lua_getallocf(L, &guard->allocator);
-    lua_setallocf(L, allocate, guard);
+    if (!guard->outer) lua_setallocf(L, allocate, runtime->stand_in);
+    runtime->stand_in->guard = guard;
     lua_sethook(L, count, LUA_MASKCOUNT, HOOK_INTERVAL);
     runtime->guard = guard;
 }
@@ -104,7 +132,8 @@ void sfl_stop_guard(lua_State *L, Runtime *runtime, Guard *guard) {
         drop_meter(guard->meter);
     }
     lua_sethook(L, guard->hook, guard->hook_mask, guard->hook_count);
-    lua_setallocf(L, guard->allocate, guard->allocator);
+    runtime->stand_in->guard = guard->outer;
+    if (!guard->outer) lua_setallocf(L, runtime->stand_in->allocate, runtime->stand_in->user);
 }
 
 void sfl_push_excess(lua_State *L, const Guard *guard, const char *name) {

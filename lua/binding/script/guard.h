@@ -14,13 +14,13 @@ typedef struct Guard {
     time_t started;
     Excess excess;
     int line; /* where the script was stopped, or 0 */
-    lua_Alloc allocate;
-    void *allocator;
     lua_Hook hook;
     int hook_mask, hook_count;
     struct Meter *meter; /* or NULL */
 } Guard;
 
+/* Allocates what the next two need, and may raise. */
+void sfl_prepare_guard(lua_State *L, Runtime *runtime);
 /* Neither can raise, and nothing between them may. */
 void sfl_start_guard(lua_State *L, Runtime *runtime, Guard *guard, const sfsm_load_desc *limits);
 void sfl_stop_guard(lua_State *L, Runtime *runtime, Guard *guard);

@@ -46,7 +46,7 @@ static void push_source_of(lua_State *L, Runtime *runtime, const char *chunk) {
     } else if (chunk[0] != '@' && chunk[0] != '=' && strlen(chunk) <= SFSM_MAX_FILE) {
         push_source(L, chunk, strlen(chunk));
     } else if (names_a_lua_file(chunk)) {
-        const char *text = sfl_push_disk_file(L, runtime, chunk + 1) ? lua_tolstring(L, -1, &length) : NULL;
+        const char *text = sfl_push_game_file(L, runtime, chunk + 1) ? lua_tolstring(L, -1, &length) : NULL;
         if (text)
             push_source(L, text, length);
         else

@@ -13,6 +13,8 @@ extern "C" {
 /* Ids count from 1 within a chart. Among states, SFSM_NONE also stands for the chart itself. */
 typedef uint32_t sfsm_id;
 enum { SFSM_NONE = 0 };
+/* An id that no chart has. A call that is given it refuses, or answers with nobody, false or nil. */
+enum { SFSM_NOT_FOUND = 0x7FFFFFFF };
 
 /* What a callback is told. A callback must return: never longjmp or throw through the library. */
 typedef struct sfsm_call {
@@ -179,7 +181,7 @@ SFSM_API sfsm_value sfsm_meta(const sfsm_chart *chart, sfsm_id state);
 SFSM_API void *sfsm_chart_user(const sfsm_chart *chart);
 /* The whole chart as a record, for tools: see docs/tools.md. Release it when done. Nil if memory ran out. */
 SFSM_API sfsm_value sfsm_describe(const sfsm_chart *chart);
-/* The candidate that `name` is most likely a slip for, or NULL if there are none. The list ends with NULL. */
+/* The candidate that `name` is most likely a slip for, or NULL if none is near. The list ends with NULL. */
 SFSM_API const char *sfsm_nearest(const char *name, const char *const *candidates);
 
 static inline sfsm_id sfsm_state_id(const sfsm_chart *chart, const char *name) {

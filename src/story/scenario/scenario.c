@@ -62,8 +62,8 @@ static void report_unknown_tag(Scenario *s, const Command *command) {
     for (uint32_t i = 0; i < s->pushes.list.count; i++) sfi_nearest_offer(&nearest, s->pushes.list.items[i] + 1);
     sfi_nearest_offer_all(&nearest, &s->macros.names);
     sfi_report_at(s, command->line,
-                  "[%.200s] is no macro, and there is no top-level state '@%.200s' or '@*' (did you mean [%.200s]?)",
-                  command->text, command->text, nearest.best);
+                  "[%.200s] is no macro, and there is no top-level state '@%.200s' or '@*'%s%.200s%s",
+                  command->text, command->text, nearest.best ? " (did you mean [" : "", nearest.best ? nearest.best : "", nearest.best ? "]?)" : "");
 }
 
 static void find_states(Scenario *s, const ScenarioHost *host) {
