@@ -12,8 +12,8 @@
 #include "scenarios.h"
 
 const char *const sfl_state_keys[] = {"enter",   "exit",     "update",   "pause",   "resume", "draw",    "run",
-                                         "routine", "initial",  "parallel", "final",   "opaque", "history", "data",
-                                         "meta",    "scenario", "read",     "lenient", NULL};
+                                      "routine", "initial",  "parallel", "final",   "opaque", "history", "data",
+                                      "meta",    "scenario", "read",     "lenient", NULL};
 
 /* Pushes the parts of the declaration on top, and reads its body. */
 static Reader open_declaration(Build *build, const char *kind) {

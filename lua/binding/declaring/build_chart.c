@@ -8,7 +8,7 @@
 #include "constants.h"
 
 const char *const sfl_chart_keys[] = {"enter",   "exit",      "update", "initial", "meta",    "vars", "shared",
-                                         "imports", "functions", "budget", "version", "migrate", NULL};
+                                      "imports", "functions", "budget", "version", "migrate", NULL};
 
 static const sfsm_field *read_variables(const Reader *chart, const char *key) {
     lua_State *L = chart->build->L;

@@ -7,8 +7,8 @@
 /* How a state's files are read. It must last until the state has been added. */
 typedef struct ScenarioFiles {
     Build *build;
-    int read_at; /* the state's own `read`, or 0 */
-    int text_at; /* keeps the last file's text */
+    int read_at;                       /* the state's own `read`, or 0 */
+    int text_at;                       /* keeps the last file's text */
     const char *folder, *other_folder; /* to put before the names that its own `read` is given, and to try next */
     bool restricted;
 } ScenarioFiles;

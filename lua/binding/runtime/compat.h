@@ -1,4 +1,5 @@
-/* What differs between Lua 5.4's releases, Lua 5.5 and LuaJIT, and between compilers. The binding is written for 5.4. */
+/* What differs between Lua 5.4's releases, Lua 5.5 and LuaJIT, and between compilers. The binding is written for 5.4.
+ */
 #ifndef SFL_COMPAT_H
 #define SFL_COMPAT_H
 

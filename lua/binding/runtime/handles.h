@@ -14,8 +14,8 @@ enum { MACHINE_BOX = 1, MACHINE_WATCHER };
 void sfl_check_owner(lua_State *L, Box *box, int box_at);
 SFL_NORETURN void sfl_not_a_machine(lua_State *L);
 
-/* Starts a frame for the machine at 1, by pushing its box: the arguments, at most `count` with the machine, end at `frame->box_at - 1`. The machine may be
- * closed, which the core's requests report. */
+/* Starts a frame for the machine at 1, by pushing its box: the arguments, at most `count` with the machine, end at
+ * `frame->box_at - 1`. The machine may be closed, which the core's requests report. */
 static SFL_INLINE sfsm_machine *sfl_request_frame(lua_State *L, Frame *frame, int count) {
     int top = lua_gettop(L);
     if (!SFL_LIKELY(lua_type(L, 1) == LUA_TTABLE)) sfl_not_a_machine(L);

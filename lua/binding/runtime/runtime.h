@@ -33,7 +33,7 @@ typedef enum Ref {
     REF_OPTIONS,     /* of the script that is loading, or false */
     REF_RESTRICTED,  /* the set of the restricted scripts' chunk names, or false */
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
-    REF_STAND_IN, /* the userdata of `stand_in` */
+    REF_STAND_IN,    /* the userdata of `stand_in` */
     META_STATE,
     META_CHART,
     META_MACHINE,

@@ -61,9 +61,9 @@ static void report_unknown_tag(Scenario *s, const Command *command) {
     for (size_t i = 0; i < COUNT_OF(common); i++) sfi_nearest_offer(&nearest, common[i]);
     for (uint32_t i = 0; i < s->pushes.list.count; i++) sfi_nearest_offer(&nearest, s->pushes.list.items[i] + 1);
     sfi_nearest_offer_all(&nearest, &s->macros.names);
-    sfi_report_at(s, command->line,
-                  "[%.200s] is no macro, and there is no top-level state '@%.200s' or '@*'%s%.200s%s",
-                  command->text, command->text, nearest.best ? " (did you mean [" : "", nearest.best ? nearest.best : "", nearest.best ? "]?)" : "");
+    sfi_report_at(s, command->line, "[%.200s] is no macro, and there is no top-level state '@%.200s' or '@*'%s%.200s%s",
+                  command->text, command->text, nearest.best ? " (did you mean [" : "",
+                  nearest.best ? nearest.best : "", nearest.best ? "]?)" : "");
 }
 
 static void find_states(Scenario *s, const ScenarioHost *host) {
