@@ -12,7 +12,7 @@ endif
 
 # A module uses the Lua of the program that loads it. Only Windows needs to be told which that is.
 lua_headers_dep = host_machine.system() == 'windows' ? lua_dep : lua_dep.partial_dependency(compile_args: true, includes: true)
-lua_abi = lua_dep.version().startswith('5.4') ? '5.4' : lua_dep.version().startswith('5.5') ? '5.5' : '5.1'
+lua_abi = {'5.4': '5.4', '5.5': '5.5'}.get(lua_dep.version().substring(0, 3), '5.1')
 
 # Where a stock Lua looks. That is not under `libdir`, which on Debian is a multiarch folder.
 lua_cmod_dir = 'lib' / 'lua' / lua_abi

@@ -195,12 +195,15 @@ end
 
 t.test("a body has the callbacks and triggers that it inherits, and its own come first", function()
   local trace = t.trace()
-  local Base = class(nil, { new = print, init = print, enter = trace:note "base enter", update = trace:note "base update",
+  local Base = class(nil, { new = print, init = print,
+    enter = trace:note "base enter", update = trace:note "base update",
     { on = "hit", action = trace:note "base hit" }, { on = "heal", action = trace:note "base heal" } })
   local Mover = class(Base, { exit = trace:note "mover exit" })
   local Walk = class(Mover, { enter = trace:note "walk enter", { on = "hit", action = trace:note "walk hit" } })
-  local computed = setmetatable({ on = "stop" }, { __index = function(_, key) return key == "to" and "idle" or nil end })
-  local m = fsm.chart "c" (class(class(nil, { vars = { hp = 3 } }), { state "walk" (Walk), state "idle" {}, computed })):new()
+  local computed = setmetatable({ on = "stop" },
+    { __index = function(_, key) return key == "to" and "idle" or nil end })
+  local m = fsm.chart "c" (class(class(nil, { vars = { hp = 3 } }),
+    { state "walk" (Walk), state "idle" {}, computed })):new()
   m:update(1)
   for _, event in ipairs { "hit", "heal", "stop" } do m:send(event) end
   trace:expect("walk enter", "base update", "walk hit", "base heal", "mover exit")
@@ -216,7 +219,9 @@ end)
 t.test("a `read` is given direct paths, and a state's own finds files beside the script too", function()
   local files = { ["story/one.ks"] = "[jump storage=two.ks]", ["story/two.ks"] = "[s]", ["two.ks"] = "[wrong" }
   local function read(path) return files[path] end
-  local function script(keys) return PRELUDE .. 'return fsm.chart "c" { state "s" { ' .. keys .. ' }, state "@s" {} }' end
+  local function script(keys)
+    return PRELUDE .. 'return fsm.chart "c" { state "s" { ' .. keys .. ' }, state "@s" {} }'
+  end
   files["story/near.lua"] = script 'scenario = "./one.ks"'
   files["story/own.lua"] = script 'scenario = "one.ks", read = read'
   files["charts/up.lua"] = script 'scenario = "../story/one.ks", read = read'
