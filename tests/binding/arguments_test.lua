@@ -70,7 +70,7 @@ t.test("every method of a closed machine raises, but for close", function()
   m:close()
   for name in ([[update act poll draw halt send go push pop reset wait call watch state stack is time done peek can
     random save snapshot chart]]):gmatch "%S+" do
-    local argument = (name ~= "update" and name ~= "act" and name ~= "save") and "shut" or nil
+    local argument = ("send go push call is can"):find("%f[%a]" .. name .. "%f[%A]") and "shut" or nil
     t.raises(function() m[name](m, argument) end, "closed")
   end
   t.raises(function() return vars.hp end, "closed")

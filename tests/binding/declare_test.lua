@@ -145,7 +145,7 @@ t.test("report hears of every wrong key, and the load fails with the first", fun
   local chart, message =
     fsm.load_string(PRELUDE .. 'return fsm.chart "c" {\nstate "a" { x = 1 },\nstate "b" { y = 1 } }', {
     name = "c.lua",
-    report = function(problem) heard[#heard + 1] = problem:match "^(.-) %(" end,
+    report = function(problem) heard[#heard + 1] = problem end,
   })
   t.eq(chart, nil)
   t.eq(heard, { "c.lua:2: state 'a': unknown key 'x'", "c.lua:3: state 'b': unknown key 'y'" })

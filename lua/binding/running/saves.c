@@ -193,6 +193,7 @@ static int take_snapshot(lua_State *L, Opener open) {
         account_for_snapshot(&frame);
         sfl_new_object(L, frame.runtime, sizeof(Snapshot), TAG_SNAPSHOT, META_SNAPSHOT);
         lua_replace(L, 2);
+        lua_settop(L, 2);
         open(L, &frame, 2); /* finalisers may have run */
     }
     Snapshot *snapshot = sfl_to_object(L, 2, TAG_SNAPSHOT);
