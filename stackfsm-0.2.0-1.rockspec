@@ -96,6 +96,7 @@ build = {
         "src/expr/emit.c",
         "src/expr/expression.c",
         "src/expr/lexer.c",
+        "src/expr/maths.c",
         "src/expr/registers.c",
         "src/expr/run.c",
         "src/machine/calls.c",

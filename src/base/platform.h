@@ -4,7 +4,14 @@
 
 #include <stdint.h>
 
-#if defined(__GNUC__)
+/* The x87 unit keeps extra digits between operations, so its results differ from every other processor's. */
+#if defined(__i386__) && !defined(__SSE2_MATH__) && defined(__GNUC__) && !defined(__clang__)
+#pragma GCC target("sse2", "fpmath=sse")
+#elif (defined(__i386__) && !defined(__SSE2_MATH__)) || (defined(_M_IX86_FP) && _M_IX86_FP < 2)
+#error "On 32-bit x86, stackfsm needs SSE2: compile it with -msse2 or /arch:SSE2."
+#endif
+
+#if defined(__GNUC__) || defined(__clang__)
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))

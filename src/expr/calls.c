@@ -80,6 +80,18 @@ static Operand finish(Call *call, Instruction *in, int type) {
     return result;
 }
 
+/* An instruction has room for one constant, so the first two arguments go in cells. */
+static Operand parse_lerp(Call *call) {
+    Operand from = sfi_in_cell(call->c, number_argument(call)), to = sfi_in_cell(call->c, number_argument(call));
+    Operand share = number_argument(call);
+    Instruction *in = sfi_emit_from(call->c, OP_LERP, from);
+    in->b = to.place.index;
+    in->c = share.place.index;
+    in->constant = share.place.constant;
+    in->flags &= (uint8_t) ~((to.place.uniform ? 0 : UNIFORM_B) | (share.place.uniform ? 0 : UNIFORM_C));
+    return finish(call, in, SFSM_NUMBER);
+}
+
 static bool is_whole(Operand constant) {
     double number = constant.place.constant.number;
     return number == floor(number) && fabs(number) <= 0x1p52;
@@ -177,7 +189,9 @@ static const Builtin builtins[] = {{"min", parse_extreme, OP_MIN, true},
                                    {"sqrt", parse_unary, OP_SQRT, true},
                                    {"sin", parse_unary, OP_SIN, true},
                                    {"cos", parse_unary, OP_COS, true},
-                                   {"atan", parse_atan, 0, true},
+                                   {"tan", parse_unary, OP_TAN, true}, {"exp", parse_unary, OP_EXP, true}, {"log", parse_unary, OP_LOG, true},
+{"sign", parse_unary, OP_SIGN, true}, {"round", parse_unary, OP_ROUND, true}, {"lerp", parse_lerp, 0, true},
+{"atan", parse_atan, 0, true},
                                    {"random", parse_random, 0, true},
                                    {"clamp", parse_clamp, 0, false},
                                    {"tonumber", parse_tonumber, 0, false},
@@ -190,7 +204,7 @@ static const Builtin builtins[] = {{"min", parse_extreme, OP_MIN, true},
 
 bool sfi_is_reserved_function(const char *name) {
     for (size_t i = 0; i < COUNT_OF(builtins); i++)
-        if (strcmp(name, builtins[i].name) == 0) return true;
+        if (!builtins[i].in_math && strcmp(name, builtins[i].name) == 0) return true;
     return sfi_word_kind(name, strlen(name)) != TOKEN_NAME;
 }
 
@@ -248,6 +262,7 @@ Operand sfi_parse_call(Compiler *c, Token name, bool in_math) {
     for (size_t i = 0; i < COUNT_OF(builtins); i++)
         if (sfi_token_is(c, name, builtins[i].name) && (builtins[i].in_math || !in_math)) call.builtin = &builtins[i];
     sfsm_id id = in_math ? SFSM_NONE : sfi_names_find(c->scope->function_names, c->lexer.source + name.at, name.length);
+    if (id) call.builtin = NULL;
     if (!call.builtin && !id) {
         no_such_function(c, name, in_math);
         return sfi_constant(SFSM_NIL, 0, name.at);

@@ -162,9 +162,6 @@ static bool fuse_product(Compiler *c, Op op, Place sum, Place product, uint32_t 
     in->op = op == OP_ADD ? OP_ADD_PRODUCT : OP_SUB_PRODUCT;
     in->to = to;
     set_operand(in, &in->c, UNIFORM_C, sum);
-    Instruction *before = in > c->code.items ? in - 1 : in;
-    if (before->op == OP_MUL && before->to == sum.index && sum.where == IN_TEMPORARY && !sum.uniform)
-        before->flags |= FEEDS_SUM;
     return true;
 }
 

@@ -65,8 +65,7 @@ enum {
     UNIFORM_RESULT = 8,
     FEEDS_TEST = 16, /* only the next instruction, an `if` or return, reads the result */
     WHEN_FALSE = 32,
-    ENDS = 64,      /* an operator after which the program returns */
-    FEEDS_SUM = 128 /* a product that only the next instruction reads, as the `c` of another product's sum */
+    ENDS = 64 /* an operator after which the program returns */
 };
 
 typedef struct Instruction {

@@ -2,16 +2,17 @@
 #include "wide.h"
 
 #ifdef WIDE_X86
-#include <immintrin.h>
+#include "x86_intrinsics.h"
 
 typedef __m256d Lanes, Truths;
 #define LANES 4
 #define TARGET WITH_INSTRUCTIONS("avx2")
 #define X86(name) _mm256_##name##_pd
+#define X86_WHOLE(name) _mm256_##name##_epi64
+#define X86_BITS(name) _mm256_##name##_si256
+#define FROM_BITS(bits) _mm256_castsi256_pd(bits)
 #include "x86.h"
 
-#define lane_negate(a) _mm256_xor_pd(a, lane_all(-0.0))
-#define lane_abs(a) _mm256_andnot_pd(lane_all(-0.0), a)
 #define lane_floor(a) _mm256_floor_pd(a)
 #define lane_less(a, b) _mm256_cmp_pd(a, b, _CMP_LT_OQ)
 #define lane_at_most(a, b) _mm256_cmp_pd(a, b, _CMP_LE_OQ)

@@ -28,8 +28,9 @@ const Kernel *sfi_kernel(size_t index) {
         &sfi_kernel_sse2,
 #elif defined(WIDE_NEON)
         &sfi_kernel_neon,
+#else
+        &sfi_kernel_plain,
 #endif
-        &sfi_kernel_plain
     };
     for (size_t i = 0; i < COUNT_OF(kernels); i++)
         if ((!kernels[i]->is_usable || kernels[i]->is_usable()) && index-- == 0) return kernels[i];

@@ -1,10 +1,10 @@
-/* The kernel for any processor: one number to a vector. */
+/* The kernel for processors that have no other: one number to a vector. */
+#include "wide.h"
+
+#if !defined(WIDE_X86) && !defined(WIDE_NEON)
 #include "../expr/one_lane.h"
 
-typedef double Lanes;
-typedef bool Truths;
 #define LANES 1
-#define TARGET
 #define lane_load(at) (*(at))
 #define lane_store(at, a) (*(at) = (a))
 #define lane_bits(test) (test)
@@ -13,3 +13,4 @@ typedef bool Truths;
 #include "kernel.h"
 
 const Kernel sfi_kernel_plain = {"plain", NULL, &loops};
+#endif

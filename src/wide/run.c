@@ -18,11 +18,16 @@ static NO_INLINE void run_once(const Instruction *in, const Columns *columns) {
     Env *env = columns->env;
     env->cells[in->to].number = in->op == OP_ACTIVE ? env->hooks->is_active(env, in->c)
                                                     : sfi_operate((Op)in->op, sfi_uniform(columns, in, in->a),
-                                                                  sfi_uniform(columns, in, in->b), 0);
+                                                                  sfi_uniform(columns, in, in->b), sfi_uniform(columns, in, in->c));
+}
+
+static ALWAYS_INLINE Loop loop_for(const Instruction *in, const Loop *by_mix) {
+    Loop special = by_mix[in->flags & UNIFORM_OPERANDS];
+    return special ? special : by_mix[ANY_MIX];
 }
 
 static ALWAYS_INLINE void narrow(const Instruction *test, Columns *columns, Mask *mask) {
-    columns->loops->narrow[test->op - OP_LESS][test->flags & UNIFORM_OPERANDS](test, columns, mask);
+    loop_for(test, columns->loops->narrow[test->op - OP_LESS])(test, columns, mask);
 }
 
 /* Leaves the rows for which the operand of an `if` or return is true. */
@@ -50,17 +55,13 @@ static NO_INLINE void open_branch(const Program *program, const Instruction *in,
 void sfi_run_wide(const Program *program, Columns *columns, Mask *mask) {
     Mask *branch = columns->branches;
     for (const Instruction *in = program->code;; in++) {
-        Loop loop = in->op <= OP_PUT ? columns->loops->store[in->op][in->flags & UNIFORM_OPERANDS] : NULL;
+        Loop loop = in->op <= OP_PUT ? loop_for(in, columns->loops->store[in->op]) : NULL;
         if (UNLIKELY(in->flags & UNIFORM_RESULT)) {
             run_once(in, columns);
         } else if (in->flags & FEEDS_TEST) {
             if (!(in->flags & ENDS)) continue;
             narrow(in, columns, mask);
             return;
-        } else if (in->flags & FEEDS_SUM) {
-            int mix = (in->flags & UNIFORM_B ? 1 : 0) | (in[1].flags & UNIFORM_B ? 2 : 0);
-            columns->loops->products[in[1].op - OP_ADD_PRODUCT][mix](in, columns, mask);
-            if ((++in)->flags & ENDS) return;
         } else if (LIKELY(loop)) {
             loop(in, columns, mask);
             if (in->flags & ENDS) return;

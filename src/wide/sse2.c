@@ -2,20 +2,22 @@
 #include "wide.h"
 
 #ifdef WIDE_X86
-#include <immintrin.h>
+#include "x86_intrinsics.h"
 
 typedef __m128d Lanes, Truths;
 #define LANES 2
 #define TARGET
 #define X86(name) _mm_##name##_pd
+#define X86_WHOLE(name) _mm_##name##_epi64
+#define X86_BITS(name) _mm_##name##_si128
+#define FROM_BITS(bits) _mm_castsi128_pd(bits)
 #include "x86.h"
 
-#define lane_negate(a) _mm_xor_pd(a, lane_all(-0.0))
-#define lane_abs(a) _mm_andnot_pd(lane_all(-0.0), a)
 #define lane_less(a, b) _mm_cmplt_pd(a, b)
 #define lane_at_most(a, b) _mm_cmple_pd(a, b)
 #define lane_equal(a, b) _mm_cmpeq_pd(a, b)
 #define lane_differs(a, b) _mm_cmpneq_pd(a, b)
+#define lane_bits(test) _mm_movemask_pd(test)
 #define lane_pair_bits(first, second)                                                                                  \
     ((uint64_t)_mm_movemask_ps(_mm_shuffle_ps(_mm_castpd_ps(first), _mm_castpd_ps(second), 0x88)))
 #define lane_from_bits(bits) _mm_castsi128_pd(_mm_set_epi64x(-(int64_t)((bits) >> 1 & 1), -(int64_t)((bits)&1)))

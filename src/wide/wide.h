@@ -82,13 +82,13 @@ static ALWAYS_INLINE double sfi_uniform(const Columns *columns, const Instructio
 
 typedef void (*Loop)(const Instruction *in, Columns *columns, Mask *mask);
 
-enum { UNIFORM_OPERANDS = UNIFORM_A | UNIFORM_B | UNIFORM_C };
+/* A mix says which of an instruction's operands are uniform. */
+enum { UNIFORM_OPERANDS = UNIFORM_A | UNIFORM_B | UNIFORM_C, ANY_MIX };
 
-/* By operator, and then by which operands are uniform. */
+/* By operator, and then by mix. Most operators have only the loop for ANY_MIX, and those with no vector form have none. */
 typedef struct Loops {
-    Loop store[OP_PUT + 1][UNIFORM_OPERANDS + 1];           /* NULL for those with no vector form */
-    Loop narrow[OP_OR - OP_LESS + 1][UNIFORM_OPERANDS + 1]; /* tests, which leave in the mask the rows that pass */
-    Loop products[2][4]; /* for FEEDS_SUM: by the sum's operator, and a bit for each product whose `b` is uniform */
+    Loop store[OP_PUT + 1][ANY_MIX + 1];
+    Loop narrow[OP_OR - OP_LESS + 1][ANY_MIX + 1]; /* tests, which leave in the mask the rows that pass */
 } Loops;
 
 typedef struct Kernel {

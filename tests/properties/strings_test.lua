@@ -17,10 +17,28 @@ local function text(value)
   return value == math.floor(value) and math.abs(value) < 2 ^ 63 and ("%d"):format(value) or ("%.14g"):format(value)
 end
 
+-- Lua's own differ from ours in the last bit, so the twin borrows these. maths_test.c checks their values.
+local calculator = fsm.chart "calculator" {
+  vars = { result = 0, inverse = 0 },
+  { on = "invert", action = "inverse = 1 / result" },
+  { on = "sin", action = "result = sin(event.a)" },
+  { on = "cos", action = "result = cos(event.a)" },
+  { on = "atan", action = "result = atan(event.a, event.b)" },
+  { on = "power", action = "result = event.a ^ event.b" },
+  fsm.state "idle" {},
+}:new()
+
 local function lua_library(vars, notes, generator)
   local library = { float = float, text = text, event = EVENT, dt = DT, time = DT, level = LEVEL, night = true }
-  for _, name in ipairs { "abs", "floor", "ceil", "sqrt", "sin", "cos", "atan", "min", "max" } do
+  for _, name in ipairs { "abs", "floor", "ceil", "sqrt", "min", "max" } do
     library[name] = function(...) return math[name](...) * 1.0 end
+  end
+  for _, name in ipairs { "sin", "cos", "atan", "power" } do
+    library[name] = function(a, b)
+      calculator:send(name, { a = a * 1.0, b = (b == nil and name ~= "power") and 1 or b * 1.0 })
+      calculator:send("invert") -- -0 is read as the integer 0, but its inverse has a sign
+      return calculator.vars.result == 0 and 1 / calculator.vars.inverse or calculator.vars.result * 1.0
+    end
   end
   library.math = library
   function library.clamp(value, low, high) return math.min(math.max(value, low), high) end

@@ -35,6 +35,7 @@ function Writer:binary(a, sign, b)
   a = self:bracket(a, a.priority < priority + (to_the_right and 1 or 0))
   b = self:bracket(b, b.priority < priority + (to_the_right and 0 or 1))
   local result = format("%s %s %s", a, self:sign(sign), b)
+  if sign == "^" then result.lua = ("power(%s, %s)"):format(a.lua, b.lua) end
   result.priority = priority
   return result
 end
