@@ -101,7 +101,8 @@ LANE_FUNCTION Lanes sine_of(Angle angle, double more) {
 LANE_FUNCTION Lanes tangent_of(Angle angle) {
     Pair sine = sine_of_rest(angle.rest), cosine = cosine_of_rest(angle.rest);
     Truths odd = is_odd(angle.quarters);
-    Pair above = {lane_pick(odd, lane_negate(cosine.high), sine.high), lane_pick(odd, lane_negate(cosine.low), sine.low)};
+    Pair above = {lane_pick(odd, lane_negate(cosine.high), sine.high),
+                  lane_pick(odd, lane_negate(cosine.low), sine.low)};
     Pair below = {lane_pick(odd, sine.high, cosine.high), lane_pick(odd, sine.low, cosine.low)};
     Lanes ratio = lane_div(above.high, below.high);
     return lane_add(ratio, lane_div(lane_sub(above.low, LANE_PRODUCT(ratio, below.low)), below.high));

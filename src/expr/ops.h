@@ -26,8 +26,8 @@
     X(NEGATE, lane_negate(a))                                                                                          \
     X(ABS, lane_abs(a))                                                                                                \
     X(MIN, LANE_MIN(a, b))                                                                                             \
-    X(MAX, LANE_MAX(a, b)) \
-    X(SIGN, lane_pick(LANE_TRUE(a), lane_pick(lane_equal(a, a), lane_with_sign(lane_all(1), a), a), lane_all(0))) \
+    X(MAX, LANE_MAX(a, b))                                                                                             \
+    X(SIGN, lane_pick(LANE_TRUE(a), lane_pick(lane_equal(a, a), lane_with_sign(lane_all(1), a), a), lane_all(0)))      \
     X(LERP, lane_pick(lane_equal(c, lane_all(1)), b, lane_add(a, LANE_PRODUCT(lane_sub(b, a), c))))
 
 /* At one lane these may call libm, for results that are exact everywhere. Lua's floor and ceil give integers, which
@@ -37,7 +37,7 @@
     X(FLOOR_DIV, lane_floor(lane_div(a, b)))                                                                           \
     X(FLOOR, lane_add(lane_floor(a), lane_all(0)))                                                                     \
     X(CEIL, lane_sub(lane_all(0), lane_floor(lane_negate(a))))                                                         \
-    X(ROUND, lane_add(lane_with_sign(lane_floor(lane_add(lane_abs(a), lane_all(0.5 - 0x1p-54))), a), lane_all(0))) \
+    X(ROUND, lane_add(lane_with_sign(lane_floor(lane_add(lane_abs(a), lane_all(0.5 - 0x1p-54))), a), lane_all(0)))     \
     X(SQRT, lane_sqrt(a))
 
 #define ARITHMETIC_OPS(X) BASIC_OPS(X) LIBM_OPS(X)
@@ -53,13 +53,13 @@
     X(OR, LANE_TRUE(lane_add(a, b)))
 
 /* The functions of lane_maths.h. Their names start with `lane_` there, and with `sfi_` in maths.h. */
-#define MATHS_OPS(X, prefix) \
-    X(POWER, prefix##power(a, b)) \
-    X(SIN, prefix##sin(a)) \
-    X(COS, prefix##cos(a)) \
-    X(TAN, prefix##tan(a)) \
-    X(ATAN, prefix##atan(a, b)) \
-    X(EXP, prefix##exp(a)) \
+#define MATHS_OPS(X, prefix)                                                                                           \
+    X(POWER, prefix##power(a, b))                                                                                      \
+    X(SIN, prefix##sin(a))                                                                                             \
+    X(COS, prefix##cos(a))                                                                                             \
+    X(TAN, prefix##tan(a))                                                                                             \
+    X(ATAN, prefix##atan(a, b))                                                                                        \
+    X(EXP, prefix##exp(a))                                                                                             \
     X(LOG, prefix##log(a))
 
 /* At one lane these are calls. MODULO has no exact vector form, so columns loop over it. */

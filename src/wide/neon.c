@@ -20,7 +20,8 @@ typedef uint64x2_t Truths;
 #define lane_abs(a) vabsq_f64(a)
 #define lane_with_sign(size, sign) vbslq_f64(vdupq_n_u64((uint64_t)1 << 63), sign, size)
 #define lane_low_bits_to_exponent(a) vreinterpretq_f64_u64(vshlq_n_u64(vreinterpretq_u64_f64(a), 52))
-#define lane_exponent_to_low_bits(a) vaddq_f64(vcvtq_f64_u64(vshrq_n_u64(vreinterpretq_u64_f64(a), 52)), lane_all(0x1p52))
+#define lane_exponent_to_low_bits(a)                                                                                   \
+    vaddq_f64(vcvtq_f64_u64(vshrq_n_u64(vreinterpretq_u64_f64(a), 52)), lane_all(0x1p52))
 #define lane_floor(a) vrndmq_f64(a)
 #define lane_less(a, b) vcltq_f64(a, b)
 #define lane_at_most(a, b) vcleq_f64(a, b)

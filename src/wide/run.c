@@ -16,9 +16,10 @@ static NO_INLINE void run_by_row(const Instruction *in, const Columns *columns, 
 
 static NO_INLINE void run_once(const Instruction *in, const Columns *columns) {
     Env *env = columns->env;
-    env->cells[in->to].number = in->op == OP_ACTIVE ? env->hooks->is_active(env, in->c)
-                                                    : sfi_operate((Op)in->op, sfi_uniform(columns, in, in->a),
-                                                                  sfi_uniform(columns, in, in->b), sfi_uniform(columns, in, in->c));
+    env->cells[in->to].number = in->op == OP_ACTIVE
+                                    ? env->hooks->is_active(env, in->c)
+                                    : sfi_operate((Op)in->op, sfi_uniform(columns, in, in->a),
+                                                  sfi_uniform(columns, in, in->b), sfi_uniform(columns, in, in->c));
 }
 
 static ALWAYS_INLINE Loop loop_for(const Instruction *in, const Loop *by_mix) {

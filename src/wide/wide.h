@@ -85,7 +85,8 @@ typedef void (*Loop)(const Instruction *in, Columns *columns, Mask *mask);
 /* A mix says which of an instruction's operands are uniform. */
 enum { UNIFORM_OPERANDS = UNIFORM_A | UNIFORM_B | UNIFORM_C, ANY_MIX };
 
-/* By operator, and then by mix. Most operators have only the loop for ANY_MIX, and those with no vector form have none. */
+/* By operator, and then by mix. Most operators have only the loop for ANY_MIX, and those with no vector form have none.
+ */
 typedef struct Loops {
     Loop store[OP_PUT + 1][ANY_MIX + 1];
     Loop narrow[OP_OR - OP_LESS + 1][ANY_MIX + 1]; /* tests, which leave in the mask the rows that pass */

@@ -8,17 +8,19 @@ static const uint64_t pinned = 0x7582F423FFF7A791U;
 static const char *const stir = "x = 3 * sin(x * 2.5 + y) + cos(y * z - dt) / 2\n"
                                 "y = atan(x - y, z) + tan(x / 3) - z * 0.125\n"
                                 "z = log(1 + abs(x * y)) - exp(-abs(z)) + sqrt(y * y + x * x) % 0.75\n";
-static const char *const shape = "x = lerp(x, y, 0.3) + sign(z - 1) * abs(y) ^ 0.37 - z ^ 3 / 50 + y ^ 2 / 9\n"
-                                 "y = clamp(y + round(x * 7) / 9 - floor(z * 5) / 7 + ceil(x) / 3 - x // 0.3 / 11, -4, 4)\n"
-                                 "if x < y and not (z >= 1) or x == z then z = min(x, y) elseif x ~= y then z = max(-x, z / 2) end\n";
+static const char *const shape =
+    "x = lerp(x, y, 0.3) + sign(z - 1) * abs(y) ^ 0.37 - z ^ 3 / 50 + y ^ 2 / 9\n"
+    "y = clamp(y + round(x * 7) / 9 - floor(z * 5) / 7 + ceil(x) / 3 - x // 0.3 / 11, -4, 4)\n"
+    "if x < y and not (z >= 1) or x == z then z = min(x, y) elseif x ~= y then z = max(-x, z / 2) end\n";
 /* Huge angles, and results that are nearly 0. */
 static const char *const extremes = "x = sin(x * 1e9) + cos(y * 1e200) + atan(tan(z * 1e40)) + random()\n"
                                     "y = log(exp(-720 - abs(x))) / 400 + (0.5 + random(0, 3)) ^ (x * 9) % 1\n"
                                     "flag = (x <= y) == (flag and z > 0 or y > 0)\n";
 
 static sfsm_chart *make_chart(void) {
-    sfsm_builder *builder = sfsm_begin(&(sfsm_chart_desc){
-        .vars = FIELDS({"x", sfsm_number(0)}, {"y", sfsm_number(0)}, {"z", sfsm_number(0)}, {"flag", sfsm_boolean(false)})});
+    sfsm_builder *builder =
+        sfsm_begin(&(sfsm_chart_desc){.vars = FIELDS({"x", sfsm_number(0)}, {"y", sfsm_number(0)},
+                                                     {"z", sfsm_number(0)}, {"flag", sfsm_boolean(false)})});
     STATE(builder, .name = "stir", .enter.code = "x += random(); y -= random()", .update.code = stir);
     STATE(builder, .name = "shape", .update.code = shape);
     STATE(builder, .name = "extremes", .update.code = extremes);

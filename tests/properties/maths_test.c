@@ -21,16 +21,17 @@ static long double true_log(long double a, long double b) { return (void)b, logl
 static long double true_round(long double a, long double b) { return (void)b, roundl(a) + 0; }
 static long double true_sign(long double a, long double b) { return (void)b, isnan(a) ? a : (a > 0) - (a < 0); }
 
-static const Function functions[] = {{"r = sin(a)", true_sin},     {"r = cos(a)", true_cos},   {"r = tan(a)", true_tan},
-                                     {"r = exp(a)", true_exp},     {"r = log(a)", true_log},   {"r = a ^ b", powl},
-                                     {"r = atan(a, b)", atan2l},   {"r = round(a)", true_round}, {"r = sign(a)", true_sign}};
+static const Function functions[] = {
+    {"r = sin(a)", true_sin},   {"r = cos(a)", true_cos},     {"r = tan(a)", true_tan},
+    {"r = exp(a)", true_exp},   {"r = log(a)", true_log},     {"r = a ^ b", powl},
+    {"r = atan(a, b)", atan2l}, {"r = round(a)", true_round}, {"r = sign(a)", true_sign}};
 
 static bool same_bits(double a, double b) { return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b); }
 
 /* Gives a lone machine's results, and checks that each kernel's are the same. */
 static void evaluate(const char *code, const double *a, const double *b, double *results, size_t count) {
-    sfsm_builder *builder =
-        sfsm_begin(&(sfsm_chart_desc){.vars = FIELDS({"a", sfsm_number(0)}, {"b", sfsm_number(0)}, {"r", sfsm_number(0)})});
+    sfsm_builder *builder = sfsm_begin(
+        &(sfsm_chart_desc){.vars = FIELDS({"a", sfsm_number(0)}, {"b", sfsm_number(0)}, {"r", sfsm_number(0)})});
     STATE(builder, .name = "work", .update.code = code);
     sfsm_machine *alone = must_start(builder);
     sfsm_chart *chart = sfsm_chart_of(alone);
@@ -51,7 +52,8 @@ static void evaluate(const char *code, const double *a, const double *b, double 
         assert_int_equal(sfsm_crowd_last_frame(crowd).by_column, count);
         assert_ok(sfsm_crowd_get(crowd, ids[2], column, count));
         for (size_t i = 0; i < count; i++)
-            if (!same_bits(column[i], results[i])) fail_msg("%s on %s, of %a and %a", code, sfsm_kernel_name(k), a[i], b[i]);
+            if (!same_bits(column[i], results[i]))
+                fail_msg("%s on %s, of %a and %a", code, sfsm_kernel_name(k), a[i], b[i]);
         sfsm_crowd_free(crowd);
     }
     sfsm_free(alone);
@@ -123,7 +125,9 @@ TEST(random_arguments_are_within_2_ulp) {
 
 TEST(special_values_are_as_in_c) {
     /* The last is the double that is nearest to a multiple of pi/2. */
-    static const double sizes[] = {0, 1, 2, 3, 0.5, 0.5 - 0x1p-54, 0x1p52 + 1, 0x1p20, 710, DBL_MIN, 0x1p-1074, DBL_MAX, INFINITY, NAN, 0x1p70, 6381956970095103 * 0x1p797};
+    static const double sizes[] = {
+        0,   1,       2,         3,       0.5,      0.5 - 0x1p-54, 0x1p52 + 1, 0x1p20,
+        710, DBL_MIN, 0x1p-1074, DBL_MAX, INFINITY, NAN,           0x1p70,     6381956970095103 * 0x1p797};
     enum { VALUES = 2 * COUNT_OF(sizes) };
     static double a[VALUES * VALUES], b[VALUES * VALUES];
     need_reference();

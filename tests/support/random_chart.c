@@ -70,7 +70,9 @@ static void put_number(Maker *maker, int depth) {
                                            "(- N)",           "abs(N)",         "floor(N)",
                                            "ceil(N)",         "sqrt(N)",        "min(N, N)",
                                            "max(N, N)",       "clamp(N, N, N)", "sin(N)",
-                                           "cos(N)",          "atan(N, N)", "tan(N)", "exp(N)", "log(N)", "sign(N)", "round(N)", "lerp(N, N, N)",     "random()",
+                                           "cos(N)",          "atan(N, N)",     "tan(N)",
+                                           "exp(N)",          "log(N)",         "sign(N)",
+                                           "round(N)",        "lerp(N, N, N)",  "random()",
                                            "random(-2, 3)",   "(B and N or N)", "(B and N or B and N or N)"};
     expand(maker, depth <= 0 || one_in(maker->dice, 4) ? PICK(maker->dice, atoms) : PICK(maker->dice, patterns), depth);
 }
