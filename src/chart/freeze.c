@@ -137,6 +137,7 @@ static bool freeze_trigger(sfsm_builder *builder, const TriggerDraft *draft, Tri
                          .data = desc->data,
                          .seconds = !desc->after_code && (desc->timed || desc->after > 0) ? desc->after : -1,
                          .sequence = draft->sequence,
+                         .fingerprint = desc->fingerprint,
                          .origin = {desc->file, desc->line}};
     if (!resolve_events(builder, draft, trigger) || !resolve_targets(builder, draft, trigger)) return false;
     bool inside = sfi_is_inside(chart, trigger->target, source);

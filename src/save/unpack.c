@@ -154,9 +154,13 @@ static sfsm_value unpack_table(Unpacker *unpacker, const Place *at, int depth, b
     return value;
 }
 
+static bool is_null(sfsm_value value) {
+    return value.type == SFSM_HOST && value.as.host->is_null && value.as.host->is_null(value);
+}
+
 static sfsm_value unpack(Unpacker *unpacker, const Place *at, int depth) {
     sfsm_value value = sfi_follow(at->value);
-    if (!sfi_count_value(unpacker->walk)) return sfi_nil;
+    if (!sfi_count_value(unpacker->walk) || is_null(value)) return sfi_nil;
     if (sfi_is_table(value)) return unpack_table(unpacker, &(Place){at->up, at->key, value}, depth, false);
     /* Some JSON libraries make every number a float. */
     if (value.type == SFSM_NUMBER && value.tag != SFSM_TAG_WIDE) return sfsm_number(value.as.number);

@@ -4,6 +4,7 @@
 #include "../running/callbacks.h"
 #include "../running/routine.h"
 #include "../runtime/arguments.h"
+#include "../runtime/fingerprint.h"
 #include "../runtime/chart.h"
 #include "../script/current.h"
 #include "../script/guard.h"
@@ -56,7 +57,8 @@ static void add_state(Build *build, const char *parent) {
     desc.draw = sfl_read_action(&state, "draw", sfl_call_with_data);
     desc.run = sfl_read_action(&state, "run", sfl_call_step);
     desc.routine.user = sfl_read_function(&state, "routine");
-    if (desc.routine.user) desc.routine.fn = sfl_run_routine;
+    if (sfl_fingerprint(build->L, BUILD_CODE, desc.routine.user))
+        desc.routine = (sfsm_routine){sfl_run_routine, desc.routine.user, sfl_is_same_routine};
     desc.initial = sfl_read_name(&state, "initial");
     desc.parallel = sfl_read_flag(&state, "parallel");
     desc.final = sfl_read_flag(&state, "final");

@@ -1,6 +1,7 @@
 /* Reads a trigger's keys. */
 #include "../running/callbacks.h"
 #include "../runtime/arguments.h"
+#include "../runtime/fingerprint.h"
 #include "build.h"
 #include "constants.h"
 
@@ -60,6 +61,12 @@ static void read_change(const Reader *trigger, sfsm_trigger_desc *desc) {
     desc->data = sfl_read_data(trigger);
 }
 
+/* Combined without carries, so that each half keeps its meaning. */
+static uint64_t fingerprint_of(const Build *build, const sfsm_trigger_desc *desc) {
+    return sfl_fingerprint(build->L, BUILD_CODE, desc->when.user) ^
+           (sfl_fingerprint(build->L, BUILD_CODE, desc->action.user) << 1 & ~((uint64_t)1 << 32));
+}
+
 void sfl_add_trigger(const Reader *trigger, const char *state) {
     Build *build = trigger->build;
     ListShape shape = sfl_measure_list(build->L, trigger->at);
@@ -79,6 +86,7 @@ void sfl_add_trigger(const Reader *trigger, const char *state) {
     read_after(trigger, &desc);
     desc.always = sfl_read_flag(trigger, "always");
     desc.action = sfl_read_action(trigger, "action", sfl_call_action);
+    if (!desc.on && !desc.on_any) desc.fingerprint = fingerprint_of(build, &desc);
     read_change(trigger, &desc);
     build->bytes += sizeof desc;
     build->stopped = sfsm_add_trigger(build->builder, &desc) != SFSM_OK;

@@ -9,6 +9,7 @@ typedef struct Callback {
     Store *store;
     int slot;
     struct Callback *next;
+    uint64_t fingerprint; /* see fingerprint.h; 0 unless it was asked for */
 } Callback;
 
 /* The C side of a table of held values, whose slots are their handles. It is counted, since a handle may outlive the

@@ -88,3 +88,42 @@ sfsm_status sfl_to_record(sfsm_value self, sfsm_record *out) {
     sfl_end_visit(&visit);
     return status;
 }
+
+/* Only adding a key can fail, so keys are removed last. */
+static int replace_items(Frame *frame, void *items) {
+    lua_State *L = frame->L;
+    if (!lua_istable(L, 2)) return 0;
+    sfsm_value key, value;
+    for (size_t cursor = 0; sfsm_record_next(items, &cursor, &key, &value);) {
+        sfl_push_scalar(L, key);
+        sfl_push_copy(frame, value);
+        lua_rawset(L, 2);
+    }
+    for (lua_pushnil(L); lua_next(L, 2);) {
+        lua_pop(L, 1);
+        if (sfsm_index(sfsm_record_value(items), lend_key(frame, 3)).type != SFSM_NIL) continue;
+        lua_pushvalue(L, 3);
+        lua_pushnil(L);
+        lua_rawset(L, 2);
+    }
+    return 0;
+}
+
+sfsm_status sfl_from_record(sfsm_value self, const sfsm_record *items) {
+    Visit visit;
+    if (!sfl_visit(&visit, runtime_of(self), NULL)) return runtime_of(self)->closed ? SFSM_OK : SFSM_NO_MEMORY;
+    sfl_push_handle(visit.frame, self);
+    int status = sfl_try_in(visit.frame, replace_items, (void *)(uintptr_t)items, 1, 0);
+    sfl_end_visit(&visit);
+    return status == LUA_OK ? SFSM_OK : SFSM_NO_MEMORY;
+}
+
+/* cjson's is a light userdata with no address. */
+bool sfl_is_null(sfsm_value self) {
+    Visit visit;
+    if (!sfl_visit(&visit, runtime_of(self), NULL)) return false;
+    sfl_push_handle(visit.frame, self);
+    bool is_null = lua_islightuserdata(visit.frame->L, -1) && !lua_touserdata(visit.frame->L, -1);
+    sfl_end_visit(&visit);
+    return is_null;
+}

@@ -137,6 +137,10 @@ struct sfsm_host {
     /* Copies the value's own items into the empty record `out`, one level deep. SFSM_INVALID means that it is not plain
      * data. */
     sfsm_status (*to_record)(sfsm_value self, sfsm_record *out);
+    /* Replaces the value's items by those that `to_record` gave earlier. A rewind rolls a table back with this. */
+    sfsm_status (*from_record)(sfsm_value self, const sfsm_record *items);
+    /* Whether it is what a JSON library gives for null, which a restore reads as nil. */
+    bool (*is_null)(sfsm_value self);
 };
 
 static inline sfsm_value sfsm_nil(void) {

@@ -64,6 +64,9 @@ typedef struct sfsm_task {
 typedef struct sfsm_routine {
     void (*fn)(const sfsm_call *call, sfsm_task *task);
     void *user;
+    /* A reload lets a running routine go on if the new chart has the same `fn` and `user`. Where the `user` differs, this
+     * may say that the routine is the same nevertheless. */
+    bool (*same)(void *old_user, void *user);
 } sfsm_routine;
 
 /* Marks the running callback as failed: a condition counts as false, a step as halted, and the outermost call returns
@@ -147,6 +150,9 @@ typedef struct sfsm_trigger_desc {
     bool pop;
     const char *reset; /* "" is the initial state */
     bool reenter;
+    /* A save knows a trigger by what it says, but cannot read a function. Give triggers that differ only in their
+     * functions different numbers here. Two whose upper halves are equal count as nearly the same. */
+    uint64_t fingerprint;
     sfsm_value data;
     const char *file; /* default: its state's */
     int line;
