@@ -2,6 +2,9 @@
  *
  * Triggers have no names, so each is saved as what it says, and found again by that wherever it has been moved to. Its
  * unlatched siblings are listed too, so that none of them is taken for a trigger that was edited or removed. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "save.h"
 
 enum { AFTER, WHEN, ACTION, CHANGE, TARGET, TRAIT_COUNT };
@@ -25,6 +28,20 @@ static Traits traits_of(const sfsm_chart *chart, const Trigger *trigger) {
     if (trigger->verb != SFSM_STAY) traits.of[CHANGE] = sfsm_text(sfi_request_kinds[trigger->verb]);
     if (trigger->target) traits.of[TARGET] = sfsm_text(chart->states[trigger->target].name);
     return traits;
+}
+
+enum { CODE_DIGITS = 16, MOST_DISTANT = 5 };
+
+static sfsm_value spell_code(const Trigger *trigger, char text[CODE_DIGITS + 1]) {
+    snprintf(text, CODE_DIGITS + 1, "%016" PRIx64, trigger->fingerprint);
+    return trigger->fingerprint ? sfsm_text(text) : sfi_nil;
+}
+
+/* 0 for the same functions, or if the save does not say; 1 if they differ in what they capture; else 2. */
+static int compare_code(sfsm_value saved, const Trigger *trigger) {
+    char text[CODE_DIGITS + 1];
+    if (saved.type != SFSM_TEXT || sfi_equal(saved, spell_code(trigger, text))) return 0;
+    return strncmp(saved.as.text, text, CODE_DIGITS / 2) == 0 ? 1 : 2;
 }
 
 static uint32_t trigger_count(const State *state) { return state->polled.count + state->always.count; }
@@ -52,6 +69,8 @@ void sfi_write_latches(Packer *packer, sfsm_record *to, const sfsm_chart *chart,
         sfsm_record *item = sfi_put_record(packer, list, NULL);
         const Traits traits = traits_of(chart, trigger);
         for (int trait = 0; trait < TRAIT_COUNT; trait++) sfi_put(packer, item, trait_names[trait], traits.of[trait]);
+        char code[CODE_DIGITS + 1];
+        sfi_put(packer, item, "code", spell_code(trigger, code));
         sfi_put_flag(packer, item, "spent", is_set(words, first, trigger->spent_latch));
         if (is_set(words, first, trigger->held_latch))
             sfi_put(packer, item, "held", sfsm_number(side ? side->held_at[trigger->held_latch] + 1.0 : 1));
@@ -98,7 +117,7 @@ typedef struct Pairing {
     uint32_t first; /* of those that are not, so that a chart with no edits takes no searching */
 } Pairing;
 
-static bool pair(Reader *reader, Pairing *pairing, const Place *saved, int edits) {
+static bool pair(Reader *reader, Pairing *pairing, const Place *saved, int distance) {
     const State *state = pairing->state;
     Traits wanted;
     for (int trait = 0; trait < TRAIT_COUNT; trait++) wanted.of[trait] = sfi_field(saved, trait_names[trait]).value;
@@ -108,7 +127,8 @@ static bool pair(Reader *reader, Pairing *pairing, const Place *saved, int edits
         pairing->first += !trigger && i == pairing->first;
         if (!trigger) continue;
         const Traits traits = traits_of(reader->runner->chart, trigger);
-        if (count_edits(&wanted, &traits) != edits) continue;
+        int edits = count_edits(&wanted, &traits);
+        if (edits > 1 || edits + 2 * compare_code(sfi_field(saved, "code").value, trigger) != distance) continue;
         pairing->taken[i] = true;
         set_latches(reader, saved, trigger, edits != 0);
         return true;
@@ -116,7 +136,8 @@ static bool pair(Reader *reader, Pairing *pairing, const Place *saved, int edits
     return false;
 }
 
-/* First those that say the same are paired, in order; then, of the rest, those that differ in one thing. */
+/* First those that say the same are paired, in order; then, of the rest, those that differ in one thing; then likewise
+ * those whose functions differ. */
 void sfi_read_latches(Reader *reader, const Place *at, sfsm_id id) {
     Place list = sfi_field(at, "triggers");
     uint32_t count = list.value.type == SFSM_NIL ? 0 : sfi_expect_list(reader->walk, &list, SFSM_MAX_TRIGGERS);
@@ -129,11 +150,11 @@ void sfi_read_latches(Reader *reader, const Place *at, sfsm_id id) {
         return;
     }
     Pairing pairing = {state, paired + count, 0};
-    for (int edits = 0; edits <= 1; edits++) {
+    for (int distance = 0; distance <= MOST_DISTANT; distance++) {
         for (uint32_t i = 0; i < count; i++) {
             Place saved = sfi_item(&list, i);
             if (!paired[i] && sfi_expect_type(reader->walk, &saved, SFSM_RECORD))
-                paired[i] = pair(reader, &pairing, &saved, edits);
+                paired[i] = pair(reader, &pairing, &saved, distance);
         }
     }
     sfi_free(reader->walk->allocator, paired, size);

@@ -107,6 +107,12 @@ static Place open_save(Walk *walk, const sfsm_chart *chart, sfsm_value save, boo
     if (sfi_field(&root, of_crowd ? "stack" : "members").value.type != SFSM_NIL)
         sfi_stop(walk, SFSM_INVALID, NULL, "the save is of a %s",
                  of_crowd ? "machine, not a crowd" : "crowd, not a machine");
+    sfsm_value version = sfi_field(&root, "version").value;
+    if (!chart->migrate && version.type == SFSM_NUMBER && chart->version.type != SFSM_TEXT &&
+        version.as.number > chart->version.as.number)
+        sfi_stop(walk, SFSM_INVALID, NULL,
+                 "the save is of version %.14g, which is newer than the chart; give that a 'migrate' to open it",
+                 version.as.number);
     return root;
 }
 

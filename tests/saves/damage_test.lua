@@ -64,7 +64,7 @@ t.test("a wrong type or value", function()
   refused(function(save) save.queue[1].kind = "close" end, "'queue[1].kind' cannot be 'close'")
   refused(function(save) save.queue[1].entry = 4 end, "'queue[1].entry' must be a whole number from 1 to 3")
   refused(function(save) save.vars.hp = print end, "'vars.hp' is not plain data")
-  refused(function(save) save.vars.hp = require("cjson").null end, "'vars.hp' is not plain data")
+  refused(function(save) save.time = require("cjson").null end, "'time' is missing")
   for mark, content in pairs {
     number = "1x", bytes = { "f" }, pairs = { 1 }, table = 9, unheard_of = 1,
   } do

@@ -2,6 +2,7 @@
 local fsm = require "stackfsm"
 local saving = require "saving"
 local t = require "harness"
+local load_text = load
 local state, chart, load = fsm.state, saving.chart, saving.load
 
 local function after(seconds, body)
@@ -126,6 +127,57 @@ t.test("and when one thing in it is edited, unless its time has not come", funct
   t.eq(fired_later(timers(timer(1, "a")), timers(timer(1.5, "a"))), "")
   t.eq(fired_later(timers(timer(1, "a")), timers(timer(3, "a"))), "a")
   t.eq(fired_later(timers(timer(1, "a")), timers(timer(1.5, "A"))), "A")
+end)
+
+-- Timers of a script that is loaded afresh each time, below `padding` and with its own captured variables.
+local function functions(padding, list)
+  local declare = assert(load_text(padding .. [[
+    local calls = 0
+    local function add(m, name) m.vars.log = m.vars.log .. name end
+    local function adding(name) return function(_, m) add(m, name) end end
+    local function a(_, m) calls = calls + 1 add(m, ({ k = "a", l = 1.5, 7, m = true }).k) end
+    local function b(_, m) calls = calls + 1 add(m, ({ k = "b", l = 1.5, 7, m = true }).k) end
+    local function c(_, m) (function() add(m, "c") end)() end
+    local function d(_, m) (function() add(m, "d") end)() end
+    local function at(after, action) return { after = after, action = action } end
+    return ]] .. list))
+  return timers(declare())
+end
+
+t.test("a spent timer whose action is a function is known by that function's code", function()
+  local moved = "local x, y, z = 1, 2, 3\n\n" .. ("-- a comment\n"):rep(200)
+  for _, case in ipairs {
+    { "at(1, a)", "at(1, b), at(1, a)", "b" },
+    { "at(1, c)", "at(1, d), at(1, c)", "d" },
+    { "at(1, adding 'x')", "at(1, adding 'y'), at(1, adding 'x')", "y" },
+    { "at(1, a)", "at(1, b), at(1.5, a)", "b" },
+    { "at(1, a)", "at(1, b)", "" },
+  } do
+    t.eq(fired_later(functions("", case[1]), functions(moved, case[2])), case[3], case[2])
+  end
+end)
+
+t.test("and though a variable that it captures has changed since", function()
+  local log = ""
+  local gold = { after = 1, action = function() log = log .. "gold " end }
+  local music = { after = 1, action = function() log = log .. "music " end }
+  local m = after(2, timers(gold))
+  load(m, chart(timers(music, gold))):update(0)
+  t.eq(log, "gold music ")
+end)
+
+t.test("a save of a higher version is refused, unless the chart has a migrate", function()
+  local m = chart { version = 2, state "s" {} }:new()
+  t.raises(function() load(m, chart { version = 1, state "s" {} }) end, "version 2", "newer", "'migrate'")
+  t.raises(function() load(m, chart { state "s" {} }) end, "version 2", "newer")
+  t.eq(load(m, chart { version = 3, state "s" {} }):state(), "s")
+  t.eq(load(m, chart { version = 1, migrate = function() end, state "s" {} }):state(), "s")
+end)
+
+t.test("JSON's null is nothing", function()
+  local json, m = require "cjson", chart { vars = { n = 3 }, state "s" {} }:new { vars = { n = 4 } }
+  local text = json.encode(m:save()):gsub("^{", '{"version":null,"tables":null,"frame":null,"mine":[null,1],')
+  t.eq(m:chart():restore(json.decode(text)):save(), m:save())
 end)
 
 t.test("a held change of the chart's stays held when triggers are inserted", function()
