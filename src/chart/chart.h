@@ -132,7 +132,7 @@ struct Trigger {
     double seconds;        /* an `after` that is a number; else -1 */
     bool sequence;
     uint64_t fingerprint; /* of its functions, for saves; or 0 */
-    uint32_t part; /* in which its callbacks were written */
+    uint32_t part;        /* in which its callbacks were written */
     Origin origin;
 };
 

@@ -1,5 +1,6 @@
 /* Reads what lua_dump writes. Even a stripped dump has line numbers, or the places of upvalues among the locals around
- * the function, and an edit elsewhere in the file changes those. So each Lua's layout is followed, to pass over them. */
+ * the function, and an edit elsewhere in the file changes those. So each Lua's layout is followed, to pass over them.
+ */
 #include "bytecode.h"
 
 typedef struct Dump {

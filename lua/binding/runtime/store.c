@@ -214,7 +214,8 @@ static const void *identity(sfsm_value self) {
 }
 
 void sfl_init_host(Host *host, Runtime *runtime, HostKind kind) {
-    *host = (Host){{sfl_read_field, keep, release, identity, sfl_to_record, sfl_from_record, sfl_is_null}, runtime, kind};
+    *host =
+        (Host){{sfl_read_field, keep, release, identity, sfl_to_record, sfl_from_record, sfl_is_null}, runtime, kind};
 }
 
 bool sfl_is_ours(const Runtime *runtime, sfsm_value value) {

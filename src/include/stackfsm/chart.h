@@ -64,8 +64,8 @@ typedef struct sfsm_task {
 typedef struct sfsm_routine {
     void (*fn)(const sfsm_call *call, sfsm_task *task);
     void *user;
-    /* A reload lets a running routine go on if the new chart has the same `fn` and `user`. Where the `user` differs, this
-     * may say that the routine is the same nevertheless. */
+    /* A reload lets a running routine go on if the new chart has the same `fn` and `user`. Where the `user` differs,
+     * this may say that the routine is the same nevertheless. */
     bool (*same)(void *old_user, void *user);
 } sfsm_routine;
 
