@@ -2,6 +2,7 @@
 #ifndef SFSM_CHART_CHART_H
 #define SFSM_CHART_CHART_H
 
+#include "../base/atomic_pointer.h"
 #include "../expr/compile.h"
 #include "../story/scenario/scenario.h"
 
@@ -52,11 +53,48 @@ typedef struct Listener {
     const Trigger *trigger;
 } Listener;
 
-/* The first trigger that is tried for an event, or NULL. */
-typedef struct Heard {
-    const Trigger *trigger;
-    void (*action)(const sfsm_call *call); /* the trigger's: a mispredicted call waits for one load less */
-} Heard;
+/* An action as it is called: with the state that it belongs to, and the part that it was written in. */
+typedef struct Call {
+    void (*fn)(const sfsm_call *call);
+    void *user;
+    sfsm_id state;
+    uint32_t part;
+} Call;
+
+typedef struct CallList {
+    const Call *items;
+    uint32_t count;
+} CallList;
+
+typedef enum CellUse {
+    CELL_TIME,
+    CELL_VARIABLE,      /* `of` is its id. A text's cell is shared with no other state, and always holds a text */
+    CELL_DRAWN_SECONDS, /* these two belong to the timer of the trigger whose index is `of` */
+    CELL_TIMER_START,
+    CELL_WAIT_END,       /* the state's time at which its routine's last wait is, or was, over; infinite once it ends */
+    CELL_ROUTINE_NUMBER, /* the number `of` among a string routine's locals */
+    CELL_SINCE,          /* the chart's: seconds since the state or tag `of` was active */
+    CELL_PREVIOUS        /* the chart's: the id of the state that the last change left */
+} CellUse;
+
+/* A cell that a state owns, with what it is set to on entry. The chart's are set once, and leave out its variables. */
+typedef struct OwnCell {
+    CellUse use;
+    uint32_t cell, of;
+    Cell initial;
+} OwnCell;
+
+typedef struct OwnCellList {
+    const OwnCell *items;
+    uint32_t count;
+} OwnCellList;
+
+/* An event, or a pattern, that a state keeps when no trigger takes it. */
+typedef struct Keeping {
+    sfsm_id event;
+    double seconds; /* for `buffer`; infinite for `defer` */
+    bool deferred;
+} Keeping;
 
 /* States are numbered in written order with the chart as 0, so the descendants of `s` are the ids between s and `end`.
  *
@@ -65,7 +103,6 @@ typedef struct Heard {
 typedef struct State {
     uint8_t kind, depth;
     bool opaque;
-    bool plain; /* entering and leaving it takes only its `enter` and `exit` */
     sfsm_id parent, end;
     sfsm_id top;          /* its top-level ancestor, or itself */
     sfsm_id initial;      /* a descendant; of a history, the default */
@@ -74,7 +111,12 @@ typedef struct State {
     Action on[CALLBACK_COUNT];
     /* The `enter`, `exit` and `update` of the chart that it uses. Its own come first, but its own `exit` comes last. */
     Action inner[UPDATE + 1];
-    void (*plain_run)(const sfsm_call *call); /* of a step whose running takes only that */
+    /* All that is called as it is entered, exits and is updated, in order. Entering ends by drawing its timers. */
+    CallList calls[UPDATE + 1];
+    OwnCellList cells;
+    IdList since_cells;             /* those that count from when it, or a state with one of its tags, was active */
+    uint32_t time_cell, wait_cell;  /* 0 for none. A string routine's numbers follow the second */
+    uint32_t first_trigger, trigger_count;
     uint32_t first_latch, latch_count;        /* its triggers' bits in a configuration, which are shared as slots are */
     uint32_t memory, memory_size;             /* with a history among its children, its part of a machine's history */
     sfsm_id done_event, popped_event;         /* SFSM_NONE if nothing listens */
@@ -82,8 +124,9 @@ typedef struct State {
     TriggerList aimed_by; /* the chart's polled and `always` triggers that have it as a goal */
     const Listener *listeners;
     uint32_t listener_count;
-    /* By event, while it is the innermost state. NULL in a chart too large for that. */
-    const Heard *heard;
+    const Keeping *keeps;
+    uint32_t keep_count;
+    Program *routine_program; /* of a routine that is a string */
     sfsm_routine routine;
     /* A part is a chart that a state uses. These say which part each callback was written in, or are 0. They go in the
      * call's `part`, by which the callback's short names are found. */
@@ -96,45 +139,60 @@ typedef struct State {
     Origin origin;
 } State;
 
-/* Latch 0 is never set, and stands for none. */
+static inline bool sfi_has_routine(const State *state) { return state->routine.fn || state->routine_program; }
+
+/* A latch is a bit of a configuration, in which the poll remembers something of a trigger. Latch 0 is never set, and
+ * stands for none. */
 enum { NO_LATCH };
 
-/* What the firing of a trigger comes to, where that is always the same and is little. */
-typedef enum Effect {
-    EFFECT_ANY,
-    EFFECT_ACTION,  /* its action alone */
-    EFFECT_HOP,     /* one plain leaf exits, and a sibling like it is entered */
-    EFFECT_BARE_HOP /* likewise, with no condition, `exit` or `enter` */
-} Effect;
+typedef enum TimerKind { NO_TIMER, TIMER_AFTER, TIMER_EVERY, TIMER_HELD } TimerKind;
+
+/* A trigger's `after`, `every` or `held`. It is due once its state's time reaches its start plus its seconds. */
+typedef struct Timer {
+    TimerKind kind;
+    /* The seconds are given in one of three ways. */
+    double seconds; /* -1 unless they are a number */
+    Program *program;
+    double (*fn)(const sfsm_call *call);
+    void *user;
+    bool drawn; /* they are worked out once, on entry; otherwise a program runs at each poll */
+    uint32_t time_cell;
+    uint32_t seconds_cell; /* where they are left, unless they are a number */
+    uint32_t start_cell;   /* has the end of the last period, or the first true poll; 0 for an `after` */
+    const Program *is_due; /* the test by column. A program that is not drawn must run first */
+} Timer;
 
 struct Trigger {
     uint8_t verb; /* an sfsm_verb */
-    uint8_t effect;
-    bool conditional;
-    bool inward; /* it is the chart's, or is aimed inside its own state and does not re-enter that */
+    bool inward;  /* it is the chart's, or is aimed inside its own state and does not re-enter that */
+    bool always, reenter, sequence;
     sfsm_id source;
     sfsm_id target; /* of a sequence, the first */
     uint32_t slot;  /* its source's */
+    uint32_t part;  /* in which its callbacks were written */
     Action action;
-    const State *enters;     /* its target, */
-    const Heard *then_heard; /* and that state's `heard` */
-    double not_before;       /* its `after` is false while its state's time is less */
-    Condition after, when;
-    uint32_t spent_latch; /* its `after` is used up */
-    uint32_t held_latch;  /* it has not been found false since one of its goals was put on the stack */
-    sfsm_id domain;       /* of a `to` that is not inward: everything active inside this state exits */
-    bool always, reenter;
+    Condition when;
+    Timer timer;
+    uint32_t spent_latch;   /* its `after`, or this stretch of its `held`, has fired */
+    uint32_t holding_latch; /* its `held` is counting */
+    uint32_t reached_latch; /* it has not been found false since one of its goals was put on the stack */
+    sfsm_id domain;         /* of a `to` that is not inward: everything active inside this state exits */
     sfsm_value data;
     const sfsm_item *items; /* what a push pushes; otherwise the target alone */
     uint32_t item_count;
     uint32_t event_count;
     const sfsm_id *events; /* as written */
-    double seconds;        /* an `after` that is a number; else -1 */
-    bool sequence;
-    uint64_t fingerprint; /* of its functions, for saves; or 0 */
-    uint32_t part;        /* in which its callbacks were written */
     Origin origin;
 };
+
+/* The one part of a chart that changes: the plans made so far, which src/plan adds to. Threads read it with no lock. */
+typedef struct PlanCache {
+    AtomicPointer table;
+    AtomicCount writers;
+    size_t bytes;
+    uint32_t entries, configurations;
+    Arena arena;
+} PlanCache;
 
 struct sfsm_chart {
     State *states;
@@ -144,9 +202,12 @@ struct sfsm_chart {
     /* A configuration is these words: flags, the slots, the chart's latches, then those of the top entry's states. */
     uint32_t chart_latch_words, entry_latch_words, config_words;
     uint32_t history_size;
-    /* Cells: see program.h. A machine's own run from `first_own_cell` to `first_temporary`, and leave out the chart's
-     * time where nothing could read it. */
-    uint32_t first_time, first_own_cell, first_variable, first_temporary, cell_count;
+    /* Cells: see program.h. A machine's own run from `first_own_cell` to `first_temporary`. The first of them are the
+     * top entry's, which are put aside while it is covered; of those, the ones from `first_entry_text` hold text. */
+    uint32_t first_own_cell, first_entry_text, entry_cell_end, first_temporary, cell_count;
+    uint32_t previous_cell;
+    const Cell *initial_cells; /* up to `first_temporary` */
+    IdList text_cells;         /* all that hold text, rising */
     uint32_t branch_depth; /* the deepest in any string */
     uint32_t budget;
     bool has_always, has_regions, has_routines, has_novel, has_wildcard, has_text, keeps_time;
@@ -169,6 +230,7 @@ struct sfsm_chart {
     void (*release)(void *user);
     ARRAY(sfsm_value) values; /* every constant that needs releasing */
     Arena arena;
+    PlanCache plans;
     AtomicCount references, lone_machines;
 };
 

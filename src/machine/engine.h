@@ -4,271 +4,240 @@
 
 #include "runner.h"
 
-/* ---- recording.c ---- */
-
-void sfi_begin_recording(Runner *r, Recording *recording);
-/* Whether any machine that began with the same configuration, and no side record, would have had the same acts. */
-bool sfi_end_recording(Runner *r);
-void sfi_record_action(Runner *r, Action action);
-void sfi_record_entry(Runner *r, uint32_t slot);
-
-static inline void sfi_spoil_recording(Runner *r) {
-    if (r->recording) r->recording->spoiled = true;
-}
-
 /* ---- faults.c ---- */
 
 /* Records a failure, which the call reports when it has finished. Returns whether it is the first. */
 bool sfi_fail(Runner *r, sfsm_status status, const char *message);
 /* Gives the message for a call that did nothing, and returns the status. */
-sfsm_status sfi_refuse_call(Runner *r, sfsm_status status, const char *format, ...) PRINTF_LIKE(3);
-/* The status of the call that is ending; the runner is then ready for another. */
+sfsm_status sfi_refuse_call(Owner *owner, sfsm_status status, const char *format, ...) PRINTF_LIKE(3);
+sfsm_status sfi_refuse_closed(Owner *owner);
+sfsm_status sfi_refuse_unstarted(Owner *owner);
+sfsm_status sfi_refuse_busy(Owner *owner, const char *what);
+/* The status of the call that is ending; the runner is then not busy. */
 sfsm_status sfi_take_status(Runner *r);
 bool sfi_spend_last(Runner *r, sfsm_id state);
-void sfi_tell_watcher(Runner *r, const char *kind, sfsm_id state, const char *name, const sfsm_value *value);
 
 /* Charges the budget for something that `state` does. False once that has run out. */
 static inline bool sfi_spend(Runner *r, sfsm_id state) {
+    r->flags |= RUNNER_UNSETTLED; /* so that the call ends by the way that fills it again */
     if (UNLIKELY(r->fuel <= RECENT_STATES)) return sfi_spend_last(r, state);
     r->fuel--;
     return true;
 }
 
-static inline void sfi_notice(Runner *r, const char *kind, sfsm_id state, const sfsm_value *value) {
-    if (UNLIKELY(r->side->watcher)) sfi_tell_watcher(r, kind, state, r->states[state].name, value);
-}
-
-/* Where no crowd is recording, or its recording is spoiled already. */
-static inline const sfsm_call *sfi_uncounted_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
-    r->env.call.state = state;
-    r->env.call.user = user;
-    r->env.call.data = data;
-    return &r->env.call;
-}
-
-static inline const sfsm_call *sfi_call_for(Runner *r, sfsm_id state, void *user, const sfsm_value *data) {
-    r->callbacks++;
-    return sfi_uncounted_call_for(r, state, user, data);
-}
-
-static inline void sfi_invoke(Runner *r, Action action, sfsm_id state, const sfsm_value *data) {
-    if (!action.fn) return;
-    if (UNLIKELY(r->recording)) sfi_record_action(r, action);
-    action.fn(sfi_call_for(r, state, action.user, data));
-}
-
-/* ---- states.c: entering and leaving states within the awake entry ---- */
-
-/* What a `go`, or a `to` aimed inside its own state, must leave. */
-Move sfi_least_move(const Runner *r, sfsm_id target);
-void sfi_exit_states(Runner *r, Move move);
-/* `waited` tells that the entry was on the stack already. A step is not entered, but put on top to wait. */
-void sfi_enter_states(Runner *r, Move move, const sfsm_value *value, bool waited);
-/* For building an entry with no callbacks: these note in `next` the way to a state, and then the defaults below. */
-void sfi_aim_at(Runner *r, sfsm_id target);
-void sfi_complete_aim(Runner *r);
-void sfi_send_done_events(Runner *r, const State *final);
-/* Sends a `done` or `popped` event, if anything listens. `entry` is as in a Request. */
-void sfi_send_own_event(Runner *r, sfsm_id event, uint32_t entry, const sfsm_value *value);
 /* These keep or copy a value. On failure they record that, and give nil. */
 sfsm_value sfi_hold(Runner *r, sfsm_value value);
 sfsm_value sfi_fresh_copy(Runner *r, sfsm_value constant);
 
-static inline Move sfi_move_below(const Runner *r, sfsm_id state, sfsm_id target) {
-    const State *above = &r->states[state];
-    return (Move){above->slot + 1, above->slot + above->width, target};
+/* ---- observers.c ---- */
+
+/* Tells the observers of the loaded machine, if there is one, and for a rare notice those of its crowd. */
+void sfi_tell(Runner *r, sfsm_notice notice);
+/* Tells a list of them of a machine that may not be loaded, or with NULL of a whole crowd. */
+void sfi_tell_observers(const Observers *observers, sfsm_machine *machine, sfsm_notice notice);
+
+static inline bool sfi_is_observed(const Runner *r, sfsm_notice_type type) {
+    return UNLIKELY(r->state.extras->lasting.observers.types >> type & 1) && !r->probes;
 }
 
-/* ---- stack.c: each change runs the actions of the runner's firings between its exits and entries ---- */
+static inline void sfi_notice(Runner *r, sfsm_notice_type type, sfsm_id state, const sfsm_value *value) {
+    if (sfi_is_observed(r, type))
+        sfi_tell(r, (sfsm_notice){.type = type, .state = state, .name = r->chart->states[state].name, .value = *value});
+}
+
+/* ---- Callbacks ---- */
+
+static inline const sfsm_call *sfi_call_for(Runner *r, sfsm_id state, uint32_t part, void *user) {
+    r->env.call.state = state;
+    r->env.call.part = part;
+    r->env.call.user = user;
+    return &r->env.call;
+}
+
+/* Between callbacks `env.call.data` and `env.call.event` are nil, so that the quick ways need not set them. */
+static inline void sfi_invoke(Runner *r, Call call, const sfsm_value *data) {
+    if (!call.fn) return;
+    r->env.call.data = data;
+    call.fn(sfi_call_for(r, call.state, call.part, call.user));
+    r->env.call.data = &sfi_nil;
+}
+
+static inline const sfsm_value *sfi_awake_data(const Runner *r, uint32_t slot) {
+    return sfi_data_at(r->state.extras, sfi_awake_index(r, slot));
+}
+
+/* ---- change.c: carrying out change plans ---- */
+
+/* `value` is the event's, or the request's. `from` is the item to start at. */
+void sfi_run_items(Runner *r, const Item *items, uint32_t count, uint32_t from, const sfsm_value *value);
+/* Fires one trigger; `plan` may be NULL. */
+void sfi_fire(Runner *r, const Trigger *trigger, const ChangePlan *plan);
+/* A `go` within the awake entry; with none, enters the target as a new one. False if memory ran out. */
+bool sfi_move_to(Runner *r, sfsm_id target, const sfsm_value *value);
+/* Exits every state of the awake entry. */
+void sfi_exit_entry(Runner *r);
+/* Gives an empty planner, to be handed back; NULL, with the failure recorded, if memory ran out. */
+Planner *sfi_take_planner(Runner *r);
+/* Runs its items unless it has failed, and hands it back. Returns whether it ran them. */
+bool sfi_run_planner(Runner *r, Planner *planner, const sfsm_value *value);
+/* Sends a `done` or `popped` event, if anything listens. */
+void sfi_send_own_event(Runner *r, Request event);
+
+/* ---- stack.c ---- */
 
 void sfi_go(Runner *r, sfsm_id target, const sfsm_value *value);
-void sfi_pop(Runner *r, const sfsm_value *result);
 void sfi_reset(Runner *r, sfsm_id target, const sfsm_value *value);
+/* The halves of a pop, between which a trigger's action runs. The first gives the event that the second sends. */
+Request sfi_begin_pop(Runner *r, const sfsm_value *result);
+void sfi_end_pop(Runner *r, Request popped);
 /* Makes room for a push, and returns the place of its first entry; later ones go below. NULL if that failed. */
 Entry *sfi_stage_push(Runner *r, size_t count);
-/* The staged entries must be filled, with values that they own. `caller` is as in a Request. */
+/* Its halves likewise. The staged entries must be filled, with values that they own. `caller` is as in a Request. */
+void sfi_cover(Runner *r);
 void sfi_push_staged(Runner *r, uint32_t count, uint32_t caller);
-/* Covers the awake entry without telling its states. A push must have been staged. */
-void sfi_shelve(Runner *r);
-/* Tells the watcher, and runs the callback of the slot's state, if it has one. */
-void sfi_tell_state(Runner *r, uint32_t slot, Callback callback);
 /* Enters or resumes the top entry, if it is dormant. */
 void sfi_wake(Runner *r);
 /* Removes entries until `count` are left. */
 void sfi_unwind_to(Runner *r, uint32_t count);
-static inline void sfi_unwind(Runner *r) { sfi_unwind_to(r, 0); }
+/* Drops what belonged to the entry that has just left the top. */
 void sfi_forget_entry(Runner *r);
+/* Tells observers, and runs the callbacks, of the awake entry's state in the slot, if there is one. */
+void sfi_tell_state(Runner *r, uint32_t slot, Callback callback);
 
-/* ---- poll.c: polled and `always` triggers ---- */
+/* ---- triggers.c: testing triggers, and what the poll remembers of them ---- */
 
-/* What follows from trying a trigger. */
-typedef enum Verdict {
-    VERDICT_PASS,
-    VERDICT_FORGET, /* it was found false, which clears its held latch */
-    VERDICT_THERE,  /* it is already there, and blocks later inward changes of its state */
-    VERDICT_SPEND,  /* likewise, and uses up its `after` */
-    VERDICT_FIRE
-} Verdict;
-
-static inline bool sfi_changes_nothing(Verdict verdict) { return verdict == VERDICT_PASS || verdict == VERDICT_THERE; }
-
-/* Where a crowd's columns left off: the trigger's result is known, and all before it in the poll came to nothing. */
-typedef struct Handover {
-    uint32_t slot, place; /* in the state's list of polled triggers */
-    bool holds, blocked;
-} Handover;
-
-static inline bool sfi_is_tried(const Runner *r, const Trigger *trigger, bool blocked) {
-    return !sfi_latch(r, trigger->spent_latch) && !(blocked && trigger->inward);
-}
-
-Verdict sfi_verdict(const Runner *r, const Trigger *trigger, bool holds);
-/* `from` may be NULL. */
-void sfi_poll_states(Runner *r, const Handover *from);
-const Trigger *sfi_first_change(Runner *r);
-const Trigger *sfi_pick_always(Runner *r, sfsm_id state);
+bool sfi_test(Runner *r, Condition condition, const Trigger *trigger);
+/* Runs the timer's program if it must, and gives the state's time at which it is due. */
+double sfi_read_timer(Runner *r, const Trigger *trigger);
+/* Its timer, and then its condition. */
+bool sfi_holds(Runner *r, const Trigger *trigger);
+Verdict sfi_present_verdict(Runner *r, const Trigger *trigger, bool holds);
+/* For VERDICT_SPEND and VERDICT_FORGET. */
+void sfi_follow_verdict(Runner *r, const Trigger *trigger, Verdict verdict);
 /* A copy of `state` is put in, or leaves, the entry with this index. */
 void sfi_note_put(Runner *r, const State *state, uint32_t index);
 void sfi_note_left(Runner *r, const State *state, uint32_t index);
 
-static ALWAYS_INLINE bool sfi_test(Runner *r, Condition condition, const Trigger *trigger) {
-    if (!condition.fn) return true;
-    uint32_t failures = r->env.failures;
-    r->in_condition = true;
-    bool holds = condition.fn(sfi_call_for(r, trigger->source, condition.user, &r->held[trigger->slot].data));
-    r->in_condition = false;
-    return holds && r->env.failures == failures;
-}
+/* ---- events.c and kept.c ---- */
 
-static ALWAYS_INLINE bool sfi_holds(Runner *r, const Trigger *trigger) {
-    if (!(r->times[trigger->slot].number < trigger->not_before))
-        return sfi_test(r, trigger->after, trigger) && sfi_test(r, trigger->when, trigger);
-    r->callbacks++; /* this stands for its `after`, whose answer differs between members */
-    return false;
-}
-
-/* ---- select.c and fire.c: choosing triggers for an event, and carrying them out ---- */
-
-/* Answers as sfsm_send does. While probing it only answers. */
+/* Answers as sfsm_send does. */
 sfsm_status sfi_deliver(Runner *r, const Request *event);
+/* Likewise for a kept event, which is not kept a second time. Returns whether a trigger took it. */
+bool sfi_offer(Runner *r, const Request *event);
+EventKey sfi_key_of(const sfsm_chart *chart, const Request *event);
 /* The answer to an event that no trigger took. */
 sfsm_status sfi_untaken(const sfsm_chart *chart, const Request *event);
 /* Whether anything happened. */
 bool sfi_fire_always(Runner *r);
-/* Fires the triggers that are in the first `count` firings, but for those that lose a conflict. */
-void sfi_fire(Runner *r, uint32_t count, const sfsm_value *event);
-void sfi_run_actions(Runner *r);
+void sfi_notice_event(Runner *r, sfsm_notice_type type, const Request *event);
+
+void sfi_keep_event(Runner *r, const Request *event, sfsm_id keeper, const Keeping *keeping);
+/* Lets go of the events that the awake entry's state has deferred. */
+void sfi_release_deferred(Runner *r, sfsm_id state);
+void sfi_age_kept_events(Runner *r, double dt);
+/* Sends or offers the next kept event whose turn it is. False if there is none. */
+bool sfi_offer_next(Runner *r);
+void sfi_drop_kept_events(Extras *extras);
 
 /* ---- routines.c ---- */
 
+/* Has the routine of the awake entry's state start when the machine next settles. */
+void sfi_begin_routine(Runner *r, const State *state);
 void sfi_run_due_routines(Runner *r);
 /* After a state's update: goes on with its routine, if that has waited long enough. */
 void sfi_continue_routine(Runner *r, uint32_t slot);
 void sfi_cancel_routine(Runner *r, uint32_t slot);
 
-/* ---- scenarios.c ---- */
-
-/* A step is off the stack while it runs, so a scenario starts only with the memory to put itself back. */
-bool sfi_reserve_for_scenario(Runner *r);
-
 /* ---- settle.c ---- */
 
 void sfi_settle_fully(Runner *r);
+/* Works out the runner's flags from its machine's state. */
+void sfi_review_flags(Runner *r);
 /* Applies one request at once. See sfi_enqueue for `items`; here a sequence must have them. */
 sfsm_status sfi_apply(Runner *r, const Request *request, const sfsm_item *items);
-/* The whole of a request from outside, between the start and the end of its call. */
+/* The whole of a request from outside, for a machine whose turn has begun. */
 sfsm_status sfi_serve(Runner *r, const Request *request, const sfsm_item *items);
 
 static inline void sfi_settle(Runner *r) {
-    if (!r->calm && (r->side->queue.requests.count | r->chart->has_always | r->routines_due | sfi_is_dormant(r)))
-        sfi_settle_fully(r);
+    if (UNLIKELY(r->flags & (RUNNER_UNSETTLED | RUNNER_ALWAYS))) sfi_settle_fully(r);
 }
 
-/* ---- calm.c: short ways for a machine that has nothing else going on ---- */
+/* ---- frame.c, poll.c and steps.c ---- */
 
-/* Whether a call may start on the machine by setting RUNNER_BUSY and nothing more. The second finds out afresh. */
-static inline bool sfi_is_calm(const sfsm_machine *machine) {
-    return LIKELY(machine && sfi_is_lone(machine)) &&
-           LIKELY(!sfi_lone_runner(machine)->flags && sfi_lone_runner(machine)->calm);
-}
-bool sfi_calm_down(sfsm_machine *machine);
+typedef enum FrameStage {
+    BEFORE_UPDATE, /* the clocks have run, and the updates before the index */
+    AFTER_UPDATE,  /* that update has run too, and the machine has yet to settle */
+    BEFORE_CHECK,  /* all updates have run, and the checks before the index came to nothing */
+    CHECK_FAILED,  /* that check has been tested too */
+    CHECK_HELD
+} FrameStage;
 
-/* ---- steps.c and frame.c ---- */
+/* How far someone else, such as a crowd by column, has run a frame's plan. Nothing has changed so far. */
+typedef struct FramePosition {
+    FrameStage stage;
+    uint32_t index;
+    bool blocked; /* an earlier check of the same state had VERDICT_THERE */
+} FramePosition;
 
-void sfi_run_steps(Runner *r);
-sfsm_status sfi_check_dt(Runner *r, double dt);
+sfsm_status sfi_check_dt(Owner *owner, double dt);
+/* These two are for a machine whose turn has begun. `plan` is that of its configuration. */
 void sfi_run_frame(Runner *r, double dt);
-/* The rest of a frame whose times and updates a crowd's columns have done. */
-void sfi_finish_frame(Runner *r, double dt, const Handover *from);
+void sfi_finish_frame(Runner *r, double dt, const FramePlan *plan, FramePosition from);
+/* The plan of the runner's configuration, which lasts until this is next asked; NULL if memory ran out. */
+const FramePlan *sfi_frame_plan(Runner *r);
+/* The poll from a check on. */
+void sfi_poll_from(Runner *r, const FramePlan *plan, FramePosition from);
+/* Whether this frame's poll takes in the state. */
+bool sfi_is_polled(const Runner *r, sfsm_id state);
+void sfi_run_steps(Runner *r);
 
 static inline void sfi_set_dt(Runner *r, double dt) { r->env.cells[DT_CELL].number = r->env.call.dt = dt; }
+static inline bool sfi_is_fresh(const Runner *r, uint32_t slot) { return r->fresh[slot / 32] >> slot % 32 & 1; }
 
 /* ---- calls.c: the way in and out of the library ---- */
 
-sfsm_status sfi_admit(sfsm_machine *machine, const char *what);
-sfsm_status sfi_end_troubled_call(Runner *r);
-/* sfsm_request, with no short way. */
-sfsm_status sfi_request(sfsm_machine *machine, const sfsm_request_desc *desc);
-/* Checks a request, and gives the form that the engine takes. */
-sfsm_status sfi_resolve(Runner *r, const sfsm_request_desc *desc, Request *request);
+/* A call makes its owner's runner busy. Within it, each machine that runs has a *turn*, with a budget of its own. Before
+ * a turn a crowd loads the member's configuration, cells, extras and generator into the runner's state, and afterwards
+ * stores them. Extras that are not sfi_extras_are_used can then go back to the spares. */
+void sfi_begin_turn(Runner *r, sfsm_machine *machine);
+void sfi_end_turn(Runner *r);
+
+/* Starts a call that no callback may make, and the machine's turn. Unless that is refused, end it with sfi_end_call. */
+sfsm_status sfi_begin_call(sfsm_machine *machine, const char *what);
+sfsm_status sfi_end_long_call(Runner *r, sfsm_status answer);
+
+/* The runner may be gone afterwards. */
+static inline sfsm_status sfi_end_call(Runner *r, sfsm_status answer) {
+    enum { LASTING = RUNNER_STACKED | RUNNER_ALWAYS };
+    if (UNLIKELY((r->flags & ~LASTING) != RUNNER_BUSY)) return sfi_end_long_call(r, answer);
+    r->flags &= LASTING;
+    return answer;
+}
+
+/* Checks a request, and gives the form that the engine takes. Names are short for those of `asker`'s callback, if any. */
+sfsm_status sfi_resolve(Owner *owner, const sfsm_machine *asker, const sfsm_request_desc *desc, Request *request);
 /* Serves a checked request now, or queues it. It owns the request's job, whatever it returns. */
 sfsm_status sfi_submit(sfsm_machine *machine, Request *request, const sfsm_item *items);
 /* Runs `work` with the machine, which need not have started, in a runner. In a callback too. */
 sfsm_status sfi_with_machine(sfsm_machine *machine, sfsm_status (*work)(Runner *r, void *user), void *user);
-sfsm_status sfi_refuse_closed(Runner *r);
-sfsm_status sfi_refuse_unstarted(Runner *r);
-sfsm_status sfi_refuse_busy(Runner *home, const char *what);
-
-/* A request's value may be a variable's text or a state's data, which a callback could let go of meanwhile. Fields
- * become one record, so that all who receive them share it; an event's do so only if a change needs them. */
-static inline bool sfi_needs_keeping(const sfsm_value *value, int verb) {
-    return value->type == SFSM_RECORD || (value->type == SFSM_FIELDS && verb != SFSM_SEND) ||
-           (value->type == SFSM_TEXT && value->storage == TEXT_COUNTED);
-}
-
-static inline void sfi_refuel(Runner *r) {
-    r->fuel = r->chart->budget;
-    r->stop = 0;
-}
-
-static inline void sfi_open_call(Runner *r) {
-    r->flags |= RUNNER_BUSY;
-    sfi_stir(r);
-    sfi_refuel(r);
-}
-
-/* Starts a call that no callback may make. Unless that is refused, end it with sfi_end_call. */
-static inline sfsm_status sfi_begin_call(Runner *r, sfsm_machine *machine, const char *what) {
-    if (UNLIKELY(r->flags | r->config[0])) return sfi_admit(machine, what);
-    sfi_open_call(r);
-    return SFSM_OK;
-}
-
-/* The runner may be gone afterwards. */
-static inline sfsm_status sfi_end_call(Runner *r, sfsm_status answer) {
-    if (LIKELY(r->flags == RUNNER_BUSY)) {
-        r->flags = 0;
-        return answer;
-    }
-    sfsm_status status = sfi_end_troubled_call(r);
-    return status < 0 ? status : answer;
-}
 
 /* ---- lifetime.c ---- */
 
-void sfi_start(Runner *r);
+/* Enters `initial`, or with SFSM_NONE the chart's. */
+void sfi_start(Runner *r, sfsm_id initial);
 void sfi_close(Runner *r);
 void sfi_free_lone(Runner *r);
-/* Ends sfsm_new and sfsm_spawn: starts the machine if that is wanted, and frees it if anything failed. */
-sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint32_t number, sfsm_error *error);
+/* Ends sfsm_new and sfsm_spawn: sets the machine up, starts it if that is wanted, and frees it if anything failed. */
+sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint64_t default_seed, sfsm_error *error);
 
 /* ---- query.c and variables.c ---- */
 
-bool sfi_view_is(View view, const sfsm_chart *chart, sfsm_id state);
+/* Whether the state, or one with the tag, is active in the top entry, which need not be awake. */
+bool sfi_view_is(View view, const sfsm_chart *chart, sfsm_id id);
 size_t sfi_view_states(View view, const sfsm_chart *chart, sfsm_id *out, size_t capacity);
 /* NULL, with a refusal, if there is no such variable. */
-const Variable *sfi_variable(Runner *home, sfsm_id var);
+const Variable *sfi_variable(Owner *owner, sfsm_id var);
 /* Checks the value's type. */
-sfsm_status sfi_write_variable(Runner *home, sfsm_id var, Cell *cell, sfsm_value value);
+sfsm_status sfi_write_variable(Owner *owner, sfsm_id var, Cell *cell, sfsm_value value);
 
 #endif

@@ -19,15 +19,14 @@ enum { VERB_START = SFSM_SEND + 1, VERB_CLOSE, VERB_JOB };
 /* In a queue it owns its value, name and job; elsewhere it borrows the first two. */
 typedef struct Request {
     uint8_t verb;
-    sfsm_id id;
+    sfsm_id id, alias; /* the second is as in an EventKey */
     uint32_t more;    /* how many of the requests after it are the rest of its sequence */
     uint32_t entry;   /* of a `done` or `popped` event: the index of the entry that it belongs to, plus 1 */
-    uint32_t caller;  /* of a routine's `call`: the index of its holding */
+    uint32_t caller;  /* of a routine's `call`: the index of its task */
     uint32_t highest; /* once it has been passed over: the greatest `entry` from the head up to it */
     sfsm_value value;
     const char *name; /* of an event that has no id; in a queue it has a TextHeader */
     Job *job;
-    const Trigger *refused; /* by this one, which has been tried for the event already */
     sfsm_machine *receiver; /* only in a crowd's queue; NULL is every member */
 } Request;
 

@@ -1,213 +1,192 @@
-/* The runner: the memory and the moment-to-moment state in which one machine at a time is run. A lone machine lives in
- * its own; a crowd loads each member into one that they share. */
+/* What goes with a machine's state: the handle that a host has, the owner, and the runner in which callbacks are run.
+ * A lone machine has one of each. A crowd is the owner of all its members, and loads one at a time into its runner. */
 #ifndef SFSM_MACHINE_RUNNER_H
 #define SFSM_MACHINE_RUNNER_H
 
-#include "recording.h"
-#include "side.h"
+#include "handle.h"
 
-/* Handles are in arrays, each directly after a pointer to its runner. A lone machine's has the length 1. */
-struct sfsm_machine {
-    void *context; /* with `has_side`, the side record, which then has the context */
-    uint64_t generator;
-    uint32_t number;        /* in its crowd, from 1 in spawn order */
-    unsigned position : 23; /* the crowd's to use, until it is NO_POSITION */
-    unsigned has_side : 1;  /* only while it is in no runner */
-    unsigned index : 8;     /* in the array */
-};
-
-enum { LONE_POSITION = 0x7FFFFE, NO_POSITION };
-
-static inline void sfi_attach_side(sfsm_machine *machine, Side *side) {
-    side->context = machine->context;
-    machine->context = side;
-    machine->has_side = true;
-}
-
-/* NULL if it has none. */
-static inline Side *sfi_detach_side(sfsm_machine *machine) {
-    if (!machine->has_side) return NULL;
-    Side *side = machine->context;
-    machine->context = side->context;
-    machine->has_side = false;
-    return side;
-}
-
-typedef union HandleHeader {
-    Runner *home;
-    uint64_t alignment;
-} HandleHeader;
-
-/* The first word of a configuration. Crowds use the higher bits. */
-enum { CONFIG_UNSTARTED = 1, CONFIG_CLOSED = 2 };
-
-/* With none of these, and no flag in the configuration, a call can start at once and end with no tidying. */
-enum { RUNNER_BUSY = 1, RUNNER_IN_CROWD = 2, RUNNER_FAILED = 4, RUNNER_DOOMED = 8 };
-
-/* What is known of a machine, so that it need not be found out again. Whatever could make it untrue calls sfi_stir. */
-typedef enum Calm {
-    STIRRED,
-    QUIET, /* it has settled, nobody watches it, and nothing has stopped the frame */
-    CALM   /* it is also lone, awake and unfinished, with a full budget, and no state came up in this call */
-} Calm;
-
-/* Why a frame stops early. */
-enum { STOP_HALTED = 1, STOP_FRAME = 2, STOP_CALL = 4 };
-
-/* A change within the awake entry: what is in these slots exits, and the target is entered in its place. */
-typedef struct Move {
-    uint32_t low, high;
-    sfsm_id target;
-} Move;
-
-typedef struct Firing {
-    const Trigger *trigger;
-    uint8_t verb; /* the trigger's, as it applies just now */
-    Move move;
-    sfsm_value value; /* its copy of the trigger's data */
-    /* Its state's, which the action sees although the state may have exited. */
-    sfsm_value data;
-    double time;
-} Firing;
-
-/* A machine as it is stored, for reading. */
-typedef struct View {
-    const uint32_t *config;
-    const Side *side; /* may be NULL */
-    Cell *own_cells;
-    size_t stride;
-} View;
-
-/* What a runner needs of the crowd that owns it. */
+/* What the machine's code needs of the crowd that owns it. */
 typedef struct CrowdHooks {
-    bool (*load)(Runner *home, sfsm_machine *member); /* false if memory ran out */
-    /* Stores the member, and does what waited for the call's own work. */
-    sfsm_status (*finish)(Runner *home);
-    View (*view)(const Runner *home, const sfsm_machine *member);
-    /* While `home` is busy with another member: a second runner with this one in it. */
-    sfsm_status (*borrow)(Runner *home, sfsm_machine *member);
-    void (*give_back)(Runner *home);
-    sfsm_status (*free_member)(Runner *home, sfsm_machine *member);
-    Queue *(*deferred)(Runner *home);
+    bool (*load)(Owner *owner, sfsm_machine *member); /* into the owner's runner; false if memory ran out */
+    /* Ends a call on the loaded member: stores it, does what waited for the call's own work, and gives the status. */
+    sfsm_status (*finish)(Owner *owner);
+    View (*view)(const Owner *owner, const sfsm_machine *member);
+    /* While the owner's runner is busy with another member: loads this one into `borrowed`, to be looked into. */
+    sfsm_status (*borrow)(Owner *owner, sfsm_machine *member);
+    void (*give_back)(Owner *owner);
+    sfsm_status (*free_member)(Owner *owner, sfsm_machine *member);
+    Queue *(*deferred)(Owner *owner); /* for requests to members that are not loaded */
 } CrowdHooks;
 
-enum { RECENT_STATES = 16 };
-
-struct Runner {
-    Env env; /* first, so that hooks find the runner; `env.call.machine` is the machine that is in it, or NULL */
-    uint8_t flags, stop, calm;
-    bool in_frame, in_condition, routines_due;
-    /* These six hold while it is calm. */
-    bool latched;                         /* some `after` is spent */
-    bool bare;                            /* none is, and the innermost state holds no data */
-    uint32_t heard_count;                 /* the events in `heard`; 0 if several states are innermost */
-    const Heard *heard;                   /* the innermost state's */
-    const State **running, **running_end; /* the active states, after the chart if a frame concerns it */
-    uint32_t *active, *latches;           /* parts of `config` */
-    Cell *times;                          /* by slot */
+/* What lasts through restores, rewinds and reloads, and is the same for all members of a crowd. */
+struct Owner {
     sfsm_chart *chart;
-    const State *states;
-    Side *side;
-    Holding *held; /* the awake entry's, by slot */
-    Recording *recording;
-    uint32_t callbacks; /* since that began */
-    uint32_t *config;
-    uint8_t probes; /* how many of `peek` and `can` are under way */
-    uint32_t fuel;  /* what is left of the budget */
-    sfsm_status status;
-
-    sfsm_id *next; /* by slot: what a change is about to enter. Otherwise all 0 */
-    Firing *firings;
-    const Firing **moves;
-    uint32_t firing_count;
-    const sfsm_value *event; /* the value for those firings */
-    Holding *routine;        /* whose routine is running */
-    sfsm_id recent[RECENT_STATES];
-
-    Runner *home, *borrowed; /* a crowd's two runners; a lone machine's home is itself */
-    const CrowdHooks *crowd;
-    sfsm_crowd *owner;
-    const sfsm_machine *newborn; /* which sfsm_new or sfsm_spawn is starting, and has yet to return */
-    Side *spare_side;            /* for a rewind to fill; may be NULL */
+    Runner *runner, *borrowed; /* the second is NULL unless a member is being looked into */
+    const CrowdHooks *hooks;   /* these two are NULL for a lone machine */
+    sfsm_crowd *crowd;
     sfsm_allocator allocator;
     sfsm_attachment attachment;
+    Observers observers;         /* of a crowd, told of rare notices only */
+    const sfsm_machine *newborn; /* which sfsm_new or sfsm_spawn is starting, and has yet to return */
+    Extras *spare_extras;        /* empty ones, linked by `next_spare` */
     /* A refusal in a callback must not replace the first failure, which the call reports at its end. */
     Message failure, refusal;
     const Message *last_message;
 };
 
+/* A runner's flags. With none, a call can start at once; with only RUNNER_BUSY, it can end at once. */
+enum {
+    RUNNER_BUSY = QUICK_NEVER,
+    RUNNER_DETAILED = QUICK_NOT_DETAILED,
+    RUNNER_STACKED = QUICK_NOT_STACKED,
+    RUNNER_UNSETTLED = 16, /* the extras have been written since the flags were last worked out from them */
+    RUNNER_ALWAYS = 32,    /* `always` triggers may be active */
+    RUNNER_CHANGED = 64,   /* since the frame began: the configuration, or whether the frame goes on */
+    RUNNER_IN_CROWD = 128,
+    RUNNER_FAILED = 256,
+    RUNNER_DOOMED = 512 /* the owner is to be freed when the call ends */
+};
+
+/* Why a frame stops early. */
+enum { STOP_HALTED = 1, STOP_FRAME = 2, STOP_CALL = 4 };
+
+enum { RECENT_STATES = 16 };
+
+/* Memory that only a runner which has missed the cache, or is running out of budget, needs. */
+typedef struct Workspace {
+    Planner planners[2]; /* the second is for a plan that one of the first's items makes */
+    uint32_t depth;      /* how many are in use */
+    ARRAY(uint64_t) frame_plan;
+    sfsm_id recent[RECENT_STATES]; /* on which the last of the budget was spent */
+} Workspace;
+
+/* Apart from `state`, none of this means anything between calls. What a frame reads comes first. */
+struct Runner {
+    Env env; /* first, so that hooks find the runner. `env.call.machine` is the machine that is loaded, or NULL */
+    uint16_t flags;
+    uint8_t stop;
+    bool in_frame, in_condition;
+    bool resumed;      /* an entry has been resumed in this frame, */
+    bool just_resumed; /* or since its updates began */
+    bool routines_due;
+    MachineState state;
+    sfsm_id event;          /* that is being handled */
+    uint32_t fuel;          /* what is left of the budget */
+    const char *event_name; /* of one that has no id */
+    double lateness;        /* the time at which states start, which is 0 unless a timer is firing */
+    uint32_t *fresh;        /* a bit for each slot that has been entered in this frame. It is in the state's block */
+    sfsm_chart *chart;      /* the owner's */
+    Owner *owner;
+    Workspace *workspace; /* may be NULL */
+    uint32_t routine;     /* the index of the task that is running, or 0 */
+    uint32_t firing_entry; /* while triggers fire: the number of their entry, plus 1 */
+    uint32_t next_offer;  /* the index of the next buffered event to offer, if there is one */
+    sfsm_status status;
+    uint8_t probes; /* how many of `peek`, `can` and `why` are under way */
+    bool owns_block; /* the state's block was allocated by itself */
+};
+
+/* The state's first block follows. */
 typedef struct Lone {
+    Owner owner;
+    size_t size;
     HandleHeader header;
     sfsm_machine machine;
     Runner runner;
 } Lone;
 
-static inline void sfi_stir(Runner *r) { r->calm = STIRRED; }
-
-/* Gives a zeroed runner its memory, with every variable at its default and an empty side record. */
-bool sfi_runner_init(Runner *runner, sfsm_chart *chart, const sfsm_allocator *allocator);
-/* Releases the text in its cells too. It suits a runner whose init failed. */
-void sfi_runner_free(Runner *runner);
-
-static inline void sfi_use_side(Runner *r, Side *side) {
-    r->side = side;
-    r->held = sfi_holdings(side, r->chart, side->covered_count);
-}
-
-static inline void sfi_use_machine(Runner *r, sfsm_machine *machine) {
-    r->env.call.machine = machine;
-    r->env.call.context = machine->context;
-    r->env.generator = &machine->generator;
-}
-
-static inline bool sfi_is_lone(const sfsm_machine *machine) { return machine->position == LONE_POSITION; }
-
 static inline Runner *sfi_lone_runner(const sfsm_machine *machine) {
     return &((Lone *)(void *)((char *)machine - offsetof(Lone, machine)))->runner;
 }
 
-static inline Runner *sfi_home_of(const sfsm_machine *machine) {
-    return ((const HandleHeader *)(const void *)(machine - machine->index) - 1)->home;
-}
-
 /* The runner that the machine is in just now, or NULL. */
 static inline Runner *sfi_runner_of(const sfsm_machine *machine) {
-    Runner *home = sfi_home_of(machine);
-    if (LIKELY(home->env.call.machine == machine)) return home;
-    return home->borrowed && home->borrowed->env.call.machine == machine ? home->borrowed : NULL;
+    if (LIKELY(sfi_is_lone(machine))) return sfi_lone_runner(machine);
+    const Owner *owner = sfi_owner_of(machine);
+    if (owner->runner->env.call.machine == machine) return owner->runner;
+    return owner->borrowed && owner->borrowed->env.call.machine == machine ? owner->borrowed : NULL;
 }
 
-static inline View sfi_runner_view(const Runner *r) {
-    return (View){r->config, r->side, r->env.cells + r->chart->first_own_cell, 1};
-}
+static inline bool sfi_is_busy(const Owner *owner) { return owner->runner->flags & RUNNER_BUSY; }
 
 /* The machine must not be closed. */
 static inline View sfi_view(const sfsm_machine *machine) {
-    const Runner *r = sfi_runner_of(machine), *home = sfi_home_of(machine);
-    return r ? sfi_runner_view(r) : home->crowd->view(home, machine);
+    const Runner *r = sfi_runner_of(machine);
+    return r ? sfi_state_view(&r->state, r->chart) : sfi_owner_of(machine)->hooks->view(sfi_owner_of(machine), machine);
 }
 
-static inline Cell *sfi_view_cell(View view, const sfsm_chart *chart, uint32_t cell) {
-    return &view.own_cells[(cell - chart->first_own_cell) * view.stride];
+/* ---- runner.c ---- */
+
+/* Takes a reference to the chart. The owner must be zeroed. */
+void sfi_owner_init(Owner *owner, sfsm_chart *chart, const sfsm_allocator *allocator, Runner *runner);
+/* Frees all but that reference, which must go last: the chart's end may take the allocator with it. */
+void sfi_owner_release(Owner *owner);
+
+/* Gives a zeroed runner a new state in `block`; with NULL, in a block of its own. False if memory ran out. */
+bool sfi_runner_init(Runner *r, Owner *owner, void *block);
+/* Releases the state too. It suits a runner whose init failed. */
+void sfi_runner_release(Runner *r);
+
+/* Makes `from` the runner's state, but for its `lasting` and, in a crowd, the shared variables. `from` is left with
+ * the old cells and extras, and must still be released. This cannot fail: if the runner's extras hold anything lasting,
+ * `from` must have extras of its own. */
+void sfi_replace_state(Runner *r, MachineState *from);
+/* Moves the runner to its owner's new chart, and releases its old state, which is of `old_chart`. It takes over `to`
+ * and its block, which is from the owner's allocator. What is lasting goes on, as above. */
+void sfi_change_chart(Runner *r, const sfsm_chart *old_chart, MachineState *to);
+
+/* Empty extras from the owner's spares, or new ones; NULL if memory ran out. And giving back some that are closed. */
+Extras *sfi_take_extras(Owner *owner);
+void sfi_spare_extras(Owner *owner, Extras *extras);
+void sfi_free_spare_extras(Owner *owner, const sfsm_chart *chart);
+
+Extras *sfi_give_extras(Runner *r);
+
+/* The only way to write a running machine's extras, so that its flags are never out of date. If it has none and memory
+ * has run out, this records the failure and gives NULL. */
+static inline Extras *sfi_edit_extras(Runner *r) {
+    r->flags |= RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED | RUNNER_CHANGED;
+    return LIKELY(r->state.extras != &sfi_no_extras) ? (Extras *)r->state.extras : sfi_give_extras(r);
 }
 
-static inline bool sfi_latch(const Runner *r, uint32_t latch) { return r->latches[latch / 32] >> latch % 32 & 1; }
-static inline void sfi_set_latch(Runner *r, uint32_t latch) { r->latches[latch / 32] |= 1U << latch % 32; }
-static inline void sfi_clear_latch(Runner *r, uint32_t latch) { r->latches[latch / 32] &= ~(1U << latch % 32); }
+/* Likewise for its configuration. */
+static inline uint32_t *sfi_edit_configuration(Runner *r) {
+    r->flags |= RUNNER_UNSETTLED | RUNNER_CHANGED;
+    return sfi_edit_words(&r->state, r->chart);
+}
 
-static inline bool sfi_is_awake(const Runner *r) { return r->active[1] != SFSM_NONE; }
-static inline bool sfi_is_active(const Runner *r, sfsm_id state) { return r->active[r->states[state].slot] == state; }
+static inline void sfi_stop_running(Runner *r, int why) {
+    r->stop |= (uint8_t)why;
+    r->flags |= RUNNER_UNSETTLED | RUNNER_CHANGED;
+}
+
+/* The runner's configuration, which this moves to the cache if it can. */
+static inline const Configuration *sfi_configuration(Runner *r) {
+    if (LIKELY(r->state.configuration->number)) return r->state.configuration;
+    const Configuration *cached = sfi_cached_configuration(r->chart, r->state.configuration->words);
+    return cached ? r->state.configuration = cached : r->state.configuration;
+}
+
+static inline const uint32_t *sfi_words(const Runner *r) { return r->state.configuration->words; }
+static inline sfsm_id sfi_state_in(const Runner *r, uint32_t slot) { return sfi_slots(sfi_words(r))[slot]; }
+static inline bool sfi_is_awake(const Runner *r) { return sfi_has_entry(sfi_words(r)); }
+
+/* Where a slot of the awake entry is in the extras' `data` and `tasks`. */
+static inline size_t sfi_awake_index(const Runner *r, uint32_t slot) {
+    return sfi_slot_index(r->chart, r->state.extras->covered.count, slot);
+}
 
 /* The top entry's top-level state, or SFSM_NONE. */
 static inline sfsm_id sfi_top(const Runner *r) {
-    return LIKELY(sfi_is_awake(r)) || !r->side->stack.count ? r->active[1] : LAST(r->side->stack).state;
+    const Extras *extras = r->state.extras;
+    return LIKELY(sfi_is_awake(r)) || !extras->stack.count ? sfi_state_in(r, TOP_SLOT) : LAST(extras->stack).state;
 }
 
 /* A standing state is on top, but has yet to be entered or resumed. */
 static inline bool sfi_is_dormant(const Runner *r) {
-    return !sfi_is_awake(r) && r->side->stack.count && r->states[LAST(r->side->stack).state].kind != STEP;
+    return !sfi_is_awake(r) && r->state.extras->stack.count && r->chart->states[sfi_top(r)].kind != STEP;
 }
 
-static inline bool sfi_is_finished(const Runner *r) { return r->states[sfi_top(r)].kind == FINAL; }
+static inline bool sfi_is_finished(const Runner *r) { return r->chart->states[sfi_top(r)].kind == FINAL; }
 
 #endif

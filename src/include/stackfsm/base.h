@@ -61,6 +61,7 @@ typedef enum sfsm_status {
     SFSM_QUEUED = 1,     /* a callback is running, so the request waits its turn */
     SFSM_UNHANDLED = 2,  /* no trigger took the event */
     SFSM_UNKNOWN = 3,    /* no trigger of the chart could ever take the event */
+    SFSM_KEPT = 4,       /* no trigger took the event, and a `buffer` or `defer` keeps it */
     SFSM_INVALID = -1,   /* a wrong argument or declaration; nothing changed */
     SFSM_CLOSED = -2,    /* the machine is closed */
     SFSM_BUSY = -3,      /* not allowed while a callback is running */

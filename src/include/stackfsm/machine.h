@@ -14,6 +14,7 @@ typedef struct sfsm_machine_desc {
     uint64_t seed;            /* default: its number in its crowd, or among its chart's lone machines */
     bool unstarted;           /* run no callback until sfsm_start */
     sfsm_allocator allocator; /* default: the chart's. A member uses its crowd's */
+    const char *initial;      /* the state to start in, in place of the chart's; not with `unstarted` */
 } sfsm_machine_desc;
 
 /* A started machine, or NULL. If a callback fails meanwhile, the machine is closed and freed. `desc` may be NULL. */
@@ -77,6 +78,14 @@ SFSM_API bool sfsm_is(const sfsm_machine *machine, sfsm_id state);
 /* Seconds that the state's topmost copy has been active, or -1. SFSM_NONE means the running callback's state, else the
  * first innermost. */
 SFSM_API double sfsm_time(const sfsm_machine *machine, sfsm_id state);
+/* The first innermost state that the last change left or covered, or SFSM_NONE. */
+SFSM_API sfsm_id sfsm_previous(const sfsm_machine *machine);
+/* The data of the state's topmost entered copy, or nil. SFSM_NONE is as for sfsm_time. */
+SFSM_API sfsm_value sfsm_data(const sfsm_machine *machine, sfsm_id state);
+/* The name of the event that is being handled, or NULL. */
+SFSM_API const char *sfsm_event(const sfsm_machine *machine);
+/* What the machine's running callback was told, or NULL if none is running. */
+SFSM_API const sfsm_call *sfsm_running(const sfsm_machine *machine);
 /* Whether the stack is empty, or its top a top-level final state. */
 SFSM_API bool sfsm_done(const sfsm_machine *machine);
 SFSM_API bool sfsm_closed(const sfsm_machine *machine);
@@ -95,25 +104,53 @@ SFSM_API double sfsm_random(sfsm_machine *machine);
 SFSM_API int64_t sfsm_random_between(sfsm_machine *machine, int64_t low, int64_t high);
 SFSM_API void sfsm_seed(sfsm_machine *machine, uint64_t seed);
 
-/* Something that happened. `kind` is one of:
- *   "enter", "exit", "pause", "resume", "run"   of the state `name`, with its data
- *   "event", "unhandled"                        the event `name` arrives, or nothing took it, with its value
- *   "trigger"                                   one of the state or chart `name` fires; the value is its number in
- *                                               sfsm_describe's list of triggers
- *   "go", "push", "pop", "reset"                a request is applied, with its target (a pop: what it removes) and
- * value "drop"                                      the waiting entry `name` is removed without having been entered
- *   "jump"                                      the scenario `name` is redirected, with its new position
- *   "halt"                                      by a callback of the state or chart `name` */
+/* What a notice is about. `name` is a state's, or the chart's, unless it says otherwise. */
+typedef enum sfsm_notice_type {
+    SFSM_NOTICE_ENTER, /* these five come with the state's data */
+    SFSM_NOTICE_EXIT,
+    SFSM_NOTICE_PAUSE,
+    SFSM_NOTICE_RESUME,
+    SFSM_NOTICE_RUN,
+    SFSM_NOTICE_EVENT,     /* the event `name` arrives, with its value */
+    SFSM_NOTICE_UNHANDLED, /* nothing took it */
+    SFSM_NOTICE_KEPT,      /* nothing took it, and `state` keeps it */
+    SFSM_NOTICE_TRIGGER,   /* one of the state's triggers fires. The value is its number in sfsm_describe's list */
+    SFSM_NOTICE_GO,        /* these four are requests being applied, with their values. A pop names what it removes */
+    SFSM_NOTICE_PUSH,
+    SFSM_NOTICE_POP,
+    SFSM_NOTICE_RESET,
+    SFSM_NOTICE_DROP, /* a waiting entry is removed without having been entered */
+    SFSM_NOTICE_JUMP, /* a scenario is redirected, with its new position */
+    SFSM_NOTICE_HALT, /* by the state's callback */
+    /* sfsm_watch leaves out the rest. */
+    SFSM_NOTICE_REFUSED, /* a trigger's timer or condition turns an event down. The value is as for a trigger */
+    SFSM_NOTICE_QUEUED,  /* a callback of `state` asks for `name`, a state or event. The value is the sfsm_verb */
+    SFSM_NOTICE_EXPIRED, /* the buffered event `name` is forgotten */
+    SFSM_NOTICE_COMMAND, /* a scenario runs the tag `name`, with its fields */
+    /* Observing only these costs a running machine nothing. */
+    SFSM_NOTICE_RESTORE,
+    SFSM_NOTICE_RELOAD,
+    SFSM_NOTICE_FAILED, /* the state's callback fails, or the budget runs out. The value is the message */
+    SFSM_NOTICE_FREED   /* the machine is about to be closed or freed, and nothing more will be told of it */
+} sfsm_notice_type;
+
+/* Something that happened. */
 typedef struct sfsm_notice {
-    const char *kind;
+    const char *kind; /* the type as a word: "enter" for SFSM_NOTICE_ENTER, and so on */
     const char *name;
     sfsm_value value;
+    sfsm_notice_type type;
+    sfsm_id state;
 } sfsm_notice;
 
 typedef void (*sfsm_watcher)(const sfsm_call *call, const sfsm_notice *notice);
 
-/* Tells `watcher` of everything that happens, in order. NULL stops it. */
+/* Tells `watcher` of everything that happens, in order, in place of any earlier watcher. NULL stops it. */
 SFSM_API sfsm_status sfsm_watch(sfsm_machine *machine, sfsm_watcher watcher, void *user);
+/* Adds one of any number of observers, which are told in the order of adding. `types` has the bit 1 << type for each
+ * type that it wants. Given again with the same `user`, it changes those; 0 removes it. Being observed changes nothing
+ * that a machine does, and observers outlive restores and reloads. */
+SFSM_API sfsm_status sfsm_observe(sfsm_machine *machine, sfsm_watcher observer, void *user, uint32_t types);
 
 /* For bindings: one of these belongs to each lone machine, and one to each crowd with all its members. It starts
  * zeroed. `freed` is called just before a machine is freed, and with NULL just before a crowd is (its members get no

@@ -1,0 +1,153 @@
+/* A change plan: all that happens, in order, when triggers fire or a `go` is applied in one configuration. */
+#ifndef SFSM_PLAN_CHANGE_PLAN_H
+#define SFSM_PLAN_CHANGE_PLAN_H
+
+#include "configuration.h"
+
+/* A change within the awake entry: what is in the slots from `low` up to `high` exits, and the target is entered. */
+typedef struct Move {
+    uint32_t low, high;
+    sfsm_id target;
+} Move;
+
+typedef enum ItemKind {
+    ITEM_FIRE,          /* the trigger fires, and its timer is used up */
+    ITEM_NOTE_PREVIOUS, /* the state is what `previous` gives from now on */
+    ITEM_REMEMBER,      /* the state's history takes what is active in it */
+    ITEM_EXIT,          /* the state's routine is cancelled, and observers are told */
+    ITEM_CALL,          /* one of a state's calls */
+    ITEM_LEAVE,         /* the state stops being active. Its cells and data stay, for the actions */
+    ITEM_CLEAR_STACK,   /* every entry that is left is removed */
+    ITEM_COVER,         /* the first half of the trigger's push */
+    ITEM_REMOVE_TOP,    /* the first half of its pop */
+    ITEM_ACT,           /* the trigger's action */
+    ITEM_RELEASE,       /* the data of the states that have left is let go */
+    ITEM_CHOOSE_VALUE,  /* what follows is given the trigger's data, in place of the event's value */
+    ITEM_PUSH,          /* the second halves */
+    ITEM_END_POP,
+    ITEM_PUT_STEP,      /* the state, which is a step, is put on the stack to wait */
+    ITEM_ENTER_BY_MOVE, /* the move's entries depend on a history, so they are planned when their turn comes */
+    ITEM_ARRIVE,        /* the state becomes active, with its cells and data, and observers are told */
+    ITEM_DONE           /* the state's `done` event is sent */
+} ItemKind;
+
+typedef struct Item {
+    ItemKind kind;
+    sfsm_id state;
+    union {
+        const Trigger *trigger;
+        const Call *call;
+        Move move;
+    } with;
+} Item;
+
+/* Most changes only set cells and make calls. Their items are then boiled down to these, each of which sets a cell,
+ * moves to a configuration, and makes a call if it has one. */
+typedef struct QuickItem {
+    Call call;
+    const Configuration *configuration;
+    double number;
+    uint32_t cell;          /* CONSTANT_CELL for none */
+    uint16_t next_item;     /* the plan's item that follows this one's call */
+    bool is_time, is_last;  /* a time is set to the change's lateness, in place of `number` */
+} QuickItem;
+
+/* What keeps a machine from running a plan's quick items. A runner's flags have the same bits. */
+enum {
+    QUICK_NEVER = 1,       /* set in every call */
+    QUICK_NOT_DETAILED = 2, /* it is observed, holds data or a kept event, or is between `act` and `poll` */
+    QUICK_NOT_STACKED = 4, /* it has a stack or a routine */
+    QUICK_NOT_CARRYING = 8 /* the event has a value */
+};
+
+typedef struct ChangePlan {
+    uint8_t obstacles;   /* QUICK_ bits */
+    int8_t answer;       /* an sfsm_status: SFSM_OK, or what `send` answers when nothing fires */
+    bool is_numeric;     /* all its quick items' calls are strings that could run by column, and use no `active` */
+    bool leads_to_always; /* the configuration that its quick items end in has `always` triggers */
+    uint32_t entered;    /* a bit for each slot that its quick items enter */
+    /* Where a trigger's condition decides, the plan is only that question, and the plans for false and for true. */
+    const Trigger *question;
+    AtomicPointer answers[2];
+    const Item *items;
+    uint32_t item_count;
+    sfsm_id keeper;         /* with SFSM_KEPT: the state that keeps the event, */
+    const Keeping *keeping; /* and how */
+    QuickItem quick[];
+} ChangePlan;
+
+/* An event, as far as choosing triggers goes. */
+typedef struct EventKey {
+    sfsm_id id;    /* for a name with no id: the pattern that matches it, or SFSM_NONE */
+    sfsm_id alias; /* a second name, which a pop has if its entry was pushed as another state */
+    bool matches_any; /* "*" takes it */
+} EventKey;
+
+/* A trigger that is to fire, with the change that it makes in this configuration. */
+typedef struct Firing {
+    const Trigger *trigger;
+    Move move;
+} Firing;
+
+/* Working memory. Start it zeroed, with its chart and allocator. After running out of memory it is only `failed`. */
+typedef struct Planner {
+    const sfsm_chart *chart;
+    const sfsm_allocator *allocator;
+    bool failed;
+    ARRAY(Firing) firings;
+    ARRAY(Item) items;
+    ARRAY(uint32_t) words; /* the configuration as the items so far leave it; then a state to enter for each slot */
+} Planner;
+
+void sfi_planner_free(Planner *planner);
+
+/* ---- choose.c ---- */
+
+/* Tests triggers for the choice, which is otherwise a pure function. Embed it first in a struct. */
+typedef struct Judge {
+    /* Only asked of a trigger that has a timer or a condition. */
+    bool (*holds)(struct Judge *judge, const Trigger *trigger);
+    /* An `always` trigger's verdict was VERDICT_SPEND or VERDICT_FORGET. */
+    void (*latch)(struct Judge *judge, const Trigger *trigger, int verdict);
+    void (*choose)(struct Judge *judge, const Trigger *trigger);
+    bool done; /* ends the choice early */
+} Judge;
+
+/* Chooses the triggers that take an event or, with no event, the `always` triggers that fire: innermost first, and one
+ * for each region. `top` is as for sfi_verdict. */
+void sfi_choose(const sfsm_chart *chart, const uint32_t *words, const uint32_t *top, const EventKey *event, Judge *judge);
+/* The innermost active state that keeps an event which nothing took; NULL for none. */
+const Keeping *sfi_find_keeping(const sfsm_chart *chart, const uint32_t *words, const EventKey *event, sfsm_id *keeper);
+bool sfi_event_matches(const sfsm_chart *chart, const EventKey *event, sfsm_id pattern);
+
+/* ---- change_plan.c: these leave the plan in the planner's items ---- */
+
+void sfi_add_firing(Planner *planner, const Trigger *trigger);
+/* Fires those that were added, but for any that lose a conflict. */
+void sfi_plan_firings(Planner *planner, const uint32_t *words);
+void sfi_plan_go(Planner *planner, const uint32_t *words, sfsm_id target);
+/* The entries alone. `history` is the machine's. */
+void sfi_plan_entries(Planner *planner, const uint32_t *words, Move move, const sfsm_id *history);
+
+enum { MOST_EXIT_ITEMS = 4 };
+/* The items by which one state exits. They need no memory, so that a machine can always be closed. */
+uint32_t sfi_list_exit(const sfsm_chart *chart, sfsm_id state, Item items[MOST_EXIT_ITEMS]);
+
+/* What an item does to the configuration. */
+static inline void sfi_apply_item(const sfsm_chart *chart, uint32_t *words, const Item *item) {
+    const State *state = &chart->states[item->state];
+    if (item->kind == ITEM_FIRE) sfi_set_latch(chart, words, item->with.trigger->spent_latch, true);
+    if (item->kind == ITEM_ARRIVE) sfi_writable_slots(words)[state->slot] = item->state;
+    if (item->kind != ITEM_LEAVE) return;
+    sfi_writable_slots(words)[state->slot] = SFSM_NONE;
+    for (uint32_t i = 0; i < state->latch_count; i++) sfi_set_latch(chart, words, state->first_latch + i, false);
+}
+
+/* ---- defaults.c: for an array with a state, or SFSM_NONE, for each slot ---- */
+
+/* Adds the target and its ancestors from the slot `low` on. With no `history` it returns false where one is needed. */
+bool sfi_aim_at(const sfsm_chart *chart, sfsm_id *slots, sfsm_id target, uint32_t low, const sfsm_id *history);
+/* Adds the regions and the initial states that are missing below those in the slots from `low` up to `high`. */
+bool sfi_add_defaults(const sfsm_chart *chart, sfsm_id *slots, uint32_t low, uint32_t high, const sfsm_id *history);
+
+#endif
