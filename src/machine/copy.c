@@ -8,7 +8,8 @@ void sfi_visit_values(Extras *extras, ValueVisitor visit, void *user) {
     Queue *queue = &extras->queue;
     for (uint32_t i = 0; i < extras->stack.count; i++) visit_one(&extras->stack.items[i].value, visit, user);
     for (uint32_t i = 0; i < extras->data.count; i++) visit_one(&extras->data.items[i], visit, user);
-    for (uint32_t i = queue->head; i < queue->requests.count; i++) visit_one(&queue->requests.items[i].value, visit, user);
+    for (uint32_t i = queue->head; i < queue->requests.count; i++)
+        visit_one(&queue->requests.items[i].value, visit, user);
     for (uint32_t i = 0; i < extras->kept.count; i++) visit_one(&extras->kept.items[i].event.value, visit, user);
     for (uint32_t i = 0; i < extras->tasks.count; i++) {
         visit_one(&extras->tasks.items[i].shown.handle, visit, user);
@@ -20,11 +21,14 @@ sfsm_status sfi_check_copyable(const sfsm_chart *chart, View view, sfsm_error *e
     const Extras *extras = view.extras;
     for (uint32_t i = 0; i < extras->tasks.count; i++) {
         if (extras->tasks.items[i].stage <= TASK_NEW) continue;
-        const State *state = &chart->states[sfi_slots(sfi_entry_words(view, chart, i / chart->slot_count))[i % chart->slot_count]];
+        const State *state =
+            &chart->states[sfi_slots(sfi_entry_words(view, chart, i / chart->slot_count))[i % chart->slot_count]];
         if (!state->routine_program)
-            return sfi_error(error, SFSM_INVALID,
-                             "the routine of the state '%.200s' is running, and is a function; one that is written as a "
-                             "string can be saved at any moment", state->name);
+            return sfi_error(
+                error, SFSM_INVALID,
+                "the routine of the state '%.200s' is running, and is a function; one that is written as a "
+                "string can be saved at any moment",
+                state->name);
     }
     for (uint32_t i = extras->queue.head; i < extras->queue.requests.count; i++)
         if (extras->queue.requests.items[i].verb > SFSM_SEND)
@@ -93,7 +97,8 @@ void sfi_copy_cells(const sfsm_chart *chart, Cell *to, const Cell *from, uint32_
     memcpy(to + first, from + first, (end - first) * sizeof *to);
 }
 
-bool sfi_copy_state(MachineState *to, const MachineState *from, const sfsm_chart *chart, const sfsm_allocator *allocator) {
+bool sfi_copy_state(MachineState *to, const MachineState *from, const sfsm_chart *chart,
+                    const sfsm_allocator *allocator) {
     if (to->extras != &sfi_no_extras) {
         sfi_extras_clear((Extras *)to->extras, chart);
     } else if (from->extras != &sfi_no_extras) {
