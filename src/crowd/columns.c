@@ -1,172 +1,291 @@
-/* The first pass of a frame: a group's times, updates and conditions, by column. */
-#include "crowd.h"
+/* Runs column plans over blocks, and makes the plain changes at which rows stop. No callback runs meanwhile. */
+#include "columns.h"
 
-static size_t temporaries_size(const sfsm_chart *chart) {
-    return (size_t)(chart->cell_count - chart->first_temporary) * BLOCK_ROWS * sizeof(Cell);
-}
-
-size_t sfi_scratch_size(const sfsm_chart *chart) {
-    return COLUMN_ALIGNMENT + temporaries_size(chart) + 2 * sizeof(Mask) * chart->branch_depth;
-}
-
-void sfi_drop_plan(sfsm_crowd *crowd, Plan *plan) {
-    const sfsm_allocator *allocator = &crowd->runner.allocator;
-    FREE_ARRAY(allocator, plan->times);
-    FREE_ARRAY(allocator, plan->updates);
-    FREE_ARRAY(allocator, plan->checks);
-    FREE_ARRAY(allocator, plan->outcomes);
-    FREE_ARRAY(allocator, plan->columns);
-    *plan = (Plan){0};
-}
-
-enum { MOST_FETCHED = 16 };
-
-static bool note_column(const Runner *r, Plan *plan, uint32_t cell) {
-    if (cell < r->chart->first_own_cell || cell >= r->chart->first_temporary || plan->columns.count == MOST_FETCHED)
-        return true;
-    for (uint32_t i = 0; i < plan->columns.count; i++)
-        if (plan->columns.items[i] == cell - r->chart->first_own_cell) return true;
-    return APPEND(&r->allocator, plan->columns, cell - r->chart->first_own_cell);
-}
-
-static bool note_columns(const Runner *r, Plan *plan, const Program *program) {
-    for (uint32_t i = 0; program && i < program->use_count; i++) {
-        const Use *use = &program->uses[i];
-        if (use->kind <= USE_WRITE && !note_column(r, plan, r->chart->variables.items[use->id - 1].cell)) return false;
-    }
-    return true;
-}
-
-static bool plan_check(const Runner *r, Plan *plan, const Trigger *trigger, uint32_t place) {
-    Check check = {.after = sfi_condition_program(trigger->after),
-                   .when = sfi_condition_program(trigger->when),
-                   .slot = trigger->slot,
-                   .blockable = !sfi_is_tried(r, trigger, true)};
-    for (int holds = 0; holds < 2; holds++) {
-        Verdict verdict = check.verdicts[holds] = sfi_verdict(r, trigger, holds);
-        check.outcomes[holds] = plan->outcomes.count;
-        plan->blocks |= verdict == VERDICT_THERE;
-        if (!sfi_changes_nothing(verdict) &&
-            !APPEND(&r->allocator, plan->outcomes, ((Outcome){.handover = {trigger->slot, place, holds, false}})))
-            return false;
-    }
-    while (plan->outcomes.count > 1U << plan->outcome_bits) plan->outcome_bits++;
-    return note_columns(r, plan, check.when) && APPEND(&r->allocator, plan->checks, check);
-}
-
-static bool plan_state(const Runner *r, Plan *plan, uint32_t slot) {
-    const State *state = &r->states[r->active[slot]];
-    uint32_t time = r->chart->first_time + slot;
-    if (time >= r->chart->first_own_cell && !(APPEND(&r->allocator, plan->times, time) && note_column(r, plan, time)))
-        return false;
-    if (sfi_is_finished(r)) return true;
-    plan->by_row |= state->off_column || plan->checks.count + state->polled.count > MAX_CHECKS;
-    if (plan->by_row) return true;
-    const Program *update = sfi_action_program(state->on[UPDATE]);
-    if (update && !(APPEND(&r->allocator, plan->updates, update) && note_columns(r, plan, update))) return false;
-    for (uint32_t place = 0; place < state->polled.count; place++) {
-        const Trigger *trigger = state->polled.items[place];
-        if (sfi_is_tried(r, trigger, false) && !plan_check(r, plan, trigger, place)) return false;
-    }
-    return true;
-}
-
-static bool make_plan(sfsm_crowd *crowd, Plan *plan) {
-    const Runner *r = &crowd->runner;
-    for (uint32_t slot = 0; slot < r->chart->slot_count; slot++) {
-        if ((slot && !r->active[slot]) || plan_state(r, plan, slot)) continue;
-        sfi_drop_plan(crowd, plan);
-        return false;
-    }
-    plan->ready = true;
-    return true;
-}
+#include "../plan/timers.h"
 
 typedef struct Pass {
     Columns columns;
-    const sfsm_crowd *crowd;
-    const Block *block;
+    sfsm_crowd *crowd;
+    Block *block;
+    double dt;
+    bool fetches;
+    bool changes_at_once; /* nothing could tell that plain changes are not made in order */
+    const Cell *ahead[MOST_FETCHED + 1];
 } Pass;
+
+/* ---- One block ---- */
 
 static uint64_t *generator_of(const Columns *columns, uint32_t row) {
     const Pass *pass = (const Pass *)columns;
-    return &sfi_member_at(pass->crowd, pass->block->positions[row])->generator;
+    return &pass->crowd->roster.lines[pass->block->positions[row]].generator;
 }
 
-static ALWAYS_INLINE void note_outcome(const Plan *plan, Block *block, Mask rows, Mask blocked, uint32_t outcome) {
-    if (plan->blocks) block->blocked = sfi_mask_or(block->blocked, sfi_mask_and(rows, blocked));
-    for (Mask *bit = block->outcomes; outcome; outcome >>= 1, bit++)
-        if (outcome & 1) *bit = sfi_mask_or(*bit, rows);
+static ALWAYS_INLINE void stop_rows(ColumnPlan *plan, Mask *running, Mask rows, Mask blocked, uint32_t stop) {
+    *running = sfi_mask_without(*running, rows);
+    if (plan->can_block) plan->stopped.blocked = sfi_mask_or(plan->stopped.blocked, sfi_mask_and(rows, blocked));
+    for (Mask *bit = plan->stopped.bits; stop; stop >>= 1, bit++)
+        if (stop & 1) *bit = sfi_mask_or(*bit, rows);
 }
 
-static ALWAYS_INLINE Mask where_holds(const Check *check, Columns *columns, Mask rows) {
-    if (check->after) sfi_run_wide(check->after, columns, &rows);
-    if (check->when && (!check->after || sfi_mask_any(sfi_read_mask(&rows)))) sfi_run_wide(check->when, columns, &rows);
+static NO_INLINE Mask waits_over(const Pass *pass, const State *state, Mask rows) {
+    const double *times = sfi_column(&pass->columns, state->time_cell), *ends = sfi_column(&pass->columns, state->wait_cell);
+    Mask over = {{0}};
+    for (uint32_t row = 0; row < pass->columns.rows; row++)
+        over.words[row / 64] |= (uint64_t)sfi_has_reached(times[row], ends[row]) << row % 64;
+    return sfi_mask_and(over, rows);
+}
+
+/* An update writes every row of a block, so those that have stopped are put back afterwards. */
+static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const ColumnUpdate *update, Mask running, Mask stopped) {
+    const Layout *layout = &pass->crowd->layout;
+    Cell *cells = pass->block->cells;
+    FOR_EACH_ROW(row, stopped) sfi_copy_row(&layout->storage, layout->set_aside + row, BLOCK_ROWS, cells + row, BLOCK_ROWS);
+    sfi_run_wide(update->program, &pass->columns, &running);
+    FOR_EACH_ROW(row, stopped) sfi_copy_row(&layout->storage, cells + row, BLOCK_ROWS, layout->set_aside + row, BLOCK_ROWS);
+    for (uint32_t i = update->scattered.first; i < update->scattered.end; i++) {
+        const Binding *binding = plan->bindings.items[i];
+        FOR_EACH_ROW(row, running) sfi_scatter(binding, pass->block->keys + row, layout->apart[binding->cell] + row, 1);
+    }
+}
+
+/* Returns the rows that have not stopped. */
+static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask all) {
+    Mask running = all;
+    bool some_stopped = false;
+    for (const ColumnUpdate *update = plan->updates.items, *end = update + plan->updates.count; update < end; update++) {
+        if (UNLIKELY(!update->program)) {
+            Mask over = waits_over(pass, update->waiting, running);
+            some_stopped |= sfi_mask_any(over);
+            stop_rows(plan, &running, over, (Mask){{0}}, update->stop);
+        } else if (UNLIKELY(some_stopped)) {
+            update_some_rows(pass, plan, update, running, sfi_mask_without(all, running));
+        } else {
+            Mask rows = all;
+            sfi_run_wide(update->program, &pass->columns, &rows);
+            for (uint32_t i = update->scattered.first; i < update->scattered.end; i++) {
+                const Binding *binding = plan->bindings.items[i];
+                sfi_scatter(binding, pass->block->keys, pass->columns.apart[binding->cell], pass->block->rows);
+            }
+        }
+    }
+    return running;
+}
+
+static ALWAYS_INLINE Mask where_holds(const ColumnCheck *check, Columns *columns, Mask rows, Mask all) {
+    if (check->seconds) sfi_run_wide(check->seconds, columns, &all);
+    if (check->is_due) sfi_run_wide(check->is_due, columns, &rows);
+    if (check->when && (!check->is_due || sfi_mask_any(sfi_read_mask(&rows)))) sfi_run_wide(check->when, columns, &rows);
     return sfi_read_mask(&rows);
 }
 
-static void run_checks(const Plan *plan, Columns *columns, Block *block, Mask all) {
-    Mask blocked = block->blocked = (Mask){{0}}, left = all;
-    for (uint32_t bit = 0; bit < plan->outcome_bits; bit++) block->outcomes[bit] = blocked;
-    for (uint32_t i = 0; i < plan->checks.count; i++) {
-        const Check *check = &plan->checks.items[i];
-        if (i && check->slot != check[-1].slot) blocked = (Mask){{0}};
-        Mask tried = check->blockable ? sfi_mask_without(left, blocked) : left,
-             holds = where_holds(check, columns, tried);
-        if (UNLIKELY(check->verdicts[false] != VERDICT_PASS)) {
-            note_outcome(plan, block, sfi_mask_without(tried, holds), blocked, check->outcomes[false]);
-            left = sfi_mask_without(left, sfi_mask_without(tried, holds));
-        }
-        if (UNLIKELY(check->verdicts[true] == VERDICT_THERE)) {
+static ALWAYS_INLINE Mask run_checks(Pass *pass, ColumnPlan *plan, Mask running, Mask all) {
+    Mask blocked = {{0}};
+    for (const ColumnCheck *check = plan->checks.items, *end = check + plan->checks.count; check < end; check++) {
+        if (check->starts_state) blocked = (Mask){{0}};
+        Mask tried = check->blockable ? sfi_mask_without(running, blocked) : running;
+        Mask holds = where_holds(check, &pass->columns, tried, all);
+        if (UNLIKELY(check->verdicts[false] != VERDICT_PASS))
+            stop_rows(plan, &running, sfi_mask_without(tried, holds), blocked, check->stops[false]);
+        if (LIKELY(!sfi_changes_nothing((Verdict)check->verdicts[true])))
+            stop_rows(plan, &running, holds, blocked, check->stops[true]);
+        else if (check->verdicts[true] == VERDICT_THERE)
             blocked = sfi_mask_or(blocked, holds);
-        } else {
-            note_outcome(plan, block, holds, blocked, check->outcomes[true]);
-            left = sfi_mask_without(left, holds);
-        }
     }
-    block->marked = sfi_mask_without(all, left);
+    if (plan->stops_all) stop_rows(plan, &running, running, blocked, plan->stops.count - 1);
+    return running;
 }
 
 /* Lists what to fetch of the block, which may be NULL. The head of the one after it must be there by then too. */
-static ALWAYS_INLINE void list_ahead(const Plan *plan, const Block *block, const Cell **ahead) {
-    for (size_t line = 0; block && block->below && line < 3; line++)
-        PREFETCH((const Cell *)(const void *)block->below + line * LINE_CELLS);
-    for (uint32_t i = 0; block && i < plan->columns.count; i++)
-        *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
+static ALWAYS_INLINE void list_ahead(Pass *pass, const ColumnPlan *plan, const Block *block) {
+    const Cell **ahead = pass->ahead;
+    if (block && block->below) PREFETCH(block->below);
+    for (uint32_t i = 0; block && i < plan->columns.count; i++) *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
     *ahead = NULL;
+    pass->columns.ahead = pass->ahead;
 }
 
-bool sfi_run_columns(sfsm_crowd *crowd, Group *group, double dt) {
-    Runner *r = &crowd->runner;
-    const sfsm_chart *chart = r->chart;
-    Plan *plan = &group->plan;
-    if (group->config[0] & CONFIG_BY_ROW) return false;
-    /* The engine answers for the configuration that is in the runner. */
-    for (uint32_t i = 0; i < chart->config_words; i++) r->config[i] = group->config[i];
-    if ((!plan->ready && !make_plan(crowd, plan)) || plan->by_row) return false;
+static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, const Block *next) {
+    pass->block = block;
+    pass->columns.own = block->cells;
+    pass->columns.rows = block->rows;
+    list_ahead(pass, plan, pass->fetches ? next : NULL);
+    if (plan->can_block) plan->stopped.blocked = (Mask){{0}};
+    for (uint32_t bit = 0; bit < plan->stop_bits; bit++) plan->stopped.bits[bit] = (Mask){{0}};
+    for (uint32_t i = 0; i < plan->gathered_count; i++) {
+        const Binding *binding = plan->bindings.items[i];
+        sfi_gather(binding, block->keys, pass->columns.apart[binding->cell], block->rows);
+    }
+    for (uint32_t i = 0; i < plan->frame->clock_count; i++) sfi_add_to_column(&pass->columns, plan->frame->clocks[i].cell, pass->dt);
+    Mask all = sfi_mask_of_first(block->rows);
+    plan->stopped.rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, all), all));
+}
 
-    Cell *temporaries = sfi_align_column(crowd->scratch);
-    Mask *branches = (Mask *)(void *)((char *)temporaries + temporaries_size(chart));
+/* ---- Plain changes ---- */
+
+/* A stop stays undecided if memory is short just now. */
+static NO_INLINE void decide_stop(sfsm_crowd *crowd, const ColumnPlan *plan, Stop *stop, const Group *from) {
+    const ChangePlan *change = sfi_change_of_check(crowd->owner.chart, plan->frame, stop->check);
+    if (!change || (change->obstacles & QUICK_NEVER) || !change->is_numeric || change->leads_to_always) {
+        stop->kind = NOT_PLAIN;
+        return;
+    }
+    if (!sfi_reserve_groups(&crowd->layout.storage, 1)) return;
+    const Timer *timer = stop->check->timer;
+    const QuickItem *item = change->quick;
+    stop->needs_runner = timer && (timer->seconds_cell || timer->start_cell);
+    do stop->needs_runner |= item->call.fn != NULL;
+    while (!item++->is_last);
+    stop->to = sfi_group_for(&crowd->layout.storage, (GroupKind){item[-1].configuration, from->kind.tier, false});
+    stop->change = change;
+    stop->kind = PLAIN;
+}
+
+/* Such a timer could go first, which is for the poll to say. */
+static ALWAYS_INLINE bool later_timer_may_be_due(const ColumnPlan *plan, const Check *check, const Cell *cells, uint32_t first_own) {
+    for (const Check *end = plan->frame->checks + plan->frame->check_count; ++check < end;)
+        if (check->timer && (check->time_cell < first_own ||
+                             !(cells[(size_t)(check->time_cell - first_own) * BLOCK_ROWS].number < check->not_before)))
+            return true;
+    return false;
+}
+
+static NO_INLINE void change_in_runner(sfsm_crowd *crowd, const Stop *stop, Row row, double dt) {
+    Runner *r = &crowd->runner;
+    Storage *storage = &crowd->layout.storage;
+    Cell *cells = r->env.cells, *own = cells + r->chart->first_own_cell;
+    const Timer *timer = stop->check->timer;
+    sfi_copy_row(storage, own, 1, sfi_row_cells(row), BLOCK_ROWS);
+    crowd->loaded_key = sfi_row_key(storage, row);
+    r->env.generator = &crowd->roster.lines[row.block->positions[row.index]].generator;
+    sfi_set_dt(r, dt);
+    if (timer && timer->program && !timer->drawn) sfi_run(timer->program, &r->env);
+    double lateness = timer ? sfi_lateness(cells[timer->time_cell].number, sfi_due_time(timer, cells), dt) : 0;
+    const QuickItem *item = stop->change->quick;
+    do {
+        cells[item->cell].number = item->is_time ? lateness : item->number;
+        if (item->call.fn) sfi_run(item->call.user, &r->env);
+    } while (!item++->is_last);
+    r->env.generator = &r->state.generator;
+    sfi_copy_row(storage, sfi_move_row(storage, crowd->roster.lines, row, stop->to, false), BLOCK_ROWS, own, 1);
+}
+
+static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, const Stop *stop, Row row, double dt) {
+    const uint32_t first_own = crowd->runner.chart->first_own_cell;
+    const Timer *timer = stop->check->timer;
+    double lateness = timer ? sfi_lateness(sfi_row_cells(row)[(size_t)(timer->time_cell - first_own) * BLOCK_ROWS].number, timer->seconds, dt) : 0;
+    Cell *cells = sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, stop->to, true);
+    const QuickItem *item = stop->change->quick;
+    do {
+        if (item->cell != CONSTANT_CELL) cells[(size_t)(item->cell - first_own) * BLOCK_ROWS].number = item->is_time ? lateness : item->number;
+    } while (!item++->is_last);
+}
+
+static ALWAYS_INLINE bool try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, Row row, double dt) {
+    Storage *storage = &crowd->layout.storage;
+    if (UNLIKELY(stop->kind == MAY_BE_PLAIN)) decide_stop(crowd, plan, stop, row.block->group);
+    if (stop->kind != PLAIN) return false;
+    if (crowd->roster.extras.count && crowd->roster.lines[row.block->positions[row.index]].has_extras) return false;
+    if (stop->check->has_later_timers && stop->check->timer &&
+        later_timer_may_be_due(plan, stop->check, sfi_row_cells(row), storage->chart->first_own_cell))
+        return false;
+    if (UNLIKELY(!storage->spare_blocks) && !sfi_reserve_blocks(storage, 1)) return false;
+    if (stop->needs_runner)
+        change_in_runner(crowd, stop, row, dt);
+    else
+        change_on_row(crowd, stop, row, dt);
+    return true;
+}
+
+bool sfi_try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, Row row, double dt) {
+    return try_plain_change(crowd, plan, stop, row, dt);
+}
+
+/* ---- Stopped rows ---- */
+
+/* Lists the rows upwards, and returns the end. There are few, and nothing can predict which, so the first two of each
+ * word are listed without a branch. */
+static ALWAYS_INLINE uint8_t *list_rows(const Mask *mask, uint8_t *end) {
+    for (size_t word = 0; word < MASK_WORDS; word++) {
+        uint64_t bits = mask->words[word];
+        do {
+            for (int i = 0; i < 2; i++) {
+                *end = (uint8_t)(word * 64 + lowest_bit(bits | (uint64_t)1 << 63));
+                end += bits != 0;
+                bits &= bits - 1;
+            }
+        } while (UNLIKELY(bits));
+    }
+    return end;
+}
+
+static ALWAYS_INLINE uint32_t bit_of(const Mask *mask, size_t row) { return mask->words[row / 64] >> row % 64 & 1; }
+
+/* From the last row to the first, so that the row which fills a gap is one that has been dealt with. */
+static NO_INLINE void deal_with_stopped(const Pass *pass, ColumnPlan *plan, Block *block) {
+    sfsm_crowd *crowd = pass->crowd;
+    uint8_t rows[BLOCK_ROWS + 2];
+    for (const uint8_t *row = list_rows(&plan->stopped.rows, rows); row-- > rows;) {
+        uint32_t outcome = 0;
+        for (uint32_t bit = plan->stop_bits; bit--;) outcome = 2 * outcome + bit_of(&plan->stopped.bits[bit], *row);
+        if (UNLIKELY(plan->can_block) && bit_of(&plan->stopped.blocked, *row))
+            outcome |= OUTCOME_BLOCKED;
+        else if (pass->changes_at_once && try_plain_change(crowd, plan, &plan->stops.items[outcome], (Row){block, *row}, pass->dt))
+            continue;
+        sfi_mark(&crowd->roster, block->positions[*row]);
+        crowd->roster.outcomes[block->positions[*row]] = (uint16_t)outcome;
+    }
+}
+
+/* ---- A whole frame ---- */
+
+/* Returns its plan; or NULL if its members are left to their turns, or sit this frame out. */
+static ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group, unsigned tier) {
+    const Configuration *configuration = group->kind.configuration;
+    if (!group->members || (tier != SFSM_TIERS && tier != group->kind.tier) || (configuration->words[0] & CONFIG_UNSTARTED))
+        return NULL;
+    ColumnPlan *plan = group->kind.needs_whole_frame || configuration->has_always ? NULL : sfi_column_plan(crowd, group);
+    *(plan && !plan->stops_all ? &crowd->last_frame.by_column : &crowd->last_frame.by_row) += group->members;
+    if (!plan) sfi_mark_group(crowd, group);
+    return plan;
+}
+
+/* A row that changes at once joins the top of another group, where it must not be run again. So each group's top block
+ * runs before any row moves, and the full blocks below it afterwards. Their changes then find them still in the cache. */
+void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
+    Layout *layout = &crowd->layout;
+    Runner *r = &crowd->runner;
     Pass pass = {.columns = {.env = &r->env,
-                             .temporaries = temporaries,
-                             .branches = branches,
-                             .first_own = chart->first_own_cell,
-                             .first_temporary = chart->first_temporary,
+                             .apart = layout->apart,
+                             .branches = layout->branches,
+                             .first_own = r->chart->first_own_cell,
                              .generator = generator_of,
                              .loops = crowd->kernel->loops},
-                 .crowd = crowd};
-    const Cell *ahead[MOST_FETCHED + 1];
-    bool fetches = sfi_outgrows_cache(crowd);
-    for (Block *block = group->top; block; block = block->below) {
-        pass.block = block;
-        pass.columns.own = block->cells;
-        pass.columns.rows = block->rows;
-        list_ahead(plan, fetches ? block->below : NULL, ahead);
-        pass.columns.ahead = ahead;
-        Mask all = sfi_mask_of_first(block->rows);
-        for (uint32_t i = 0; i < plan->times.count; i++) sfi_add_to_column(&pass.columns, plan->times.items[i], dt);
-        for (uint32_t i = 0; i < plan->updates.count; i++) sfi_run_wide(plan->updates.items[i], &pass.columns, &all);
-        run_checks(plan, &pass.columns, block, all);
+                 .crowd = crowd,
+                 .dt = dt,
+                 .fetches = sfi_outgrows_cache(crowd),
+                 .changes_at_once = !layout->calls_host && !crowd->changes.are_kept};
+    crowd->last_frame.by_column = crowd->last_frame.by_row = 0;
+    r->state.extras = &sfi_no_extras;
+    sfi_set_dt(r, dt);
+    Group *first = NULL, **last = &first;
+    for (uint32_t i = 0; i < layout->storage.groups.count; i++) {
+        Group *group = layout->storage.groups.items[i];
+        ColumnPlan *plan = begin_group(crowd, group, tier);
+        if (!plan) continue;
+        r->state.configuration = group->kind.configuration; /* for `active` */
+        run_block(&pass, plan, plan->first_block = group->top, NULL);
+        if (!group->top->below && !sfi_mask_any(sfi_read_mask(&plan->stopped.rows))) continue;
+        *last = group;
+        last = &plan->next_group;
     }
-    return true;
+    *last = NULL;
+    for (const Group *group = first; group; group = group->plan->next_group) {
+        r->state.configuration = group->kind.configuration;
+        for (Block *block = group->plan->first_block, *below; block; block = below) {
+            below = block->below;
+            if (block != group->plan->first_block) run_block(&pass, group->plan, block, below);
+            deal_with_stopped(&pass, group->plan, block);
+        }
+    }
+    sfi_set_dt(r, 0);
 }

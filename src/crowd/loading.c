@@ -1,153 +1,124 @@
 /* Moves a member between its row and a runner. */
 #include "crowd.h"
 
-void sfi_spare_side(sfsm_crowd *crowd, Side *side) {
-    if (crowd->spare_side_count > crowd->members + 2) {
-        sfi_side_free(side, crowd->runner.chart, &crowd->runner.allocator);
-        return;
-    }
-    side->next_spare = crowd->spare_sides;
-    crowd->spare_sides = side;
-    crowd->spare_side_count++;
+/* Returns its row. */
+static ALWAYS_INLINE Row load(sfsm_crowd *crowd, Runner *r, uint32_t position) {
+    const Line *line = &crowd->roster.lines[position];
+    Row row = sfi_row_at(&crowd->layout.storage, line->place);
+    sfi_copy_row(&crowd->layout.storage, r->env.cells + r->chart->first_own_cell, 1, sfi_row_cells(row), BLOCK_ROWS);
+    r->state.configuration = row.block->group->kind.configuration;
+    r->state.extras = sfi_extras_of(&crowd->roster, line);
+    r->state.generator = line->generator;
+    return row;
 }
 
-static bool reserve_sides(sfsm_crowd *crowd, uint32_t count) {
-    while (crowd->spare_side_count < count) {
-        Side *side = sfi_side_new(crowd->runner.chart, &crowd->runner.allocator);
-        if (!side) return false;
-        sfi_spare_side(crowd, side);
+/* Returns whether they need the whole of each frame. */
+static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, bool is_closed) {
+    const Extras *extras = r->state.extras;
+    r->state.extras = &sfi_no_extras;
+    if (extras != &sfi_no_extras && (is_closed || !sfi_extras_are_used(extras, r->chart))) {
+        sfi_extras_close((Extras *)extras, r->chart);
+        sfi_spare_extras(&crowd->owner, (Extras *)extras);
+        extras = &sfi_no_extras;
     }
+    if (extras != sfi_extras_of(&crowd->roster, line)) sfi_set_extras(&crowd->roster, line, extras);
+    return sfi_needs_whole_frame(extras, sfi_words(r));
+}
+
+static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, bool is_closed) {
+    Storage *storage = &crowd->layout.storage;
+    Line *line = &crowd->roster.lines[position];
+    Row row = sfi_row_at(storage, line->place);
+    Group *group = row.block->group;
+    GroupKind kind = {is_closed ? group->kind.configuration : sfi_configuration(r), group->kind.tier, false};
+    if (UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras)) kind.needs_whole_frame = store_extras(crowd, r, line, is_closed);
+    if (kind.configuration != group->kind.configuration || kind.needs_whole_frame != group->kind.needs_whole_frame)
+        group = sfi_group_for(storage, kind);
+    line->generator = r->state.generator;
+    sfi_copy_row(storage, sfi_move_row(storage, crowd->roster.lines, row, group, false), BLOCK_ROWS, r->env.cells + r->chart->first_own_cell, 1);
+}
+
+/* ---- The crowd's own runner ---- */
+
+static ALWAYS_INLINE bool load_member(sfsm_crowd *crowd, uint32_t position) {
+    if (UNLIKELY(!sfi_reserve_stores(crowd, 1))) return false;
+    crowd->roster.loaded = position;
+    if (UNLIKELY(crowd->changes.are_kept)) crowd->loaded_innermost = sfi_stored_innermost(crowd, position);
+    crowd->loaded_key = sfi_row_key(&crowd->layout.storage, load(crowd, &crowd->runner, position));
     return true;
 }
 
-static Side *pop_side(sfsm_crowd *crowd) {
-    Side *side = crowd->spare_sides;
-    crowd->spare_sides = side->next_spare;
-    crowd->spare_side_count--;
-    return side;
+/* Each member that runs out of budget halves that of the later ones in the call. So a cycle that all members are in
+ * costs two budgets and a little for each, and a member that is only busy is hardly ever touched. */
+static NO_INLINE void note_runaway(sfsm_crowd *crowd) {
+    enum { LEAST_BUDGET = 64 };
+    if (crowd->budget / 2 >= LEAST_BUDGET) crowd->budget /= 2;
 }
 
-Side *sfi_take_side(sfsm_crowd *crowd) { return reserve_sides(crowd, 1) ? pop_side(crowd) : NULL; }
-
-static Cell *own_cells(const Runner *r) { return r->env.cells + r->chart->first_own_cell; }
-
-static void load(sfsm_crowd *crowd, Runner *r, sfsm_machine *member) {
-    const Block *block = sfi_block_of(crowd, member->position);
-    sfi_copy_row(own_cells(r), 1, block->cells + sfi_row_of(crowd, member->position), BLOCK_ROWS, crowd->width);
-    for (uint32_t i = 1; i < r->chart->config_words; i++) r->config[i] = block->group->config[i];
-    r->config[0] = block->group->config[0] & CONFIG_UNSTARTED;
-    if (member->has_side) {
-        sfi_spare_side(crowd, r->side);
-        sfi_use_side(r, sfi_detach_side(member));
-    }
-    sfi_use_machine(r, member);
-    sfi_refuel(r);
-}
-
-/* Leaves the runner with an empty side record, and returns the flags that the member's own calls for. */
-static uint32_t unload(sfsm_crowd *crowd, Runner *r) {
-    sfsm_machine *member = r->env.call.machine;
-    Side *side = r->side;
-    r->env.call.machine = NULL;
-    if (!sfi_side_is_used(side, r->chart)) return 0;
-    bool by_row =
-        side->queue.requests.count || side->watcher || side->half_done || (side->stack.count && !sfi_is_awake(r));
-    sfi_attach_side(member, side);
-    sfi_use_side(r, pop_side(crowd));
-    return CONFIG_HAS_SIDE | (by_row ? CONFIG_BY_ROW : 0);
-}
-
-bool sfi_load_member(sfsm_crowd *crowd, sfsm_machine *member) {
-    if (UNLIKELY(!crowd->spare_blocks || !crowd->spare_sides || !crowd->spare_group) &&
-        !(sfi_reserve_blocks(crowd, 1) && reserve_sides(crowd, 1) && sfi_reserve_group(crowd)))
-        return false;
-    crowd->loaded_position = member->position;
-    load(crowd, &crowd->runner, member);
-    return true;
-}
-
-Group *sfi_store_member(sfsm_crowd *crowd) {
+static ALWAYS_INLINE void store_member(sfsm_crowd *crowd) {
     Runner *r = &crowd->runner;
-    sfsm_machine *member = r->env.call.machine;
-    uint32_t position = crowd->loaded_position, row = sfi_row_of(crowd, position);
-    Block *block = sfi_block_of(crowd, position);
-    bool closed = r->config[0] & CONFIG_CLOSED;
-    r->config[0] |= unload(crowd, r);
-    Group *group =
-        closed || sfi_has_config(crowd, block->group, r->config) ? block->group : sfi_group_for(crowd, r->config);
-    Cell *cells = block->cells + row;
-    if (group != block->group) {
-        cells = sfi_add_row(crowd, group, position);
-        sfi_remove_row(crowd, block, row, NULL);
-    }
-    sfi_copy_row(cells, BLOCK_ROWS, own_cells(r), 1, crowd->width);
-    if (closed) sfi_remove_member(crowd, member, position);
-    return closed ? NULL : group;
+    const uint32_t position = crowd->roster.loaded;
+    const bool is_closed = sfi_words(r)[0] & CONFIG_CLOSED;
+    store(crowd, r, position, is_closed);
+    r->env.call.machine = NULL;
+    if (UNLIKELY(crowd->changes.are_kept)) sfi_note_change(crowd, position, crowd->loaded_innermost, is_closed ? SFSM_NONE : sfi_stored_innermost(crowd, position));
+    if (UNLIKELY(is_closed)) sfi_remove_member(crowd, position);
 }
 
-static bool hook_load(Runner *home, sfsm_machine *member) { return sfi_load_member(home->owner, member); }
-
-static sfsm_status hook_finish(Runner *home) {
-    sfi_store_member(home->owner);
-    return sfi_end_crowd_call(home->owner, SFSM_OK);
+bool sfi_begin_member(sfsm_crowd *crowd, uint32_t position) {
+    Runner *r = &crowd->runner;
+    if (!load_member(crowd, position)) return sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY), false;
+    sfi_begin_turn(r, sfi_member_at(&crowd->roster, position));
+    r->fuel = crowd->budget;
+    return true;
 }
 
-static View hook_view(const Runner *home, const sfsm_machine *member) {
-    const Block *block = sfi_block_of(home->owner, member->position);
-    return (View){block->group->config, member->has_side ? member->context : NULL,
-                  block->cells + sfi_row_of(home->owner, member->position), BLOCK_ROWS};
+void sfi_end_member(sfsm_crowd *crowd) {
+    if (UNLIKELY(!crowd->runner.fuel)) note_runaway(crowd);
+    sfi_end_turn(&crowd->runner);
+    store_member(crowd);
 }
+
+static bool hook_load(Owner *owner, sfsm_machine *member) { return load_member(owner->crowd, member->position); }
+
+static sfsm_status hook_finish(Owner *owner) {
+    store_member(owner->crowd);
+    return sfi_end_crowd_call(owner->crowd, SFSM_OK);
+}
+
+static View hook_view(const Owner *owner, const sfsm_machine *member) { return sfi_stored_view(owner->crowd, member->position); }
+
+/* ---- The second runner ---- */
 
 static bool reserve_second(sfsm_crowd *crowd) {
-    Runner *home = &crowd->runner, *second = &crowd->second;
-    if (second->chart) return true;
-    if (!sfi_runner_init(second, home->chart, &home->allocator)) {
-        sfi_runner_free(second);
-        *second = (Runner){0};
+    if (crowd->second.chart) return true;
+    if (!sfi_runner_init(&crowd->second, &crowd->owner, NULL)) {
+        sfi_drop_second_runner(crowd);
         return false;
     }
-    second->home = home;
-    second->flags = RUNNER_BUSY | RUNNER_IN_CROWD;
+    sfi_review_bindings(crowd);
     return true;
 }
 
-static sfsm_status hook_borrow(Runner *home, sfsm_machine *member) {
-    sfsm_crowd *crowd = home->owner;
-    if (home->borrowed)
-        return sfi_refuse_call(home, SFSM_BUSY,
-                               "a member that is being looked into by another cannot look into a third");
-    if (!reserve_second(crowd) || !reserve_sides(crowd, 2) || !RESERVE(&home->allocator, crowd->deferred.requests, 1))
-        return sfi_refuse_call(home, SFSM_NO_MEMORY, OUT_OF_MEMORY);
-    home->borrowed = &crowd->second;
-    for (uint32_t cell = FIRST_SHARED_CELL; cell < home->chart->first_time; cell++)
-        crowd->second.env.cells[cell] = home->env.cells[cell];
-    load(crowd, &crowd->second, member);
+static sfsm_status hook_borrow(Owner *owner, sfsm_machine *member) {
+    sfsm_crowd *crowd = owner->crowd;
+    Runner *second = &crowd->second;
+    if (owner->borrowed) return sfi_refuse_call(owner, SFSM_BUSY, "a member that is being looked into by another cannot look into a third");
+    if (!reserve_second(crowd) || !sfi_reserve_stores(crowd, 2)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    for (uint32_t cell = FIRST_SHARED_CELL; cell < owner->chart->first_own_cell; cell++) second->env.cells[cell] = crowd->runner.env.cells[cell];
+    crowd->second_key = sfi_row_key(&crowd->layout.storage, load(crowd, second, member->position));
+    second->flags = RUNNER_BUSY | RUNNER_IN_CROWD;
+    owner->borrowed = second;
     return SFSM_OK;
 }
 
-/* Rows cannot move now, so a member that needs another group asks to be stored again later. */
-static void hook_give_back(Runner *home) {
-    sfsm_crowd *crowd = home->owner;
-    sfsm_machine *member = crowd->second.env.call.machine;
-    uint32_t flags = unload(crowd, &crowd->second) | crowd->second.config[0];
-    home->borrowed = NULL;
-    sfi_copy_row(sfi_cells_of(crowd, member->position), BLOCK_ROWS, own_cells(&crowd->second), 1, crowd->width);
-    if (flags == sfi_block_of(crowd, member->position)->group->config[0]) return;
-    crowd->misfiled = true;
-    sfi_enqueue(&crowd->deferred, &home->allocator, home->chart, &(Request){.verb = SFSM_STAY, .receiver = member},
-                NULL);
+static void hook_give_back(Owner *owner) {
+    Runner *second = owner->borrowed;
+    store(owner->crowd, second, second->env.call.machine->position, false);
+    second->env.call.machine = NULL;
+    owner->borrowed = NULL;
 }
 
-static sfsm_status hook_free_member(Runner *home, sfsm_machine *member) {
-    if (!(home->flags & RUNNER_BUSY)) {
-        sfi_free_member(home->owner, member);
-        return SFSM_OK;
-    }
-    if (APPEND(&home->allocator, home->owner->doomed, member)) return SFSM_QUEUED;
-    return sfi_refuse_call(home, SFSM_NO_MEMORY, OUT_OF_MEMORY);
-}
+static Queue *hook_deferred(Owner *owner) { return &owner->crowd->deferred.queue; }
 
-static Queue *hook_deferred(Runner *home) { return &home->owner->deferred; }
-
-const CrowdHooks sfi_crowd_hooks = {hook_load,      hook_finish,      hook_view,    hook_borrow,
-                                    hook_give_back, hook_free_member, hook_deferred};
+const CrowdHooks sfi_crowd_hooks = {hook_load, hook_finish, hook_view, hook_borrow, hook_give_back, sfi_ask_to_free, hook_deferred, sfi_read_bound, sfi_write_bound};

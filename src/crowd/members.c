@@ -1,195 +1,192 @@
-/* Members' handles and their order: adding, removing, and finding one by its place. */
+/* Spawning members, freeing them, and finding them. */
 #include "crowd.h"
 
-static uint32_t handle_number(const sfsm_machine *member) {
-    const char *first = (const char *)(member - member->index);
-    return (uint32_t)((const Page *)(const void *)(first - offsetof(Page, handles)))->number * PAGE_HANDLES +
-           member->index;
+void sfi_tidy_crowd(sfsm_crowd *crowd) {
+    Roster *roster = &crowd->roster;
+    if (sfi_is_tidy(roster)) return;
+    for (uint32_t position = sfi_tidy_roster(roster); position < roster->count; position++) {
+        Row row = sfi_row_of(crowd, position);
+        row.block->positions[row.index] = position;
+    }
 }
 
-static void recycle(sfsm_crowd *crowd, sfsm_machine *handle) {
-    handle->position = NO_POSITION;
-    handle->context = crowd->free_handles;
-    crowd->free_handles = handle;
+/* ---- Spawning ---- */
+
+bool sfi_check_tier(Owner *owner, unsigned tier) {
+    if (tier < SFSM_TIERS) return true;
+    sfi_refuse_call(owner, SFSM_INVALID, "there is no tier %u; they are 0 to %d", tier, SFSM_TIERS - 1);
+    return false;
 }
 
-static bool reserve_handle(sfsm_crowd *crowd) {
-    if (crowd->free_handles) return true;
-    const sfsm_allocator *allocator = &crowd->runner.allocator;
-    Page *page = RESERVE(allocator, crowd->pages, 1) ? sfi_alloc_zeroed(allocator, sizeof *page) : NULL;
-    if (!page) return false;
-    page->number = crowd->pages.count;
-    page->header.home = &crowd->runner;
-    crowd->pages.items[crowd->pages.count++] = page;
-    for (unsigned i = PAGE_HANDLES; i--;) {
-        page->handles[i].index = i & 0xFF;
-        recycle(crowd, &page->handles[i]);
-    }
-    return true;
+static sfsm_status check_spawn(sfsm_crowd *crowd, const sfsm_machine_desc *desc) {
+    Owner *owner = &crowd->owner;
+    const Roster *roster = &crowd->roster;
+    const char *name = owner->chart->states->name;
+    if (crowd->deferred.is_being_served && !crowd->deferred.spawns_left)
+        return sfi_refuse_call(owner, SFSM_RUNAWAY, "chart '%.200s': past the budget for one call; members keep spawning members", name);
+    if (roster->members == SFSM_MAX_MEMBERS)
+        return sfi_refuse_call(owner, SFSM_LIMIT, "chart '%.200s': past the limit of %d members in a crowd", name, SFSM_MAX_MEMBERS);
+    if (!sfi_check_tier(owner, desc->tier)) return SFSM_INVALID;
+    if (!roster->keyed && desc->key) return sfi_refuse_call(owner, SFSM_INVALID, "only a crowd that was made with 'keyed' takes a key");
+    if ((roster->keyed ? desc->key : roster->last_number + 1) > SFSM_MAX_KEY)
+        return sfi_refuse_call(owner, SFSM_LIMIT, "past the limit of 2^53 - 1 for a member's key");
+    if (desc->key >= crowd->layout.key_limit)
+        return sfi_refuse_call(owner, SFSM_INVALID, "the key %.0f is past the end of a bound array, which has %.0f items",
+                               (double)desc->key, (double)crowd->layout.key_limit);
+    if (sfi_table_find(&roster->by_key, desc->key))
+        return sfi_refuse_call(owner, SFSM_INVALID, "a member already has the key %.0f", (double)desc->key);
+    return SFSM_OK;
 }
 
-void sfi_pack_positions(sfsm_crowd *crowd) {
-    if (crowd->members == crowd->handles.count) return;
-    uint32_t kept = crowd->first_hole;
-    for (uint32_t position = kept; position < crowd->handles.count; position++) {
-        sfsm_machine *member = sfi_member_at(crowd, position);
-        if (!member) continue;
-        crowd->handles.items[kept] = crowd->handles.items[position];
-        crowd->places.items[kept] = crowd->places.items[position];
-        sfi_block_of(crowd, kept)->positions[sfi_row_of(crowd, kept)] = kept;
-        member->position = kept++ & NO_POSITION;
-    }
-    crowd->handles.count = crowd->places.count = kept;
-    memset(crowd->holes_in_range.items, 0, crowd->holes_in_range.count * sizeof(uint32_t));
-    crowd->searched = 0;
-}
-
-/* Numbers rise with the spawn order, so they start again from the bottom before they would wrap. */
-static void renumber(sfsm_crowd *crowd) {
-    for (uint32_t position = 0; position < crowd->handles.count; position++) {
-        sfsm_machine *member = sfi_member_at(crowd, position);
-        *(member ? &member->number : &crowd->places.items[position]) = position + 1;
-    }
-    crowd->last_number = crowd->handles.count;
-}
-
-static bool reserve_member(sfsm_crowd *crowd) {
-    const sfsm_allocator *allocator = &crowd->runner.allocator;
-    /* The second block is for a member that is running just now. */
-    return reserve_handle(crowd) && RESERVE(allocator, crowd->handles, 1) && RESERVE(allocator, crowd->places, 1) &&
-           sfi_reserve_blocks(crowd, 2) &&
-           (crowd->handles.count / HOLE_RANGE < crowd->holes_in_range.count ||
-            APPEND(allocator, crowd->holes_in_range, 0));
-}
-
-sfsm_machine *sfi_add_member(sfsm_crowd *crowd, sfsm_error *error) {
-    const sfsm_chart *chart = crowd->runner.chart;
-    bool untidy = crowd->handles.count / 2 > crowd->members || crowd->handles.count >= NO_POSITION - HOLE_RANGE;
-    if (untidy && !(crowd->runner.flags & RUNNER_BUSY)) sfi_pack_positions(crowd);
-    if (crowd->members == SFSM_MAX_MEMBERS || crowd->handles.count == LONE_POSITION) {
-        sfi_error(error, SFSM_LIMIT, "chart '%.200s': past the limit of %d members in a crowd", chart->states->name,
-                  SFSM_MAX_MEMBERS);
-        return NULL;
-    }
-    if (!reserve_member(crowd)) {
-        sfi_no_memory(error);
-        return NULL;
-    }
-    if (crowd->last_number == UINT32_MAX) renumber(crowd);
-    sfsm_machine *member = crowd->free_handles;
-    uint32_t position = crowd->places.count++;
-    crowd->free_handles = member->context;
-    *member =
-        (sfsm_machine){.number = ++crowd->last_number, .position = position & NO_POSITION, .index = member->index};
-    crowd->handles.items[crowd->handles.count++] = handle_number(member);
-    crowd->members++;
-    View view = {.own_cells = sfi_add_row(crowd, crowd->groups.items[0], position), .stride = BLOCK_ROWS};
-    for (uint32_t cell = chart->first_own_cell; cell < chart->first_variable; cell++)
-        sfi_view_cell(view, chart, cell)->number = 0;
-    for (uint32_t i = 0; i < chart->variables.count; i++) {
-        const Variable *variable = &chart->variables.items[i];
-        if (!variable->shared) *sfi_view_cell(view, chart, variable->cell) = variable->initial;
-    }
+/* An unstarted member with its variables at their defaults, or NULL if memory ran out. */
+static sfsm_machine *add_member(sfsm_crowd *crowd, const sfsm_machine_desc *desc) {
+    Roster *roster = &crowd->roster;
+    Storage *storage = &crowd->layout.storage;
+    /* Tidying costs as much as there are members, so it waits for a share of them. Latecomers cost each frame a sort. */
+    if (roster->count - roster->members > roster->members + 64 || roster->count - roster->ordered_count > roster->members / 16 + 64)
+        sfi_tidy_crowd(crowd);
+    if (!sfi_reserve_members(roster, 1, false) || !sfi_reserve_stores(crowd, DURING_TURNS)) return NULL;
+    uint64_t serial = ++roster->last_serial, number = roster->keyed ? desc->key : ++roster->last_number;
+    sfsm_machine *member = sfi_add_to_roster(roster, (Identity){number, serial, serial});
+    Group *group = sfi_group_for(storage, (GroupKind){crowd->layout.unstarted, (uint8_t)desc->tier, false});
+    Row row = sfi_add_row(storage, roster->lines, group, member->position, sfi_array_index(number));
+    sfi_copy_row(storage, sfi_row_cells(row), BLOCK_ROWS, storage->chart->initial_cells + storage->chart->first_own_cell, 1);
     return member;
 }
 
-static void release_texts(const sfsm_crowd *crowd, uint32_t position) {
-    const sfsm_chart *chart = crowd->runner.chart;
-    View view = {.own_cells = sfi_cells_of(crowd, position), .stride = BLOCK_ROWS};
-    for (uint32_t i = 0; chart->has_text && i < chart->variables.count; i++) {
-        const Variable *variable = &chart->variables.items[i];
-        if (variable->type == SFSM_TEXT && !variable->shared)
-            sfsm_release(sfi_headed_text(sfi_view_cell(view, chart, variable->cell)->text));
+sfsm_machine *sfsm_spawn(sfsm_crowd *crowd, const sfsm_machine_desc *desc, sfsm_error *error) {
+    static const sfsm_machine_desc defaults = {0};
+    if (!desc) desc = &defaults;
+    sfsm_status status = crowd ? check_spawn(crowd, desc) : SFSM_INVALID;
+    if (status != SFSM_OK) {
+        sfi_error(error, status, "%s", sfsm_crowd_message(crowd));
+        return NULL;
     }
+    crowd->deferred.spawns_left -= crowd->deferred.is_being_served;
+    sfsm_machine *member = add_member(crowd, desc);
+    if (!member) {
+        sfi_no_memory(error);
+        return NULL;
+    }
+    /* The product is large and odd, so that crowds with neighbouring seeds have no member's seed in common. */
+    member = sfi_launch(member, desc, sfsm_key(member) + crowd->seed * 0xD1342543DE82EF95U, error);
+    if ((crowd->runner.flags & (RUNNER_DOOMED | RUNNER_BUSY)) != RUNNER_DOOMED) return member;
+    sfi_destroy_crowd(crowd);
+    sfi_error(error, SFSM_CLOSED, "the crowd was freed while its new member started");
+    return NULL;
 }
 
-void sfi_remove_member(sfsm_crowd *crowd, sfsm_machine *member, uint32_t position) {
-    release_texts(crowd, position);
-    sfi_remove_row(crowd, sfi_block_of(crowd, position), sfi_row_of(crowd, position), NULL);
-    if (crowd->members-- == crowd->handles.count || position < crowd->first_hole) crowd->first_hole = position;
-    crowd->handles.items[position] = HOLE;
-    crowd->places.items[position] = member->number;
-    crowd->holes_in_range.items[position / HOLE_RANGE]++;
-    member->position = NO_POSITION;
+/* ---- Leaving ---- */
+
+void sfi_drop_extras(sfsm_crowd *crowd, Line *line) {
+    if (!line->has_extras) return;
+    Extras *extras = (Extras *)sfi_extras_of(&crowd->roster, line);
+    sfi_set_extras(&crowd->roster, line, &sfi_no_extras);
+    sfi_extras_close(extras, crowd->owner.chart);
+    sfi_spare_extras(&crowd->owner, extras);
 }
 
-/* Closes it with no callback. */
-static void discard_member(sfsm_crowd *crowd, sfsm_machine *member) {
-    if (sfsm_closed(member)) return;
-    Side *side = sfi_detach_side(member);
-    if (side) {
-        sfi_side_close(side, crowd->runner.chart);
-        sfi_spare_side(crowd, side);
-    }
-    sfi_remove_member(crowd, member, member->position);
+void sfi_remove_member(sfsm_crowd *crowd, uint32_t position) {
+    Row row = sfi_row_of(crowd, position);
+    sfi_drop_extras(crowd, &crowd->roster.lines[position]);
+    sfi_count_texts(crowd->owner.chart, sfi_row_cells(row), 1, false);
+    sfi_remove_row(&crowd->layout.storage, crowd->roster.lines, row, NULL);
+    sfi_remove_from_roster(&crowd->roster, position);
+}
+
+void sfi_release_handle(sfsm_crowd *crowd, sfsm_machine *member) {
+    const sfsm_attachment *attachment = &crowd->owner.attachment;
+    if (attachment->freed) attachment->freed(attachment->user, member);
+    sfi_recycle_handle(&crowd->roster, member);
 }
 
 void sfi_free_member(sfsm_crowd *crowd, sfsm_machine *member) {
-    discard_member(crowd, member);
-    const sfsm_attachment *attachment = &crowd->runner.attachment;
-    if (attachment->freed) attachment->freed(attachment->user, member);
-    recycle(crowd, member);
+    if (!sfsm_closed(member)) {
+        sfi_tell_freed(crowd, member->position);
+        if (crowd->changes.are_kept) sfi_note_change(crowd, member->position, sfi_stored_innermost(crowd, member->position), SFSM_NONE);
+        sfi_remove_member(crowd, member->position);
+    }
+    if (!sfi_retire_handle(crowd, member)) sfi_release_handle(crowd, member);
 }
 
-void sfi_free_members(sfsm_crowd *crowd) {
-    const sfsm_allocator *allocator = &crowd->runner.allocator;
-    for (uint32_t position = 0; position < crowd->handles.count; position++) {
-        sfsm_machine *member = sfi_member_at(crowd, position);
-        if (!member) continue;
-        release_texts(crowd, position);
-        sfi_side_free(sfi_detach_side(member), crowd->runner.chart, allocator);
-    }
-    for (uint32_t i = 0; i < crowd->pages.count; i++) sfi_free(allocator, crowd->pages.items[i], sizeof(Page));
-    FREE_ARRAY(allocator, crowd->pages);
-    FREE_ARRAY(allocator, crowd->handles);
-    FREE_ARRAY(allocator, crowd->places);
-    FREE_ARRAY(allocator, crowd->holes_in_range);
+/* Two callbacks of one call may well free the same member, as when two archers kill one target. */
+sfsm_status sfi_ask_to_free(Owner *owner, sfsm_machine *member) {
+    bool waits = sfi_is_busy(owner);
+    if (member->is_freed) return waits ? SFSM_QUEUED : SFSM_OK;
+    if (waits && !APPEND(&owner->allocator, owner->crowd->deferred.frees, member)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    member->is_freed = true;
+    if (!waits) sfi_free_member(owner->crowd, member);
+    return waits ? SFSM_QUEUED : SFSM_OK;
 }
+
+/* ---- Keys and tiers ---- */
+
+/* NULL for a lone machine or a closed one. */
+static sfsm_crowd *crowd_of_member(const sfsm_machine *machine) {
+    return sfsm_closed(machine) || sfi_is_lone(machine) ? NULL : sfi_owner_of(machine)->crowd;
+}
+
+uint64_t sfsm_key(const sfsm_machine *member) {
+    const sfsm_crowd *crowd = crowd_of_member(member);
+    return crowd ? sfi_identity_at(&crowd->roster, member->position).number : SFSM_NO_KEY;
+}
+
+unsigned sfsm_tier(const sfsm_machine *member) {
+    const sfsm_crowd *crowd = crowd_of_member(member);
+    return crowd ? sfi_row_of(crowd, member->position).block->group->kind.tier : 0;
+}
+
+sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
+    if (!member) return SFSM_INVALID;
+    Owner *owner = sfi_owner_of(member);
+    sfsm_crowd *crowd = crowd_of_member(member);
+    if (sfsm_closed(member)) return sfi_refuse_closed(owner);
+    if (!crowd) return sfi_refuse_call(owner, SFSM_INVALID, "only a member of a crowd has a tier");
+    if (!sfi_check_tier(owner, tier)) return SFSM_INVALID;
+    if (!sfi_reserve_stores(crowd, DURING_TURNS)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    Row row = sfi_row_of(crowd, member->position);
+    GroupKind kind = row.block->group->kind;
+    kind.tier = (uint8_t)tier;
+    sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind), true);
+    return SFSM_OK;
+}
+
+sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
+    if (!crowd) return NULL;
+    const Roster *roster = &crowd->roster;
+    if (roster->keyed) return sfi_table_find(&roster->by_key, key);
+    uint32_t position = sfi_search_roster(roster, key);
+    return position < roster->count && sfi_identity_at(roster, position).number == key ? sfi_member_at(roster, position) : NULL;
+}
+
+/* ---- In order ---- */
 
 sfsm_machine *sfsm_crowd_at(sfsm_crowd *crowd, size_t index) {
-    if (!crowd || index >= crowd->members) return NULL;
-    /* Packing is put off until searching has cost as much, so that closing and asking in turn stays cheap. */
-    if (crowd->searched > 8 * (size_t)crowd->members && !(crowd->runner.flags & RUNNER_BUSY)) sfi_pack_positions(crowd);
-    if (crowd->members == crowd->handles.count || index < crowd->first_hole)
-        return sfi_member_at(crowd, (uint32_t)index);
-    uint32_t range = 0;
-    while (index >= HOLE_RANGE - crowd->holes_in_range.items[range])
-        index -= HOLE_RANGE - crowd->holes_in_range.items[range++];
-    uint32_t position = range * HOLE_RANGE;
-    while (crowd->handles.items[position] == HOLE || index--) position++;
-    crowd->searched += range + position % HOLE_RANGE;
-    return sfi_member_at(crowd, position);
-}
-
-static uint32_t number_at(const sfsm_crowd *crowd, uint32_t position) {
-    const sfsm_machine *member = sfi_member_at(crowd, position);
-    return member ? member->number : crowd->places.items[position];
-}
-
-static uint32_t position_after(const sfsm_crowd *crowd, const sfsm_cursor *cursor) {
-    uint32_t low = 0, high = crowd->handles.count;
-    if (cursor->hint < high && number_at(crowd, cursor->hint) == cursor->passed) return cursor->hint + 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (number_at(crowd, middle) <= cursor->passed)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (!crowd || index >= crowd->roster.members) return NULL;
+    Roster *roster = &crowd->roster;
+    /* Tidying is put off until searching has cost as much, so that closing and asking in turn stays cheap. */
+    if (roster->ordered_count < roster->count || roster->searched > 8 * (size_t)roster->members) sfi_tidy_crowd(crowd);
+    return sfi_member_at(roster, sfi_position_of_index(roster, (uint32_t)index));
 }
 
 sfsm_machine *sfsm_crowd_next(sfsm_crowd *crowd, sfsm_id state, sfsm_cursor *cursor) {
-    if (!crowd) return NULL;
-    if (!cursor->passed) cursor->last = crowd->last_number;
-    for (uint32_t position = position_after(crowd, cursor); position < crowd->handles.count; position++) {
-        sfsm_machine *member = sfi_member_at(crowd, position);
-        if (member && member->number > cursor->last) break;
+    if (!crowd || !cursor) return NULL;
+    const Roster *roster = &crowd->roster;
+    if (!cursor->next) {
+        /* Any later latecomers are spawned along the way, and so are left out. */
+        if (roster->ordered_count < roster->count) sfi_tidy_crowd(crowd);
+        cursor->last = roster->last_serial;
+    }
+    bool is_hint_right = cursor->hint < roster->ordered_count && sfi_identity_at(roster, cursor->hint).number + 1 == cursor->next;
+    for (uint32_t at = is_hint_right ? cursor->hint + 1 : sfi_search_roster(roster, cursor->next); at < roster->ordered_count; at++) {
+        sfsm_machine *member = sfi_member_at(roster, at);
         if (!member || (state && !sfsm_is(member, state))) continue;
-        cursor->passed = member->number;
-        cursor->hint = position;
+        Identity identity = sfi_identity_at(roster, at);
+        if (identity.joined > cursor->last) continue;
+        cursor->next = identity.number + 1;
+        cursor->hint = at;
         return member;
     }
-    cursor->passed = UINT32_MAX;
+    cursor->next = SFSM_MAX_KEY + 2;
     return NULL;
 }

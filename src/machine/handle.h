@@ -16,6 +16,8 @@ struct sfsm_machine {
     void *context;
     unsigned position : 24; /* the crowd's to use, until it is NO_POSITION */
     unsigned index : 8;     /* in the array */
+    unsigned number : 31;   /* these two are a crowd's */
+    unsigned is_freed : 1;
 };
 
 enum { LONE_POSITION = 0xFFFFFE, NO_POSITION };

@@ -60,9 +60,9 @@ static inline Mask sfi_mask_of_first(uint32_t rows) {
 typedef struct Columns {
     Env *env;  /* its cells have what is the same for every row */
     Cell *own; /* a column for each cell from `first_own` */
-    Cell *temporaries;
+    Cell *const *apart; /* by cell: the column of a temporary or a bound variable, which is not in `own`; or NULL */
     Mask *branches; /* two for each level of a program's depth */
-    uint32_t first_own, first_temporary, rows;
+    uint32_t first_own, rows;
     uint64_t *(*generator)(const struct Columns *columns, uint32_t row);
     const struct Loops *loops;
     /* Columns that will be needed next, ended by NULL. Each loop fetches one as it goes, so that work hides the wait.
@@ -71,9 +71,8 @@ typedef struct Columns {
 } Columns;
 
 static ALWAYS_INLINE double *sfi_column(const Columns *columns, uint32_t cell) {
-    bool temporary = cell >= columns->first_temporary;
-    Cell *first = temporary ? columns->temporaries : columns->own;
-    return &first[(size_t)(cell - (temporary ? columns->first_temporary : columns->first_own)) * BLOCK_ROWS].number;
+    Cell *apart = columns->apart[cell];
+    return &(apart ? apart : columns->own + (size_t)(cell - columns->first_own) * BLOCK_ROWS)->number;
 }
 
 static ALWAYS_INLINE double sfi_uniform(const Columns *columns, const Instruction *in, uint32_t cell) {

@@ -1,0 +1,86 @@
+/* The part of a frame that runs by column: a group's clocks, and its updates and checks as far as they are strings over
+ * numbers. A row *stops* where something has to happen that columns cannot do, and goes on in its member's turn. */
+#ifndef SFSM_CROWD_COLUMNS_H
+#define SFSM_CROWD_COLUMNS_H
+
+#include "crowd.h"
+
+/* A member's outcome is the index of its stop, with OUTCOME_BLOCKED as in a FramePosition; or WHOLE_FRAME. */
+enum { STOP_BITS = 12, MOST_STOPS = 1 << STOP_BITS, OUTCOME_BLOCKED = MOST_STOPS, WHOLE_FRAME = 0xFFFF };
+
+typedef struct Stop {
+    FramePosition position;
+    /* A *plain* change only sets cells and runs strings over numbers, so it is made on the row, with no turn. */
+    enum { NOT_PLAIN, MAY_BE_PLAIN, PLAIN } kind;
+    bool needs_runner; /* for the strings of the change, or for its timer's seconds */
+    const Check *check;
+    const ChangePlan *change;
+    Group *to;
+} Stop;
+
+/* Some of an array. */
+typedef struct Span {
+    uint32_t first, end;
+} Span;
+
+typedef struct ColumnUpdate {
+    const Program *program; /* NULL for a routine, */
+    const State *waiting;   /* which stops the rows whose wait is over */
+    uint32_t stop;
+    Span scattered; /* of the plan's bindings */
+} ColumnUpdate;
+
+typedef struct ColumnCheck {
+    const Program *seconds, *is_due, *when; /* each may be NULL */
+    bool starts_state, blockable;
+    bool stops_when_due; /* its `when` cannot run by column, so `stops[true]` is before the check */
+    uint8_t verdicts[2];
+    uint32_t stops[2];
+} ColumnCheck;
+
+/* Where the rows of one block have stopped. */
+typedef struct Stopped {
+    Mask rows, blocked;
+    Mask bits[STOP_BITS]; /* of the indexes of their stops */
+} Stopped;
+
+typedef struct ColumnPlan {
+    const FramePlan *frame;
+    ARRAY(ColumnUpdate) updates;
+    ARRAY(ColumnCheck) checks;
+    ARRAY(Stop) stops;
+    uint32_t stop_bits; /* enough to number them */
+    bool stops_all;     /* the rows that get through those stop at the last stop */
+    bool can_block;
+    ARRAY(const Binding *) bindings; /* those that it reads or writes, and then those that each update writes */
+    uint32_t gathered_count;
+    ARRAY(uint32_t) columns; /* the first few that it uses, to be fetched ahead */
+    size_t size;             /* with a frame plan of its own, which follows */
+
+    /* In a frame. */
+    Block *first_block; /* which ran first */
+    Group *next_group;  /* that has more to do after its first block */
+    Stopped stopped;    /* in the block that ran last */
+} ColumnPlan;
+
+enum { MOST_FETCHED = 16 };
+
+/* ---- column_plan.c ---- */
+
+ColumnPlan *sfi_make_column_plan(sfsm_crowd *crowd, Group *group);
+
+/* NULL if memory ran out. */
+static inline ColumnPlan *sfi_column_plan(sfsm_crowd *crowd, Group *group) {
+    return LIKELY(group->plan) ? group->plan : sfi_make_column_plan(crowd, group);
+}
+
+void sfi_drop_column_plans(Storage *storage);
+
+/* ---- columns.c ---- */
+
+/* Runs the frame of a tier, or with SFSM_TIERS of all, and marks the members that need a turn. */
+void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt);
+/* Makes a stop's change, if that is plain for this member. Otherwise it changes nothing, and gives false. */
+bool sfi_try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, Row row, double dt);
+
+#endif

@@ -1,0 +1,252 @@
+/* Adds members to the roster, removes them, and keeps them in order. */
+#include "roster.h"
+
+#include "../machine/runner.h"
+
+/* Holes are counted for each range of positions, so that finding a member by its index need not tidy. */
+enum { HOLE_RANGE = 1024 };
+
+void sfi_set_extras(Roster *roster, Line *line, const Extras *extras) {
+    if (line->has_extras) sfi_table_remove(&roster->extras, line->handle);
+    line->has_extras = extras != &sfi_no_extras;
+    if (line->has_extras) sfi_table_add(&roster->extras, line->handle, (void *)extras);
+}
+
+/* ---- Memory ---- */
+
+static size_t mark_words(uint32_t capacity) { return capacity / 64 + 1; }
+static size_t range_count(uint32_t capacity) { return capacity / HOLE_RANGE + 1; }
+
+static size_t arrays_size(uint32_t capacity, bool with_identities) {
+    size_t each = sizeof(Line) + sizeof(uint16_t) + (with_identities ? sizeof(Identity) + sizeof(uint32_t) : 0);
+    return capacity * each + mark_words(capacity) * sizeof(uint64_t) + range_count(capacity) * sizeof(uint32_t);
+}
+
+static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identities) {
+    const Roster old = *roster;
+    Line *lines = sfi_alloc_zeroed(&roster->owner->allocator, arrays_size(capacity, with_identities));
+    if (!lines) return false;
+    uint32_t identity_count = with_identities ? capacity : 0;
+    Identity *identities = (Identity *)(void *)(lines + capacity);
+    roster->capacity = capacity;
+    roster->lines = lines;
+    roster->identities = with_identities ? identities : NULL;
+    roster->marks = (uint64_t *)(void *)(identities + identity_count);
+    roster->holes_in_range = (uint32_t *)(void *)(roster->marks + mark_words(capacity));
+    roster->latecomers = roster->holes_in_range + range_count(capacity);
+    roster->outcomes = (uint16_t *)(void *)(roster->latecomers + identity_count);
+    if (!old.lines) return true;
+    memcpy(lines, old.lines, old.count * sizeof *lines);
+    memcpy(roster->marks, old.marks, mark_words(old.count) * sizeof *old.marks);
+    memcpy(roster->holes_in_range, old.holes_in_range, range_count(old.count) * sizeof *old.holes_in_range);
+    memcpy(roster->outcomes, old.outcomes, old.count * sizeof *old.outcomes);
+    if (old.identities) memcpy(roster->latecomers, old.latecomers, (old.count - old.ordered_count) * sizeof(uint32_t));
+    for (uint32_t i = 0; with_identities && i < old.count; i++) identities[i] = sfi_identity_at(&old, i);
+    sfi_free(&roster->owner->allocator, old.lines, arrays_size(old.capacity, old.identities));
+    return true;
+}
+
+void sfi_recycle_handle(Roster *roster, sfsm_machine *handle) {
+    handle->position = NO_POSITION;
+    handle->is_freed = true;
+    handle->context = roster->free_handles;
+    roster->free_handles = handle;
+    roster->free_handle_count++;
+}
+
+static bool add_page(Roster *roster) {
+    const sfsm_allocator *allocator = &roster->owner->allocator;
+    Page *page = RESERVE(allocator, roster->pages, 1) ? sfi_alloc_zeroed(allocator, sizeof *page) : NULL;
+    if (!page) return false;
+    page->index = roster->pages.count;
+    page->header.owner = roster->owner;
+    roster->pages.items[roster->pages.count++] = page;
+    for (unsigned i = PAGE_HANDLES; i--;) {
+        page->handles[i].index = i & 0xFF;
+        sfi_recycle_handle(roster, &page->handles[i]);
+    }
+    return true;
+}
+
+bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities) {
+    while (roster->free_handle_count < more)
+        if (!add_page(roster)) return false;
+    if (roster->keyed && !sfi_table_reserve(&roster->by_key, &roster->owner->allocator, more)) return false;
+    with_identities |= roster->identities || roster->keyed || roster->last_number >= INT32_MAX;
+    /* Tidying needs a second position for each latecomer. */
+    uint32_t needed = roster->count + more + (with_identities ? roster->count - roster->ordered_count + more : 0);
+    if (needed <= roster->capacity && with_identities == (roster->identities != NULL)) return true;
+    return resize_arrays(roster, needed + needed / 8 + 16, with_identities);
+}
+
+void sfi_free_roster(Roster *roster) {
+    const sfsm_allocator *allocator = &roster->owner->allocator;
+    for (uint32_t i = 0; i < roster->pages.count; i++) sfi_free(allocator, roster->pages.items[i], sizeof(Page));
+    FREE_ARRAY(allocator, roster->pages);
+    sfi_free(allocator, roster->lines, arrays_size(roster->capacity, roster->identities));
+    sfi_table_free(&roster->by_key, allocator);
+    sfi_table_free(&roster->extras, allocator);
+}
+
+/* ---- Adding and removing ---- */
+
+uint32_t sfi_search_roster(const Roster *roster, uint64_t number) {
+    uint32_t low = 0, high = roster->ordered_count;
+    if (!high || sfi_identity_at(roster, high - 1).number < number) return high;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (sfi_identity_at(roster, middle).number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Hosts often use a key again, and the hole that it left is then still there. */
+static uint32_t claim_position(Roster *roster, uint64_t number) {
+    uint32_t position = sfi_search_roster(roster, number);
+    if (position < roster->ordered_count && roster->lines[position].handle == HOLE) {
+        roster->holes_in_range[position / HOLE_RANGE]--;
+        return position;
+    }
+    roster->ordered_count += position == roster->count;
+    return roster->count++;
+}
+
+sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
+    sfsm_machine *member = roster->free_handles;
+    const Page *page = (const Page *)(const void *)((const char *)(member - member->index) - offsetof(Page, handles));
+    uint32_t position = claim_position(roster, identity.number);
+    roster->free_handles = member->context;
+    roster->free_handle_count--;
+    roster->members++;
+    *member = (sfsm_machine){.position = position & NO_POSITION, .index = member->index, .number = identity.number & INT32_MAX};
+    roster->lines[position] = (Line){.handle = (page->index * PAGE_HANDLES + member->index) & HOLE};
+    if (roster->identities) roster->identities[position] = identity;
+    if (roster->keyed) sfi_table_add(&roster->by_key, identity.number, member);
+    return member;
+}
+
+void sfi_remove_from_roster(Roster *roster, uint32_t position) {
+    uint64_t number = sfi_identity_at(roster, position).number;
+    if (roster->keyed) sfi_table_remove(&roster->by_key, number);
+    sfi_member_at(roster, position)->position = NO_POSITION;
+    sfi_unmark(roster, position);
+    roster->lines[position] = (Line){.generator = number, .handle = HOLE};
+    roster->holes_in_range[position / HOLE_RANGE]++;
+    if (position < roster->first_hole) roster->first_hole = position;
+    roster->members--;
+}
+
+/* ---- Order ---- */
+
+static void sift_down(const Identity *identities, uint32_t *heap, uint32_t at, uint32_t count) {
+    uint32_t item = heap[at];
+    for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && identities[heap[child + 1]].number > identities[heap[child]].number;
+        if (identities[heap[child]].number < identities[item].number) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = item;
+}
+
+/* By heapsort, since qsort may allocate. */
+static void sort_latecomers(Roster *roster, uint32_t count) {
+    uint32_t *heap = roster->latecomers;
+    for (uint32_t at = count / 2; at--;) sift_down(roster->identities, heap, at, count);
+    while (count-- > 1) {
+        uint32_t highest = heap[0];
+        heap[0] = heap[count];
+        heap[count] = highest;
+        sift_down(roster->identities, heap, 0, count);
+    }
+}
+
+static ALWAYS_INLINE void move_member(Roster *roster, uint32_t to, uint32_t from) {
+    roster->lines[to] = roster->lines[from];
+    if (roster->identities) roster->identities[to] = roster->identities[from];
+    if (UNLIKELY(roster->marks[from / 64]) && sfi_unmark(roster, from)) {
+        sfi_mark(roster, to);
+        roster->outcomes[to] = roster->outcomes[from];
+    }
+    if (roster->loaded == from) roster->loaded = to;
+}
+
+uint32_t sfi_tidy_roster(Roster *roster) {
+    /* The latecomers are set aside, in order, beyond the end. */
+    uint32_t late = 0, aside = roster->count;
+    for (uint32_t position = roster->ordered_count; position < roster->count; position++)
+        if (roster->lines[position].handle != HOLE) roster->latecomers[late++] = position;
+    sort_latecomers(roster, late);
+    for (uint32_t i = 0; i < late; i++) move_member(roster, aside + i, roster->latecomers[i]);
+
+    uint32_t first = roster->first_hole < roster->ordered_count ? roster->first_hole : roster->ordered_count, kept = first;
+    for (uint32_t position = first; position < roster->ordered_count; position++)
+        if (roster->lines[position].handle != HOLE) move_member(roster, kept++, position);
+
+    /* The two lists are merged from their ends. */
+    for (uint32_t to = roster->members; late;) {
+        bool takes_late = !kept || roster->identities[aside + late - 1].number > roster->identities[kept - 1].number;
+        move_member(roster, --to, takes_late ? aside + --late : --kept);
+    }
+    if (kept < first) first = kept;
+
+    for (uint32_t position = first; position < roster->members; position++) {
+        sfsm_machine *member = sfi_member_at(roster, position);
+        if (member->position != NO_POSITION) member->position = position & NO_POSITION; /* it may be closing */
+    }
+    memset(roster->holes_in_range, 0, range_count(roster->count) * sizeof *roster->holes_in_range);
+    roster->count = roster->ordered_count = roster->members;
+    roster->first_hole = UINT32_MAX;
+    roster->searched = 0;
+    roster->tidyings++;
+    return first;
+}
+
+uint32_t sfi_position_of_index(Roster *roster, uint32_t index) {
+    if (index < roster->first_hole) return index;
+    uint32_t range = 0;
+    while (index >= HOLE_RANGE - roster->holes_in_range[range]) index -= HOLE_RANGE - roster->holes_in_range[range++];
+    uint32_t position = range * HOLE_RANGE;
+    while (roster->lines[position].handle == HOLE || index--) position++;
+    roster->searched += range + position % HOLE_RANGE;
+    return position;
+}
+
+/* The first marked position from `from` on; if there is none before `end`, then `end`. */
+static ALWAYS_INLINE uint32_t next_mark(const Roster *roster, uint32_t from, uint32_t end) {
+    uint32_t word = from / 64;
+    uint64_t bits = roster->marks[word] & UINT64_MAX << from % 64;
+    while (!bits && ++word * 64 < end) bits = roster->marks[word];
+    return bits && word * 64 + lowest_bit(bits) < end ? word * 64 + lowest_bit(bits) : end;
+}
+
+static void begin_walk(Roster *roster, Walk *walk) {
+    *walk = (Walk){.has_begun = true, .tidyings = roster->tidyings};
+    for (uint32_t at = roster->ordered_count; (at = next_mark(roster, at, roster->count)) < roster->count; at++)
+        roster->latecomers[walk->latecomer_count++] = at;
+    sort_latecomers(roster, walk->latecomer_count);
+}
+
+uint32_t sfi_list_marked(Roster *roster, Walk *walk, uint32_t *positions, uint32_t most) {
+    if (!roster->count) return 0;
+    if (!walk->has_begun || walk->tidyings != roster->tidyings) begin_walk(roster, walk);
+    const uint32_t end = roster->ordered_count;
+    uint32_t count = 0, position = walk->position;
+    while (count < most) {
+        position = next_mark(roster, position, end);
+        if (UNLIKELY(walk->next_latecomer < walk->latecomer_count)) {
+            uint32_t late = roster->latecomers[walk->next_latecomer];
+            if (position == end || roster->identities[late].number < roster->identities[position].number) {
+                positions[count++] = late;
+                walk->next_latecomer++;
+                continue;
+            }
+        }
+        if (position == end) break;
+        positions[count++] = position++;
+    }
+    walk->position = position;
+    return count;
+}

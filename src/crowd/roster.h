@@ -1,0 +1,126 @@
+/* The roster: who a crowd's members are, and their order.
+ *
+ * A member has a *handle*, which never moves, and a *number*: its key or, without keys, its place in the order of
+ * spawning. Its *position* is its index in the roster's arrays, which are in order of number, with two exceptions that
+ * save moving them at each spawn and close. A member that leaves makes a *hole*; and a key that comes out of order is
+ * put at the end, as a *latecomer*. Tidying removes both, and so changes positions. */
+#ifndef SFSM_CROWD_ROSTER_H
+#define SFSM_CROWD_ROSTER_H
+
+#include "../machine/handle.h"
+#include "table.h"
+
+enum { PAGE_HANDLES = 256, HOLE = 0x7FFFFFFF };
+
+typedef struct Page {
+    uint64_t index;
+    HandleHeader header;
+    sfsm_machine handles[PAGE_HANDLES];
+} Page;
+
+/* What is kept at each position. */
+typedef struct Line {
+    uint64_t generator;      /* in a hole: the number that it had */
+    uint32_t place;          /* of its row: see storage.h */
+    unsigned handle : 31;    /* page * PAGE_HANDLES + index, or HOLE */
+    unsigned has_extras : 1; /* they are in the roster's table */
+} Line;
+
+/* A restore takes numbers back, so that they are used again. Serials come from a count that never goes back. */
+typedef struct Identity {
+    uint64_t number;
+    uint64_t serial; /* given when it was spawned, and kept when a rewind brings it back */
+    uint64_t joined; /* given when it got its present handle */
+} Identity;
+
+typedef struct Roster {
+    Owner *owner;
+    bool keyed;
+    uint32_t members;
+    uint32_t count, ordered_count; /* of positions, and of those before the latecomers */
+    uint32_t first_hole;           /* or UINT32_MAX */
+    uint32_t loaded;               /* the position of the member that is running, which tidying keeps up to date */
+    uint32_t tidyings;
+    uint64_t last_number, last_serial;
+    size_t searched; /* positions looked at because of holes, since the last tidying */
+
+    /* By position, in one allocation. */
+    uint32_t capacity;
+    Line *lines;
+    Identity *identities; /* NULL while all three fields of each are the `number` in its handle, as in most crowds */
+    uint64_t *marks;      /* a bit for each member that is waiting for its turn */
+    uint32_t *holes_in_range;
+    uint32_t *latecomers; /* with identities: room to sort their positions */
+    uint16_t *outcomes;   /* of marked members, in a frame: see columns.h */
+
+    ARRAY(Page *) pages;
+    sfsm_machine *free_handles; /* linked by their contexts */
+    uint32_t free_handle_count;
+    Table by_key; /* handles */
+    Table extras; /* by a line's `handle` */
+} Roster;
+
+/* NULL for a hole. */
+static inline sfsm_machine *sfi_member_at(const Roster *roster, uint32_t position) {
+    uint32_t handle = roster->lines[position].handle;
+    return handle == HOLE ? NULL : &roster->pages.items[handle / PAGE_HANDLES]->handles[handle % PAGE_HANDLES];
+}
+
+static inline Identity sfi_identity_at(const Roster *roster, uint32_t position) {
+    if (roster->identities) return roster->identities[position];
+    const sfsm_machine *member = sfi_member_at(roster, position);
+    uint64_t number = member ? member->number : roster->lines[position].generator;
+    return (Identity){number, number, number};
+}
+
+static inline const Extras *sfi_extras_of(const Roster *roster, const Line *line) {
+    return UNLIKELY(line->has_extras) ? sfi_table_find(&roster->extras, line->handle) : &sfi_no_extras;
+}
+
+/* Takes sfi_no_extras too. The table must have room, and the old ones are the caller's. */
+void sfi_set_extras(Roster *roster, Line *line, const Extras *extras);
+
+/* Makes room for more members. `with_identities` must be true unless they are spawned as the next in order. */
+bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities);
+/* Gives a handle with no context and a line with no row. */
+sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity);
+/* Leaves a hole, and the handle closed. It must have no extras. */
+void sfi_remove_from_roster(Roster *roster, uint32_t position);
+void sfi_recycle_handle(Roster *roster, sfsm_machine *handle);
+void sfi_free_roster(Roster *roster);
+
+static inline bool sfi_is_tidy(const Roster *roster) {
+    return roster->members == roster->count && roster->ordered_count == roster->count;
+}
+
+/* Returns the first position that changed. Rows must then be told their new positions. */
+uint32_t sfi_tidy_roster(Roster *roster);
+/* The position of the member with this index in the order, when there are no latecomers. */
+uint32_t sfi_position_of_index(Roster *roster, uint32_t index);
+/* The first position before the latecomers whose number is at least this; or `ordered_count`. */
+uint32_t sfi_search_roster(const Roster *roster, uint64_t number);
+
+/* ---- Turns ---- */
+
+static inline void sfi_mark(Roster *roster, uint32_t position) {
+    roster->marks[position / 64] |= (uint64_t)1 << position % 64;
+}
+
+/* Returns whether it was marked. */
+static inline bool sfi_unmark(Roster *roster, uint32_t position) {
+    uint64_t word = roster->marks[position / 64], bit = (uint64_t)1 << position % 64;
+    roster->marks[position / 64] = word & ~bit;
+    return word & bit;
+}
+
+/* A walk over the marked members, in order. Start it zeroed. */
+typedef struct Walk {
+    bool has_begun;
+    uint32_t tidyings, position, next_latecomer, latecomer_count;
+} Walk;
+
+/* Lists the next few, and returns how many; 0 at the end. Unmark each as it has its turn. A tidying makes the rest of
+ * the list wrong, and they are then listed again. */
+uint32_t sfi_list_marked(Roster *roster, Walk *walk, uint32_t *positions, uint32_t most);
+
+#endif

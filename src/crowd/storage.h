@@ -1,0 +1,157 @@
+/* Where members' cells are kept.
+ *
+ * A *group* has the members whose frames are alike. Its *blocks* hold a row for each of them, stored as a column for
+ * each cell. Rows are in no order. A row's *place* is its block's id * BLOCK_ROWS plus its index there. */
+#ifndef SFSM_CROWD_STORAGE_H
+#define SFSM_CROWD_STORAGE_H
+
+#include "../wide/wide.h"
+#include "roster.h"
+
+typedef struct Group Group;
+
+typedef struct Block {
+    Cell *cells;         /* a column for each of a machine's own cells */
+    struct Block *below; /* in its group, or among the spares */
+    Group *group;
+    uint32_t id, rows;
+    uint32_t *keys; /* in a keyed crowd: each row's index in bound arrays */
+    uint32_t positions[BLOCK_ROWS];
+} Block;
+
+/* What the members of a group have in common. */
+typedef struct GroupKind {
+    const Configuration *configuration;
+    uint8_t tier;
+    bool needs_whole_frame; /* for their extras' sake */
+} GroupKind;
+
+struct Group {
+    GroupKind kind;
+    Block *top; /* the only one of its blocks that may not be full */
+    uint32_t members;
+    sfsm_id innermost;       /* the first in its configuration */
+    struct ColumnPlan *plan; /* made on first need: see columns.h */
+    uint64_t hash;
+    Group *same_hash;
+};
+
+typedef union BlockId {
+    Block *block;
+    uint32_t next_free; /* an id plus 1 */
+} BlockId;
+
+typedef struct Storage {
+    sfsm_chart *chart;
+    const sfsm_allocator *allocator;
+    bool keyed;
+    uint32_t width; /* columns in a block */
+    /* The columns that rows use, which are all but those of bound variables. */
+    uint32_t *used_columns, used_count;
+
+    ARRAY(Group *) groups;
+    Table groups_by_hash;
+    ARRAY(BlockId) blocks;
+    uint32_t free_block_id; /* plus 1 */
+
+    /* Set aside before a member runs, so that storing it cannot fail. */
+    Block *spare_blocks;
+    Group *spare_groups; /* linked by `same_hash` */
+    uint32_t spare_block_count, spare_group_count;
+} Storage;
+
+/* False if memory ran out; it must be freed even so. */
+bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator *allocator, bool keyed);
+/* Releases the texts in its rows too. Its groups' plans must be gone. */
+void sfi_storage_free(Storage *storage);
+/* Removes every row, and keeps the memory. */
+void sfi_storage_clear(Storage *storage);
+/* Makes the groups and the blocks that a copy of `from` needs, counting the blocks that clearing will give back. */
+bool sfi_reserve_copy(Storage *to, const Storage *from);
+/* Fills a storage that is clear, and writes each row's place in its line. */
+void sfi_copy_storage(Storage *to, const Storage *from, Line *lines);
+
+bool sfi_reserve_blocks(Storage *storage, uint32_t count);
+bool sfi_reserve_groups(Storage *storage, uint32_t count);
+
+/* Makes sure that so many rows can be added, to any groups, even new ones. */
+static inline bool sfi_reserve_rows(Storage *storage, uint32_t count) {
+    return LIKELY(storage->spare_block_count >= count && storage->spare_group_count >= count) ||
+           (sfi_reserve_blocks(storage, count) && sfi_reserve_groups(storage, count));
+}
+
+/* A new group must have been reserved. A configuration that is not in the chart's cache is copied. */
+Group *sfi_group_for(Storage *storage, GroupKind kind);
+/* Frees the groups that have no members. No group may have a plan, since plans lead to other groups. */
+void sfi_free_empty_groups(Storage *storage);
+/* Takes a reserved block for a group whose own are full, and gives back one that is empty. */
+void sfi_stack_block(Storage *storage, Group *group);
+void sfi_unstack_block(Storage *storage, Group *group);
+/* Takes, or gives up, a reference to each text in some rows. */
+void sfi_count_texts(const sfsm_chart *chart, const Cell *first_row, uint32_t rows, bool takes);
+
+#define FOR_EACH_BLOCK(block, storage) \
+    for (uint32_t group_ = 0; group_ < (storage)->groups.count; group_++) \
+        for (Block *block = (storage)->groups.items[group_]->top; block; (block) = (block)->below)
+
+typedef struct Row {
+    Block *block;
+    uint32_t index;
+} Row;
+
+static inline Row sfi_row_at(const Storage *storage, uint32_t place) {
+    return (Row){storage->blocks.items[place / BLOCK_ROWS].block, place % BLOCK_ROWS};
+}
+
+static inline Cell *sfi_row_cells(Row row) { return row.block->cells + row.index; }
+
+static inline Cell *sfi_align_column(void *memory) {
+    return (Cell *)((char *)memory + (COLUMN_ALIGNMENT - (uintptr_t)memory % COLUMN_ALIGNMENT) % COLUMN_ALIGNMENT);
+}
+
+/* A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. */
+static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from, size_t from_stride) {
+    for (const uint32_t *column = storage->used_columns, *end = column + storage->used_count; column < end; column++)
+        to[*column * to_stride] = from[*column * from_stride];
+}
+
+/* Gives the member a row at the end of the group, whose cells the caller fills. */
+static ALWAYS_INLINE Row sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position, uint32_t key) {
+    if (UNLIKELY(group->members++ % BLOCK_ROWS == 0)) sfi_stack_block(storage, group);
+    Row row = {group->top, group->top->rows++};
+    row.block->positions[row.index] = position;
+    if (storage->keyed) row.block->keys[row.index] = key;
+    lines[position].place = row.block->id * BLOCK_ROWS + row.index;
+    return row;
+}
+
+static inline uint32_t sfi_row_key(const Storage *storage, Row row) { return storage->keyed ? row.block->keys[row.index] : 0; }
+
+/* The group's last row takes its place. Its cells are first copied to the row `heir`, unless that is NULL. */
+static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, Row row, Cell *heir) {
+    Group *group = row.block->group;
+    Row last = {group->top, --group->top->rows};
+    Cell *gap = sfi_row_cells(row), *filler = sfi_row_cells(last);
+    group->members--;
+    for (const uint32_t *column = storage->used_columns, *end = column + storage->used_count; column < end; column++) {
+        size_t at = (size_t)*column * BLOCK_ROWS;
+        if (heir) heir[at] = gap[at];
+        gap[at] = filler[at];
+    }
+    if (gap != filler) {
+        uint32_t position = row.block->positions[row.index] = last.block->positions[last.index];
+        if (storage->keyed) row.block->keys[row.index] = last.block->keys[last.index];
+        lines[position].place = row.block->id * BLOCK_ROWS + row.index;
+    }
+    if (UNLIKELY(!last.index)) sfi_unstack_block(storage, group);
+}
+
+/* Returns the new row's cells, which have the old one's values if `copies` is true. */
+static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, Row row, Group *to, bool copies) {
+    if (to == row.block->group) return sfi_row_cells(row);
+    Cell *cells = sfi_row_cells(sfi_add_row(storage, lines, to, row.block->positions[row.index], sfi_row_key(storage, row)));
+    sfi_remove_row(storage, lines, row, copies ? cells : NULL);
+    return cells;
+}
+
+#endif
