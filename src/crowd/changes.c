@@ -10,20 +10,20 @@ sfsm_id sfi_stored_innermost(const sfsm_crowd *crowd, uint32_t position) {
 
 /* A host that has stopped asking must not use up all memory. Each member may change several times in one frame. */
 static bool has_room(sfsm_crowd *crowd, uint32_t count) {
-    Changes *changes = &crowd->changes;
+    ChangeList *changes = &crowd->changes;
     if (crowd->roster.members > changes->most_members) changes->most_members = crowd->roster.members;
     return !changes->are_lost && count < SFSM_SPARE_CHANGES + (uint64_t)SFSM_CHANGES_PER_MEMBER * changes->most_members;
 }
 
 void sfi_note_change(sfsm_crowd *crowd, uint32_t position, sfsm_id from, sfsm_id to) {
-    Changes *changes = &crowd->changes;
+    ChangeList *changes = &crowd->changes;
     if (from == to) return;
     sfsm_change change = {sfi_member_at(&crowd->roster, position), sfi_identity_at(&crowd->roster, position).number, from, to};
     changes->are_lost = !has_room(crowd, changes->kept.count) || !APPEND(&crowd->owner.allocator, changes->kept, change);
 }
 
 bool sfi_retire_handle(sfsm_crowd *crowd, sfsm_machine *member) {
-    Changes *changes = &crowd->changes;
+    ChangeList *changes = &crowd->changes;
     if (!changes->are_kept) return false;
     changes->are_lost = !has_room(crowd, changes->retired.count - changes->retired_before) ||
                         !APPEND(&crowd->owner.allocator, changes->retired, member);
@@ -34,7 +34,7 @@ const sfsm_change *sfsm_crowd_changes(sfsm_crowd *crowd, size_t *count) {
     static const sfsm_change none[1];
     if (count) *count = 0;
     if (!crowd || !count) return NULL;
-    Changes *changes = &crowd->changes;
+    ChangeList *changes = &crowd->changes;
     for (uint32_t i = 0; i < changes->retired.count; i++) {
         if (i < changes->retired_before)
             sfi_release_handle(crowd, changes->retired.items[i]);
@@ -43,7 +43,7 @@ const sfsm_change *sfsm_crowd_changes(sfsm_crowd *crowd, size_t *count) {
     }
     changes->retired_before = changes->retired.count -= changes->retired_before;
 
-    const Changes old = *changes;
+    const ChangeList old = *changes;
     changes->shown = old.kept;
     changes->kept = old.shown;
     changes->kept.count = changes->most_members = 0;

@@ -149,7 +149,7 @@ static ALWAYS_INLINE bool later_timer_may_be_due(const ColumnPlan *plan, const C
     return false;
 }
 
-static NO_INLINE void change_in_runner(sfsm_crowd *crowd, const Stop *stop, Row row, double dt) {
+static NO_INLINE void change_in_runner(sfsm_crowd *crowd, const Stop *stop, BlockRow row, double dt) {
     Runner *r = &crowd->runner;
     Storage *storage = &crowd->layout.storage;
     Cell *cells = r->env.cells, *own = cells + r->chart->first_own_cell;
@@ -169,7 +169,7 @@ static NO_INLINE void change_in_runner(sfsm_crowd *crowd, const Stop *stop, Row 
     sfi_copy_row(storage, sfi_move_row(storage, crowd->roster.lines, row, stop->to, false), BLOCK_ROWS, own, 1);
 }
 
-static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, const Stop *stop, Row row, double dt) {
+static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, const Stop *stop, BlockRow row, double dt) {
     const uint32_t first_own = crowd->runner.chart->first_own_cell;
     const Timer *timer = stop->check->timer;
     double lateness = timer ? sfi_lateness(sfi_row_cells(row)[(size_t)(timer->time_cell - first_own) * BLOCK_ROWS].number, timer->seconds, dt) : 0;
@@ -180,7 +180,7 @@ static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, const Stop *stop, Row
     } while (!item++->is_last);
 }
 
-static ALWAYS_INLINE bool try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, Row row, double dt) {
+static ALWAYS_INLINE bool try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, BlockRow row, double dt) {
     Storage *storage = &crowd->layout.storage;
     if (UNLIKELY(stop->kind == MAY_BE_PLAIN)) decide_stop(crowd, plan, stop, row.block->group);
     if (stop->kind != PLAIN) return false;
@@ -196,7 +196,7 @@ static ALWAYS_INLINE bool try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, 
     return true;
 }
 
-bool sfi_try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, Row row, double dt) {
+bool sfi_try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, BlockRow row, double dt) {
     return try_plain_change(crowd, plan, stop, row, dt);
 }
 
@@ -229,7 +229,7 @@ static NO_INLINE void deal_with_stopped(const Pass *pass, ColumnPlan *plan, Bloc
         for (uint32_t bit = plan->stop_bits; bit--;) outcome = 2 * outcome + bit_of(&plan->stopped.bits[bit], *row);
         if (UNLIKELY(plan->can_block) && bit_of(&plan->stopped.blocked, *row))
             outcome |= OUTCOME_BLOCKED;
-        else if (pass->changes_at_once && try_plain_change(crowd, plan, &plan->stops.items[outcome], (Row){block, *row}, pass->dt))
+        else if (pass->changes_at_once && try_plain_change(crowd, plan, &plan->stops.items[outcome], (BlockRow){block, *row}, pass->dt))
             continue;
         sfi_mark(&crowd->roster, block->positions[*row]);
         crowd->roster.outcomes[block->positions[*row]] = (uint16_t)outcome;

@@ -81,6 +81,6 @@ void sfi_drop_column_plans(Storage *storage);
 /* Runs the frame of a tier, or with SFSM_TIERS of all, and marks the members that need a turn. */
 void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt);
 /* Makes a stop's change, if that is plain for this member. Otherwise it changes nothing, and gives false. */
-bool sfi_try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, Row row, double dt);
+bool sfi_try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, BlockRow row, double dt);
 
 #endif

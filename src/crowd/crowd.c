@@ -152,6 +152,14 @@ void sfsm_crowd_free(sfsm_crowd *crowd) {
     if (!sfi_is_busy(&crowd->owner)) sfi_destroy_crowd(crowd);
 }
 
+sfsm_status sfsm_crowd_observe(sfsm_crowd *crowd, sfsm_watcher observer, void *user, uint32_t types) {
+    if (!crowd) return SFSM_INVALID;
+    Owner *owner = &crowd->owner;
+    if (!observer) return sfi_refuse_call(owner, SFSM_INVALID, "an observer needs a function");
+    if (sfi_set_observer(&owner->observers, &owner->allocator, (Observer){observer, user, types & RARE_NOTICES, false})) return SFSM_OK;
+    return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+}
+
 const char *sfsm_crowd_message(const sfsm_crowd *crowd) {
     if (!crowd) return "there is no crowd";
     return crowd->owner.last_message ? sfi_message_text(crowd->owner.last_message) : "";

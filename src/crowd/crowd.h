@@ -22,13 +22,13 @@ typedef struct Layout {
     Cell *set_aside; /* as many columns as a block has; NULL until a plan needs them */
 } Layout;
 
-typedef struct Changes {
+typedef struct ChangeList {
     bool are_kept, are_lost;
     ARRAY(sfsm_change) kept, shown; /* the second were last given to the host */
     /* Freed handles, which those may point at. The first `retired_before` are only in `shown`. */
     ARRAY(sfsm_machine *) retired;
     uint32_t retired_before, most_members;
-} Changes;
+} ChangeList;
 
 /* What callbacks asked of members that were not loaded. */
 typedef struct Deferred {
@@ -46,7 +46,7 @@ struct sfsm_crowd {
     Roster roster;
     Layout layout;
     Deferred deferred;
-    Changes changes;
+    ChangeList changes;
 
     uint32_t loaded_key, second_key; /* of the members in those runners, as indexes in bound arrays */
     sfsm_id loaded_innermost; /* before its turn, while changes are kept */
@@ -59,7 +59,7 @@ struct sfsm_crowd {
     sfsm_crowd_stats last_frame;
 };
 
-static inline Row sfi_row_of(const sfsm_crowd *crowd, uint32_t position) {
+static inline BlockRow sfi_row_of(const sfsm_crowd *crowd, uint32_t position) {
     return sfi_row_at(&crowd->layout.storage, crowd->roster.lines[position].place);
 }
 
@@ -68,7 +68,7 @@ static inline uint32_t sfi_array_index(uint64_t key) { return key < UINT32_MAX ?
 /* The member at the position, as it is stored. It must not be loaded. The cells of bound variables mean nothing. */
 static inline View sfi_stored_view(const sfsm_crowd *crowd, uint32_t position) {
     Line *line = &crowd->roster.lines[position];
-    Row row = sfi_row_of(crowd, position);
+    BlockRow row = sfi_row_of(crowd, position);
     return (View){row.block->group->kind.configuration->words, sfi_extras_of(&crowd->roster, line), sfi_row_cells(row),
                   BLOCK_ROWS, &line->generator};
 }

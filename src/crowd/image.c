@@ -106,7 +106,7 @@ void sfi_visit_image(CrowdImage *image, ValueVisitor visit, void *user) {
 
 View sfi_image_view(const CrowdImage *image, uint32_t position, uint32_t *extras) {
     Line *line = &image->lines.items[position];
-    Row row = sfi_row_at(&image->storage, line->place);
+    BlockRow row = sfi_row_at(&image->storage, line->place);
     while (*extras < image->extras_count && image->extras.items[*extras].position < position) ++*extras;
     bool has_extras = *extras < image->extras_count && image->extras.items[*extras].position == position;
     return (View){row.block->group->kind.configuration->words, has_extras ? image->extras.items[*extras].extras : &sfi_no_extras,

@@ -2,9 +2,9 @@
 #include "crowd.h"
 
 /* Returns its row. */
-static ALWAYS_INLINE Row load(sfsm_crowd *crowd, Runner *r, uint32_t position) {
+static ALWAYS_INLINE BlockRow load(sfsm_crowd *crowd, Runner *r, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
-    Row row = sfi_row_at(&crowd->layout.storage, line->place);
+    BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
     sfi_copy_row(&crowd->layout.storage, r->env.cells + r->chart->first_own_cell, 1, sfi_row_cells(row), BLOCK_ROWS);
     r->state.configuration = row.block->group->kind.configuration;
     r->state.extras = sfi_extras_of(&crowd->roster, line);
@@ -28,7 +28,7 @@ static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, boo
 static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, bool is_closed) {
     Storage *storage = &crowd->layout.storage;
     Line *line = &crowd->roster.lines[position];
-    Row row = sfi_row_at(storage, line->place);
+    BlockRow row = sfi_row_at(storage, line->place);
     Group *group = row.block->group;
     GroupKind kind = {is_closed ? group->kind.configuration : sfi_configuration(r), group->kind.tier, false};
     if (UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras)) kind.needs_whole_frame = store_extras(crowd, r, line, is_closed);

@@ -5,7 +5,7 @@ void sfi_tidy_crowd(sfsm_crowd *crowd) {
     Roster *roster = &crowd->roster;
     if (sfi_is_tidy(roster)) return;
     for (uint32_t position = sfi_tidy_roster(roster); position < roster->count; position++) {
-        Row row = sfi_row_of(crowd, position);
+        BlockRow row = sfi_row_of(crowd, position);
         row.block->positions[row.index] = position;
     }
 }
@@ -49,7 +49,7 @@ static sfsm_machine *add_member(sfsm_crowd *crowd, const sfsm_machine_desc *desc
     uint64_t serial = ++roster->last_serial, number = roster->keyed ? desc->key : ++roster->last_number;
     sfsm_machine *member = sfi_add_to_roster(roster, (Identity){number, serial, serial});
     Group *group = sfi_group_for(storage, (GroupKind){crowd->layout.unstarted, (uint8_t)desc->tier, false});
-    Row row = sfi_add_row(storage, roster->lines, group, member->position, sfi_array_index(number));
+    BlockRow row = sfi_add_row(storage, roster->lines, group, member->position, sfi_array_index(number));
     sfi_copy_row(storage, sfi_row_cells(row), BLOCK_ROWS, storage->chart->initial_cells + storage->chart->first_own_cell, 1);
     return member;
 }
@@ -87,7 +87,7 @@ void sfi_drop_extras(sfsm_crowd *crowd, Line *line) {
 }
 
 void sfi_remove_member(sfsm_crowd *crowd, uint32_t position) {
-    Row row = sfi_row_of(crowd, position);
+    BlockRow row = sfi_row_of(crowd, position);
     sfi_drop_extras(crowd, &crowd->roster.lines[position]);
     sfi_count_texts(crowd->owner.chart, sfi_row_cells(row), 1, false);
     sfi_remove_row(&crowd->layout.storage, crowd->roster.lines, row, NULL);
@@ -144,7 +144,7 @@ sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
     if (!crowd) return sfi_refuse_call(owner, SFSM_INVALID, "only a member of a crowd has a tier");
     if (!sfi_check_tier(owner, tier)) return SFSM_INVALID;
     if (!sfi_reserve_stores(crowd, DURING_TURNS)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
-    Row row = sfi_row_of(crowd, member->position);
+    BlockRow row = sfi_row_of(crowd, member->position);
     GroupKind kind = row.block->group->kind;
     kind.tier = (uint8_t)tier;
     sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind), true);

@@ -201,7 +201,7 @@ static void translate_requests(const Rewind *rewind, Queue *queue) {
     }
 }
 
-static void translate_changes(const Rewind *rewind, Changes *changes) {
+static void translate_changes(const Rewind *rewind, ChangeList *changes) {
     for (sfsm_change *change = changes->kept.items; change < changes->kept.items + changes->kept.count; change++) {
         change->from = state_in_image(rewind, change->from);
         change->to = state_in_image(rewind, change->to);

@@ -222,14 +222,14 @@ static ALWAYS_INLINE uint32_t next_mark(const Roster *roster, uint32_t from, uin
     return bits && word * 64 + lowest_bit(bits) < end ? word * 64 + lowest_bit(bits) : end;
 }
 
-static void begin_walk(Roster *roster, Walk *walk) {
-    *walk = (Walk){.has_begun = true, .tidyings = roster->tidyings};
+static void begin_walk(Roster *roster, MarkCursor *walk) {
+    *walk = (MarkCursor){.has_begun = true, .tidyings = roster->tidyings};
     for (uint32_t at = roster->ordered_count; (at = next_mark(roster, at, roster->count)) < roster->count; at++)
         roster->latecomers[walk->latecomer_count++] = at;
     sort_latecomers(roster, walk->latecomer_count);
 }
 
-uint32_t sfi_list_marked(Roster *roster, Walk *walk, uint32_t *positions, uint32_t most) {
+uint32_t sfi_list_marked(Roster *roster, MarkCursor *walk, uint32_t *positions, uint32_t most) {
     if (!roster->count) return 0;
     if (!walk->has_begun || walk->tidyings != roster->tidyings) begin_walk(roster, walk);
     const uint32_t end = roster->ordered_count;

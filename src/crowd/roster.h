@@ -114,13 +114,13 @@ static inline bool sfi_unmark(Roster *roster, uint32_t position) {
 }
 
 /* A walk over the marked members, in order. Start it zeroed. */
-typedef struct Walk {
+typedef struct MarkCursor {
     bool has_begun;
     uint32_t tidyings, position, next_latecomer, latecomer_count;
-} Walk;
+} MarkCursor;
 
 /* Lists the next few, and returns how many; 0 at the end. Unmark each as it has its turn. A tidying makes the rest of
  * the list wrong, and they are then listed again. */
-uint32_t sfi_list_marked(Roster *roster, Walk *walk, uint32_t *positions, uint32_t most);
+uint32_t sfi_list_marked(Roster *roster, MarkCursor *walk, uint32_t *positions, uint32_t most);
 
 #endif

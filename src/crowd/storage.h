@@ -94,16 +94,16 @@ void sfi_count_texts(const sfsm_chart *chart, const Cell *first_row, uint32_t ro
     for (uint32_t group_ = 0; group_ < (storage)->groups.count; group_++) \
         for (Block *block = (storage)->groups.items[group_]->top; block; (block) = (block)->below)
 
-typedef struct Row {
+typedef struct BlockRow {
     Block *block;
     uint32_t index;
-} Row;
+} BlockRow;
 
-static inline Row sfi_row_at(const Storage *storage, uint32_t place) {
-    return (Row){storage->blocks.items[place / BLOCK_ROWS].block, place % BLOCK_ROWS};
+static inline BlockRow sfi_row_at(const Storage *storage, uint32_t place) {
+    return (BlockRow){storage->blocks.items[place / BLOCK_ROWS].block, place % BLOCK_ROWS};
 }
 
-static inline Cell *sfi_row_cells(Row row) { return row.block->cells + row.index; }
+static inline Cell *sfi_row_cells(BlockRow row) { return row.block->cells + row.index; }
 
 static inline Cell *sfi_align_column(void *memory) {
     return (Cell *)((char *)memory + (COLUMN_ALIGNMENT - (uintptr_t)memory % COLUMN_ALIGNMENT) % COLUMN_ALIGNMENT);
@@ -116,21 +116,21 @@ static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t 
 }
 
 /* Gives the member a row at the end of the group, whose cells the caller fills. */
-static ALWAYS_INLINE Row sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position, uint32_t key) {
+static ALWAYS_INLINE BlockRow sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position, uint32_t key) {
     if (UNLIKELY(group->members++ % BLOCK_ROWS == 0)) sfi_stack_block(storage, group);
-    Row row = {group->top, group->top->rows++};
+    BlockRow row = {group->top, group->top->rows++};
     row.block->positions[row.index] = position;
     if (storage->keyed) row.block->keys[row.index] = key;
     lines[position].place = row.block->id * BLOCK_ROWS + row.index;
     return row;
 }
 
-static inline uint32_t sfi_row_key(const Storage *storage, Row row) { return storage->keyed ? row.block->keys[row.index] : 0; }
+static inline uint32_t sfi_row_key(const Storage *storage, BlockRow row) { return storage->keyed ? row.block->keys[row.index] : 0; }
 
 /* The group's last row takes its place. Its cells are first copied to the row `heir`, unless that is NULL. */
-static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, Row row, Cell *heir) {
+static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow row, Cell *heir) {
     Group *group = row.block->group;
-    Row last = {group->top, --group->top->rows};
+    BlockRow last = {group->top, --group->top->rows};
     Cell *gap = sfi_row_cells(row), *filler = sfi_row_cells(last);
     group->members--;
     for (const uint32_t *column = storage->used_columns, *end = column + storage->used_count; column < end; column++) {
@@ -147,7 +147,7 @@ static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, Row row,
 }
 
 /* Returns the new row's cells, which have the old one's values if `copies` is true. */
-static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, Row row, Group *to, bool copies) {
+static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to, bool copies) {
     if (to == row.block->group) return sfi_row_cells(row);
     Cell *cells = sfi_row_cells(sfi_add_row(storage, lines, to, row.block->positions[row.index], sfi_row_key(storage, row)));
     sfi_remove_row(storage, lines, row, copies ? cells : NULL);

@@ -32,7 +32,7 @@ static ALWAYS_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t 
     for (uint32_t i = 0; i < count; i++) PREFETCH(&crowd->roster.lines[positions[i]]);
     for (uint32_t i = 0; i < count; i++) {
         if (crowd->roster.lines[positions[i]].handle == HOLE) continue;
-        Row row = sfi_row_of(crowd, positions[i]);
+        BlockRow row = sfi_row_of(crowd, positions[i]);
         PREFETCH(sfi_member_at(&crowd->roster, positions[i]));
         PREFETCH(&row.block->positions[row.index]);
         if (storage->keyed) PREFETCH(&row.block->keys[row.index]);
@@ -46,7 +46,7 @@ static ALWAYS_INLINE void take_turns(sfsm_crowd *crowd, Turn turn, void *user) {
     enum { BATCH = 32 };
     Roster *roster = &crowd->roster;
     uint32_t positions[BATCH];
-    Walk walk = {0};
+    MarkCursor walk = {0};
     for (uint32_t count; (count = sfi_list_marked(roster, &walk, positions, BATCH)) != 0;) {
         if (sfi_outgrows_cache(crowd)) fetch_members(crowd, positions, count);
         for (uint32_t i = 0; i < count && walk.tidyings == roster->tidyings; i++)
@@ -58,7 +58,7 @@ void sfi_take_turns(sfsm_crowd *crowd, Turn turn, void *user) { take_turns(crowd
 
 /* ---- Frames ---- */
 
-static ALWAYS_INLINE bool change_with_no_turn(sfsm_crowd *crowd, uint32_t position, ColumnPlan *plan, Stop *stop, Row row, double dt) {
+static ALWAYS_INLINE bool change_with_no_turn(sfsm_crowd *crowd, uint32_t position, ColumnPlan *plan, Stop *stop, BlockRow row, double dt) {
     sfsm_id from = row.block->group->innermost;
     if (stop->kind == NOT_PLAIN || !sfi_try_plain_change(crowd, plan, stop, row, dt)) return false;
     if (crowd->changes.are_kept) sfi_note_change(crowd, position, from, stop->to->innermost);
@@ -75,7 +75,7 @@ static void finish_frame(sfsm_crowd *crowd, uint32_t position, void *user) {
         return;
     }
     /* A callback may have moved it to another tier, whose plan has the same stops but may not be made yet. */
-    Row row = sfi_row_of(crowd, position);
+    BlockRow row = sfi_row_of(crowd, position);
     ColumnPlan *plan = sfi_column_plan(crowd, row.block->group);
     if (!plan) {
         sfi_fail(&crowd->runner, SFSM_NO_MEMORY, OUT_OF_MEMORY);

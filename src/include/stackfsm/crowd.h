@@ -99,6 +99,10 @@ SFSM_API sfsm_status sfsm_crowd_set(sfsm_crowd *crowd, sfsm_id var, const double
 /* sfsm_state of each member. */
 SFSM_API sfsm_status sfsm_crowd_states(sfsm_crowd *crowd, sfsm_id *out, size_t count);
 
+/* As sfsm_observe, for these notices only: FAILED of any member, and RESTORE, RELOAD and FREED of the whole crowd, whose
+ * call has no machine. */
+SFSM_API sfsm_status sfsm_crowd_observe(sfsm_crowd *crowd, sfsm_watcher observer, void *user, uint32_t types);
+
 /* How the last frame was run. */
 typedef struct sfsm_crowd_stats {
     const char *kernel;
