@@ -7,19 +7,23 @@ sfsm_value sfsm_crowd_shared(const sfsm_crowd *crowd, sfsm_id var) {
     return sfi_cell_value(crowd->runner.env.cells[variable->cell], variable->type);
 }
 
-static const char *name_of(const sfsm_crowd *crowd, sfsm_id var) { return sfi_names_at(&crowd->owner.chart->variable_names, var); }
+static const char *name_of(const sfsm_crowd *crowd, sfsm_id var) {
+    return sfi_names_at(&crowd->owner.chart->variable_names, var);
+}
 
 sfsm_status sfsm_crowd_set_shared(sfsm_crowd *crowd, sfsm_id var, sfsm_value value) {
     const Variable *variable = crowd ? sfi_variable(&crowd->owner, var) : NULL;
     if (!variable) return SFSM_INVALID;
-    if (!variable->shared) return sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the variable '%.200s' is not shared", name_of(crowd, var));
+    if (!variable->shared)
+        return sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the variable '%.200s' is not shared", name_of(crowd, var));
     return sfi_write_variable(&crowd->owner, var, &crowd->runner.env.cells[variable->cell], value);
 }
 
 /* Whether the group's configuration is all there is to say of its members' states. It is not if they have no entry
  * awake, or if one of them is having its turn. */
 static bool speaks_for_members(const sfsm_crowd *crowd, const Group *group) {
-    return group->innermost && !(crowd->runner.env.call.machine && sfi_row_of(crowd, crowd->roster.loaded).block->group == group);
+    return group->innermost &&
+           !(crowd->runner.env.call.machine && sfi_row_of(crowd, crowd->roster.loaded).block->group == group);
 }
 
 size_t sfsm_crowd_count(const sfsm_crowd *crowd, sfsm_id state) {
@@ -33,7 +37,8 @@ size_t sfsm_crowd_count(const sfsm_crowd *crowd, sfsm_id state) {
             continue;
         }
         for (const Block *block = group->top; block; block = block->below)
-            for (uint32_t row = 0; row < block->rows; row++) count += sfsm_is(sfi_member_at(&crowd->roster, block->positions[row]), state);
+            for (uint32_t row = 0; row < block->rows; row++)
+                count += sfsm_is(sfi_member_at(&crowd->roster, block->positions[row]), state);
     }
     return count;
 }
@@ -54,8 +59,8 @@ static const Variable *open_column(sfsm_crowd *crowd, sfsm_id var, const void *l
     const Variable *variable = crowd ? sfi_variable(&crowd->owner, var) : NULL;
     if (!variable || !open_list(crowd, list, count)) return NULL;
     if (!variable->shared && variable->type != SFSM_TEXT) return variable;
-    sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the variable '%.200s' is %s, so it has no column of numbers", name_of(crowd, var),
-                    variable->shared ? "shared" : "text");
+    sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the variable '%.200s' is %s, so it has no column of numbers",
+                    name_of(crowd, var), variable->shared ? "shared" : "text");
     return NULL;
 }
 
@@ -69,17 +74,17 @@ static Cell *column_in(const sfsm_crowd *crowd, const Block *block, const Variab
 }
 
 /* Runs the statement for each `row` of a block, and fetches that column of the next block meanwhile. */
-#define FOR_ROWS_FETCHING(statement) \
-    do { \
-        const Block *next = block->below ? block->below : block; \
-        const Cell *next_column = column_in(crowd, next, variable); \
-        size_t first = 0; \
-        for (; first + LINE_CELLS <= block->rows; first += LINE_CELLS) { \
-            PREFETCH(next_column + first); \
-            PREFETCH(next->positions + first); \
-            for (size_t row = first; row < first + LINE_CELLS; row++) (statement); \
-        } \
-        for (size_t row = first; row < block->rows; row++) (statement); \
+#define FOR_ROWS_FETCHING(statement)                                                                                   \
+    do {                                                                                                               \
+        const Block *next = block->below ? block->below : block;                                                       \
+        const Cell *next_column = column_in(crowd, next, variable);                                                    \
+        size_t first = 0;                                                                                              \
+        for (; first + LINE_CELLS <= block->rows; first += LINE_CELLS) {                                               \
+            PREFETCH(next_column + first);                                                                             \
+            PREFETCH(next->positions + first);                                                                         \
+            for (size_t row = first; row < first + LINE_CELLS; row++) (statement);                                     \
+        }                                                                                                              \
+        for (size_t row = first; row < block->rows; row++) (statement);                                                \
     } while (0)
 
 sfsm_status sfsm_crowd_get(sfsm_crowd *crowd, sfsm_id var, double *out, size_t count) {
@@ -88,7 +93,8 @@ sfsm_status sfsm_crowd_get(sfsm_crowd *crowd, sfsm_id var, double *out, size_t c
     if (!is_in_columns(crowd, var, variable)) {
         for (uint32_t position = 0; position < count; position++) {
             sfsm_value value = sfsm_var(sfi_member_at(&crowd->roster, position), var);
-            out[position] = value.type == SFSM_NUMBER ? value.as.number : value.type == SFSM_BOOLEAN && value.as.boolean;
+            out[position] =
+                value.type == SFSM_NUMBER ? value.as.number : value.type == SFSM_BOOLEAN && value.as.boolean;
         }
         return SFSM_OK;
     }
@@ -107,7 +113,8 @@ sfsm_status sfsm_crowd_set(sfsm_crowd *crowd, sfsm_id var, const double *values,
         for (uint32_t position = 0; position < count; position++) {
             sfsm_machine *member = sfi_member_at(&crowd->roster, position);
             if (!sfsm_closed(member) && (!variable->state || sfsm_time(member, variable->state) >= 0))
-                sfsm_set_var(member, var, is_boolean ? sfsm_boolean(values[position] != 0) : sfsm_number(values[position]));
+                sfsm_set_var(member, var,
+                             is_boolean ? sfsm_boolean(values[position] != 0) : sfsm_number(values[position]));
         }
         return SFSM_OK;
     }
@@ -124,7 +131,8 @@ sfsm_status sfsm_crowd_states(sfsm_crowd *crowd, sfsm_id *out, size_t count) {
     FOR_EACH_BLOCK(block, &crowd->layout.storage) {
         bool alike = speaks_for_members(crowd, block->group);
         for (uint32_t row = 0; row < block->rows; row++)
-            out[block->positions[row]] = alike ? block->group->innermost : sfsm_state(sfi_member_at(&crowd->roster, block->positions[row]));
+            out[block->positions[row]] =
+                alike ? block->group->innermost : sfsm_state(sfi_member_at(&crowd->roster, block->positions[row]));
     }
     return SFSM_OK;
 }

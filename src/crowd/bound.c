@@ -6,23 +6,23 @@ static double to_whole(double number, double low, double high) {
 }
 
 /* For each type: its name, its C type, and a `number` as that. */
-#define ARRAY_TYPES(X) \
-    X(SFSM_DOUBLE, double, sfi_canonical(number)) \
-    X(SFSM_FLOAT, float, sfi_canonical(number)) \
-    X(SFSM_INT32, int32_t, to_whole(number, INT32_MIN, INT32_MAX)) \
+#define ARRAY_TYPES(X)                                                                                                 \
+    X(SFSM_DOUBLE, double, sfi_canonical(number))                                                                      \
+    X(SFSM_FLOAT, float, sfi_canonical(number))                                                                        \
+    X(SFSM_INT32, int32_t, to_whole(number, INT32_MIN, INT32_MAX))                                                     \
     X(SFSM_BYTE, uint8_t, to_whole(number, 0, UINT8_MAX))
 
 /* Items are copied as bytes, since those in a packed struct or a vertex buffer need not be aligned. */
 static ALWAYS_INLINE void gather(const Binding *binding, const uint32_t *keys, Cell *cells, uint32_t count) {
     const char *items = binding->items;
     const size_t stride = binding->stride;
-#define GATHER(name, Type, converted) \
-    case name: \
-        for (uint32_t i = 0; i < count; i++) { \
-            Type item; \
-            memcpy(&item, items + keys[i] * stride, sizeof item); \
-            cells[i].number = item; \
-        } \
+#define GATHER(name, Type, converted)                                                                                  \
+    case name:                                                                                                         \
+        for (uint32_t i = 0; i < count; i++) {                                                                         \
+            Type item;                                                                                                 \
+            memcpy(&item, items + keys[i] * stride, sizeof item);                                                      \
+            cells[i].number = item;                                                                                    \
+        }                                                                                                              \
         break;
     switch (binding->type) { ARRAY_TYPES(GATHER) }
     for (uint32_t i = 0; binding->is_boolean && i < count; i++) cells[i].number = cells[i].number != 0;
@@ -31,20 +31,24 @@ static ALWAYS_INLINE void gather(const Binding *binding, const uint32_t *keys, C
 static ALWAYS_INLINE void scatter(const Binding *binding, const uint32_t *keys, Cell *cells, uint32_t count) {
     char *items = binding->items;
     const size_t stride = binding->stride;
-#define SCATTER(name, Type, converted) \
-    case name: \
-        for (uint32_t i = 0; i < count; i++) { \
-            double number = cells[i].number; \
-            Type item = (Type)(converted); \
-            memcpy(items + keys[i] * stride, &item, sizeof item); \
-            if ((name) != SFSM_DOUBLE) cells[i].number = item; \
-        } \
+#define SCATTER(name, Type, converted)                                                                                 \
+    case name:                                                                                                         \
+        for (uint32_t i = 0; i < count; i++) {                                                                         \
+            double number = cells[i].number;                                                                           \
+            Type item = (Type)(converted);                                                                             \
+            memcpy(items + keys[i] * stride, &item, sizeof item);                                                      \
+            if ((name) != SFSM_DOUBLE) cells[i].number = item;                                                         \
+        }                                                                                                              \
         break;
     switch (binding->type) { ARRAY_TYPES(SCATTER) }
 }
 
-void sfi_gather(const Binding *binding, const uint32_t *keys, Cell *cells, uint32_t count) { gather(binding, keys, cells, count); }
-void sfi_scatter(const Binding *binding, const uint32_t *keys, Cell *cells, uint32_t count) { scatter(binding, keys, cells, count); }
+void sfi_gather(const Binding *binding, const uint32_t *keys, Cell *cells, uint32_t count) {
+    gather(binding, keys, cells, count);
+}
+void sfi_scatter(const Binding *binding, const uint32_t *keys, Cell *cells, uint32_t count) {
+    scatter(binding, keys, cells, count);
+}
 
 /* An Env's `copy_bound`. */
 static void copy_bound(Env *env, const Program *program, bool stores) {
@@ -100,13 +104,15 @@ static const char *obstacle_of(const Variable *variable) {
 static void review_layout(Layout *layout) {
     Storage *storage = &layout->storage;
     layout->key_limit = UINT64_MAX;
-    for (const Binding *binding = layout->bindings; binding < layout->bindings + storage->chart->variables.count; binding++) {
+    for (const Binding *binding = layout->bindings; binding < layout->bindings + storage->chart->variables.count;
+         binding++) {
         if (binding->memory) layout->apart[binding->cell] = binding->items ? sfi_align_column(binding->memory) : NULL;
         if (binding->items && binding->count < layout->key_limit) layout->key_limit = binding->count;
     }
     storage->used_count = 0;
     for (uint32_t column = 0; column < storage->width; column++)
-        if (!layout->apart[storage->chart->first_own_cell + column]) storage->used_columns[storage->used_count++] = column;
+        if (!layout->apart[storage->chart->first_own_cell + column])
+            storage->used_columns[storage->used_count++] = column;
 }
 
 /* Gives the variable's binding its memory. NULL if that ran out. */
@@ -132,7 +138,8 @@ bool sfi_carry_bindings(Layout *to, const Layout *from) {
     const sfsm_chart *old = from->storage.chart, *chart = to->storage.chart;
     for (sfsm_id var = 1; from->bindings && var <= old->variables.count; var++) {
         const Binding *source = &from->bindings[var - 1];
-        sfsm_id heir = source->items ? sfi_names_id(&chart->variable_names, sfi_names_at(&old->variable_names, var)) : SFSM_NONE;
+        sfsm_id heir =
+            source->items ? sfi_names_id(&chart->variable_names, sfi_names_at(&old->variable_names, var)) : SFSM_NONE;
         if (!heir || obstacle_of(&chart->variables.items[heir - 1])) continue;
         Binding *binding = prepare_binding(to, heir);
         if (!binding) return false;
@@ -169,13 +176,17 @@ static uint64_t keys_end(sfsm_crowd *crowd, size_t count) {
 static sfsm_status check_array(sfsm_crowd *crowd, const char *name, sfsm_array *array) {
 #define SIZE_OF(name, Type, converted) [name] = sizeof(Type),
     static const size_t sizes[] = {ARRAY_TYPES(SIZE_OF)};
-    const char *problem = !array->items ? "has no items" : (size_t)array->type >= COUNT_OF(sizes) ? "has an unknown type"
-                          : array->stride && array->stride < sizes[array->type] ? "has a stride that is less than the size of an item" : NULL;
+    const char *problem = !array->items                            ? "has no items"
+                          : (size_t)array->type >= COUNT_OF(sizes) ? "has an unknown type"
+                          : array->stride && array->stride < sizes[array->type]
+                              ? "has a stride that is less than the size of an item"
+                              : NULL;
     if (problem) return sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the array for '%.200s' %s", name, problem);
     if (!array->stride) array->stride = sizes[array->type];
     uint64_t end = keys_end(crowd, sfi_array_index(array->count));
     if (end <= sfi_array_index(array->count)) return SFSM_OK;
-    return sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the key %.0f is past the end of the array for '%.200s', which has %.0f items",
+    return sfi_refuse_call(&crowd->owner, SFSM_INVALID,
+                           "the key %.0f is past the end of the array for '%.200s', which has %.0f items",
                            (double)(end - 1), name, (double)array->count);
 }
 
@@ -186,9 +197,11 @@ sfsm_status sfsm_crowd_bind(sfsm_crowd *crowd, sfsm_id var, const sfsm_array *ar
     const char *name = sfi_names_at(&crowd->owner.chart->variable_names, var);
     bool was_bound = sfi_is_bound(crowd, var);
     if (!crowd->roster.keyed)
-        return sfi_refuse_call(&crowd->owner, SFSM_INVALID, "only a crowd that was made with 'keyed' can bind a variable");
+        return sfi_refuse_call(&crowd->owner, SFSM_INVALID,
+                               "only a crowd that was made with 'keyed' can bind a variable");
     if (obstacle_of(variable))
-        return sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the variable '%.200s' is %s, so it cannot be bound", name, obstacle_of(variable));
+        return sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the variable '%.200s' is %s, so it cannot be bound", name,
+                               obstacle_of(variable));
     if (!array && !was_bound) return SFSM_OK;
     /* A callback may move an array, as it must if it spawns and the array grows. */
     if (!(array && was_bound) && sfi_is_busy(&crowd->owner)) return sfi_refuse_busy(&crowd->owner, "bind");

@@ -18,8 +18,10 @@ static bool has_room(sfsm_crowd *crowd, uint32_t count) {
 void sfi_note_change(sfsm_crowd *crowd, uint32_t position, sfsm_id from, sfsm_id to) {
     ChangeList *changes = &crowd->changes;
     if (from == to) return;
-    sfsm_change change = {sfi_member_at(&crowd->roster, position), sfi_identity_at(&crowd->roster, position).number, from, to};
-    changes->are_lost = !has_room(crowd, changes->kept.count) || !APPEND(&crowd->owner.allocator, changes->kept, change);
+    sfsm_change change = {sfi_member_at(&crowd->roster, position), sfi_identity_at(&crowd->roster, position).number,
+                          from, to};
+    changes->are_lost =
+        !has_room(crowd, changes->kept.count) || !APPEND(&crowd->owner.allocator, changes->kept, change);
 }
 
 bool sfi_retire_handle(sfsm_crowd *crowd, sfsm_machine *member) {
@@ -48,11 +50,13 @@ const sfsm_change *sfsm_crowd_changes(sfsm_crowd *crowd, size_t *count) {
     changes->kept = old.shown;
     changes->kept.count = changes->most_members = 0;
     changes->are_lost = false;
-    if (!changes->are_kept && crowd->runner.env.call.machine) crowd->loaded_innermost = sfsm_state(crowd->runner.env.call.machine);
+    if (!changes->are_kept && crowd->runner.env.call.machine)
+        crowd->loaded_innermost = sfsm_state(crowd->runner.env.call.machine);
     changes->are_kept = true;
     if (old.are_lost) {
         sfi_refuse_call(&crowd->owner, SFSM_LIMIT,
-                        "some changes were lost, for lack of memory or past the limit of %d and %d for each member; ask for them more often",
+                        "some changes were lost, for lack of memory or past the limit of %d and %d for each member; "
+                        "ask for them more often",
                         SFSM_SPARE_CHANGES, SFSM_CHANGES_PER_MEMBER);
         return NULL;
     }

@@ -13,7 +13,8 @@ typedef struct Drafting {
 static uint32_t add_stop(Drafting *draft, FrameStage stage, uint32_t index) {
     const Check *check = stage == CHECK_HELD ? &draft->plan->frame->checks[index] : NULL;
     bool fires = check && check->verdicts[true] == VERDICT_FIRE;
-    ADD(draft, stops, ((Stop){.position = {stage, index, false}, .kind = fires ? MAY_BE_PLAIN : NOT_PLAIN, .check = check}));
+    ADD(draft, stops,
+        ((Stop){.position = {stage, index, false}, .kind = fires ? MAY_BE_PLAIN : NOT_PLAIN, .check = check}));
     return draft->plan->stops.count - 1;
 }
 
@@ -60,7 +61,8 @@ static void draft_updates(Drafting *draft) {
             stop_all(draft, BEFORE_UPDATE, i);
             return;
         }
-        ColumnUpdate planned = {.program = update->numeric, .waiting = &layout->storage.chart->states[update->call.state]};
+        ColumnUpdate planned = {.program = update->numeric,
+                                .waiting = &layout->storage.chart->states[update->call.state]};
         if (!update->numeric) planned.stop = add_stop(draft, BEFORE_UPDATE, i);
         if (update->numeric && follows_routine && !layout->set_aside) {
             layout->set_aside = sfi_alloc(draft->allocator, (size_t)layout->storage.width * BLOCK_ROWS * sizeof(Cell));
@@ -80,7 +82,8 @@ static void draft_check(Drafting *draft, const Check *check, uint32_t index) {
                            .starts_state = index && check[-1].trigger->source != check->trigger->source,
                            .blockable = check->blockable};
     planned.stops_when_due = check->when.fn && !planned.when;
-    if ((planned.seconds && planned.seconds->off_column) || (planned.stops_when_due && !check->timer) || !has_room(draft)) {
+    if ((planned.seconds && planned.seconds->off_column) || (planned.stops_when_due && !check->timer) ||
+        !has_room(draft)) {
         /* The last stop has every row that is left, and must not take an earlier state's blocking for its own. */
         if (planned.starts_state) ADD(draft, checks, ((ColumnCheck){.starts_state = true}));
         stop_all(draft, BEFORE_CHECK, index);
@@ -91,7 +94,11 @@ static void draft_check(Drafting *draft, const Check *check, uint32_t index) {
         planned.verdicts[holds] = is_unknown ? VERDICT_FIRE : check->verdicts[holds];
         draft->plan->can_block |= planned.verdicts[holds] == VERDICT_THERE;
         if (!sfi_changes_nothing((Verdict)planned.verdicts[holds]))
-            planned.stops[holds] = add_stop(draft, is_unknown ? BEFORE_CHECK : holds ? CHECK_HELD : CHECK_FAILED, index);
+            planned.stops[holds] = add_stop(draft,
+                                            is_unknown ? BEFORE_CHECK
+                                            : holds    ? CHECK_HELD
+                                                       : CHECK_FAILED,
+                                            index);
     }
     note_variables(draft, planned.seconds);
     note_variables(draft, planned.when);
@@ -101,7 +108,8 @@ static void draft_check(Drafting *draft, const Check *check, uint32_t index) {
 static void draft_scattering(Drafting *draft, ColumnUpdate *update) {
     update->scattered.first = draft->plan->bindings.count;
     for (uint32_t i = 0; update->program && i < update->program->use_count; i++)
-        if (update->program->uses[i].kind == USE_WRITE) note_binding(draft, update->program->uses[i].id, update->scattered.first);
+        if (update->program->uses[i].kind == USE_WRITE)
+            note_binding(draft, update->program->uses[i].id, update->scattered.first);
     update->scattered.end = draft->plan->bindings.count;
 }
 

@@ -28,7 +28,8 @@ static ALWAYS_INLINE void stop_rows(ColumnPlan *plan, Mask *running, Mask rows, 
 }
 
 static NO_INLINE Mask waits_over(const Pass *pass, const State *state, Mask rows) {
-    const double *times = sfi_column(&pass->columns, state->time_cell), *ends = sfi_column(&pass->columns, state->wait_cell);
+    const double *times = sfi_column(&pass->columns, state->time_cell),
+                 *ends = sfi_column(&pass->columns, state->wait_cell);
     Mask over = {{0}};
     for (uint32_t row = 0; row < pass->columns.rows; row++)
         over.words[row / 64] |= (uint64_t)sfi_has_reached(times[row], ends[row]) << row % 64;
@@ -36,12 +37,15 @@ static NO_INLINE Mask waits_over(const Pass *pass, const State *state, Mask rows
 }
 
 /* An update writes every row of a block, so those that have stopped are put back afterwards. */
-static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const ColumnUpdate *update, Mask running, Mask stopped) {
+static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const ColumnUpdate *update, Mask running,
+                                       Mask stopped) {
     const Layout *layout = &pass->crowd->layout;
     Cell *cells = pass->block->cells;
-    FOR_EACH_ROW(row, stopped) sfi_copy_row(&layout->storage, layout->set_aside + row, BLOCK_ROWS, cells + row, BLOCK_ROWS);
+    FOR_EACH_ROW(row, stopped)
+    sfi_copy_row(&layout->storage, layout->set_aside + row, BLOCK_ROWS, cells + row, BLOCK_ROWS);
     sfi_run_wide(update->program, &pass->columns, &running);
-    FOR_EACH_ROW(row, stopped) sfi_copy_row(&layout->storage, cells + row, BLOCK_ROWS, layout->set_aside + row, BLOCK_ROWS);
+    FOR_EACH_ROW(row, stopped)
+    sfi_copy_row(&layout->storage, cells + row, BLOCK_ROWS, layout->set_aside + row, BLOCK_ROWS);
     for (uint32_t i = update->scattered.first; i < update->scattered.end; i++) {
         const Binding *binding = plan->bindings.items[i];
         FOR_EACH_ROW(row, running) sfi_scatter(binding, pass->block->keys + row, layout->apart[binding->cell] + row, 1);
@@ -52,7 +56,8 @@ static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const
 static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask all) {
     Mask running = all;
     bool some_stopped = false;
-    for (const ColumnUpdate *update = plan->updates.items, *end = update + plan->updates.count; update < end; update++) {
+    for (const ColumnUpdate *update = plan->updates.items, *end = update + plan->updates.count; update < end;
+         update++) {
         if (UNLIKELY(!update->program)) {
             Mask over = waits_over(pass, update->waiting, running);
             some_stopped |= sfi_mask_any(over);
@@ -74,7 +79,8 @@ static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask all) {
 static ALWAYS_INLINE Mask where_holds(const ColumnCheck *check, Columns *columns, Mask rows, Mask all) {
     if (check->seconds) sfi_run_wide(check->seconds, columns, &all);
     if (check->is_due) sfi_run_wide(check->is_due, columns, &rows);
-    if (check->when && (!check->is_due || sfi_mask_any(sfi_read_mask(&rows)))) sfi_run_wide(check->when, columns, &rows);
+    if (check->when && (!check->is_due || sfi_mask_any(sfi_read_mask(&rows))))
+        sfi_run_wide(check->when, columns, &rows);
     return sfi_read_mask(&rows);
 }
 
@@ -99,7 +105,8 @@ static ALWAYS_INLINE Mask run_checks(Pass *pass, ColumnPlan *plan, Mask running,
 static ALWAYS_INLINE void list_ahead(Pass *pass, const ColumnPlan *plan, const Block *block) {
     const Cell **ahead = pass->ahead;
     if (block && block->below) PREFETCH(block->below);
-    for (uint32_t i = 0; block && i < plan->columns.count; i++) *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
+    for (uint32_t i = 0; block && i < plan->columns.count; i++)
+        *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
     *ahead = NULL;
     pass->columns.ahead = pass->ahead;
 }
@@ -115,7 +122,8 @@ static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, cons
         const Binding *binding = plan->bindings.items[i];
         sfi_gather(binding, block->keys, pass->columns.apart[binding->cell], block->rows);
     }
-    for (uint32_t i = 0; i < plan->frame->clock_count; i++) sfi_add_to_column(&pass->columns, plan->frame->clocks[i].cell, pass->dt);
+    for (uint32_t i = 0; i < plan->frame->clock_count; i++)
+        sfi_add_to_column(&pass->columns, plan->frame->clocks[i].cell, pass->dt);
     Mask all = sfi_mask_of_first(block->rows);
     plan->stopped.rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, all), all));
 }
@@ -141,7 +149,8 @@ static NO_INLINE void decide_stop(sfsm_crowd *crowd, const ColumnPlan *plan, Sto
 }
 
 /* Such a timer could go first, which is for the poll to say. */
-static ALWAYS_INLINE bool later_timer_may_be_due(const ColumnPlan *plan, const Check *check, const Cell *cells, uint32_t first_own) {
+static ALWAYS_INLINE bool later_timer_may_be_due(const ColumnPlan *plan, const Check *check, const Cell *cells,
+                                                 uint32_t first_own) {
     for (const Check *end = plan->frame->checks + plan->frame->check_count; ++check < end;)
         if (check->timer && (check->time_cell < first_own ||
                              !(cells[(size_t)(check->time_cell - first_own) * BLOCK_ROWS].number < check->not_before)))
@@ -172,11 +181,15 @@ static NO_INLINE void change_in_runner(sfsm_crowd *crowd, const Stop *stop, Bloc
 static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, const Stop *stop, BlockRow row, double dt) {
     const uint32_t first_own = crowd->runner.chart->first_own_cell;
     const Timer *timer = stop->check->timer;
-    double lateness = timer ? sfi_lateness(sfi_row_cells(row)[(size_t)(timer->time_cell - first_own) * BLOCK_ROWS].number, timer->seconds, dt) : 0;
+    double lateness = timer
+                          ? sfi_lateness(sfi_row_cells(row)[(size_t)(timer->time_cell - first_own) * BLOCK_ROWS].number,
+                                         timer->seconds, dt)
+                          : 0;
     Cell *cells = sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, stop->to, true);
     const QuickItem *item = stop->change->quick;
     do {
-        if (item->cell != CONSTANT_CELL) cells[(size_t)(item->cell - first_own) * BLOCK_ROWS].number = item->is_time ? lateness : item->number;
+        if (item->cell != CONSTANT_CELL)
+            cells[(size_t)(item->cell - first_own) * BLOCK_ROWS].number = item->is_time ? lateness : item->number;
     } while (!item++->is_last);
 }
 
@@ -229,7 +242,8 @@ static NO_INLINE void deal_with_stopped(const Pass *pass, ColumnPlan *plan, Bloc
         for (uint32_t bit = plan->stop_bits; bit--;) outcome = 2 * outcome + bit_of(&plan->stopped.bits[bit], *row);
         if (UNLIKELY(plan->can_block) && bit_of(&plan->stopped.blocked, *row))
             outcome |= OUTCOME_BLOCKED;
-        else if (pass->changes_at_once && try_plain_change(crowd, plan, &plan->stops.items[outcome], (BlockRow){block, *row}, pass->dt))
+        else if (pass->changes_at_once &&
+                 try_plain_change(crowd, plan, &plan->stops.items[outcome], (BlockRow){block, *row}, pass->dt))
             continue;
         sfi_mark(&crowd->roster, block->positions[*row]);
         crowd->roster.outcomes[block->positions[*row]] = (uint16_t)outcome;
@@ -241,16 +255,19 @@ static NO_INLINE void deal_with_stopped(const Pass *pass, ColumnPlan *plan, Bloc
 /* Returns its plan; or NULL if its members are left to their turns, or sit this frame out. */
 static ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group, unsigned tier) {
     const Configuration *configuration = group->kind.configuration;
-    if (!group->members || (tier != SFSM_TIERS && tier != group->kind.tier) || (configuration->words[0] & CONFIG_UNSTARTED))
+    if (!group->members || (tier != SFSM_TIERS && tier != group->kind.tier) ||
+        (configuration->words[0] & CONFIG_UNSTARTED))
         return NULL;
-    ColumnPlan *plan = group->kind.needs_whole_frame || configuration->has_always ? NULL : sfi_column_plan(crowd, group);
+    ColumnPlan *plan =
+        group->kind.needs_whole_frame || configuration->has_always ? NULL : sfi_column_plan(crowd, group);
     *(plan && !plan->stops_all ? &crowd->last_frame.by_column : &crowd->last_frame.by_row) += group->members;
     if (!plan) sfi_mark_group(crowd, group);
     return plan;
 }
 
 /* A row that changes at once joins the top of another group, where it must not be run again. So each group's top block
- * runs before any row moves, and the full blocks below it afterwards. Their changes then find them still in the cache. */
+ * runs before any row moves, and the full blocks below it afterwards. Their changes then find them still in the cache.
+ */
 void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
     Layout *layout = &crowd->layout;
     Runner *r = &crowd->runner;

@@ -10,10 +10,12 @@ static bool calls_host(const sfsm_chart *chart) {
     for (const State *state = chart->states; state < chart->states + chart->state_count; state++) {
         calls |= state->routine.fn != NULL;
         for (int callback = 0; callback < DRAW; callback++)
-            calls |= is_host_action(state->on[callback]) || (callback <= UPDATE && is_host_action(state->inner[callback]));
+            calls |=
+                is_host_action(state->on[callback]) || (callback <= UPDATE && is_host_action(state->inner[callback]));
     }
     for (const Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++)
-        calls |= is_host_action(trigger->action) || trigger->timer.fn || (trigger->when.fn && !sfi_condition_program(trigger->when));
+        calls |= is_host_action(trigger->action) || trigger->timer.fn ||
+                 (trigger->when.fn && !sfi_condition_program(trigger->when));
     return calls;
 }
 
@@ -23,8 +25,8 @@ static size_t temporaries_size(const sfsm_chart *chart) {
 
 /* One allocation has the temporaries, the branches, `apart`, and the unstarted configuration with its words. */
 static size_t memory_size(const sfsm_chart *chart) {
-    return COLUMN_ALIGNMENT + temporaries_size(chart) + 2 * sizeof(Mask) * chart->branch_depth + chart->cell_count * sizeof(Cell *) +
-           sizeof(Configuration) + chart->config_words * sizeof(uint32_t);
+    return COLUMN_ALIGNMENT + temporaries_size(chart) + 2 * sizeof(Mask) * chart->branch_depth +
+           chart->cell_count * sizeof(Cell *) + sizeof(Configuration) + chart->config_words * sizeof(uint32_t);
 }
 
 bool sfi_layout_init(Layout *layout, sfsm_chart *chart, const sfsm_allocator *allocator, bool keyed) {
@@ -64,7 +66,8 @@ static const Kernel *kernel_named(const char *name, sfsm_error *error) {
     for (size_t i = 0; (kernel = sfi_kernel(i)) != NULL; i++)
         if (!name || strcmp(name, kernel->name) == 0) return kernel;
     sfi_error(error, SFSM_INVALID, "no kernel '%.40s' here; the choice is", name);
-    for (size_t i = 0; (kernel = sfi_kernel(i)) != NULL; i++) sfi_error_append(error, "%s '%s'", i ? "," : "", kernel->name);
+    for (size_t i = 0; (kernel = sfi_kernel(i)) != NULL; i++)
+        sfi_error_append(error, "%s '%s'", i ? "," : "", kernel->name);
     return NULL;
 }
 
@@ -104,7 +107,9 @@ sfsm_crowd *sfsm_crowd_new(sfsm_chart *chart, const sfsm_crowd_desc *desc, sfsm_
 }
 
 void sfi_forget_cells(Runner *r, uint32_t first) {
-    if (r->state.cells) memcpy(r->state.cells + first, r->chart->initial_cells + first, (r->chart->first_temporary - first) * sizeof(Cell));
+    if (r->state.cells)
+        memcpy(r->state.cells + first, r->chart->initial_cells + first,
+               (r->chart->first_temporary - first) * sizeof(Cell));
 }
 
 void sfi_drop_second_runner(sfsm_crowd *crowd) {
@@ -117,7 +122,8 @@ void sfi_drop_second_runner(sfsm_crowd *crowd) {
 void sfi_tell_freed(sfsm_crowd *crowd, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
     if (line->has_extras)
-        sfi_tell_observers(&sfi_extras_of(&crowd->roster, line)->lasting.observers, sfi_member_at(&crowd->roster, position), (sfsm_notice){.type = SFSM_NOTICE_FREED});
+        sfi_tell_observers(&sfi_extras_of(&crowd->roster, line)->lasting.observers,
+                           sfi_member_at(&crowd->roster, position), (sfsm_notice){.type = SFSM_NOTICE_FREED});
 }
 
 void sfi_destroy_crowd(sfsm_crowd *crowd) {
@@ -128,7 +134,8 @@ void sfi_destroy_crowd(sfsm_crowd *crowd) {
     for (uint32_t position = 0; position < crowd->roster.count; position++) sfi_tell_freed(crowd, position);
     sfi_tell_observers(&owner->observers, NULL, (sfsm_notice){.type = SFSM_NOTICE_FREED});
     if (owner->attachment.freed) owner->attachment.freed(owner->attachment.user, NULL);
-    for (uint32_t position = 0; position < crowd->roster.count; position++) sfi_drop_extras(crowd, &crowd->roster.lines[position]);
+    for (uint32_t position = 0; position < crowd->roster.count; position++)
+        sfi_drop_extras(crowd, &crowd->roster.lines[position]);
     sfi_layout_free(&crowd->layout);
     sfi_free_roster(&crowd->roster);
     sfi_queue_clear(&crowd->deferred.queue);
@@ -156,7 +163,8 @@ sfsm_status sfsm_crowd_observe(sfsm_crowd *crowd, sfsm_watcher observer, void *u
     if (!crowd) return SFSM_INVALID;
     Owner *owner = &crowd->owner;
     if (!observer) return sfi_refuse_call(owner, SFSM_INVALID, "an observer needs a function");
-    if (sfi_set_observer(&owner->observers, &owner->allocator, (Observer){observer, user, types & RARE_NOTICES, false})) return SFSM_OK;
+    if (sfi_set_observer(&owner->observers, &owner->allocator, (Observer){observer, user, types & RARE_NOTICES, false}))
+        return SFSM_OK;
     return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
 }
 
@@ -167,4 +175,6 @@ const char *sfsm_crowd_message(const sfsm_crowd *crowd) {
 
 sfsm_chart *sfsm_crowd_chart(const sfsm_crowd *crowd) { return crowd ? crowd->owner.chart : NULL; }
 sfsm_attachment *sfsm_crowd_attachment(sfsm_crowd *crowd) { return &crowd->owner.attachment; }
-sfsm_crowd_stats sfsm_crowd_last_frame(const sfsm_crowd *crowd) { return crowd ? crowd->last_frame : (sfsm_crowd_stats){0}; }
+sfsm_crowd_stats sfsm_crowd_last_frame(const sfsm_crowd *crowd) {
+    return crowd ? crowd->last_frame : (sfsm_crowd_stats){0};
+}

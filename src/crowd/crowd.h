@@ -11,7 +11,7 @@
 /* All of a crowd that is laid out for its chart, and that a reload replaces. */
 typedef struct Layout {
     Storage storage;
-    Binding *bindings; /* by variable id - 1; NULL until one is bound */
+    Binding *bindings;  /* by variable id - 1; NULL until one is bound */
     uint64_t key_limit; /* the count of the shortest bound array */
     bool calls_host;    /* the chart has a callback that is not a string, or a function */
     const Configuration *unstarted;
@@ -49,8 +49,8 @@ struct sfsm_crowd {
     ChangeList changes;
 
     uint32_t loaded_key, second_key; /* of the members in those runners, as indexes in bound arrays */
-    sfsm_id loaded_innermost; /* before its turn, while changes are kept */
-    uint32_t budget;          /* for each turn of this call */
+    sfsm_id loaded_innermost;        /* before its turn, while changes are kept */
+    uint32_t budget;                 /* for each turn of this call */
 
     uint64_t id; /* unlike any other crowd's in this process */
     uint64_t seed;
@@ -86,7 +86,8 @@ static inline bool sfi_outgrows_cache(const sfsm_crowd *crowd) {
 /* Makes sure that so many members can be stored, whatever group each ends in and whether or not it has extras. Whatever
  * adds a row during a turn must leave enough for the members that are loaded. */
 static inline bool sfi_reserve_stores(sfsm_crowd *crowd, uint32_t count) {
-    return sfi_reserve_rows(&crowd->layout.storage, count) && sfi_table_reserve(&crowd->roster.extras, &crowd->owner.allocator, count);
+    return sfi_reserve_rows(&crowd->layout.storage, count) &&
+           sfi_table_reserve(&crowd->roster.extras, &crowd->owner.allocator, count);
 }
 
 enum { DURING_TURNS = 3 }; /* the count for that */

@@ -31,7 +31,8 @@ static void serve(sfsm_crowd *crowd, uint32_t position, void *unused) {
     const sfsm_machine *member = sfi_member_at(&crowd->roster, position);
     (void)unused;
     sfsm_value *fuel = sfi_map_find(fuel_left, member);
-    if (!fuel && sfi_map_put(fuel_left, &crowd->owner.allocator, member, sfsm_number(crowd->budget))) fuel = sfi_map_find(fuel_left, member);
+    if (!fuel && sfi_map_put(fuel_left, &crowd->owner.allocator, member, sfsm_number(crowd->budget)))
+        fuel = sfi_map_find(fuel_left, member);
     if (!fuel) sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY);
     if (!fuel || !sfi_begin_member(crowd, position)) return;
     if (fuel->as.number < r->fuel) r->fuel = (uint32_t)fuel->as.number;
@@ -50,7 +51,8 @@ static NO_INLINE void serve_all(sfsm_crowd *crowd) {
         if (first_deferred(crowd)->verb == SFSM_STAY) {
             /* A reload has removed what it asked for. */
         } else if (!receiver) {
-            for (uint32_t i = 0; i < crowd->layout.storage.groups.count; i++) sfi_mark_group(crowd, crowd->layout.storage.groups.items[i]);
+            for (uint32_t i = 0; i < crowd->layout.storage.groups.count; i++)
+                sfi_mark_group(crowd, crowd->layout.storage.groups.items[i]);
             sfi_take_turns(crowd, serve, NULL);
         } else if (!sfsm_closed(receiver)) {
             serve(crowd, receiver->position, NULL);

@@ -5,7 +5,9 @@ void sfi_clear_image(CrowdImage *image) {
     if (!image->chart) return;
     sfi_storage_clear(&image->storage);
     while (image->extras_count) sfi_extras_clear(image->extras.items[--image->extras_count].extras, image->chart);
-    if (image->shared) sfi_copy_cells(image->chart, image->shared, image->chart->initial_cells, FIRST_SHARED_CELL, image->chart->first_own_cell);
+    if (image->shared)
+        sfi_copy_cells(image->chart, image->shared, image->chart->initial_cells, FIRST_SHARED_CELL,
+                       image->chart->first_own_cell);
     image->members.count = image->lines.count = 0;
 }
 
@@ -14,7 +16,8 @@ void sfi_free_image(CrowdImage *image) {
     if (!chart) return;
     sfi_clear_image(image);
     sfi_storage_free(&image->storage);
-    for (uint32_t i = 0; i < image->extras.count; i++) sfi_extras_free(image->extras.items[i].extras, chart, &image->allocator);
+    for (uint32_t i = 0; i < image->extras.count; i++)
+        sfi_extras_free(image->extras.items[i].extras, chart, &image->allocator);
     FREE_ARRAY(&image->allocator, image->extras);
     FREE_ARRAY(&image->allocator, image->members);
     FREE_ARRAY(&image->allocator, image->lines);
@@ -28,7 +31,8 @@ bool sfi_begin_image(CrowdImage *image, const sfsm_crowd *crowd, sfsm_chart *cha
         sfi_clear_image(image);
     } else {
         sfi_free_image(image);
-        *image = (CrowdImage){.chart = sfsm_chart_keep(chart), .allocator = crowd->owner.allocator, .crowd_id = crowd->id};
+        *image =
+            (CrowdImage){.chart = sfsm_chart_keep(chart), .allocator = crowd->owner.allocator, .crowd_id = crowd->id};
         if (!sfi_storage_init(&image->storage, chart, &image->allocator, crowd->roster.keyed)) return false;
         image->shared = sfi_alloc(&image->allocator, chart->first_own_cell * sizeof(Cell));
         if (!image->shared) return false;
@@ -37,13 +41,15 @@ bool sfi_begin_image(CrowdImage *image, const sfsm_crowd *crowd, sfsm_chart *cha
     image->last_number = crowd->roster.last_number;
     image->seed = crowd->seed;
     Storage *storage = &image->storage;
-    for (storage->used_count = 0; storage->used_count < storage->width; storage->used_count++) storage->used_columns[storage->used_count] = storage->used_count;
+    for (storage->used_count = 0; storage->used_count < storage->width; storage->used_count++)
+        storage->used_columns[storage->used_count] = storage->used_count;
     return RESERVE(&image->allocator, image->members, count) && RESERVE(&image->allocator, image->lines, count);
 }
 
 static bool add_extras(CrowdImage *image, uint32_t position, const Extras *extras) {
     if (image->extras_count == image->extras.count) {
-        Extras *spare = RESERVE(&image->allocator, image->extras, 1) ? sfi_extras_new(image->chart, &image->allocator) : NULL;
+        Extras *spare =
+            RESERVE(&image->allocator, image->extras, 1) ? sfi_extras_new(image->chart, &image->allocator) : NULL;
         if (!spare) return false;
         image->extras.items[image->extras.count++].extras = spare;
     }
@@ -60,8 +66,10 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
         !APPEND(&image->allocator, image->lines, ((Line){.generator = state->generator})))
         return false;
     bool has_extras = state->extras != &sfi_no_extras && sfi_extras_are_used(state->extras, image->chart);
-    GroupKind kind = {cached ? cached : state->configuration, (uint8_t)tier, has_extras && sfi_needs_whole_frame(state->extras, words)};
-    Cell *cells = sfi_row_cells(sfi_add_row(storage, image->lines.items, sfi_group_for(storage, kind), position, sfi_array_index(member.number)));
+    GroupKind kind = {cached ? cached : state->configuration, (uint8_t)tier,
+                      has_extras && sfi_needs_whole_frame(state->extras, words)};
+    Cell *cells = sfi_row_cells(sfi_add_row(storage, image->lines.items, sfi_group_for(storage, kind), position,
+                                            sfi_array_index(member.number)));
     sfi_copy_row(storage, cells, BLOCK_ROWS, state->cells + image->chart->first_own_cell, 1);
     sfi_count_texts(image->chart, cells, 1, true);
     return !has_extras || add_extras(image, position, state->extras);
@@ -71,7 +79,8 @@ static sfsm_status copy_members(CrowdImage *image, const sfsm_crowd *crowd, sfsm
     const Roster *roster = &crowd->roster;
     for (uint32_t position = 0; position < roster->count; position++) {
         Identity identity = sfi_identity_at(roster, position);
-        image->members.items[position] = (ImageMember){identity.number, identity.serial, sfi_member_at(roster, position)->context};
+        image->members.items[position] =
+            (ImageMember){identity.number, identity.serial, sfi_member_at(roster, position)->context};
         image->lines.items[position] = roster->lines[position];
         if (LIKELY(!roster->lines[position].has_extras)) continue;
         View view = sfi_stored_view(crowd, position);
@@ -87,7 +96,8 @@ sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *err
     const Storage *storage = &crowd->layout.storage;
     sfsm_chart *chart = crowd->owner.chart;
     sfi_tidy_crowd(crowd);
-    bool has_room = sfi_begin_image(image, crowd, chart, crowd->roster.count) && sfi_reserve_copy(&image->storage, storage);
+    bool has_room =
+        sfi_begin_image(image, crowd, chart, crowd->roster.count) && sfi_reserve_copy(&image->storage, storage);
     sfsm_status status = has_room ? copy_members(image, crowd, error) : sfi_no_memory(error);
     if (status != SFSM_OK) {
         sfi_clear_image(image);
@@ -109,6 +119,7 @@ View sfi_image_view(const CrowdImage *image, uint32_t position, uint32_t *extras
     BlockRow row = sfi_row_at(&image->storage, line->place);
     while (*extras < image->extras_count && image->extras.items[*extras].position < position) ++*extras;
     bool has_extras = *extras < image->extras_count && image->extras.items[*extras].position == position;
-    return (View){row.block->group->kind.configuration->words, has_extras ? image->extras.items[*extras].extras : &sfi_no_extras,
-                  sfi_row_cells(row), BLOCK_ROWS, &line->generator};
+    return (View){row.block->group->kind.configuration->words,
+                  has_extras ? image->extras.items[*extras].extras : &sfi_no_extras, sfi_row_cells(row), BLOCK_ROWS,
+                  &line->generator};
 }

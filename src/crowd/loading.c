@@ -31,11 +31,13 @@ static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position,
     BlockRow row = sfi_row_at(storage, line->place);
     Group *group = row.block->group;
     GroupKind kind = {is_closed ? group->kind.configuration : sfi_configuration(r), group->kind.tier, false};
-    if (UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras)) kind.needs_whole_frame = store_extras(crowd, r, line, is_closed);
+    if (UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras))
+        kind.needs_whole_frame = store_extras(crowd, r, line, is_closed);
     if (kind.configuration != group->kind.configuration || kind.needs_whole_frame != group->kind.needs_whole_frame)
         group = sfi_group_for(storage, kind);
     line->generator = r->state.generator;
-    sfi_copy_row(storage, sfi_move_row(storage, crowd->roster.lines, row, group, false), BLOCK_ROWS, r->env.cells + r->chart->first_own_cell, 1);
+    sfi_copy_row(storage, sfi_move_row(storage, crowd->roster.lines, row, group, false), BLOCK_ROWS,
+                 r->env.cells + r->chart->first_own_cell, 1);
 }
 
 /* ---- The crowd's own runner ---- */
@@ -61,7 +63,9 @@ static ALWAYS_INLINE void store_member(sfsm_crowd *crowd) {
     const bool is_closed = sfi_words(r)[0] & CONFIG_CLOSED;
     store(crowd, r, position, is_closed);
     r->env.call.machine = NULL;
-    if (UNLIKELY(crowd->changes.are_kept)) sfi_note_change(crowd, position, crowd->loaded_innermost, is_closed ? SFSM_NONE : sfi_stored_innermost(crowd, position));
+    if (UNLIKELY(crowd->changes.are_kept))
+        sfi_note_change(crowd, position, crowd->loaded_innermost,
+                        is_closed ? SFSM_NONE : sfi_stored_innermost(crowd, position));
     if (UNLIKELY(is_closed)) sfi_remove_member(crowd, position);
 }
 
@@ -86,7 +90,9 @@ static sfsm_status hook_finish(Owner *owner) {
     return sfi_end_crowd_call(owner->crowd, SFSM_OK);
 }
 
-static View hook_view(const Owner *owner, const sfsm_machine *member) { return sfi_stored_view(owner->crowd, member->position); }
+static View hook_view(const Owner *owner, const sfsm_machine *member) {
+    return sfi_stored_view(owner->crowd, member->position);
+}
 
 /* ---- The second runner ---- */
 
@@ -103,9 +109,13 @@ static bool reserve_second(sfsm_crowd *crowd) {
 static sfsm_status hook_borrow(Owner *owner, sfsm_machine *member) {
     sfsm_crowd *crowd = owner->crowd;
     Runner *second = &crowd->second;
-    if (owner->borrowed) return sfi_refuse_call(owner, SFSM_BUSY, "a member that is being looked into by another cannot look into a third");
-    if (!reserve_second(crowd) || !sfi_reserve_stores(crowd, 2)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
-    for (uint32_t cell = FIRST_SHARED_CELL; cell < owner->chart->first_own_cell; cell++) second->env.cells[cell] = crowd->runner.env.cells[cell];
+    if (owner->borrowed)
+        return sfi_refuse_call(owner, SFSM_BUSY,
+                               "a member that is being looked into by another cannot look into a third");
+    if (!reserve_second(crowd) || !sfi_reserve_stores(crowd, 2))
+        return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    for (uint32_t cell = FIRST_SHARED_CELL; cell < owner->chart->first_own_cell; cell++)
+        second->env.cells[cell] = crowd->runner.env.cells[cell];
     crowd->second_key = sfi_row_key(&crowd->layout.storage, load(crowd, second, member->position));
     second->flags = RUNNER_BUSY | RUNNER_IN_CROWD;
     owner->borrowed = second;
@@ -121,4 +131,5 @@ static void hook_give_back(Owner *owner) {
 
 static Queue *hook_deferred(Owner *owner) { return &owner->crowd->deferred.queue; }
 
-const CrowdHooks sfi_crowd_hooks = {hook_load, hook_finish, hook_view, hook_borrow, hook_give_back, sfi_ask_to_free, hook_deferred, sfi_read_bound, sfi_write_bound};
+const CrowdHooks sfi_crowd_hooks = {hook_load,       hook_finish,   hook_view,      hook_borrow,    hook_give_back,
+                                    sfi_ask_to_free, hook_deferred, sfi_read_bound, sfi_write_bound};

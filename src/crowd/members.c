@@ -23,16 +23,20 @@ static sfsm_status check_spawn(sfsm_crowd *crowd, const sfsm_machine_desc *desc)
     const Roster *roster = &crowd->roster;
     const char *name = owner->chart->states->name;
     if (crowd->deferred.is_being_served && !crowd->deferred.spawns_left)
-        return sfi_refuse_call(owner, SFSM_RUNAWAY, "chart '%.200s': past the budget for one call; members keep spawning members", name);
+        return sfi_refuse_call(owner, SFSM_RUNAWAY,
+                               "chart '%.200s': past the budget for one call; members keep spawning members", name);
     if (roster->members == SFSM_MAX_MEMBERS)
-        return sfi_refuse_call(owner, SFSM_LIMIT, "chart '%.200s': past the limit of %d members in a crowd", name, SFSM_MAX_MEMBERS);
+        return sfi_refuse_call(owner, SFSM_LIMIT, "chart '%.200s': past the limit of %d members in a crowd", name,
+                               SFSM_MAX_MEMBERS);
     if (!sfi_check_tier(owner, desc->tier)) return SFSM_INVALID;
-    if (!roster->keyed && desc->key) return sfi_refuse_call(owner, SFSM_INVALID, "only a crowd that was made with 'keyed' takes a key");
+    if (!roster->keyed && desc->key)
+        return sfi_refuse_call(owner, SFSM_INVALID, "only a crowd that was made with 'keyed' takes a key");
     if ((roster->keyed ? desc->key : roster->last_number + 1) > SFSM_MAX_KEY)
         return sfi_refuse_call(owner, SFSM_LIMIT, "past the limit of 2^53 - 1 for a member's key");
     if (desc->key >= crowd->layout.key_limit)
-        return sfi_refuse_call(owner, SFSM_INVALID, "the key %.0f is past the end of a bound array, which has %.0f items",
-                               (double)desc->key, (double)crowd->layout.key_limit);
+        return sfi_refuse_call(owner, SFSM_INVALID,
+                               "the key %.0f is past the end of a bound array, which has %.0f items", (double)desc->key,
+                               (double)crowd->layout.key_limit);
     if (sfi_table_find(&roster->by_key, desc->key))
         return sfi_refuse_call(owner, SFSM_INVALID, "a member already has the key %.0f", (double)desc->key);
     return SFSM_OK;
@@ -42,15 +46,18 @@ static sfsm_status check_spawn(sfsm_crowd *crowd, const sfsm_machine_desc *desc)
 static sfsm_machine *add_member(sfsm_crowd *crowd, const sfsm_machine_desc *desc) {
     Roster *roster = &crowd->roster;
     Storage *storage = &crowd->layout.storage;
-    /* Tidying costs as much as there are members, so it waits for a share of them. Latecomers cost each frame a sort. */
-    if (roster->count - roster->members > roster->members + 64 || roster->count - roster->ordered_count > roster->members / 16 + 64)
+    /* Tidying costs as much as there are members, so it waits for a share of them. Latecomers cost each frame a sort.
+     */
+    if (roster->count - roster->members > roster->members + 64 ||
+        roster->count - roster->ordered_count > roster->members / 16 + 64)
         sfi_tidy_crowd(crowd);
     if (!sfi_reserve_members(roster, 1, false) || !sfi_reserve_stores(crowd, DURING_TURNS)) return NULL;
     uint64_t serial = ++roster->last_serial, number = roster->keyed ? desc->key : ++roster->last_number;
     sfsm_machine *member = sfi_add_to_roster(roster, (Identity){number, serial, serial});
     Group *group = sfi_group_for(storage, (GroupKind){crowd->layout.unstarted, (uint8_t)desc->tier, false});
     BlockRow row = sfi_add_row(storage, roster->lines, group, member->position, sfi_array_index(number));
-    sfi_copy_row(storage, sfi_row_cells(row), BLOCK_ROWS, storage->chart->initial_cells + storage->chart->first_own_cell, 1);
+    sfi_copy_row(storage, sfi_row_cells(row), BLOCK_ROWS,
+                 storage->chart->initial_cells + storage->chart->first_own_cell, 1);
     return member;
 }
 
@@ -103,7 +110,8 @@ void sfi_release_handle(sfsm_crowd *crowd, sfsm_machine *member) {
 void sfi_free_member(sfsm_crowd *crowd, sfsm_machine *member) {
     if (!sfsm_closed(member)) {
         sfi_tell_freed(crowd, member->position);
-        if (crowd->changes.are_kept) sfi_note_change(crowd, member->position, sfi_stored_innermost(crowd, member->position), SFSM_NONE);
+        if (crowd->changes.are_kept)
+            sfi_note_change(crowd, member->position, sfi_stored_innermost(crowd, member->position), SFSM_NONE);
         sfi_remove_member(crowd, member->position);
     }
     if (!sfi_retire_handle(crowd, member)) sfi_release_handle(crowd, member);
@@ -113,7 +121,8 @@ void sfi_free_member(sfsm_crowd *crowd, sfsm_machine *member) {
 sfsm_status sfi_ask_to_free(Owner *owner, sfsm_machine *member) {
     bool waits = sfi_is_busy(owner);
     if (member->is_freed) return waits ? SFSM_QUEUED : SFSM_OK;
-    if (waits && !APPEND(&owner->allocator, owner->crowd->deferred.frees, member)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    if (waits && !APPEND(&owner->allocator, owner->crowd->deferred.frees, member))
+        return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
     member->is_freed = true;
     if (!waits) sfi_free_member(owner->crowd, member);
     return waits ? SFSM_QUEUED : SFSM_OK;
@@ -156,7 +165,8 @@ sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
     const Roster *roster = &crowd->roster;
     if (roster->keyed) return sfi_table_find(&roster->by_key, key);
     uint32_t position = sfi_search_roster(roster, key);
-    return position < roster->count && sfi_identity_at(roster, position).number == key ? sfi_member_at(roster, position) : NULL;
+    return position < roster->count && sfi_identity_at(roster, position).number == key ? sfi_member_at(roster, position)
+                                                                                       : NULL;
 }
 
 /* ---- In order ---- */
@@ -177,8 +187,10 @@ sfsm_machine *sfsm_crowd_next(sfsm_crowd *crowd, sfsm_id state, sfsm_cursor *cur
         if (roster->ordered_count < roster->count) sfi_tidy_crowd(crowd);
         cursor->last = roster->last_serial;
     }
-    bool is_hint_right = cursor->hint < roster->ordered_count && sfi_identity_at(roster, cursor->hint).number + 1 == cursor->next;
-    for (uint32_t at = is_hint_right ? cursor->hint + 1 : sfi_search_roster(roster, cursor->next); at < roster->ordered_count; at++) {
+    bool is_hint_right =
+        cursor->hint < roster->ordered_count && sfi_identity_at(roster, cursor->hint).number + 1 == cursor->next;
+    for (uint32_t at = is_hint_right ? cursor->hint + 1 : sfi_search_roster(roster, cursor->next);
+         at < roster->ordered_count; at++) {
         sfsm_machine *member = sfi_member_at(roster, at);
         if (!member || (state && !sfsm_is(member, state))) continue;
         Identity identity = sfi_identity_at(roster, at);

@@ -29,10 +29,13 @@ static bool is_known(const Rewind *rewind, const ImageMember *member) {
 
 static ALWAYS_INLINE bool stays(const Rewind *rewind, uint32_t position, const ImageMember *member) {
     Identity identity = sfi_identity_at(&rewind->crowd->roster, position);
-    return identity.number == member->number && (is_known(rewind, member) ? identity.serial == member->serial : rewind->crowd->roster.keyed);
+    return identity.number == member->number &&
+           (is_known(rewind, member) ? identity.serial == member->serial : rewind->crowd->roster.keyed);
 }
 
-static bool has_lasting(const Extras *extras) { return extras->lasting.observers.types || extras->lasting.reading.type != SFSM_NIL; }
+static bool has_lasting(const Extras *extras) {
+    return extras->lasting.observers.types || extras->lasting.reading.type != SFSM_NIL;
+}
 
 /* ---- Preparing ---- */
 
@@ -48,10 +51,12 @@ static bool prepare_extras(Rewind *rewind, const Extras *from) {
 
 static bool keep_lasting_cells(Rewind *rewind, uint32_t position, uint32_t image_position) {
     const sfsm_chart *chart = rewind->image->chart;
-    for (const Variable *variable = chart->variables.items; variable < chart->variables.items + chart->variables.count; variable++) {
+    for (const Variable *variable = chart->variables.items; variable < chart->variables.items + chart->variables.count;
+         variable++) {
         if (variable->lifetime != LIFETIME_LASTING || variable->shared) continue;
         Cell value = *sfi_view_cell(sfi_stored_view(rewind->crowd, position), chart, variable->cell);
-        if (!APPEND(&rewind->crowd->owner.allocator, rewind->lasting, ((LastingCell){image_position, variable, value}))) return false;
+        if (!APPEND(&rewind->crowd->owner.allocator, rewind->lasting, ((LastingCell){image_position, variable, value})))
+            return false;
         if (variable->type == SFSM_TEXT) sfi_keep_cell(value);
     }
     return true;
@@ -70,7 +75,8 @@ static bool survey(Rewind *rewind) {
         bool is_staying = old < roster->count && stays(rewind, old, member);
         bool has_extras = next_extras < image->extras_count && image->extras.items[next_extras].position == i;
         rewind->newcomers += !is_staying;
-        if ((has_extras || (is_staying && roster->lines[old].has_extras && has_lasting(sfi_extras_of(roster, &roster->lines[old])))) &&
+        if ((has_extras || (is_staying && roster->lines[old].has_extras &&
+                            has_lasting(sfi_extras_of(roster, &roster->lines[old])))) &&
             !prepare_extras(rewind, has_extras ? image->extras.items[next_extras++].extras : NULL))
             return false;
         if (has_lasting_cells && is_staying && !keep_lasting_cells(rewind, old, i)) return false;
@@ -90,7 +96,9 @@ static bool prepare(Rewind *rewind) {
             !sfi_carry_bindings(&rewind->layout, &crowd->layout))
             return false;
     }
-    return survey(rewind) && sfi_reserve_members(roster, rewind->newcomers, rewind->newcomers || image->last_number != roster->last_serial) &&
+    return survey(rewind) &&
+           sfi_reserve_members(roster, rewind->newcomers,
+                               rewind->newcomers || image->last_number != roster->last_serial) &&
            sfi_table_reserve(&roster->extras, allocator, rewind->extras_count) &&
            sfi_reserve_copy(rewind->reloads ? &rewind->layout.storage : &crowd->layout.storage, &image->storage);
 }
@@ -112,7 +120,8 @@ static void remove_leaver(sfsm_crowd *crowd, uint32_t position) {
 static uint32_t add_newcomer(const Rewind *rewind, const ImageMember *member) {
     Roster *roster = &rewind->crowd->roster;
     uint64_t joined = ++roster->last_serial;
-    sfsm_machine *handle = sfi_add_to_roster(roster, (Identity){member->number, is_known(rewind, member) ? member->serial : joined, joined});
+    sfsm_machine *handle = sfi_add_to_roster(
+        roster, (Identity){member->number, is_known(rewind, member) ? member->serial : joined, joined});
     if (is_known(rewind, member)) handle->context = member->context;
     rewind->crowd->turnover++;
     return handle->position;
@@ -126,13 +135,15 @@ static void replace_members(const Rewind *rewind) {
     uint32_t old = 0, old_count = roster->count, next_extras = 0;
     for (uint32_t i = 0; i < image->members.count; i++) {
         const ImageMember *member = &image->members.items[i];
-        while (old < old_count && sfi_identity_at(roster, old).number <= member->number && !stays(rewind, old, member)) remove_leaver(crowd, old++);
+        while (old < old_count && sfi_identity_at(roster, old).number <= member->number && !stays(rewind, old, member))
+            remove_leaver(crowd, old++);
         bool is_staying = old < old_count && stays(rewind, old, member);
         uint32_t position = is_staying ? old++ : add_newcomer(rewind, member);
         if (!crowd->changes.are_kept) continue;
         sfsm_id to = SFSM_NONE;
         sfi_view_states(sfi_image_view(image, i, &next_extras), image->chart, &to, 1);
-        sfi_note_change(crowd, position, is_staying ? state_in_image(rewind, sfi_stored_innermost(crowd, position)) : SFSM_NONE, to);
+        sfi_note_change(crowd, position,
+                        is_staying ? state_in_image(rewind, sfi_stored_innermost(crowd, position)) : SFSM_NONE, to);
     }
     while (old < old_count) remove_leaver(crowd, old++);
     if (!sfi_is_tidy(roster)) sfi_tidy_roster(roster);
@@ -148,7 +159,8 @@ static void replace_lines(Rewind *rewind) {
         bool has_extras = next_extras < image->extras_count && image->extras.items[next_extras].position == position;
         line->generator = image->lines.items[position].generator;
         if (LIKELY(!has_extras && !line->has_extras)) continue;
-        Extras *old = (Extras *)sfi_extras_of(roster, line), *extras = has_extras || has_lasting(old) ? rewind->extras : NULL;
+        Extras *old = (Extras *)sfi_extras_of(roster, line),
+               *extras = has_extras || has_lasting(old) ? rewind->extras : NULL;
         next_extras += has_extras;
         if (extras) rewind->extras = extras->next_spare;
         if (extras && line->has_extras) {
@@ -163,8 +175,10 @@ static void replace_lines(Rewind *rewind) {
 
 /* Each takes the place of what the image had, which is then released in its stead. */
 static void put_back_lasting_cells(Rewind *rewind) {
-    for (LastingCell *lasting = rewind->lasting.items; lasting < rewind->lasting.items + rewind->lasting.count; lasting++) {
-        Cell *cell = sfi_view_cell(sfi_stored_view(rewind->crowd, lasting->position), rewind->image->chart, lasting->variable->cell);
+    for (LastingCell *lasting = rewind->lasting.items; lasting < rewind->lasting.items + rewind->lasting.count;
+         lasting++) {
+        Cell *cell = sfi_view_cell(sfi_stored_view(rewind->crowd, lasting->position), rewind->image->chart,
+                                   lasting->variable->cell);
         const Cell replaced = *cell;
         *cell = lasting->value;
         lasting->value = replaced;
@@ -175,7 +189,8 @@ static void replace_shared(const Rewind *rewind) {
     const sfsm_chart *chart = rewind->image->chart;
     Cell *cells = rewind->crowd->runner.env.cells;
     uint32_t first = FIRST_SHARED_CELL;
-    for (const Variable *variable = chart->variables.items; variable < chart->variables.items + chart->variables.count; variable++) {
+    for (const Variable *variable = chart->variables.items; variable < chart->variables.items + chart->variables.count;
+         variable++) {
         if (rewind->reloads || !variable->shared || variable->lifetime != LIFETIME_LASTING) continue;
         sfi_copy_cells(chart, cells, rewind->image->shared, first, variable->cell);
         first = variable->cell + 1;
@@ -195,7 +210,8 @@ static void translate_requests(const Rewind *rewind, Queue *queue) {
             request->id = name ? sfi_names_id(&chart->event_names, name) : SFSM_NONE;
         } else if (request->id || request->job) {
             request->id = request->job ? SFSM_NONE : state_in_image(rewind, request->id);
-            if (!request->id || (request->verb == SFSM_PUSH && chart->states[request->id].parent)) queue->requests.items[first].verb = SFSM_STAY;
+            if (!request->id || (request->verb == SFSM_PUSH && chart->states[request->id].parent))
+                queue->requests.items[first].verb = SFSM_STAY;
         }
         if (!request->more) first = i + 1;
     }
@@ -232,9 +248,12 @@ static sfsm_chart *change_chart(Rewind *rewind) {
 static void apply(Rewind *rewind) {
     sfsm_crowd *crowd = rewind->crowd;
     const CrowdImage *image = rewind->image;
-    if (rewind->reloads) translate_changes(rewind, &crowd->changes);
-    else crowd->turnover = 0;
-    if (rewind->newcomers || crowd->roster.members != image->members.count || crowd->changes.are_kept) replace_members(rewind);
+    if (rewind->reloads)
+        translate_changes(rewind, &crowd->changes);
+    else
+        crowd->turnover = 0;
+    if (rewind->newcomers || crowd->roster.members != image->members.count || crowd->changes.are_kept)
+        replace_members(rewind);
     replace_lines(rewind);
     sfsm_chart *old = rewind->reloads ? change_chart(rewind) : NULL;
     sfi_storage_clear(&crowd->layout.storage);

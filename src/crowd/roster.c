@@ -121,7 +121,8 @@ sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
     roster->free_handles = member->context;
     roster->free_handle_count--;
     roster->members++;
-    *member = (sfsm_machine){.position = position & NO_POSITION, .index = member->index, .number = identity.number & INT32_MAX};
+    *member = (sfsm_machine){
+        .position = position & NO_POSITION, .index = member->index, .number = identity.number & INT32_MAX};
     roster->lines[position] = (Line){.handle = (page->index * PAGE_HANDLES + member->index) & HOLE};
     if (roster->identities) roster->identities[position] = identity;
     if (roster->keyed) sfi_table_add(&roster->by_key, identity.number, member);
@@ -181,7 +182,8 @@ uint32_t sfi_tidy_roster(Roster *roster) {
     sort_latecomers(roster, late);
     for (uint32_t i = 0; i < late; i++) move_member(roster, aside + i, roster->latecomers[i]);
 
-    uint32_t first = roster->first_hole < roster->ordered_count ? roster->first_hole : roster->ordered_count, kept = first;
+    uint32_t first = roster->first_hole < roster->ordered_count ? roster->first_hole : roster->ordered_count,
+             kept = first;
     for (uint32_t position = first; position < roster->ordered_count; position++)
         if (roster->lines[position].handle != HOLE) move_member(roster, kept++, position);
 

@@ -70,7 +70,8 @@ static size_t group_size(const Storage *storage) { return sizeof(Group) + sizeof
 
 bool sfi_reserve_groups(Storage *storage, uint32_t count) {
     while (storage->spare_group_count < count) {
-        if (!RESERVE(storage->allocator, storage->groups, count) || !sfi_table_reserve(&storage->groups_by_hash, storage->allocator, count))
+        if (!RESERVE(storage->allocator, storage->groups, count) ||
+            !sfi_table_reserve(&storage->groups_by_hash, storage->allocator, count))
             return false;
         Group *group = sfi_alloc_zeroed(storage->allocator, group_size(storage));
         if (!group) return false;
@@ -110,7 +111,9 @@ static NO_INLINE Group *add_group(Storage *storage, GroupKind kind, uint64_t has
             copy->has_always |= storage->chart->states[sfi_slots(copy->words)[slot]].always.count != 0;
         kind.configuration = copy;
     }
-    *group = (Group){.kind = kind, .innermost = sfi_first_innermost(storage->chart, kind.configuration->words, TOP_SLOT), .hash = hash};
+    *group = (Group){.kind = kind,
+                     .innermost = sfi_first_innermost(storage->chart, kind.configuration->words, TOP_SLOT),
+                     .hash = hash};
     list_group(storage, group);
     return group;
 }
@@ -144,7 +147,8 @@ bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator 
     *storage = (Storage){.chart = chart, .allocator = allocator, .keyed = keyed, .width = width};
     storage->used_columns = sfi_alloc(allocator, (width + 1) * sizeof(uint32_t));
     if (!storage->used_columns) return false;
-    for (; storage->used_count < width; storage->used_count++) storage->used_columns[storage->used_count] = storage->used_count;
+    for (; storage->used_count < width; storage->used_count++)
+        storage->used_columns[storage->used_count] = storage->used_count;
     return true;
 }
 
@@ -181,7 +185,8 @@ void sfi_storage_free(Storage *storage) {
 
 static uint32_t blocks_in_use(const Storage *storage) {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < storage->groups.count; i++) count += (storage->groups.items[i]->members + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    for (uint32_t i = 0; i < storage->groups.count; i++)
+        count += (storage->groups.items[i]->members + BLOCK_ROWS - 1) / BLOCK_ROWS;
     return count;
 }
 
@@ -211,7 +216,8 @@ static void copy_block(const Storage *storage, Block *to, const Storage *source,
     sfi_count_texts(storage->chart, to->cells, to->rows, true);
     if (storage->keyed) memcpy(to->keys, from->keys, from->rows * sizeof *to->keys);
     memcpy(to->positions, from->positions, from->rows * sizeof *to->positions);
-    for (uint32_t row = 0, place = to->id * BLOCK_ROWS; row < to->rows; row++) lines[to->positions[row]].place = place + row;
+    for (uint32_t row = 0, place = to->id * BLOCK_ROWS; row < to->rows; row++)
+        lines[to->positions[row]].place = place + row;
 }
 
 void sfi_copy_storage(Storage *to, const Storage *from, Line *lines) {
@@ -222,6 +228,7 @@ void sfi_copy_storage(Storage *to, const Storage *from, Line *lines) {
         group->members = source->members;
         for (const Block *block = source->top; block; block = block->below) sfi_stack_block(to, group);
         Block *copy = group->top;
-        for (const Block *block = source->top; block; block = block->below, copy = copy->below) copy_block(to, copy, from, block, lines);
+        for (const Block *block = source->top; block; block = block->below, copy = copy->below)
+            copy_block(to, copy, from, block, lines);
     }
 }

@@ -90,8 +90,8 @@ void sfi_unstack_block(Storage *storage, Group *group);
 /* Takes, or gives up, a reference to each text in some rows. */
 void sfi_count_texts(const sfsm_chart *chart, const Cell *first_row, uint32_t rows, bool takes);
 
-#define FOR_EACH_BLOCK(block, storage) \
-    for (uint32_t group_ = 0; group_ < (storage)->groups.count; group_++) \
+#define FOR_EACH_BLOCK(block, storage)                                                                                 \
+    for (uint32_t group_ = 0; group_ < (storage)->groups.count; group_++)                                              \
         for (Block *block = (storage)->groups.items[group_]->top; block; (block) = (block)->below)
 
 typedef struct BlockRow {
@@ -110,13 +110,15 @@ static inline Cell *sfi_align_column(void *memory) {
 }
 
 /* A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. */
-static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from, size_t from_stride) {
+static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from,
+                                       size_t from_stride) {
     for (const uint32_t *column = storage->used_columns, *end = column + storage->used_count; column < end; column++)
         to[*column * to_stride] = from[*column * from_stride];
 }
 
 /* Gives the member a row at the end of the group, whose cells the caller fills. */
-static ALWAYS_INLINE BlockRow sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position, uint32_t key) {
+static ALWAYS_INLINE BlockRow sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position,
+                                          uint32_t key) {
     if (UNLIKELY(group->members++ % BLOCK_ROWS == 0)) sfi_stack_block(storage, group);
     BlockRow row = {group->top, group->top->rows++};
     row.block->positions[row.index] = position;
@@ -125,7 +127,9 @@ static ALWAYS_INLINE BlockRow sfi_add_row(Storage *storage, Line *lines, Group *
     return row;
 }
 
-static inline uint32_t sfi_row_key(const Storage *storage, BlockRow row) { return storage->keyed ? row.block->keys[row.index] : 0; }
+static inline uint32_t sfi_row_key(const Storage *storage, BlockRow row) {
+    return storage->keyed ? row.block->keys[row.index] : 0;
+}
 
 /* The group's last row takes its place. Its cells are first copied to the row `heir`, unless that is NULL. */
 static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow row, Cell *heir) {
@@ -149,7 +153,8 @@ static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow
 /* Returns the new row's cells, which have the old one's values if `copies` is true. */
 static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to, bool copies) {
     if (to == row.block->group) return sfi_row_cells(row);
-    Cell *cells = sfi_row_cells(sfi_add_row(storage, lines, to, row.block->positions[row.index], sfi_row_key(storage, row)));
+    Cell *cells =
+        sfi_row_cells(sfi_add_row(storage, lines, to, row.block->positions[row.index], sfi_row_key(storage, row)));
     sfi_remove_row(storage, lines, row, copies ? cells : NULL);
     return cells;
 }

@@ -26,7 +26,8 @@ void sfi_mark_group(sfsm_crowd *crowd, const Group *group) {
     }
 }
 
-/* Members that follow each other in order are far apart in memory. Asking for a batch of them at once overlaps the waits. */
+/* Members that follow each other in order are far apart in memory. Asking for a batch of them at once overlaps the
+ * waits. */
 static ALWAYS_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t *positions, uint32_t count) {
     const Storage *storage = &crowd->layout.storage;
     for (uint32_t i = 0; i < count; i++) PREFETCH(&crowd->roster.lines[positions[i]]);
@@ -36,7 +37,8 @@ static ALWAYS_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t 
         PREFETCH(sfi_member_at(&crowd->roster, positions[i]));
         PREFETCH(&row.block->positions[row.index]);
         if (storage->keyed) PREFETCH(&row.block->keys[row.index]);
-        for (uint32_t j = 0; j < storage->used_count; j++) PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
+        for (uint32_t j = 0; j < storage->used_count; j++)
+            PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
     }
 }
 
@@ -58,7 +60,8 @@ void sfi_take_turns(sfsm_crowd *crowd, Turn turn, void *user) { take_turns(crowd
 
 /* ---- Frames ---- */
 
-static ALWAYS_INLINE bool change_with_no_turn(sfsm_crowd *crowd, uint32_t position, ColumnPlan *plan, Stop *stop, BlockRow row, double dt) {
+static ALWAYS_INLINE bool change_with_no_turn(sfsm_crowd *crowd, uint32_t position, ColumnPlan *plan, Stop *stop,
+                                              BlockRow row, double dt) {
     sfsm_id from = row.block->group->innermost;
     if (stop->kind == NOT_PLAIN || !sfi_try_plain_change(crowd, plan, stop, row, dt)) return false;
     if (crowd->changes.are_kept) sfi_note_change(crowd, position, from, stop->to->innermost);
@@ -83,7 +86,9 @@ static void finish_frame(sfsm_crowd *crowd, uint32_t position, void *user) {
     }
     Stop *stop = &plan->stops.items[outcome % MOST_STOPS];
     FramePosition from = {stop->position.stage, stop->position.index, (outcome & OUTCOME_BLOCKED) != 0};
-    if ((!from.blocked && change_with_no_turn(crowd, position, plan, stop, row, dt)) || !sfi_begin_member(crowd, position)) return;
+    if ((!from.blocked && change_with_no_turn(crowd, position, plan, stop, row, dt)) ||
+        !sfi_begin_member(crowd, position))
+        return;
     sfi_finish_frame(&crowd->runner, dt, plan->frame, from);
     sfi_end_member(crowd);
 }
@@ -98,7 +103,9 @@ static sfsm_status run_frame(sfsm_crowd *crowd, unsigned tier, double dt) {
     return sfi_end_crowd_call(crowd, SFSM_OK);
 }
 
-sfsm_status sfsm_crowd_update(sfsm_crowd *crowd, double dt) { return crowd ? run_frame(crowd, SFSM_TIERS, dt) : SFSM_INVALID; }
+sfsm_status sfsm_crowd_update(sfsm_crowd *crowd, double dt) {
+    return crowd ? run_frame(crowd, SFSM_TIERS, dt) : SFSM_INVALID;
+}
 
 sfsm_status sfsm_crowd_update_tier(sfsm_crowd *crowd, unsigned tier, double dt) {
     return crowd && sfi_check_tier(&crowd->owner, tier) ? run_frame(crowd, tier, dt) : SFSM_INVALID;
@@ -129,7 +136,8 @@ static void serve_request(sfsm_crowd *crowd, uint32_t position, void *user) {
 static bool passes_by(sfsm_crowd *crowd, const Group *group, const Request *request) {
     const Configuration *configuration = group->kind.configuration;
     if (!group->members || (configuration->words[0] & CONFIG_UNSTARTED)) return true;
-    if (request->verb != SFSM_SEND || !request->id || !configuration->number || configuration->has_always || crowd->roster.extras.count)
+    if (request->verb != SFSM_SEND || !request->id || !configuration->number || configuration->has_always ||
+        crowd->roster.extras.count)
         return false;
     const ChangePlan *plan = sfi_cached_choice(crowd->owner.chart, configuration, request->id);
     return plan && !plan->question && plan->answer == SFSM_UNHANDLED;
@@ -165,5 +173,6 @@ sfsm_status sfsm_crowd_request(sfsm_crowd *crowd, const sfsm_request_desc *desc)
 }
 
 sfsm_status sfsm_crowd_send(sfsm_crowd *crowd, sfsm_id event, const sfsm_field *fields) {
-    return sfsm_crowd_request(crowd, &(sfsm_request_desc){.verb = SFSM_SEND, .id = event, .value = sfsm_fields(fields)});
+    return sfsm_crowd_request(crowd,
+                              &(sfsm_request_desc){.verb = SFSM_SEND, .id = event, .value = sfsm_fields(fields)});
 }

@@ -58,10 +58,10 @@ static inline Mask sfi_mask_of_first(uint32_t rows) {
 
 /* A column is BLOCK_ROWS cells, aligned. Those past `rows` may be written, and mean nothing. */
 typedef struct Columns {
-    Env *env;  /* its cells have what is the same for every row */
-    Cell *own; /* a column for each cell from `first_own` */
+    Env *env;           /* its cells have what is the same for every row */
+    Cell *own;          /* a column for each cell from `first_own` */
     Cell *const *apart; /* by cell: the column of a temporary or a bound variable, which is not in `own`; or NULL */
-    Mask *branches; /* two for each level of a program's depth */
+    Mask *branches;     /* two for each level of a program's depth */
     uint32_t first_own, rows;
     uint64_t *(*generator)(const struct Columns *columns, uint32_t row);
     const struct Loops *loops;

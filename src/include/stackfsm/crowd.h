@@ -11,7 +11,7 @@ extern "C" {
 typedef struct sfsm_crowd_desc {
     const char *kernel;       /* one that sfsm_kernel_name lists; default: the first */
     sfsm_allocator allocator; /* default: the chart's */
-    bool keyed; /* each member is spawned with a key of yours, and members are in order of key, not of spawning */
+    bool keyed;    /* each member is spawned with a key of yours, and members are in order of key, not of spawning */
     uint64_t seed; /* mixed into each member's default seed, so that crowds of one chart roll different dice */
 } sfsm_crowd_desc;
 
@@ -58,9 +58,9 @@ typedef struct sfsm_array {
     sfsm_array_type type;
 } sfsm_array;
 
-/* From now on a number or boolean variable of a keyed crowd lives in your array, at each member's key. Nothing is copied
- * in, and saves and snapshots leave it out. The array must last until the crowd is freed or this is called again: with
- * one that has moved, or with NULL, which copies the values back into the crowd. */
+/* From now on a number or boolean variable of a keyed crowd lives in your array, at each member's key. Nothing is
+ * copied in, and saves and snapshots leave it out. The array must last until the crowd is freed or this is called
+ * again: with one that has moved, or with NULL, which copies the values back into the crowd. */
 SFSM_API sfsm_status sfsm_crowd_bind(sfsm_crowd *crowd, sfsm_id var, const sfsm_array *array);
 
 /* A member's first innermost state is no longer what it was. A spawn is from SFSM_NONE, and a close is to it. */
@@ -99,8 +99,8 @@ SFSM_API sfsm_status sfsm_crowd_set(sfsm_crowd *crowd, sfsm_id var, const double
 /* sfsm_state of each member. */
 SFSM_API sfsm_status sfsm_crowd_states(sfsm_crowd *crowd, sfsm_id *out, size_t count);
 
-/* As sfsm_observe, for these notices only: FAILED of any member, and RESTORE, RELOAD and FREED of the whole crowd, whose
- * call has no machine. */
+/* As sfsm_observe, for these notices only: FAILED of any member, and RESTORE, RELOAD and FREED of the whole crowd,
+ * whose call has no machine. */
 SFSM_API sfsm_status sfsm_crowd_observe(sfsm_crowd *crowd, sfsm_watcher observer, void *user, uint32_t types);
 
 /* How the last frame was run. */
