@@ -117,6 +117,7 @@ typedef struct State {
     IdList since_cells;             /* those that count from when it, or a state with one of its tags, was active */
     uint32_t time_cell, wait_cell;  /* 0 for none. A string routine's numbers follow the second */
     uint32_t first_trigger, trigger_count;
+    void (*plain_run)(const sfsm_call *call); /* of a step whose running takes nothing else */
     uint32_t first_latch, latch_count;        /* its triggers' bits in a configuration, which are shared as slots are */
     uint32_t memory, memory_size;             /* with a history among its children, its part of a machine's history */
     sfsm_id done_event, popped_event;         /* SFSM_NONE if nothing listens */
@@ -185,6 +186,10 @@ struct Trigger {
     Origin origin;
 };
 
+static inline Call sfi_action_of(const Trigger *trigger) {
+    return (Call){trigger->action.fn, trigger->action.user, trigger->source, trigger->part};
+}
+
 /* The one part of a chart that changes: the plans made so far, which src/plan adds to. Threads read it with no lock. */
 typedef struct PlanCache {
     AtomicPointer table;
@@ -210,7 +215,7 @@ struct sfsm_chart {
     IdList text_cells;         /* all that hold text, rising */
     uint32_t branch_depth; /* the deepest in any string */
     uint32_t budget;
-    bool has_always, has_regions, has_routines, has_novel, has_wildcard, has_text, keeps_time;
+    bool has_always, has_regions, has_routines, has_novel, has_wildcard, has_text, keeps_events, buffers_events;
     const bool *is_popped_event; /* by id */
     /* A pattern, such as "hit.*", is an event with an id of its own, which listeners name like any other. This gives by
      * id the longest other pattern that matches the event, or SFSM_NONE. It is NULL in a chart with no patterns. */
@@ -233,6 +238,11 @@ struct sfsm_chart {
     PlanCache plans;
     AtomicCount references, lone_machines;
 };
+
+static inline Call sfi_call_of(const sfsm_chart *chart, sfsm_id id, Callback callback) {
+    const State *state = &chart->states[id];
+    return (Call){state->on[callback].fn, state->on[callback].user, id, state->on_parts[callback]};
+}
 
 static inline bool sfi_is_inside(const sfsm_chart *chart, sfsm_id state, sfsm_id ancestor) {
     return state > ancestor && state < chart->states[ancestor].end;

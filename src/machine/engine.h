@@ -19,7 +19,7 @@ bool sfi_spend_last(Runner *r, sfsm_id state);
 
 /* Charges the budget for something that `state` does. False once that has run out. */
 static inline bool sfi_spend(Runner *r, sfsm_id state) {
-    r->flags |= RUNNER_UNSETTLED; /* so that the call ends by the way that fills it again */
+    r->flags |= RUNNER_CHANGED; /* so that the call ends by the way that fills it again */
     if (UNLIKELY(r->fuel <= RECENT_STATES)) return sfi_spend_last(r, state);
     r->fuel--;
     return true;
@@ -45,6 +45,12 @@ static inline void sfi_notice(Runner *r, sfsm_notice_type type, sfsm_id state, c
         sfi_tell(r, (sfsm_notice){.type = type, .state = state, .name = r->chart->states[state].name, .value = *value});
 }
 
+static inline void sfi_notice_trigger(Runner *r, sfsm_notice_type type, const Trigger *trigger) {
+    if (!sfi_is_observed(r, type)) return;
+    const sfsm_value number = sfsm_number((double)(trigger - r->chart->triggers + 1));
+    sfi_notice(r, type, trigger->source, &number);
+}
+
 /* ---- Callbacks ---- */
 
 static inline const sfsm_call *sfi_call_for(Runner *r, sfsm_id state, uint32_t part, void *user) {
@@ -66,15 +72,22 @@ static inline const sfsm_value *sfi_awake_data(const Runner *r, uint32_t slot) {
     return sfi_data_at(r->state.extras, sfi_awake_index(r, slot));
 }
 
+/* For a state that has come to be active in the top entry. */
+static inline void sfi_restart_since(Runner *r, const State *state) {
+    for (uint32_t i = 0; i < state->since_cells.count; i++) r->state.cells[state->since_cells.items[i]].number = 0;
+}
+
 /* ---- change.c: carrying out change plans ---- */
 
 /* `value` is the event's, or the request's. `from` is the item to start at. */
 void sfi_run_items(Runner *r, const Item *items, uint32_t count, uint32_t from, const sfsm_value *value);
+/* A whole plan, by its quick items if nothing is in their way. */
+void sfi_run_plan(Runner *r, const ChangePlan *plan, const sfsm_value *value);
 /* Fires one trigger; `plan` may be NULL. */
 void sfi_fire(Runner *r, const Trigger *trigger, const ChangePlan *plan);
 /* A `go` within the awake entry; with none, enters the target as a new one. False if memory ran out. */
 bool sfi_move_to(Runner *r, sfsm_id target, const sfsm_value *value);
-/* Exits every state of the awake entry. */
+/* Exits every state of the awake entry, and lets go of their data unless a trigger's action is still to see it. */
 void sfi_exit_entry(Runner *r);
 /* Gives an empty planner, to be handed back; NULL, with the failure recorded, if memory ran out. */
 Planner *sfi_take_planner(Runner *r);
@@ -87,9 +100,14 @@ void sfi_send_own_event(Runner *r, Request event);
 
 void sfi_go(Runner *r, sfsm_id target, const sfsm_value *value);
 void sfi_reset(Runner *r, sfsm_id target, const sfsm_value *value);
-/* The halves of a pop, between which a trigger's action runs. The first gives the event that the second sends. */
-Request sfi_begin_pop(Runner *r, const sfsm_value *result);
-void sfi_end_pop(Runner *r, Request popped);
+/* What a pop removed: its top-level state, and the one that it was pushed as. */
+typedef struct Pop {
+    sfsm_id state, pushed_as;
+} Pop;
+
+/* The halves of a pop, between which a trigger's action runs. */
+Pop sfi_begin_pop(Runner *r, const sfsm_value *result);
+void sfi_end_pop(Runner *r, Pop pop, const sfsm_value *result);
 /* Makes room for a push, and returns the place of its first entry; later ones go below. NULL if that failed. */
 Entry *sfi_stage_push(Runner *r, size_t count);
 /* Its halves likewise. The staged entries must be filled, with values that they own. `caller` is as in a Request. */
@@ -111,8 +129,7 @@ bool sfi_test(Runner *r, Condition condition, const Trigger *trigger);
 double sfi_read_timer(Runner *r, const Trigger *trigger);
 /* Its timer, and then its condition. */
 bool sfi_holds(Runner *r, const Trigger *trigger);
-Verdict sfi_present_verdict(Runner *r, const Trigger *trigger, bool holds);
-/* For VERDICT_SPEND and VERDICT_FORGET. */
+/* Sets and clears the latches that a verdict calls for, short of firing. */
 void sfi_follow_verdict(Runner *r, const Trigger *trigger, Verdict verdict);
 /* A copy of `state` is put in, or leaves, the entry with this index. */
 void sfi_note_put(Runner *r, const State *state, uint32_t index);
@@ -129,24 +146,37 @@ EventKey sfi_key_of(const sfsm_chart *chart, const Request *event);
 sfsm_status sfi_untaken(const sfsm_chart *chart, const Request *event);
 /* Whether anything happened. */
 bool sfi_fire_always(Runner *r);
-void sfi_notice_event(Runner *r, sfsm_notice_type type, const Request *event);
+void sfi_notice_event(Runner *r, sfsm_notice_type type, const Request *event, sfsm_id state);
 
-void sfi_keep_event(Runner *r, const Request *event, sfsm_id keeper, const Keeping *keeping);
-/* Lets go of the events that the awake entry's state has deferred. */
+/* False, with the failure recorded, if it could not be. */
+bool sfi_keep_event(Runner *r, const Request *event, sfsm_id keeper, const Keeping *keeping);
+/* A newer event takes the place of a buffered one of its name. */
+void sfi_forget_buffered(Runner *r, const Request *event);
+/* Lets go of the events that the awake entry's state has deferred; the second queues all such, ahead of the rest. */
 void sfi_release_deferred(Runner *r, sfsm_id state);
+void sfi_resend_deferred(Runner *r);
 void sfi_age_kept_events(Runner *r, double dt);
-/* Sends or offers the next kept event whose turn it is. False if there is none. */
-bool sfi_offer_next(Runner *r);
-void sfi_drop_kept_events(Extras *extras);
+/* Has settling offer each buffered event again, which it does one at a time. */
+static inline void sfi_begin_offers(Runner *r) {
+    r->next_offer = r->state.extras->kept.count != 0;
+    r->flags |= RUNNER_UNSETTLED;
+}
+void sfi_offer_next(Runner *r);
 
 /* ---- routines.c ---- */
 
 /* Has the routine of the awake entry's state start when the machine next settles. */
 void sfi_begin_routine(Runner *r, const State *state);
+bool sfi_has_due_routine(const Runner *r);
 void sfi_run_due_routines(Runner *r);
 /* After a state's update: goes on with its routine, if that has waited long enough. */
 void sfi_continue_routine(Runner *r, uint32_t slot);
 void sfi_cancel_routine(Runner *r, uint32_t slot);
+
+/* ---- scenarios.c ---- */
+
+/* A step is off the stack while it runs, so a scenario starts only with the memory to put itself back. */
+bool sfi_reserve_for_scenario(Runner *r);
 
 /* ---- settle.c ---- */
 
@@ -183,10 +213,10 @@ sfsm_status sfi_check_dt(Owner *owner, double dt);
 /* These two are for a machine whose turn has begun. `plan` is that of its configuration. */
 void sfi_run_frame(Runner *r, double dt);
 void sfi_finish_frame(Runner *r, double dt, const FramePlan *plan, FramePosition from);
-/* The plan of the runner's configuration, which lasts until this is next asked; NULL if memory ran out. */
-const FramePlan *sfi_frame_plan(Runner *r);
-/* The poll from a check on. */
-void sfi_poll_from(Runner *r, const FramePlan *plan, FramePosition from);
+/* Makes the runner be in the frame that `act` left open. */
+void sfi_reopen_half_frame(Runner *r);
+/* The poll from a check on. While probing it changes nothing, and gives the first trigger that would make a change. */
+const Trigger *sfi_poll_from(Runner *r, const FramePlan *plan, FramePosition from);
 /* Whether this frame's poll takes in the state. */
 bool sfi_is_polled(const Runner *r, sfsm_id state);
 void sfi_run_steps(Runner *r);
@@ -201,6 +231,8 @@ static inline bool sfi_is_fresh(const Runner *r, uint32_t slot) { return r->fres
  * stores them. Extras that are not sfi_extras_are_used can then go back to the spares. */
 void sfi_begin_turn(Runner *r, sfsm_machine *machine);
 void sfi_end_turn(Runner *r);
+/* Goes on with a turn in which the state has been replaced. */
+void sfi_resume_turn(Runner *r);
 
 /* Starts a call that no callback may make, and the machine's turn. Unless that is refused, end it with sfi_end_call. */
 sfsm_status sfi_begin_call(sfsm_machine *machine, const char *what);
@@ -214,12 +246,32 @@ static inline sfsm_status sfi_end_call(Runner *r, sfsm_status answer) {
     return answer;
 }
 
+/* A request's value may be a variable's text or a state's data, which a callback could let go of meanwhile. Fields
+ * become one record, so that all who receive them share it; an event's do so only if a change needs them. */
+static inline bool sfi_needs_keeping(const sfsm_value *value, int verb) {
+    return value->type == SFSM_RECORD || (value->type == SFSM_FIELDS && verb != SFSM_SEND) ||
+           (value->type == SFSM_TEXT && value->storage == TEXT_COUNTED);
+}
+
+/* sfsm_request, with no short way. */
+sfsm_status sfi_request(sfsm_machine *machine, const sfsm_request_desc *desc);
 /* Checks a request, and gives the form that the engine takes. Names are short for those of `asker`'s callback, if any. */
 sfsm_status sfi_resolve(Owner *owner, const sfsm_machine *asker, const sfsm_request_desc *desc, Request *request);
 /* Serves a checked request now, or queues it. It owns the request's job, whatever it returns. */
 sfsm_status sfi_submit(sfsm_machine *machine, Request *request, const sfsm_item *items);
 /* Runs `work` with the machine, which need not have started, in a runner. In a callback too. */
 sfsm_status sfi_with_machine(sfsm_machine *machine, sfsm_status (*work)(Runner *r, void *user), void *user);
+
+/* Whether a call on the machine can begin by setting RUNNER_BUSY, with no need of sfi_begin_turn. */
+static inline bool sfi_is_ready(const sfsm_machine *machine) {
+    return LIKELY(machine && sfi_is_lone(machine)) &&
+           LIKELY(!(sfi_lone_runner(machine)->flags & ~(RUNNER_STACKED | RUNNER_ALWAYS)));
+}
+
+/* ---- probe.c ---- */
+
+/* Runs `ask`, which may test triggers, and then puts back whatever that disturbed. A failure is only its answer. */
+sfsm_status sfi_probe(sfsm_machine *machine, sfsm_status (*ask)(Runner *r, void *user), void *user);
 
 /* ---- lifetime.c ---- */
 
@@ -235,6 +287,8 @@ sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, u
 /* Whether the state, or one with the tag, is active in the top entry, which need not be awake. */
 bool sfi_view_is(View view, const sfsm_chart *chart, sfsm_id id);
 size_t sfi_view_states(View view, const sfsm_chart *chart, sfsm_id *out, size_t capacity);
+/* One of the cells of a state's topmost entered copy, or of the copy whose callback is running; NULL if it has none. */
+Cell *sfi_cell_of_state(const sfsm_machine *machine, sfsm_id state, uint32_t cell);
 /* NULL, with a refusal, if there is no such variable. */
 const Variable *sfi_variable(Owner *owner, sfsm_id var);
 /* Checks the value's type. */

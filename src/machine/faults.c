@@ -1,29 +1,37 @@
-/* Failures, refusals and the budget; and telling the watcher. */
-#include <stdio.h>
-
+/* Failures, refusals and the budget. */
+#include "../base/copy.h"
 #include "engine.h"
 
-bool sfi_fail(Runner *r, sfsm_status status, const char *message) {
-    r->env.failures++;
-    sfi_stir(r);
-    sfi_spoil_recording(r);
-    if (r->status != SFSM_OK) return false;
-    r->status = status;
-    r->flags |= RUNNER_FAILED;
+static NO_INLINE void store_failure(Runner *r, const char *message) {
+    const State *states = r->chart->states;
     sfsm_error place;
     sfsm_id state = r->env.call.state;
     if (state)
-        sfi_error(&place, status, "chart '%.200s', state '%.200s': ", r->states->name, r->states[state].name);
+        sfi_error(&place, r->status, "chart '%.200s', state '%.200s': ", states->name, states[state].name);
     else
-        sfi_error(&place, status, "chart '%.200s': ", r->states->name);
+        sfi_error(&place, r->status, "chart '%.200s': ", states->name);
     /* The text may be an earlier message of ours, so it cannot be written over in place. */
-    Runner *home = r->home;
-    Message *to = r->probes ? &home->refusal : &home->failure, old = *to;
+    Owner *owner = r->owner;
+    Message *to = r->probes ? &owner->refusal : &owner->failure, old = *to;
     *to = (Message){0};
-    sfi_message_set(&home->allocator, to, place.message, message);
-    FREE_ARRAY(&home->allocator, old.text);
-    home->last_message = to;
-    return true;
+    sfi_message_set(&owner->allocator, to, place.message, message);
+    FREE_ARRAY(&owner->allocator, old.text);
+    owner->last_message = to;
+}
+
+bool sfi_fail(Runner *r, sfsm_status status, const char *message) {
+    bool is_first = r->status == SFSM_OK;
+    r->env.failures++;
+    if (is_first) {
+        r->status = status;
+        r->flags |= RUNNER_FAILED;
+        store_failure(r, message);
+        message = sfi_message_text(r->owner->last_message);
+    }
+    sfsm_id state = r->env.call.state;
+    if (!r->probes)
+        sfi_tell(r, (sfsm_notice){NULL, r->chart->states[state].name, sfsm_text(message), SFSM_NOTICE_FAILED, state});
+    return is_first;
 }
 
 bool sfsm_fail(sfsm_machine *machine, const char *message) {
@@ -31,43 +39,54 @@ bool sfsm_fail(sfsm_machine *machine, const char *message) {
     return r && (r->flags & RUNNER_BUSY) && sfi_fail(r, SFSM_FAILED, message ? message : "a callback failed");
 }
 
-sfsm_status sfi_refuse_call(Runner *r, sfsm_status status, const char *format, ...) {
+sfsm_status sfi_refuse_call(Owner *owner, sfsm_status status, const char *format, ...) {
     sfsm_error place, reason;
     va_list arguments;
     va_start(arguments, format);
     sfi_verror(&reason, status, format, arguments);
     va_end(arguments);
-    sfi_error(&place, status, "chart '%.200s': ", r->states->name);
-    sfi_message_set(&r->home->allocator, &r->home->refusal, place.message, reason.message);
-    r->home->last_message = &r->home->refusal;
+    sfi_error(&place, status, "chart '%.200s': ", owner->chart->states->name);
+    sfi_message_set(&owner->allocator, &owner->refusal, place.message, reason.message);
+    owner->last_message = &owner->refusal;
     return status;
+}
+
+sfsm_status sfi_refuse_closed(Owner *owner) { return sfi_refuse_call(owner, SFSM_CLOSED, "the machine is closed"); }
+
+sfsm_status sfi_refuse_unstarted(Owner *owner) {
+    return sfi_refuse_call(owner, SFSM_INVALID, "the machine has not been started");
+}
+
+sfsm_status sfi_refuse_busy(Owner *owner, const char *what) {
+    return sfi_refuse_call(owner, SFSM_BUSY, "'%s' cannot be called from a callback of the same %s", what,
+                           owner->crowd ? "crowd" : "machine");
 }
 
 sfsm_status sfi_take_status(Runner *r) {
     sfsm_status status = r->status;
-    if (status != SFSM_OK) r->last_message = &r->failure;
+    if (status != SFSM_OK) r->owner->last_message = &r->owner->failure;
     r->status = SFSM_OK;
-    r->flags &= (uint8_t) ~(RUNNER_BUSY | RUNNER_FAILED);
+    r->flags &= (uint16_t) ~(RUNNER_BUSY | RUNNER_FAILED);
     return status;
 }
 
 const char *sfsm_message(const sfsm_machine *machine) {
     if (!machine) return "there is no machine";
-    const Message *message = sfi_home_of(machine)->last_message;
+    const Message *message = sfi_owner_of(machine)->last_message;
     return message ? sfi_message_text(message) : "";
 }
 
-static void report_runaway(Runner *r) {
+static NO_INLINE void report_runaway(Runner *r) {
     uint32_t budget = r->chart->budget, count = budget < RECENT_STATES ? budget : RECENT_STATES;
     sfsm_error error;
-    sfi_error(&error, SFSM_RUNAWAY, "past the budget of %lu steps, events and changes in one call; it was repeating",
-              (unsigned long)budget);
-    const char *separator = " ";
-    for (uint32_t i = count; i--;) {
+    sfi_error(&error, SFSM_RUNAWAY, "past the budget of %lu steps, events and changes in one call", (unsigned long)budget);
+    const char *separator = "; it was repeating ";
+    for (uint32_t i = r->workspace ? count : 0; i--;) {
+        const sfsm_id *recent = r->workspace->recent;
         uint32_t earlier = count - 1;
-        while (r->recent[earlier] != r->recent[i]) earlier--;
+        while (recent[earlier] != recent[i]) earlier--;
         if (earlier != i) continue;
-        sfi_error_append(&error, "%s'%.50s'", separator, r->states[r->recent[i]].name);
+        sfi_error_append(&error, "%s'%.50s'", separator, r->chart->states[recent[i]].name);
         separator = ", ";
     }
     r->env.call.state = SFSM_NONE;
@@ -76,19 +95,23 @@ static void report_runaway(Runner *r) {
 
 bool sfi_spend_last(Runner *r, sfsm_id state) {
     if (r->fuel) {
-        r->recent[--r->fuel] = state;
+        r->fuel--;
+        if (sfi_workspace(r)) r->workspace->recent[r->fuel] = state;
         return true;
     }
     report_runaway(r);
-    r->stop |= STOP_CALL;
+    sfi_stop_running(r, STOP_CALL);
     return false;
 }
 
-void sfi_tell_watcher(Runner *r, const char *kind, sfsm_id state, const char *name, const sfsm_value *value) {
-    const sfsm_call outer = r->env.call;
-    Holding *routine = r->routine;
-    r->routine = NULL;
-    r->side->watcher(sfi_call_for(r, state, r->side->watcher_user, &sfi_nil), &(sfsm_notice){kind, name, *value});
-    r->routine = routine;
-    sfi_call_for(r, outer.state, outer.user, outer.data);
+sfsm_value sfi_hold(Runner *r, sfsm_value value) {
+    sfsm_status status = sfi_keep(&r->owner->allocator, &value);
+    if (status != SFSM_OK) sfi_fail(r, status, sfi_keep_failure(status));
+    return value;
+}
+
+sfsm_value sfi_fresh_copy(Runner *r, sfsm_value constant) {
+    sfsm_status status = constant.type < SFSM_TEXT ? SFSM_OK : sfi_copy(&r->owner->allocator, constant, &constant);
+    if (status != SFSM_OK) sfi_fail(r, status, sfi_keep_failure(status));
+    return constant;
 }

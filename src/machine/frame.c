@@ -1,201 +1,239 @@
-/* A frame: steps, times, updates, the poll, and steps again. */
+/* A frame: steps, then its plan's clocks, updates and checks, then steps again.
+ *
+ * States that come up during a frame wait for the next. So the plan of the configuration in which the clocks run has all
+ * that is left to do, whatever changes; once something has, each of its parts is run only if its state still is. */
 #include "engine.h"
+
+static NO_INLINE const FramePlan *make_frame_plan(Runner *r) {
+    const FramePlan *plan = sfi_configuration(r)->number ? sfi_cached_frame(r->chart, r->state.configuration) : NULL;
+    if (plan) return plan;
+    Workspace *workspace = sfi_workspace(r);
+    size_t size = sfi_frame_plan_size(r->chart, sfi_words(r));
+    if (workspace && RESERVE(&r->owner->allocator, workspace->frame_plan, size / sizeof(uint64_t)))
+        return sfi_make_frame_plan(r->chart, sfi_words(r), workspace->frame_plan.items);
+    sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    return NULL;
+}
+
+static ALWAYS_INLINE const FramePlan *frame_plan(Runner *r) {
+    const FramePlan *plan = sfi_load_pointer(&r->state.configuration->frame);
+    return LIKELY(plan) ? plan : make_frame_plan(r);
+}
 
 /* The machine has settled, so an entry on top that is not awake is a step. */
 static ALWAYS_INLINE void run_steps(Runner *r) {
-    if (!sfi_is_awake(r)) sfi_run_steps(r);
+    if (UNLIKELY(r->flags & RUNNER_STACKED) && !sfi_is_awake(r)) sfi_run_steps(r);
 }
 
-static ALWAYS_INLINE bool is_running(const Runner *r, uint32_t slot, uint32_t resumes) {
-    return !r->stop && r->active[slot] && r->held[slot].entered_in != r->side->frame && r->side->resumes == resumes;
+/* ---- Acting ---- */
+
+static bool is_running(const Runner *r, uint32_t slot) { return !r->stop && !sfi_is_fresh(r, slot) && !r->just_resumed; }
+
+static NO_INLINE bool is_updated(const Runner *r, const Update *update) {
+    if (!update->slot) return r->stop <= STOP_HALTED && !sfi_is_finished(r);
+    return sfi_state_in(r, update->slot) == update->call.state && is_running(r, update->slot);
 }
 
-static ALWAYS_INLINE void run_update(Runner *r, uint32_t slot) {
-    sfsm_id id = r->active[slot];
-    if (!r->states[id].on[UPDATE].fn) return;
-    sfi_invoke(r, r->states[id].on[UPDATE], id, &r->held[slot].data);
-    sfi_settle(r);
+static ALWAYS_INLINE void run_clocks(Runner *r, const FramePlan *plan, double dt) {
+    for (const Clock *clock = plan->clocks, *end = clock + plan->clock_count; clock < end; clock++)
+        if (LIKELY(!(r->flags & RUNNER_CHANGED)) || !clock->slot || is_running(r, clock->slot))
+            r->state.cells[clock->cell].number += dt;
 }
 
-static ALWAYS_INLINE void run_routine(Runner *r, uint32_t slot, uint32_t resumes) {
-    if (LIKELY(!r->chart->has_routines) || !is_running(r, slot, resumes) || !r->held[slot].task.stage) return;
-    sfi_continue_routine(r, slot);
-    sfi_settle(r);
-}
-
-static ALWAYS_INLINE void run_updates_after(Runner *r, uint32_t slot, uint32_t resumes) {
-    while (++slot < r->chart->slot_count) {
-        if (is_running(r, slot, resumes)) run_update(r, slot);
-        run_routine(r, slot, resumes);
+static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t first) {
+    for (const Update *update = plan->updates + first, *end = plan->updates + plan->update_count; update < end; update++) {
+        if (UNLIKELY(r->flags & RUNNER_CHANGED) && !is_updated(r, update)) continue;
+        if (update->numeric)
+            sfi_run(update->numeric, &r->env);
+        else if (LIKELY(update->call.fn && !(r->flags & RUNNER_DETAILED)))
+            update->call.fn(sfi_call_for(r, update->call.state, update->call.part, update->call.user));
+        else if (update->call.fn)
+            sfi_invoke(r, update->call, sfi_awake_data(r, update->slot));
+        else
+            sfi_continue_routine(r, update->slot);
+        sfi_settle(r);
     }
 }
 
-static ALWAYS_INLINE void act(Runner *r, double dt) {
+/* Returns whether the frame goes on. */
+static NO_INLINE bool run_before_clocks(Runner *r, double dt) {
     sfi_settle(r);
     run_steps(r);
-    if (UNLIKELY(r->stop > STOP_HALTED)) return;
-    const sfsm_chart *chart = r->chart;
-    uint32_t slots = chart->slot_count, resumes = r->side->resumes;
-    if (chart->keeps_time) r->times[0].number += dt;
-    for (uint32_t slot = 1; slot < slots; slot++)
-        if (is_running(r, slot, resumes)) r->times[slot].number += dt;
-    if (r->states->on[UPDATE].fn && !sfi_is_finished(r)) run_update(r, 0);
-    run_updates_after(r, 0, resumes);
+    r->just_resumed = false;
+    if (r->stop > STOP_HALTED) return false;
+    sfi_age_kept_events(r, dt);
+    return true;
 }
 
-static ALWAYS_INLINE void poll(Runner *r, const Handover *from) {
-    sfi_poll_states(r, from);
-    run_steps(r);
+/* Returns the plan, or NULL if the frame has stopped. */
+static ALWAYS_INLINE const FramePlan *act(Runner *r, double dt) {
+    if (UNLIKELY(r->flags != RUNNER_BUSY) && !run_before_clocks(r, dt)) return NULL;
+    const FramePlan *plan = frame_plan(r);
+    if (UNLIKELY(!plan)) return NULL;
+    run_clocks(r, plan, dt);
+    run_updates(r, plan, 0);
+    return plan;
+}
+
+/* ---- Polling ---- */
+
+/* Passes over the checks that plainly come to nothing, which in most frames is all of them. */
+static ALWAYS_INLINE void poll_checks(Runner *r, const FramePlan *plan, uint32_t first) {
+    for (const Check *check = plan->checks + first, *end = plan->checks + plan->check_count; check < end; check++) {
+        if (r->state.cells[check->time_cell].number < check->not_before) continue;
+        FrameStage stage = BEFORE_CHECK;
+        if (LIKELY(!(r->flags & RUNNER_CHANGED) && (check->numeric || !check->timer))) {
+            bool holds = check->numeric ? sfi_run(check->numeric, &r->env) : sfi_test(r, check->when, check->trigger);
+            if (LIKELY(check->verdicts[holds] == VERDICT_PASS)) continue;
+            stage = holds ? CHECK_HELD : CHECK_FAILED;
+        }
+        sfi_poll_from(r, plan, (FramePosition){stage, (uint32_t)(check - plan->checks), false});
+        return;
+    }
+}
+
+static NO_INLINE void offer_kept_events(Runner *r) {
+    if (r->stop) return;
+    sfi_begin_offers(r);
     sfi_settle(r);
+}
+
+static ALWAYS_INLINE void poll(Runner *r, const FramePlan *plan) {
+    if (UNLIKELY(r->flags & RUNNER_DETAILED) && r->state.extras->kept.count) offer_kept_events(r);
+    if (LIKELY(plan)) poll_checks(r, plan, 0);
+}
+
+/* ---- Whole frames ---- */
+
+static NO_INLINE void count_frame(Runner *r) {
+    if (r->state.extras == &sfi_no_extras) return;
+    Extras *extras = (Extras *)r->state.extras; /* the count has no bearing on the flags */
+    extras->frame++;
+    if (!extras->half.is_open) return;
+    extras->half.is_open = false;
+    sfi_resume_turn(r);
 }
 
 static ALWAYS_INLINE void begin_frame(Runner *r, double dt) {
-    r->side->frame++;
-    r->side->half_done = false;
+    if (UNLIKELY(r->flags & (RUNNER_STACKED | RUNNER_DETAILED))) count_frame(r);
     r->in_frame = true;
     sfi_set_dt(r, dt);
 }
 
-static ALWAYS_INLINE void end_frame(Runner *r) {
+static ALWAYS_INLINE void leave_frame(Runner *r) {
     r->in_frame = false;
     sfi_set_dt(r, 0);
 }
 
-void sfi_run_frame(Runner *r, double dt) {
+static ALWAYS_INLINE void end_frame(Runner *r) {
+    if (UNLIKELY(r->flags != RUNNER_BUSY)) {
+        run_steps(r);
+        sfi_settle(r);
+    }
+    leave_frame(r);
+}
+
+static ALWAYS_INLINE void run_frame(Runner *r, double dt) {
     begin_frame(r, dt);
-    act(r, dt);
-    poll(r, NULL);
+    poll(r, act(r, dt));
     end_frame(r);
 }
 
-void sfi_finish_frame(Runner *r, double dt, const Handover *from) {
+void sfi_run_frame(Runner *r, double dt) { run_frame(r, dt); }
+
+void sfi_finish_frame(Runner *r, double dt, const FramePlan *plan, FramePosition from) {
     begin_frame(r, dt);
-    poll(r, from);
+    if (from.stage == AFTER_UPDATE) sfi_settle(r);
+    if (from.stage <= AFTER_UPDATE) {
+        run_updates(r, plan, from.index + (from.stage == AFTER_UPDATE));
+        poll_checks(r, plan, 0);
+    } else if (from.stage == BEFORE_CHECK && !from.blocked) {
+        poll_checks(r, plan, from.index);
+    } else {
+        sfi_poll_from(r, plan, from);
+    }
     end_frame(r);
 }
 
 static inline bool is_valid_dt(double dt) { return dt >= 0 && dt < HUGE_VAL; }
 
-sfsm_status sfi_check_dt(Runner *r, double dt) {
+sfsm_status sfi_check_dt(Owner *owner, double dt) {
     if (LIKELY(is_valid_dt(dt))) return SFSM_OK;
-    return sfi_refuse_call(r, SFSM_INVALID, "dt must be a finite number of seconds, 0 or more, not %s",
+    return sfi_refuse_call(owner, SFSM_INVALID, "dt must be a finite number of seconds, 0 or more, not %s",
                            dt < 0   ? "a negative one"
                            : dt > 0 ? "infinity"
                                     : "NaN");
 }
 
-static ALWAYS_INLINE sfsm_status begin_timed_call(sfsm_machine *machine, double dt, const char *what) {
-    if (UNLIKELY(!machine)) return SFSM_INVALID;
-    Runner *r = sfi_home_of(machine);
-    sfsm_status status = sfi_check_dt(r, dt);
-    return status == SFSM_OK ? sfi_begin_call(r, machine, what) : status;
+static sfsm_status begin_timed_call(sfsm_machine *machine, double dt, const char *what) {
+    sfsm_status status = machine ? sfi_check_dt(sfi_owner_of(machine), dt) : SFSM_INVALID;
+    return status == SFSM_OK ? sfi_begin_call(machine, what) : status;
 }
 
-static NO_INLINE sfsm_status update_anyhow(sfsm_machine *machine, double dt) {
+static NO_INLINE sfsm_status update_in_turn(sfsm_machine *machine, double dt) {
     sfsm_status status = begin_timed_call(machine, dt, "update");
     if (status != SFSM_OK) return status;
-    Runner *r = sfi_home_of(machine);
+    Runner *r = sfi_owner_of(machine)->runner;
     sfi_run_frame(r, dt);
     return sfi_end_call(r, SFSM_OK);
 }
 
-static NO_INLINE sfsm_status go_on_with_poll(Runner *r, const Handover *from) {
-    sfi_stir(r);
-    poll(r, from);
-    end_frame(r);
-    return sfi_end_call(r, SFSM_OK);
-}
-
-/* The slot's update has just run, and stirred the machine. Nothing has been applied, so nothing has resumed. */
-static NO_INLINE sfsm_status go_on_with_updates(Runner *r, uint32_t slot) {
-    uint32_t resumes = r->side->resumes;
-    sfi_settle(r);
-    run_updates_after(r, slot, resumes);
-    return go_on_with_poll(r, NULL);
-}
-
-/* A calm machine's states are all running, so like a crowd's columns this runs their updates and conditions, and hands
- * over as soon as there is more to do. */
-static ALWAYS_INLINE sfsm_status update_calmly(Runner *r, double dt) {
-    const State **first = r->running, **end = r->running_end;
-    r->flags = RUNNER_BUSY;
-    begin_frame(r, dt);
-    for (const State **state = first; state < end; state++) r->times[(*state)->slot].number += dt;
-    for (const State **state = first; state < end; state++) {
-        uint32_t slot = (*state)->slot;
-        Action update = (*state)->on[UPDATE];
-        if (!update.fn) continue;
-        update.fn(sfi_uncounted_call_for(r, r->active[slot], update.user, &r->held[slot].data));
-        if (UNLIKELY(!r->calm)) return go_on_with_updates(r, slot);
-    }
-    for (const State **state = first; state < end; state++) {
-        const TriggerList *polled = &(*state)->polled;
-        bool blocked = false;
-        for (uint32_t place = 0; place < polled->count; place++) {
-            const Trigger *trigger = polled->items[place];
-            if (UNLIKELY(r->latched | blocked) && !sfi_is_tried(r, trigger, blocked)) continue;
-            bool holds = sfi_holds(r, trigger);
-            if (LIKELY(!(holds | trigger->inward) && r->calm)) continue;
-            Verdict verdict = sfi_verdict(r, trigger, holds);
-            if (!r->calm || !sfi_changes_nothing(verdict))
-                return go_on_with_poll(r, &(Handover){trigger->slot, place, holds, blocked});
-            blocked |= verdict == VERDICT_THERE;
-        }
-    }
-    end_frame(r);
-    r->flags = 0;
-    return SFSM_OK;
-}
-
 sfsm_status sfsm_update(sfsm_machine *machine, double dt) {
-    if (LIKELY(is_valid_dt(dt) && (sfi_is_calm(machine) || sfi_calm_down(machine))))
-        return update_calmly(sfi_lone_runner(machine), dt);
-    return update_anyhow(machine, dt);
+    if (UNLIKELY(!is_valid_dt(dt) || !sfi_is_ready(machine))) return update_in_turn(machine, dt);
+    Runner *r = sfi_lone_runner(machine);
+    r->flags |= RUNNER_BUSY;
+    run_frame(r, dt);
+    return sfi_end_call(r, SFSM_OK);
 }
 
 sfsm_status sfsm_act(sfsm_machine *machine, double dt) {
     sfsm_status status = begin_timed_call(machine, dt, "act");
     if (status != SFSM_OK) return status;
-    Runner *r = sfi_home_of(machine);
+    Runner *r = sfi_owner_of(machine)->runner;
     begin_frame(r, dt);
     act(r, dt);
-    end_frame(r);
-    r->side->half_done = !(r->config[0] & CONFIG_CLOSED);
-    r->side->half_stop = r->stop;
-    r->side->half_dt = dt;
+    leave_frame(r);
+    Extras *extras = *sfi_words(r) & CONFIG_CLOSED ? NULL : sfi_edit_extras(r);
+    if (extras) extras->half = (HalfFrame){true, r->resumed, r->stop, dt};
     return sfi_end_call(r, SFSM_OK);
+}
+
+void sfi_reopen_half_frame(Runner *r) {
+    const HalfFrame *half = &r->state.extras->half;
+    r->in_frame = true;
+    r->stop = half->stop;
+    r->flags |= RUNNER_CHANGED;
+    sfi_set_dt(r, half->dt);
 }
 
 sfsm_status sfsm_poll(sfsm_machine *machine) {
     sfsm_status status = begin_timed_call(machine, 0, "poll");
     if (status != SFSM_OK) return status;
-    Runner *r = sfi_home_of(machine);
-    if (r->side->half_done) {
-        r->side->half_done = false;
-        r->stop = r->side->half_stop;
-        r->in_frame = true;
-        sfi_set_dt(r, r->side->half_dt);
+    Runner *r = sfi_owner_of(machine)->runner;
+    const Extras *extras = r->state.extras;
+    if (extras->half.is_open) {
+        sfi_reopen_half_frame(r);
+        sfi_edit_extras(r)->half.is_open = false;
         /* A request between the halves may have run away, and left the machine unsettled. */
-        if (r->side->queue.requests.count > r->side->queue.head + r->side->queue.bound || sfi_is_dormant(r))
-            sfi_settle(r);
+        if (extras->queue.requests.count > extras->queue.head + extras->queue.bound || sfi_is_dormant(r)) sfi_settle(r);
     } else {
         begin_frame(r, 0);
         sfi_settle(r);
+        r->flags |= RUNNER_CHANGED; /* since a step may be on top */
     }
-    poll(r, NULL);
+    poll(r, frame_plan(r));
     end_frame(r);
     return sfi_end_call(r, SFSM_OK);
 }
 
 sfsm_status sfsm_halt(sfsm_machine *machine) {
     if (!machine) return SFSM_INVALID;
-    if (sfsm_closed(machine)) return sfi_refuse_closed(sfi_home_of(machine));
+    if (sfsm_closed(machine)) return sfi_refuse_closed(sfi_owner_of(machine));
     Runner *r = sfi_runner_of(machine);
     if (r && (r->in_condition || r->probes))
-        return sfi_refuse_call(r, SFSM_BUSY, "a condition cannot make the request 'halt'");
+        return sfi_refuse_call(r->owner, SFSM_BUSY, "a condition cannot make the request 'halt'");
     if (!r || !r->in_frame || (r->stop & STOP_HALTED)) return SFSM_OK;
-    r->stop |= STOP_HALTED;
-    sfi_stir(r);
-    sfi_notice(r, "halt", r->env.call.state, &sfi_nil);
+    sfi_stop_running(r, STOP_HALTED);
+    sfi_notice(r, SFSM_NOTICE_HALT, r->env.call.state, &sfi_nil);
     return SFSM_OK;
 }

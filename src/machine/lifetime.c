@@ -2,57 +2,71 @@
 #include "../base/random.h"
 #include "engine.h"
 
-void sfi_start(Runner *r) {
+void sfi_start(Runner *r, sfsm_id initial) {
     uint32_t failures = r->env.failures;
-    if (!(r->config[0] & CONFIG_UNSTARTED)) return;
-    r->config[0] &= ~(uint32_t)CONFIG_UNSTARTED;
-    sfi_invoke(r, r->states->on[ENTER], SFSM_NONE, &sfi_nil);
-    sfi_reset(r, r->states->initial, &sfi_nil);
+    if (!(*sfi_words(r) & CONFIG_UNSTARTED)) return;
+    *sfi_edit_configuration(r) = 0;
+    sfi_review_flags(r);
+    sfi_tell_state(r, 0, ENTER);
+    if (!initial) initial = r->chart->states->initial;
+    if (initial) sfi_move_to(r, initial, &sfi_nil);
     sfi_settle(r);
     if (r->env.failures != failures) sfi_close(r);
 }
 
+static void notice_end(Runner *r) { sfi_notice(r, SFSM_NOTICE_FREED, SFSM_NONE, &sfi_nil); }
+
 void sfi_close(Runner *r) {
-    if (r->config[0] & CONFIG_CLOSED) return;
-    sfi_unwind(r);
-    if (!(r->config[0] & CONFIG_UNSTARTED)) sfi_invoke(r, r->states->on[EXIT], SFSM_NONE, &sfi_nil);
-    r->config[0] = CONFIG_CLOSED;
+    if (*sfi_words(r) & CONFIG_CLOSED) return;
+    sfi_unwind_to(r, 0);
+    if (!(*sfi_words(r) & CONFIG_UNSTARTED)) sfi_tell_state(r, 0, EXIT);
+    notice_end(r);
+    *sfi_edit_configuration(r) = CONFIG_CLOSED;
     r->env.call.machine->position = NO_POSITION;
-    r->stop |= STOP_CALL;
-    r->routines_due = false;
-    sfi_side_close(r->side, r->chart);
+    sfi_stop_running(r, STOP_CALL);
+    if (r->state.extras != &sfi_no_extras) sfi_extras_close(sfi_edit_extras(r), r->chart);
 }
 
-static sfsm_status set_up(sfsm_machine *machine, const sfsm_machine_desc *desc, uint32_t number, sfsm_error *error) {
-    Runner *home = sfi_home_of(machine);
-    machine->number = number;
-    sfsm_set_context(machine, desc->context);
-    sfsm_seed(machine, desc->seed ? desc->seed : number);
-    for (const sfsm_field *field = desc->vars; field && field->name; field++) {
-        sfsm_error unknown;
-        sfsm_id var = sfsm_var_id(home->chart, field->name);
-        sfsm_status status;
-        if (!var && !sfsm_find(home->chart, SFSM_VAR, field->name, &unknown))
-            status = sfi_refuse_call(home, SFSM_INVALID, "%s", unknown.message);
-        else if (home->crowd && sfsm_is_shared(home->chart, var))
-            status = sfi_refuse_call(home, SFSM_INVALID, "'%.200s' is shared, so set it on the crowd", field->name);
+static NO_INLINE sfsm_status refuse_name(Owner *owner, const Names *names, const char *what, const char *name) {
+    sfsm_error unknown;
+    sfi_names_require(names, what, name, &unknown);
+    return sfi_refuse_call(owner, SFSM_INVALID, "%s", unknown.message);
+}
+
+static sfsm_status set_variables(sfsm_machine *machine, const sfsm_field *fields) {
+    Owner *owner = sfi_owner_of(machine);
+    sfsm_status status = SFSM_OK;
+    for (const sfsm_field *field = fields; field && field->name && status == SFSM_OK; field++) {
+        sfsm_id var = sfi_names_id(&owner->chart->variable_names, field->name);
+        if (!var)
+            status = refuse_name(owner, &owner->chart->variable_names, "variable", field->name);
+        else if (owner->crowd && sfsm_is_shared(owner->chart, var))
+            status = sfi_refuse_call(owner, SFSM_INVALID, "'%.200s' is shared, so set it on the crowd", field->name);
         else
             status = sfsm_set_var(machine, var, field->value);
-        if (status != SFSM_OK) return sfi_error(error, status, "%s", sfsm_message(machine));
     }
-    return SFSM_OK;
+    return status;
 }
 
-sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint32_t number, sfsm_error *error) {
-    Runner *home = sfi_home_of(machine);
-    sfsm_status status = set_up(machine, desc, number, error);
-    if (status == SFSM_OK && !desc->unstarted) {
-        if (!(home->flags & RUNNER_BUSY)) home->newborn = machine;
-        status = sfsm_start(machine);
-        if (home->newborn == machine) home->newborn = NULL;
-        if (status < 0) sfi_error(error, status, "%s", sfsm_message(machine));
-    }
+static sfsm_status start_new(sfsm_machine *machine, const sfsm_machine_desc *desc) {
+    Owner *owner = sfi_owner_of(machine);
+    sfsm_id initial = desc->initial ? sfi_names_id(&owner->chart->state_names, desc->initial) : SFSM_NONE;
+    if (desc->initial && !initial) return refuse_name(owner, &owner->chart->state_names, "state", desc->initial);
+    if (desc->unstarted)
+        return initial ? sfi_refuse_call(owner, SFSM_INVALID, "an 'unstarted' machine takes no 'initial'") : SFSM_OK;
+    if (!sfi_is_busy(owner)) owner->newborn = machine;
+    sfsm_status status = sfi_submit(machine, &(Request){.verb = VERB_START, .id = initial}, NULL);
+    if (owner->newborn == machine) owner->newborn = NULL;
+    return status;
+}
+
+sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint64_t default_seed, sfsm_error *error) {
+    sfsm_set_context(machine, desc->context);
+    sfsm_seed(machine, desc->seed ? desc->seed : default_seed);
+    sfsm_status status = set_variables(machine, desc->vars);
+    if (status == SFSM_OK) status = start_new(machine, desc);
     if (status < 0) {
+        sfi_error(error, status, "%s", sfsm_message(machine));
         sfsm_free(machine);
         return NULL;
     }
@@ -65,26 +79,29 @@ sfsm_machine *sfsm_new(sfsm_chart *chart, const sfsm_machine_desc *desc, sfsm_er
     if (!desc) desc = &defaults;
     if (sfi_check_runnable(chart, error) != SFSM_OK) return NULL;
     sfsm_allocator allocator = sfi_allocator_or(&desc->allocator, &chart->arena.allocator);
-    Lone *lone = sfi_alloc_zeroed(&allocator, sizeof *lone);
-    if (!lone || !sfi_runner_init(&lone->runner, chart, &allocator)) {
-        if (lone) sfi_free_lone(&lone->runner);
+    size_t size = sizeof(Lone) + sfi_state_size(chart);
+    Lone *lone = sfi_alloc(&allocator, size);
+    if (!lone) {
         sfi_no_memory(error);
         return NULL;
     }
-    lone->header.home = &lone->runner;
-    lone->machine.position = LONE_POSITION;
-    lone->runner.config[0] = CONFIG_UNSTARTED;
-    sfi_use_machine(&lone->runner, &lone->machine);
+    *lone = (Lone){.size = size, .header.owner = &lone->owner, .machine.position = LONE_POSITION};
+    sfi_owner_init(&lone->owner, chart, &allocator, &lone->runner);
+    sfi_runner_init(&lone->runner, &lone->owner, lone + 1);
+    lone->runner.env.call.machine = &lone->machine;
     return sfi_launch(&lone->machine, desc, (uint32_t)atomic_count_add(&chart->lone_machines, 1), error);
 }
 
 void sfi_free_lone(Runner *r) {
     Lone *lone = (Lone *)(void *)((char *)r - offsetof(Lone, runner));
-    if (r->attachment.freed) r->attachment.freed(r->attachment.user, &lone->machine);
-    /* The chart goes last, since its end may take the allocator with it. */
-    sfsm_chart *chart = sfsm_chart_keep(r->chart);
-    sfi_runner_free(r);
-    sfi_free(&r->allocator, lone, sizeof *lone);
+    Owner *owner = &lone->owner;
+    sfsm_chart *chart = owner->chart;
+    r->flags |= RUNNER_BUSY | RUNNER_DOOMED;
+    notice_end(r);
+    if (owner->attachment.freed) owner->attachment.freed(owner->attachment.user, &lone->machine);
+    sfi_runner_release(r);
+    sfi_owner_release(owner);
+    sfi_free(&owner->allocator, lone, lone->size);
     sfsm_chart_free(chart);
 }
 
@@ -99,36 +116,42 @@ sfsm_status sfsm_close(sfsm_machine *machine) {
 
 sfsm_status sfsm_free(sfsm_machine *machine) {
     if (!machine) return SFSM_OK;
-    Runner *home = sfi_home_of(machine);
-    if (machine == home->newborn)
-        return sfi_refuse_call(home, SFSM_BUSY, "a machine cannot be freed while it is being made");
-    if (home->crowd) return home->crowd->free_member(home, machine);
-    sfi_stir(home);
-    home->flags |= RUNNER_DOOMED;
-    if (home->flags & RUNNER_BUSY) return SFSM_QUEUED;
-    sfi_free_lone(home);
+    Owner *owner = sfi_owner_of(machine);
+    if (machine == owner->newborn)
+        return sfi_refuse_call(owner, SFSM_BUSY, "a machine cannot be freed while it is being made");
+    if (owner->crowd) return owner->hooks->free_member(owner, machine);
+    owner->runner->flags |= RUNNER_DOOMED;
+    if (sfi_is_busy(owner)) return SFSM_QUEUED;
+    sfi_free_lone(owner->runner);
     return SFSM_OK;
 }
 
 bool sfsm_closed(const sfsm_machine *machine) { return !machine || machine->position == NO_POSITION; }
-sfsm_chart *sfsm_chart_of(const sfsm_machine *machine) { return machine ? sfi_home_of(machine)->chart : NULL; }
-sfsm_crowd *sfsm_crowd_of(const sfsm_machine *machine) { return machine ? sfi_home_of(machine)->owner : NULL; }
-sfsm_attachment *sfsm_attachment_of(sfsm_machine *machine) { return &sfi_home_of(machine)->attachment; }
 
-void *sfsm_context(const sfsm_machine *machine) {
-    if (!machine) return NULL;
-    return machine->has_side ? ((const Side *)machine->context)->context : machine->context;
-}
+sfsm_chart *sfsm_chart_of(const sfsm_machine *machine) { return machine ? sfi_owner_of(machine)->chart : NULL; }
+
+sfsm_crowd *sfsm_crowd_of(const sfsm_machine *machine) { return machine ? sfi_owner_of(machine)->crowd : NULL; }
+
+sfsm_attachment *sfsm_attachment_of(sfsm_machine *machine) { return &sfi_owner_of(machine)->attachment; }
+
+void *sfsm_context(const sfsm_machine *machine) { return machine ? machine->context : NULL; }
 
 void sfsm_set_context(sfsm_machine *machine, void *context) {
+    if (!machine) return;
     Runner *r = sfi_runner_of(machine);
-    *(machine->has_side ? &((Side *)machine->context)->context : &machine->context) = context;
+    machine->context = context;
     if (r) r->env.call.context = context;
 }
 
-double sfsm_random(sfsm_machine *machine) { return sfi_random_unit(&machine->generator); }
-void sfsm_seed(sfsm_machine *machine, uint64_t seed) { machine->generator = sfi_random_seeded(seed); }
+/* A closed member has no generator left. */
+static uint64_t *generator_of(sfsm_machine *machine, uint64_t *stand_in) {
+    return machine && (!sfsm_closed(machine) || sfi_runner_of(machine)) ? sfi_view(machine).generator : stand_in;
+}
+
+double sfsm_random(sfsm_machine *machine) { return sfi_random_unit(generator_of(machine, &(uint64_t){0})); }
+
+void sfsm_seed(sfsm_machine *machine, uint64_t seed) { *generator_of(machine, &(uint64_t){0}) = sfi_random_seeded(seed); }
 
 int64_t sfsm_random_between(sfsm_machine *machine, int64_t low, int64_t high) {
-    return sfi_random_between(&machine->generator, low, high);
+    return sfi_random_between(generator_of(machine, &(uint64_t){0}), low, high);
 }

@@ -17,7 +17,7 @@ static sfsm_status make_room(Queue *queue, const sfsm_allocator *allocator, size
     return RESERVE(allocator, queue->requests, count) ? SFSM_OK : SFSM_NO_MEMORY;
 }
 
-static sfsm_status keep_request(Request *request, const sfsm_allocator *allocator) {
+sfsm_status sfi_request_keep(Request *request, const sfsm_allocator *allocator) {
     sfsm_value name = sfsm_text(request->name);
     sfsm_status status = sfi_keep(allocator, &name);
     if (status == SFSM_OK) status = sfi_keep(allocator, &request->value);
@@ -39,11 +39,11 @@ sfsm_status sfi_enqueue(Queue *queue, const sfsm_allocator *allocator, const sfs
         added[i] = request[items ? 0 : i];
         bool shares = items && items[i].data.type == SFSM_NIL;
         if (items) {
-            added[i].id = sfi_item_state(chart, &items[i]);
+            added[i].id = sfi_item_state(chart, request, &items[i]);
             added[i].more = request->more - i;
             added[i].value = shares ? *shared : items[i].data;
         }
-        status = keep_request(&added[i], allocator);
+        status = sfi_request_keep(&added[i], allocator);
         if (status != SFSM_OK) {
             while (i--) sfi_request_release(&added[i]);
             return status;
@@ -53,6 +53,15 @@ sfsm_status sfi_enqueue(Queue *queue, const sfsm_allocator *allocator, const sfs
     queue->requests.count += count;
     queue->bound += request->entry != 0;
     return SFSM_OK;
+}
+
+bool sfi_make_room_at_head(Queue *queue, const sfsm_allocator *allocator, uint32_t count) {
+    if (!RESERVE(allocator, queue->requests, count)) return false;
+    Request *head = queue->requests.items + queue->head;
+    memmove(head + count, head, (queue->requests.count - queue->head) * sizeof *head);
+    queue->requests.count += count;
+    queue->passed = 0;
+    return true;
 }
 
 /* The first position that can hold an event of this entry. Those of lower entries may be many, and are not read. */

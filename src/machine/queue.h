@@ -24,6 +24,8 @@ typedef struct Request {
     uint32_t entry;   /* of a `done` or `popped` event: the index of the entry that it belongs to, plus 1 */
     uint32_t caller;  /* of a routine's `call`: the index of its task */
     uint32_t highest; /* once it has been passed over: the greatest `entry` from the head up to it */
+    uint32_t part;    /* these two say in which callback it was made, for the short names in its sequence */
+    sfsm_id asker;
     sfsm_value value;
     const char *name; /* of an event that has no id; in a queue it has a TextHeader */
     Job *job;
@@ -46,6 +48,10 @@ sfsm_status sfi_enqueue(Queue *queue, const sfsm_allocator *allocator, const sfs
 uint32_t sfi_queue_next(Queue *queue, uint32_t awake);
 /* Takes out `count` requests from the head, or from where sfi_queue_next said, without releasing them. */
 void sfi_dequeue(Queue *queue, uint32_t at, uint32_t count);
+/* Adds places before all that wait, for the caller to fill from the head on. False if memory ran out. */
+bool sfi_make_room_at_head(Queue *queue, const sfsm_allocator *allocator, uint32_t count);
+/* Makes a request own its value and name. */
+sfsm_status sfi_request_keep(Request *request, const sfsm_allocator *allocator);
 void sfi_request_release(Request *request);
 /* Drops the events that belong to the entry with this index. */
 void sfi_queue_drop_bound(Queue *queue, uint32_t index);
@@ -56,8 +62,9 @@ static inline bool sfi_suits_unstarted(const Request *request) {
     return request->verb == VERB_START || request->verb == VERB_CLOSE || (request->job && request->job->urgent);
 }
 
-static inline sfsm_id sfi_item_state(const sfsm_chart *chart, const sfsm_item *item) {
-    return item->state || !item->name ? item->state : sfi_names_id(&chart->state_names, item->name);
+static inline sfsm_id sfi_item_state(const sfsm_chart *chart, const Request *request, const sfsm_item *item) {
+    if (item->state || !item->name) return item->state;
+    return sfi_find_local(chart, request->part, request->asker, SFSM_STATE, item->name);
 }
 
 #endif

@@ -1,28 +1,47 @@
+/* The lifetime of owners and runners, and what strings may ask of a machine. */
 #include "engine.h"
 
-/* The configuration and `next`, rounded up to whole cells. They follow the cells, which a frame reads with them. */
-static size_t words_size(const sfsm_chart *chart) {
-    return ((size_t)chart->config_words + chart->slot_count + 1) / 2 * sizeof(Cell);
+void sfi_owner_init(Owner *owner, sfsm_chart *chart, const sfsm_allocator *allocator, Runner *runner) {
+    owner->chart = sfsm_chart_keep(chart);
+    owner->allocator = *allocator;
+    owner->runner = runner;
 }
 
-static size_t workspace_size(const sfsm_chart *chart) {
-    return chart->cell_count * sizeof(Cell) + words_size(chart) +
-           chart->slot_count * (sizeof(const State *) + sizeof(Firing) + sizeof(const Firing *));
+void sfi_owner_release(Owner *owner) {
+    sfi_free_spare_extras(owner, owner->chart);
+    FREE_ARRAY(&owner->allocator, owner->observers.list);
+    FREE_ARRAY(&owner->allocator, owner->failure.text);
+    FREE_ARRAY(&owner->allocator, owner->refusal.text);
 }
 
-/* Releases the text of the variables, shared or not, and gives them their defaults. */
-static void reset_variables(const sfsm_chart *chart, Cell *cells, bool shared) {
-    for (uint32_t i = 0; i < chart->variables.count; i++) {
-        const Variable *variable = &chart->variables.items[i];
-        Cell *cell = &cells[variable->cell];
-        if (variable->shared != shared) continue;
-        if (variable->type == SFSM_TEXT && cell->text) sfsm_release(sfi_headed_text(cell->text));
-        *cell = variable->initial;
-    }
+Extras *sfi_take_extras(Owner *owner) {
+    Extras *extras = owner->spare_extras;
+    if (!extras) return sfi_extras_new(owner->chart, &owner->allocator);
+    owner->spare_extras = extras->next_spare;
+    return extras;
+}
+
+void sfi_spare_extras(Owner *owner, Extras *extras) {
+    extras->next_spare = owner->spare_extras;
+    owner->spare_extras = extras;
+}
+
+void sfi_free_spare_extras(Owner *owner, const sfsm_chart *chart) {
+    while (owner->spare_extras) sfi_extras_free(sfi_take_extras(owner), chart, &owner->allocator);
+}
+
+Extras *sfi_give_extras(Runner *r) {
+    Extras *extras = sfi_take_extras(r->owner);
+    if (extras)
+        r->state.extras = extras;
+    else
+        sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    return extras;
 }
 
 static bool hook_is_active(Env *env, sfsm_id state) {
-    return sfi_view_is(sfi_runner_view((Runner *)env), ((Runner *)env)->chart, state);
+    const Runner *r = (Runner *)env;
+    return sfi_top_has(r->chart, sfi_runner_top(r), state);
 }
 
 static void hook_request(Env *env, const sfsm_request_desc *request) {
@@ -33,44 +52,87 @@ static void hook_request(Env *env, const sfsm_request_desc *request) {
 
 static void hook_fail(Env *env, const sfsm_error *error) { sfi_fail((Runner *)env, error->status, error->message); }
 
-bool sfi_runner_init(Runner *r, sfsm_chart *chart, const sfsm_allocator *allocator) {
-    static const EnvHooks hooks = {hook_is_active, hook_request, hook_fail};
-    r->home = r;
-    r->allocator = *allocator;
-    r->chart = sfsm_chart_keep(chart);
-    r->states = chart->states;
-    Cell *cells = sfi_alloc_zeroed(allocator, workspace_size(chart));
-    if (!cells) return false;
-    r->env = (Env){.call = {.event = &sfi_nil, .data = &sfi_nil},
-                   .cells = cells,
-                   .functions = chart->functions.items,
-                   .allocator = &r->allocator,
-                   .hooks = &hooks};
-    r->times = cells + chart->first_time;
-    r->running = (const State **)(cells + chart->cell_count + words_size(chart) / sizeof(Cell));
-    r->moves = (const Firing **)(r->running + chart->slot_count);
-    r->firings = (Firing *)(r->moves + chart->slot_count);
-    r->config = (uint32_t *)(cells + chart->cell_count);
-    r->active = r->config + 1;
-    r->latches = r->active + chart->slot_count;
-    r->next = r->config + chart->config_words;
-    reset_variables(chart, cells, true);
-    reset_variables(chart, cells, false);
-    Side *side = sfi_side_new(chart, allocator);
-    if (side) sfi_use_side(r, side);
-    return side != NULL;
+static bool hook_spend(Env *env) { return sfi_spend((Runner *)env, env->call.state); }
+
+/* Points the runner at its state's block and its owner's chart. */
+static void attach_state(Runner *r) {
+    r->chart = r->owner->chart;
+    r->env.cells = r->state.cells;
+    r->env.functions = r->chart->functions.items;
+    r->fresh = (uint32_t *)r->state.uncached->words + r->chart->config_words;
+    r->fuel = r->chart->budget;
+    r->flags |= RUNNER_DETAILED; /* so that its first call works the flags out */
 }
 
-void sfi_runner_free(Runner *r) {
+bool sfi_runner_init(Runner *r, Owner *owner, void *block) {
+    static const EnvHooks hooks = {hook_is_active, hook_request, hook_fail, hook_spend};
+    r->owner = owner;
+    r->chart = owner->chart;
+    r->owns_block = !block;
+    if (!block) block = sfi_alloc(&owner->allocator, sfi_state_size(owner->chart));
+    if (!block) return false;
+    sfi_state_init(&r->state, owner->chart, block);
+    r->env.call.event = r->env.call.data = &sfi_nil;
+    r->env.generator = &r->state.generator;
+    r->env.allocator = &owner->allocator;
+    r->env.hooks = &hooks;
+    attach_state(r);
+    return true;
+}
+
+static void release_memory(Runner *r, const sfsm_chart *chart) {
+    const sfsm_allocator *allocator = &r->owner->allocator;
+    sfi_state_release(&r->state, chart, allocator);
+    if (r->owns_block) sfi_free(allocator, r->state.cells, sfi_state_size(chart));
+    if (!r->workspace) return;
+    for (size_t i = 0; i < COUNT_OF(r->workspace->planners); i++) sfi_planner_free(&r->workspace->planners[i]);
+    FREE_ARRAY(allocator, r->workspace->frame_plan);
+    sfi_free(allocator, r->workspace, sizeof *r->workspace);
+    r->workspace = NULL;
+}
+
+void sfi_runner_release(Runner *r) {
+    if (r->owner) release_memory(r, r->chart);
+}
+
+Workspace *sfi_workspace(Runner *r) {
+    if (!r->workspace) r->workspace = sfi_alloc_zeroed(&r->owner->allocator, sizeof *r->workspace);
+    return r->workspace;
+}
+
+/* `to` has extras of its own if `from` has anything lasting. */
+static void pass_on_lasting(const MachineState *to, const MachineState *from) {
+    if (to->extras == &sfi_no_extras || from->extras == &sfi_no_extras) return;
+    const Lasting lasting = to->extras->lasting;
+    ((Extras *)to->extras)->lasting = from->extras->lasting;
+    ((Extras *)from->extras)->lasting = lasting;
+}
+
+void sfi_replace_state(Runner *r, MachineState *from) {
     const sfsm_chart *chart = r->chart;
-    if (r->env.cells && chart->has_text) {
-        reset_variables(chart, r->env.cells, true);
-        reset_variables(chart, r->env.cells, false);
+    MachineState *state = &r->state;
+    for (uint32_t i = r->owner->crowd ? chart->first_own_cell : FIRST_SHARED_CELL; i < chart->first_temporary; i++) {
+        Cell old = state->cells[i];
+        state->cells[i] = from->cells[i];
+        from->cells[i] = old;
     }
-    sfi_side_free(r->side, chart, &r->allocator);
-    sfi_side_free(r->spare_side, chart, &r->allocator);
-    sfi_free(&r->allocator, r->env.cells, workspace_size(chart));
-    FREE_ARRAY(&r->allocator, r->failure.text);
-    FREE_ARRAY(&r->allocator, r->refusal.text);
-    sfsm_chart_free(r->chart);
+    if (from->configuration->number)
+        state->configuration = from->configuration;
+    else
+        memcpy(sfi_edit_words(state, chart), from->configuration->words, chart->config_words * sizeof(uint32_t));
+    pass_on_lasting(from, state);
+    const Extras *old = state->extras;
+    state->extras = from->extras;
+    from->extras = old;
+    state->generator = from->generator;
+    sfi_resume_turn(r);
+}
+
+void sfi_change_chart(Runner *r, const sfsm_chart *old_chart, MachineState *to) {
+    pass_on_lasting(to, &r->state);
+    release_memory(r, old_chart);
+    r->state = *to;
+    r->owns_block = true;
+    attach_state(r);
+    sfi_resume_turn(r);
 }

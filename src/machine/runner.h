@@ -54,7 +54,7 @@ enum { RECENT_STATES = 16 };
 
 /* Memory that only a runner which has missed the cache, or is running out of budget, needs. */
 typedef struct Workspace {
-    Planner planners[2]; /* the second is for a plan that one of the first's items makes */
+    Planner planners[3]; /* a trigger's plan may wake an entry, whose plan may go by a history */
     uint32_t depth;      /* how many are in use */
     ARRAY(uint64_t) frame_plan;
     sfsm_id recent[RECENT_STATES]; /* on which the last of the budget was spent */
@@ -68,7 +68,7 @@ struct Runner {
     bool in_frame, in_condition;
     bool resumed;      /* an entry has been resumed in this frame, */
     bool just_resumed; /* or since its updates began */
-    bool routines_due;
+    bool routines_due, deferred_due; /* some routine can go on; some state that deferred events has exited */
     MachineState state;
     sfsm_id event;          /* that is being handled */
     uint32_t fuel;          /* what is left of the budget */
@@ -80,9 +80,12 @@ struct Runner {
     Workspace *workspace; /* may be NULL */
     uint32_t routine;     /* the index of the task that is running, or 0 */
     uint32_t firing_entry; /* while triggers fire: the number of their entry, plus 1 */
-    uint32_t next_offer;  /* the index of the next buffered event to offer, if there is one */
+    uint32_t next_offer;  /* the index of the next buffered event to offer, plus 1; 0 when no round is under way */
+    uint32_t drawn_entry; /* while a covered entry's cells and the awake one's have changed places: its number plus 1 */
     sfsm_status status;
     uint8_t probes; /* how many of `peek`, `can` and `why` are under way */
+    bool waking;    /* the entry that is being entered was waiting on the stack */
+    bool telling;   /* an observer is running */
     bool owns_block; /* the state's block was allocated by itself */
 };
 
@@ -141,6 +144,8 @@ void sfi_spare_extras(Owner *owner, Extras *extras);
 void sfi_free_spare_extras(Owner *owner, const sfsm_chart *chart);
 
 Extras *sfi_give_extras(Runner *r);
+/* NULL if memory ran out. */
+Workspace *sfi_workspace(Runner *r);
 
 /* The only way to write a running machine's extras, so that its flags are never out of date. If it has none and memory
  * has run out, this records the failure and gives NULL. */
@@ -149,7 +154,14 @@ static inline Extras *sfi_edit_extras(Runner *r) {
     return LIKELY(r->state.extras != &sfi_no_extras) ? (Extras *)r->state.extras : sfi_give_extras(r);
 }
 
-/* Likewise for its configuration. */
+/* Likewise, for a caller that answers for a failure itself. */
+static inline Extras *sfi_try_extras(Runner *r) {
+    Extras *extras = r->state.extras == &sfi_no_extras ? sfi_take_extras(r->owner) : (Extras *)r->state.extras;
+    if (extras) r->state.extras = extras;
+    return extras ? sfi_edit_extras(r) : NULL;
+}
+
+/* The same for its configuration. */
 static inline uint32_t *sfi_edit_configuration(Runner *r) {
     r->flags |= RUNNER_UNSETTLED | RUNNER_CHANGED;
     return sfi_edit_words(&r->state, r->chart);
@@ -175,6 +187,14 @@ static inline bool sfi_is_awake(const Runner *r) { return sfi_has_entry(sfi_word
 static inline size_t sfi_awake_index(const Runner *r, uint32_t slot) {
     return sfi_slot_index(r->chart, r->state.extras->covered.count, slot);
 }
+
+static inline TopEntry sfi_top_entry(const sfsm_chart *chart, const uint32_t *words, const Extras *extras) {
+    if (LIKELY(sfi_has_entry(words)) || !extras->stack.count) return (TopEntry){words, SFSM_NONE};
+    if (!LAST(extras->stack).entered) return (TopEntry){words, LAST(extras->stack).state};
+    return (TopEntry){sfi_covered_words(extras, chart, extras->covered.count - 1), SFSM_NONE};
+}
+
+static inline TopEntry sfi_runner_top(const Runner *r) { return sfi_top_entry(r->chart, sfi_words(r), r->state.extras); }
 
 /* The top entry's top-level state, or SFSM_NONE. */
 static inline sfsm_id sfi_top(const Runner *r) {

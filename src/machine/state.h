@@ -183,13 +183,16 @@ void sfi_extras_clear(Extras *extras, const sfsm_chart *chart);
 void sfi_extras_close(Extras *extras, const sfsm_chart *chart);
 /* Takes sfi_no_extras too. */
 void sfi_extras_free(const Extras *extras, const sfsm_chart *chart, const sfsm_allocator *allocator);
+void sfi_drop_kept_events(Extras *extras);
+bool sfi_has_awake_data(const Extras *extras, const sfsm_chart *chart);
+bool sfi_has_awake_task(const Extras *extras, const sfsm_chart *chart);
 bool sfi_extras_are_used(const Extras *extras, const sfsm_chart *chart);
 /* Whether a frame has more to do than its plan says, so that a crowd must run it on the machine from its start. */
 bool sfi_needs_whole_frame(const Extras *extras, const uint32_t *words);
 
 /* These lengthen `data` or `tasks` to take in the index, and give its place; NULL if memory ran out. */
-sfsm_value *sfi_reserve_data(Extras *extras, const sfsm_chart *chart, const sfsm_allocator *allocator, size_t index);
-Task *sfi_reserve_task(Extras *extras, const sfsm_chart *chart, const sfsm_allocator *allocator, size_t index);
+sfsm_value *sfi_reserve_data(Extras *extras, const sfsm_allocator *allocator, size_t index);
+Task *sfi_reserve_task(Extras *extras, const sfsm_allocator *allocator, size_t index);
 void sfi_task_clear(Task *task);
 
 /* Makes room to cover the awake entry, and to put `waiting` more entries above it. */
@@ -199,7 +202,10 @@ bool sfi_reserve_entries(Extras *extras, const sfsm_chart *chart, const sfsm_all
 void sfi_cover_entry(MachineState *state, const sfsm_chart *chart, const uint32_t *fresh);
 /* Makes the covered entry on top the awake one. */
 void sfi_uncover_entry(MachineState *state, const sfsm_chart *chart, uint32_t *fresh);
-/* Copies an entry's cells over another's, with the references to their texts. */
+/* An entry's cells hold references to texts. These copy them to unused cells, move them over others, and copy them over
+ * others. */
+void sfi_clone_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from);
+void sfi_move_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from);
 void sfi_copy_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from);
 
 #endif

@@ -5,7 +5,6 @@
 #define SFSM_PLAN_CACHE_H
 
 #include "change_plan.h"
-#include "frame_plan.h"
 
 const Configuration *sfi_cached_configuration(sfsm_chart *chart, const uint32_t *words);
 
@@ -20,6 +19,14 @@ const ChangePlan *sfi_cached_choice(sfsm_chart *chart, const Configuration *conf
 typedef struct Answers {
     uint32_t bits, count;
 } Answers;
+
+enum { MOST_ANSWERS = 32 };
+
+static inline bool sfi_take_answer(Answers *answers) {
+    bool answer = answers->bits & 1;
+    *answers = (Answers){answers->bits >> 1, answers->count - 1};
+    return answer;
+}
 
 /* The plan that follows `question`, whose answer is the last of these. */
 const ChangePlan *sfi_cached_answer(sfsm_chart *chart, const Configuration *configuration, sfsm_id event,

@@ -2,7 +2,7 @@
 #ifndef SFSM_PLAN_CHANGE_PLAN_H
 #define SFSM_PLAN_CHANGE_PLAN_H
 
-#include "configuration.h"
+#include "frame_plan.h"
 
 /* A change within the awake entry: what is in the slots from `low` up to `high` exits, and the target is entered. */
 typedef struct Move {
@@ -21,7 +21,7 @@ typedef enum ItemKind {
     ITEM_COVER,         /* the first half of the trigger's push */
     ITEM_REMOVE_TOP,    /* the first half of its pop */
     ITEM_ACT,           /* the trigger's action */
-    ITEM_RELEASE,       /* the data of the states that have left is let go */
+    ITEM_RELEASE,       /* the data of the states that have left the move's slots is let go */
     ITEM_CHOOSE_VALUE,  /* what follows is given the trigger's data, in place of the event's value */
     ITEM_PUSH,          /* the second halves */
     ITEM_END_POP,
@@ -86,6 +86,7 @@ typedef struct EventKey {
 /* A trigger that is to fire, with the change that it makes in this configuration. */
 typedef struct Firing {
     const Trigger *trigger;
+    sfsm_verb verb;
     Move move;
 } Firing;
 
@@ -100,6 +101,8 @@ typedef struct Planner {
 } Planner;
 
 void sfi_planner_free(Planner *planner);
+/* Sets its words. False if it has failed. */
+bool sfi_begin_plan(Planner *planner, const uint32_t *words);
 
 /* ---- choose.c ---- */
 
@@ -108,26 +111,34 @@ typedef struct Judge {
     /* Only asked of a trigger that has a timer or a condition. */
     bool (*holds)(struct Judge *judge, const Trigger *trigger);
     /* An `always` trigger's verdict was VERDICT_SPEND or VERDICT_FORGET. */
-    void (*latch)(struct Judge *judge, const Trigger *trigger, int verdict);
+    void (*latch)(struct Judge *judge, const Trigger *trigger, Verdict verdict);
     void (*choose)(struct Judge *judge, const Trigger *trigger);
     bool done; /* ends the choice early */
 } Judge;
 
 /* Chooses the triggers that take an event or, with no event, the `always` triggers that fire: innermost first, and one
- * for each region. `top` is as for sfi_verdict. */
-void sfi_choose(const sfsm_chart *chart, const uint32_t *words, const uint32_t *top, const EventKey *event, Judge *judge);
+ * for each region. */
+void sfi_choose(const sfsm_chart *chart, const uint32_t *words, TopEntry top, const EventKey *event, Judge *judge);
 /* The innermost active state that keeps an event which nothing took; NULL for none. */
 const Keeping *sfi_find_keeping(const sfsm_chart *chart, const uint32_t *words, const EventKey *event, sfsm_id *keeper);
+/* The state's next trigger that is `on` the event, in written order, after `tried` unless that is NULL. */
+const Trigger *sfi_next_listener(const sfsm_chart *chart, const State *state, const EventKey *event,
+                                 const Trigger *tried);
 bool sfi_event_matches(const sfsm_chart *chart, const EventKey *event, sfsm_id pattern);
 
 /* ---- change_plan.c: these leave the plan in the planner's items ---- */
 
 void sfi_add_firing(Planner *planner, const Trigger *trigger);
+/* Takes out those that lose a conflict, and returns how many are left. */
+uint32_t sfi_settle_conflicts(Planner *planner, const uint32_t *words);
 /* Fires those that were added, but for any that lose a conflict. */
 void sfi_plan_firings(Planner *planner, const uint32_t *words);
 void sfi_plan_go(Planner *planner, const uint32_t *words, sfsm_id target);
 /* The entries alone. `history` is the machine's. */
 void sfi_plan_entries(Planner *planner, const uint32_t *words, Move move, const sfsm_id *history);
+
+/* The `done` events that follow from an active final state. */
+void sfi_plan_done_events(Planner *planner, const uint32_t *words, sfsm_id final);
 
 enum { MOST_EXIT_ITEMS = 4 };
 /* The items by which one state exits. They need no memory, so that a machine can always be closed. */
@@ -143,11 +154,23 @@ static inline void sfi_apply_item(const sfsm_chart *chart, uint32_t *words, cons
     for (uint32_t i = 0; i < state->latch_count; i++) sfi_set_latch(chart, words, state->first_latch + i, false);
 }
 
+/* ---- quick.c ---- */
+
+/* Counts the quick items that the planner's items come to in this configuration. With none, the plan's obstacles have
+ * QUICK_NEVER. Given a plan with room for them, it also fills them in, keeping the configurations on their way in the
+ * arena, and leaves the last configuration in the planner's words. */
+uint32_t sfi_boil_down(Planner *planner, const uint32_t *words, ChangePlan *plan, Arena *arena);
+
 /* ---- defaults.c: for an array with a state, or SFSM_NONE, for each slot ---- */
+
+/* The history of a machine that has remembered nothing. */
+extern const sfsm_id sfi_no_history[1];
 
 /* Adds the target and its ancestors from the slot `low` on. With no `history` it returns false where one is needed. */
 bool sfi_aim_at(const sfsm_chart *chart, sfsm_id *slots, sfsm_id target, uint32_t low, const sfsm_id *history);
 /* Adds the regions and the initial states that are missing below those in the slots from `low` up to `high`. */
 bool sfi_add_defaults(const sfsm_chart *chart, sfsm_id *slots, uint32_t low, uint32_t high, const sfsm_id *history);
+/* A move to the history of a parallel state that stays active enters all its regions. */
+void sfi_add_missing_regions(const sfsm_chart *chart, sfsm_id *slots, Move move);
 
 #endif

@@ -24,8 +24,8 @@ static inline bool sfi_has_state(const sfsm_chart *chart, const uint32_t *words,
 bool sfi_has_match(const sfsm_chart *chart, const uint32_t *words, sfsm_id id);
 /* Writes up to `capacity` innermost states, and returns how many there are. */
 size_t sfi_innermost_states(const sfsm_chart *chart, const uint32_t *words, sfsm_id *out, size_t capacity);
-/* The first of them, or SFSM_NONE. */
-sfsm_id sfi_first_innermost(const sfsm_chart *chart, const uint32_t *words);
+/* The first of them that is in or below the slot, or SFSM_NONE. */
+sfsm_id sfi_first_innermost(const sfsm_chart *chart, const uint32_t *words, uint32_t slot);
 
 static inline uint32_t sfi_latch_word(const sfsm_chart *chart, uint32_t latch) {
     return 1 + chart->slot_count + latch / 32;
@@ -39,6 +39,23 @@ static inline void sfi_set_latch(const sfsm_chart *chart, uint32_t *words, uint3
     uint32_t *word = &words[sfi_latch_word(chart, latch)], bit = (uint32_t)(latch != NO_LATCH) << latch % 32;
     *word = set ? *word | bit : *word & ~bit;
 }
+
+/* The top entry as a query sees it, even while it is not awake: its configuration, or the state that waits there. */
+typedef struct TopEntry {
+    const uint32_t *words;
+    sfsm_id waiting;
+} TopEntry;
+
+static inline sfsm_id sfi_top_state(TopEntry top) { return top.waiting ? top.waiting : sfi_slots(top.words)[TOP_SLOT]; }
+
+static inline bool sfi_top_has(const sfsm_chart *chart, TopEntry top, sfsm_id id) {
+    return top.waiting ? sfi_state_matches(chart, top.waiting, id) : sfi_has_match(chart, top.words, id);
+}
+
+/* Sets the latches of the chart's triggers that aim at a state, as a copy of it is put in the entry with this index; or
+ * clears those that this copy kept set, as it leaves. `reached_at` is the machine's, or NULL if the index is 0. */
+void sfi_note_reached(const sfsm_chart *chart, uint32_t *words, const State *state, bool is_put, uint32_t *reached_at,
+                      uint32_t index);
 
 /* A configuration that the chart's cache holds is shared by all machines that are in it, and leads to its plans. One
  * that it does not hold has the number 0, and only words. */

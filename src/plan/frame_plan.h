@@ -29,9 +29,7 @@ typedef enum Verdict {
 
 static inline bool sfi_changes_nothing(Verdict verdict) { return verdict <= VERDICT_THERE; }
 
-/* `top` is the top entry's configuration, which differs from `words` while that entry is not awake. */
-Verdict sfi_verdict(const sfsm_chart *chart, const uint32_t *words, const uint32_t *top, const Trigger *trigger,
-                    bool holds);
+Verdict sfi_verdict(const sfsm_chart *chart, const uint32_t *words, TopEntry top, const Trigger *trigger, bool holds);
 
 typedef enum CheckKind {
     CHECK_TRIGGER,    /* all of a trigger, or the timer of a `held` that is counting */
@@ -46,6 +44,7 @@ typedef struct Check {
     uint32_t time_cell; /* any cell, if it has no timer */
     uint8_t kind;
     uint8_t verdicts[2];    /* for false and for true, while the configuration stays as it is */
+    bool blockable;         /* it is passed over once an earlier check of its state has had VERDICT_THERE */
     bool has_later_timers;  /* some later check has a timer, which may have come due before this one's */
     const Program *numeric; /* its condition, if that can run by column and `not_before` says all of its timer */
     const Timer *timer;
@@ -54,6 +53,10 @@ typedef struct Check {
     uint32_t state_end;   /* the index of the first check that is neither its state's nor a descendant's */
     AtomicPointer change; /* the ChangePlan for firing it, once one has been needed: see sfi_change_of_check */
 } Check;
+
+/* Whether the check belongs in the poll, as the latches stand; and what follows from its result. */
+bool sfi_check_applies(const sfsm_chart *chart, const uint32_t *words, const Trigger *trigger, CheckKind kind);
+Verdict sfi_check_verdict(const sfsm_chart *chart, const uint32_t *words, TopEntry top, const Check *check, bool holds);
 
 typedef struct FramePlan {
     const Clock *clocks;

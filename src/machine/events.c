@@ -1,0 +1,188 @@
+/* Delivers an event, or fires the `always` triggers: answers a plan's questions, and runs the plan that they lead to. */
+#include "quick.h"
+
+static const char *name_of(const sfsm_chart *chart, const Request *event) {
+    return event->id ? sfi_names_at(&chart->event_names, event->id) : event->name;
+}
+
+void sfi_notice_event(Runner *r, sfsm_notice_type type, const Request *event, sfsm_id state) {
+    if (sfi_is_observed(r, type)) sfi_tell(r, (sfsm_notice){NULL, name_of(r->chart, event), event->value, type, state});
+}
+
+EventKey sfi_key_of(const sfsm_chart *chart, const Request *event) {
+    if (!event->id)
+        return (EventKey){event->name ? sfi_pattern_for(chart, event->name) : SFSM_NONE, SFSM_NONE,
+                          chart->has_wildcard && !(event->name && sfi_is_popped_name(event->name))};
+    EventKey key = sfi_event_key(chart, event->id);
+    key.alias = event->alias;
+    return key;
+}
+
+sfsm_status sfi_untaken(const sfsm_chart *chart, const Request *event) {
+    const EventKey key = sfi_key_of(chart, event);
+    return key.id || key.matches_any ? SFSM_UNHANDLED : SFSM_UNKNOWN;
+}
+
+/* One choice of triggers. It ends with a plan from the cache, or a planner that has the firings, or neither if memory
+ * ran out. */
+typedef struct Choosing {
+    Judge judge;
+    Runner *r;
+    Answers answers; /* given on the way through the cache, which are not asked for again */
+    bool tells_refusals;
+    const ChangePlan *plan;
+    Planner *planner;
+} Choosing;
+
+static ALWAYS_INLINE bool ask(Runner *r, const Trigger *trigger, bool tells_refusals) {
+    if (sfi_holds(r, trigger)) return true;
+    if (tells_refusals) sfi_notice_trigger(r, SFSM_NOTICE_REFUSED, trigger);
+    return false;
+}
+
+static bool judge_holds(Judge *judge, const Trigger *trigger) {
+    Choosing *choosing = (Choosing *)judge;
+    return choosing->answers.count ? sfi_take_answer(&choosing->answers)
+                                   : ask(choosing->r, trigger, choosing->tells_refusals);
+}
+
+static void judge_latch(Judge *judge, const Trigger *trigger, Verdict verdict) {
+    sfi_follow_verdict(((Choosing *)judge)->r, trigger, verdict);
+}
+
+static void judge_choose(Judge *judge, const Trigger *trigger) { sfi_add_firing(((Choosing *)judge)->planner, trigger); }
+
+static NO_INLINE void choose_uncached(Choosing *choosing, const EventKey *key) {
+    Runner *r = choosing->r;
+    choosing->judge = (Judge){judge_holds, judge_latch, judge_choose, false};
+    choosing->planner = sfi_take_planner(r);
+    if (!choosing->planner) return;
+    sfi_choose(r->chart, sfi_words(r), sfi_runner_top(r), key, &choosing->judge);
+    sfi_plan_firings(choosing->planner, sfi_words(r));
+}
+
+/* `event` is as for sfi_cached_choice. NULL if the cache has no plan, after as many answers as it had questions. */
+static ALWAYS_INLINE const ChangePlan *choose_cached(Runner *r, sfsm_id event, Answers *answers, bool tells_refusals) {
+    const Configuration *configuration = sfi_configuration(r);
+    if (UNLIKELY(!configuration->number)) return NULL;
+    const ChangePlan *plan = !event                                 ? sfi_load_pointer(&configuration->always)
+                             : event < configuration->listed_events ? sfi_load_pointer(&configuration->events[event])
+                                                                    : NULL;
+    if (UNLIKELY(!plan)) plan = sfi_cached_choice(r->chart, configuration, event);
+    while (plan && plan->question) {
+        bool holds = ask(r, plan->question, tells_refusals);
+        answers->bits |= (uint32_t)holds << answers->count++;
+        const ChangePlan *next = sfi_load_pointer(&plan->answers[holds]);
+        plan = LIKELY(next) ? next : sfi_cached_answer(r->chart, configuration, event, plan, *answers);
+    }
+    return plan;
+}
+
+/* The first trigger that fires, or NULL. */
+static const Trigger *first_chosen(const Choosing *choosing) {
+    if (choosing->plan) return choosing->plan->item_count ? choosing->plan->items->with.trigger : NULL;
+    return choosing->planner && choosing->planner->firings.count ? choosing->planner->firings.items->trigger : NULL;
+}
+
+static ALWAYS_INLINE void end_choice(const Choosing *choosing, bool fires, const sfsm_value *value) {
+    if (choosing->plan && fires) sfi_run_plan(choosing->r, choosing->plan, value);
+    if (!choosing->planner) return;
+    if (!fires) choosing->planner->items.count = 0;
+    sfi_run_planner(choosing->r, choosing->planner, value);
+}
+
+/* Returns whether a trigger took the event. An observer hears of one that is only offered once it is taken. */
+static ALWAYS_INLINE bool take_event(Runner *r, const Request *event, const EventKey *key, bool is_offer) {
+    Choosing choosing = {.r = r, .tells_refusals = !is_offer};
+    r->event = event->id;
+    r->event_name = event->name;
+    r->env.call.event = &event->value;
+    if (key->id && !key->alias) choosing.plan = choose_cached(r, key->id, &choosing.answers, !is_offer);
+    if (!choosing.plan && (key->id || key->matches_any)) choose_uncached(&choosing, key);
+    r->env.call.event = &sfi_nil;
+    bool is_taken = first_chosen(&choosing) != NULL;
+    if (is_taken && is_offer) sfi_notice_event(r, SFSM_NOTICE_EVENT, event, SFSM_NONE);
+    end_choice(&choosing, is_taken, &event->value);
+    r->event = SFSM_NONE;
+    r->event_name = NULL;
+    return is_taken;
+}
+
+bool sfi_offer(Runner *r, const Request *event) {
+    const EventKey key = sfi_key_of(r->chart, event);
+    return take_event(r, event, &key, true);
+}
+
+sfsm_status sfi_deliver(Runner *r, const Request *event) {
+    const EventKey key = sfi_key_of(r->chart, event);
+    if (UNLIKELY(r->flags & RUNNER_DETAILED)) {
+        sfi_notice_event(r, SFSM_NOTICE_EVENT, event, SFSM_NONE);
+        sfi_forget_buffered(r, event);
+    }
+    if (take_event(r, event, &key, false)) return SFSM_OK;
+    sfsm_id keeper;
+    const Keeping *keeping = sfi_find_keeping(r->chart, sfi_words(r), &key, &keeper);
+    if (keeping && sfi_keep_event(r, event, keeper, keeping)) return SFSM_KEPT;
+    sfi_notice_event(r, SFSM_NOTICE_UNHANDLED, event, SFSM_NONE);
+    return sfi_untaken(r->chart, event);
+}
+
+bool sfi_fire_always(Runner *r) {
+    Choosing choosing = {.r = r};
+    /* What is already there may be in an entry that is not awake, which no plan in the cache knows of. */
+    if (LIKELY(sfi_is_awake(r))) choosing.plan = choose_cached(r, SFSM_NONE, &choosing.answers, false);
+    if (LIKELY(choosing.plan) && LIKELY(!choosing.plan->item_count)) return false;
+    if (!choosing.plan) choose_uncached(&choosing, NULL);
+    const Trigger *first = first_chosen(&choosing);
+    bool has_failed = choosing.planner && choosing.planner->failed;
+    bool wakes = first && sfi_is_dormant(r) && first->verb == SFSM_GO && sfi_is_inside(r->chart, first->target, sfi_top(r));
+    end_choice(&choosing, first && !wakes && sfi_spend(r, first->source || !first->target ? first->source : first->target),
+               &sfi_nil);
+    if (wakes) sfi_wake(r);
+    return first && !has_failed;
+}
+
+/* ---- The way in for an event from outside ---- */
+
+static NO_INLINE sfsm_status finish_quick_send(Runner *r, const ChangePlan *plan, const QuickItem *last) {
+    if (last) sfi_run_items(r, plan->items, plan->item_count, last->next_item, &sfi_nil);
+    r->event = SFSM_NONE;
+    sfi_settle(r);
+    return sfi_end_call(r, (sfsm_status)plan->answer);
+}
+
+static NO_INLINE sfsm_status send_in_full(sfsm_machine *machine, sfsm_id event, sfsm_value value) {
+    if (!sfi_is_ready(machine) || event - 1 >= sfi_lone_runner(machine)->chart->event_names.list.count ||
+        sfi_needs_keeping(&value, SFSM_SEND))
+        return sfi_request(machine, &(sfsm_request_desc){.verb = SFSM_SEND, .id = event, .value = value});
+    Runner *r = sfi_lone_runner(machine);
+    r->flags |= RUNNER_BUSY;
+    return sfi_end_call(r, sfi_serve(r, &(Request){.verb = SFSM_SEND, .id = event, .value = value}, NULL));
+}
+
+/* An event with no value, for a lone machine that has nothing else to do and whose plan asks no question. */
+static ALWAYS_INLINE sfsm_status send_bare(sfsm_machine *machine, sfsm_id event) {
+    if (UNLIKELY(!machine || !sfi_is_lone(machine))) return send_in_full(machine, event, sfsm_nil());
+    Runner *r = sfi_lone_runner(machine);
+    const Configuration *configuration = r->state.configuration;
+    const ChangePlan *plan = event < configuration->listed_events ? sfi_load_pointer(&configuration->events[event]) : NULL;
+    const unsigned flags = r->flags | RUNNER_BUSY;
+    if (UNLIKELY(!plan || (r->flags & ~RUNNER_STACKED) || (plan->obstacles & flags) || plan->leads_to_always))
+        return send_in_full(machine, event, sfsm_nil());
+    r->flags = (uint16_t)flags;
+    r->event = event;
+    const QuickItem *last = sfi_run_quick_items(r, plan, 0);
+    if (UNLIKELY(last || (r->flags & ~RUNNER_STACKED) != RUNNER_BUSY)) return finish_quick_send(r, plan, last);
+    r->event = SFSM_NONE;
+    r->flags &= RUNNER_STACKED;
+    return (sfsm_status)plan->answer;
+}
+
+sfsm_status sfsm_send(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) {
+    return LIKELY(!fields) ? send_bare(machine, event) : send_in_full(machine, event, sfsm_fields(fields));
+}
+
+sfsm_status sfsm_request(sfsm_machine *machine, const sfsm_request_desc *desc) {
+    if (!desc || desc->verb != SFSM_SEND || desc->sequence || !desc->id) return sfi_request(machine, desc);
+    return desc->value.type == SFSM_NIL ? send_bare(machine, desc->id) : send_in_full(machine, desc->id, desc->value);
+}
