@@ -151,6 +151,36 @@ t.test("around a line that is gone, each command runs once", function()
   end
 end)
 
+t.test("a save follows its line under a label that is new", function()
+  for _, layout in ipairs { "%s[p]", "%s\n[p]" } do
+    local texts = { A, "...", B, "...", C, D }
+    local function source(split)
+      local lines = { "*shop", "[eval exp='f.gold += 100']" }
+      for index, text in ipairs(texts) do
+        lines[#lines + 1] = (index == split and "*new\n" or "") .. layout:format(text)
+      end
+      return table.concat(lines, "\n") .. "\nlast[p]"
+    end
+    for page = 1, #texts do
+      for split = 1, #texts do
+        local m = open(source())
+        click(m, page - 1)
+        m = scenarios.novel(source(split)):restore(m:save())
+        t.eq({ m:where().moved, m:where().label, click(m), m.vars["f.gold"] },
+          { false, split <= page and "new" or "shop", texts[page + 1] or "last", 100 }, page .. "\n" .. source(split))
+      end
+    end
+  end
+end)
+
+t.test("a line that is gone is not taken for its copy in another branch", function()
+  local other = "[s]\n*b\n" .. pages(A, B, C):sub(4) .. "wrong[p]"
+  for page, after in ipairs { pages(B, C), pages(A, C), pages(A, B) } do
+    local _, place = carry_over(pages(A, B, C) .. other, page, after .. other)
+    t.eq({ place.label, place.moved }, { "a", true })
+  end
+end)
+
 t.test("calls and macros are found again too", function()
   local story = "[macro name=m]%s[emb exp=mp.a][p][endmacro]\n%s[call target=s]\nback[p][s]\n*s\n%s[m a=x][return]"
   goes_on(story:format("", "", ""), 1, story:format("\n[cm]\n", "[cm]\n", "[cm]\n"), "back")

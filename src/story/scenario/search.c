@@ -84,8 +84,8 @@ static uint32_t surroundings(const Fingerprint *saved, const Fingerprint *print)
 
 /* How good the case is that this is the saved line; 0 if it is not. `between` its old neighbours counts for a little,
  * and being next to them for more. */
-static uint64_t evidence(const Scenario *s, uint32_t at, const Fingerprint *saved, const Sketch *sketch, bool between) {
-    const Fingerprint *print = &s->lines.items[at].print;
+static uint64_t evidence(const Scenario *s, uint32_t at, const Fingerprint *print, const Fingerprint *saved,
+                         const Sketch *sketch, bool between) {
     uint32_t neighbours = (uint32_t)(print->before == saved->before) + (print->after == saved->after);
     bool same = print->own == saved->own;
     if (!neighbours && !between && (!same || saved->twin)) return 0;
@@ -98,24 +98,68 @@ static uint64_t evidence(const Scenario *s, uint32_t at, const Fingerprint *save
            (uint64_t)surroundings(saved, print) << 32 | (UINT32_MAX - twins_apart);
 }
 
-static uint32_t find_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch) {
+/* The likeliest line so far. */
+typedef struct Match {
+    uint32_t line;
+    uint64_t evidence;
+} Match;
+
+static Match find_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch) {
     const Section *range = &s->sections.items[section];
-    uint32_t best = NOWHERE;
-    uint64_t best_evidence = 0;
+    Match best = {NOWHERE, 0};
     bool between = !saved->before;
     for (uint32_t at = range->first; at < range->end; at++) {
         const Line *line = &s->lines.items[at];
         if (line->section != section) continue;
         bool is_after = line->landmark && line->print.own == saved->after;
-        uint64_t found = evidence(s, at, saved, sketch, between && !is_after);
-        if (found > best_evidence) {
-            best = at;
-            best_evidence = found;
-        }
+        uint64_t found = evidence(s, at, &line->print, saved, sketch, between && !is_after);
+        if (found > best.evidence) best = (Match){at, found};
         if (line->landmark && line->print.own == saved->before)
             between = true;
         else if (is_after)
             between = false;
+    }
+    return best;
+}
+
+/* Whether the landmark just before the saved line, or just after, is still under its label. The one beyond it tells it
+ * from a twin. */
+static bool neighbour_stayed(const Scenario *s, uint32_t section, const Fingerprint *saved, bool after) {
+    const Section *range = &s->sections.items[section];
+    uint8_t beyond = (uint8_t)((after ? saved->later : saved->earlier) >> 8);
+    for (const Line *line = &s->lines.items[range->first]; line < &s->lines.items[range->end]; line++)
+        if (line->section == section && line->landmark && line->print.own == (after ? saved->after : saved->before) &&
+            (uint8_t)(after ? line->print.later : line->print.earlier) == beyond)
+            return true;
+    return false;
+}
+
+/* Seeks the line under the file's other labels, since a new label may have been put above it. Branches often repeat one
+ * another, so a line counts only with a neighbour, and only if that neighbour has left the old label too. */
+static Match find_under_other_label(const Scenario *s, uint32_t section, const Fingerprint *saved,
+                                    const Sketch *sketch) {
+    const Section *old = &s->sections.items[section];
+    Match best = {NOWHERE, 0};
+    if (!old->label || neighbour_stayed(s, section, saved, true)) return best;
+    bool before_stayed = neighbour_stayed(s, section, saved, false);
+    uint32_t before = 0, earlier = 0; /* as in a fingerprint, but running on past labels */
+    for (uint32_t at = 0; at < s->lines.count; at++) {
+        const Line *line = &s->lines.items[at];
+        if (sfi_section_at(s, at)->file != old->file || !sfi_section_at(s, at)->label) continue;
+        if (at == old->first) before = earlier = 0;
+        Fingerprint print = line->print;
+        bool is_copy = before_stayed && print.before == saved->before;
+        print.before = before;
+        print.earlier = earlier;
+        bool follows = before == saved->before && at > old->first, leads = saved->after && print.after == saved->after;
+        if (line->section != section && !is_copy && (follows || leads)) {
+            uint64_t found = evidence(s, at, &print, saved, sketch, follows);
+            bool is_sure = print.own == saved->own || (follows && leads);
+            if (is_sure && found > best.evidence) best = (Match){at, found};
+        }
+        if (!line->landmark) continue;
+        before = print.own;
+        earlier = sfi_pass_landmark(earlier, before);
     }
     return best;
 }
@@ -166,7 +210,9 @@ static bool is_lookalike(const Scenario *s, const Fingerprint *saved, const Line
 
 Spot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch) {
     const Line *lines = s->lines.items;
-    uint32_t found = find_line(s, section, saved, sketch), gap = find_gap(s, section, saved);
+    Match here = find_line(s, section, saved, sketch), elsewhere = find_under_other_label(s, section, saved, sketch);
+    if (elsewhere.evidence > here.evidence) return sfi_spot_before(s, lines[elsewhere.line].first);
+    uint32_t found = here.line, gap = find_gap(s, section, saved);
     if (found != NOWHERE && !is_lookalike(s, saved, &lines[found], print_after(&lines[gap])))
         return sfi_spot_before(s, lines[found].first);
     return (Spot){gap, lines[gap].first + lines[gap].count, true};
