@@ -191,6 +191,7 @@ build = {
     ["stackfsm.model"] = "lua/stackfsm/model.lua",
     ["stackfsm.novel_types"] = "lua/stackfsm/novel_types.lua",
     ["stackfsm.page"] = "lua/stackfsm/page.lua",
+    ["stackfsm.player.loops"] = "lua/stackfsm/player/loops.lua",
     ["stackfsm.player.screen"] = "lua/stackfsm/player/screen.lua",
     ["stackfsm.player.session"] = "lua/stackfsm/player/session.lua",
     ["stackfsm.player.store"] = "lua/stackfsm/player/store.lua",

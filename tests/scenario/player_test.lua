@@ -158,6 +158,72 @@ t.test("damaged files are named and left alone, and a story is never overwritten
   fails(name .. " --save " .. name, 1, "source file")
 end)
 
+t.test("a memory that cannot be opened is left alone", function()
+  local name = write(PAGES)
+  run("ln -s", ("%s.save.memory %s.save.memory"):format(name, name))
+  t.contains(play(name, "..."), "It is left as it is", "The end.")
+  t.eq({ run("test -L", name .. ".save.memory") }, { "", 0 })
+end)
+
+t.test("saving keeps a copy of anything but this story's save", function()
+  local name = write(PAGES)
+  local path = folder .. "/" .. name .. ".save"
+  for index, old in ipairs { "{\"format\":", "shopping list", "{}" } do
+    local ending = index == 1 and ".bak" or ".bak" .. index
+    shell.write(path, old)
+    t.contains(play(name, "s"), "It is kept as " .. name .. ".save" .. ending, "Saved in")
+    t.eq(shell.read(path .. ending), old)
+  end
+  t.eq(play(name, ".s"):find("kept as"), nil)
+end)
+
+t.test("a file that is written keeps its symbolic link and its permissions", function()
+  local name = write(PAGES)
+  run("mkdir elsewhere && ln -s", ("elsewhere/slot %s.save"):format(name))
+  play(name, "s")
+  run("chmod 640", "elsewhere/slot")
+  play(name, ".s")
+  t.contains(run("test -L " .. name .. ".save && ls -l", "elsewhere"), "-rw-r-----")
+  t.eq(run("ls", "elsewhere"), "slot\n")
+  t.contains(play(name .. " --load --auto --save elsewhere/slot"):sub(1, 8), "A second")
+end)
+
+t.test("a failed -o or --html leaves the old file whole", function()
+  shell.write(folder .. "/door.lua", "local fsm = require 'stackfsm' return fsm.chart 'd' { fsm.state 'a' {} }")
+  local story = write((("x"):rep(300):gsub("()x", "*label%1\n")))
+  for _, command in ipairs { "graph " .. story .. " -o", "run door.lua --frames 1 --html" } do
+    shell.write(folder .. "/result", "old")
+    local output, status = run("trap '' XFSZ; ulimit -f 8;", shell.stackfsm .. " " .. command .. " result")
+    t.contains(output, "result: File too large")
+    t.eq({ status, shell.read(folder .. "/result"), run("ls", "result*") }, { 1, "old", "result\n", 0 })
+  end
+  t.contains(run("", shell.stackfsm .. " graph door.lua -o /dev/stdout"), "digraph")
+end)
+
+t.test("a signal that ends a sitting leaves its memory", function()
+  for signal, status in pairs { HUP = 129, TERM = 143 } do
+    local name = write("[eval exp='sf.n += 1']Run [emb exp=sf.n].[p]" .. PAGES)
+    local script = "mkfifo NAME.in; PLAY NAME <NAME.in >NAME.out & exec 3>NAME.in; "
+      .. "until grep -qs Run NAME.out; do sleep 0.05; done; kill -SIGNAL $!; wait $!"
+    script = script:gsub("%u%u%u+", { NAME = name, PLAY = shell.stackfsm .. " play", SIGNAL = signal })
+    t.eq(select(2, run("true;", script)), status)
+    t.contains(play(name), "Run 2.")
+  end
+end)
+
+t.test("--auto ends at a loop with no choice in it, but not at one that ends", function()
+  fails(write("*a\nAgain.[p]\n[jump target=a]") .. " --auto", 1, ":2: dead end: the story comes back here for ever")
+  fails(write("*a\n[wait time=9][jump target=a]"), 1, "for ever")
+  fails(write("*a\n[eval exp='f.n += 1'][l][jump target=a]") .. " --auto", 1, "come back here 1000 times")
+  for _, source in ipairs {
+    "*a\n[eval exp='tf.n += 1']x[p][jump target=a cond='tf.n < 50']",
+    "*a\nx[p][jump target=a cond='random(40) > 1']",
+    "[call target=s]\n[call target=s]\n[call target=s][s]\n*s\nx[p][return]",
+  } do
+    t.contains(play(write(source) .. " --auto"), "The end.")
+  end
+end)
+
 t.test("on a terminal it takes single keys, in colour unless NO_COLOR is set", function()
   if select(2, shell.run("script --version | grep util-linux")) ~= 0 then t.skip("no `script` from util-linux") end
   local function on_terminal(environment)

@@ -2,9 +2,12 @@
 local failure = require "stackfsm.command.failure"
 local fsm = require "stackfsm"
 local source = require "stackfsm.source"
+local terminal = require "stackfsm.terminal"
 local text = require "stackfsm.text"
 
 local files = {}
+
+files.NO_SUCH_FILE = 2 -- the code that io.open gives, on every system
 
 ---@param path string
 ---@return boolean
@@ -51,19 +54,19 @@ end
 ---Fails now, and not at the end of a long run. It leaves nothing behind.
 ---@param path string
 function files.check_writable(path)
-  local old = io.open(path, "rb")
-  if old then old:close() end
-  failure.unless(io.open(path, "ab")):close()
-  if not old then os.remove(path) end
+  local old, _, code = io.open(path, "r+b")
+  if old then return old:close() end
+  -- The name may be a symbolic link to a file that is yet to be made, so the trial is made beside it.
+  local trial = code == files.NO_SUCH_FILE and ("%s.trial-%d"):format(path, os.time()) or path
+  local file, problem = io.open(trial, "ab")
+  if not file then return failure.raise(path .. tostring(problem):sub(#trial + 1)) end
+  file:close()
+  if trial ~= path then os.remove(trial) end
 end
 
+---A failure leaves the old file whole.
 ---@param path string
 ---@param content string
-function files.write(path, content)
-  local file = failure.unless(io.open(path, "wb"))
-  local written, problem = file:write(content)
-  local closed, close_problem = file:close()
-  failure.unless(written and closed, path .. ": " .. tostring(problem or close_problem))
-end
+function files.write(path, content) failure.unless(terminal.write_file(path, content)) end
 
 return files

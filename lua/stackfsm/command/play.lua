@@ -1,4 +1,5 @@
 -- `stackfsm play`: a terminal player for scenarios.
+local LoopFinder = require "stackfsm.player.loops"
 local Screen = require "stackfsm.player.screen"
 local Session = require "stackfsm.player.session"
 local failure = require "stackfsm.command.failure"
@@ -56,14 +57,17 @@ end
 ---Loads the read marks and `sf.` variables, and returns a function that stores them.
 local function open_memory(session)
   local path = session.save_path .. ".memory"
-  local memory, problem, exists = store.read(path)
+  local memory, problem = store.read(path)
   if memory then
     local remembered, refusal = pcall(novel.remember, session.machine, memory)
-    if not remembered then problem, exists = path .. ": " .. tostring(refusal), true end
+    if not remembered then problem = path .. ": " .. tostring(refusal) end
   end
-  if exists then session:complain(problem .. ". It is left as it is, and this reading will not be remembered.") end
+  local is_unreadable = problem and store.exists(path)
+  if is_unreadable then
+    session:complain(problem .. ". It is left as it is, and this reading will not be remembered.")
+  end
   return function()
-    if exists then return end
+    if is_unreadable then return end
     local stored, reason = store.write(path, novel.memory(session.machine))
     if not stored then session:complain("What you have read is not remembered. " .. reason) end
   end
@@ -83,6 +87,8 @@ function play.run(args)
     on_title = function(title) screen:announce("title", title) end,
   }))
   local session = Session.new {
+    chart = chart,
+    loops = LoopFinder.new(chart),
     machine = chart:new { seed = not args.auto and os.time() or nil },
     screen = screen,
     input = args.auto and "none" or on_terminal and terminal.is_terminal("stdin") and "keys" or "lines",
@@ -96,7 +102,11 @@ function play.run(args)
   session.machine.vars["sf.text_speed"] = speed
   if args.load then failure.unless(session:load()) end
 
+  -- However the sitting ends, its memory is stored and the terminal is left as it was found.
+  if not args.auto then terminal.catch_endings() end
   session:run()
+  local signal = terminal.interrupted()
+  if signal then os.exit(128 + signal) end
   if next(passed_over) then session:note(summary_of(passed_over)) end
   if session.problem then failure.raise(session.problem) end
   return 0

@@ -12,13 +12,16 @@ local AT_ONCE = 1e9 -- seconds: enough for any text or pause
 local HISTORY_SHOWN = 20
 
 ---@class stackfsm.Session
+---@field chart stackfsm.Chart
 ---@field machine stackfsm.Machine
+---@field loops stackfsm.LoopFinder
 ---@field screen stackfsm.Screen
 ---@field input "keys"|"lines"|"none"
 ---@field planned integer[] Choices to make without asking.
 ---@field save_path string
 ---@field store_memory fun()? Writes the read marks and `sf.` variables.
 ---@field rushing boolean? Shows everything up to the next wait at once.
+---@field early_key string? A command that was pressed while text was typing, and is done at the next wait.
 ---@field over boolean?
 ---@field problem string? What ended it, if the story or a planned choice was at fault.
 local Session = {}
@@ -54,14 +57,28 @@ function Session:load()
   return true
 end
 
+---Only a save that this story can open is replaced without a copy.
+---@return boolean?, string?
+function Session:save()
+  local made, save = pcall(self.machine.save, self.machine)
+  if not made then return nil, for_reader(save) end
+  if store.exists(self.save_path) then
+    local old = store.read(self.save_path)
+    if not (old and pcall(self.chart.restore, self.chart, old)) then
+      local copy, problem = store.back_up(self.save_path)
+      if not copy then return nil, problem end
+      self:note(("%s was no save of this story. It is kept as %s"):format(self.save_path, copy))
+    end
+  end
+  return store.write(self.save_path, save)
+end
+
 -- What each key does. All of them print something, so the page is shown again afterwards.
 local COMMANDS = {
   ["?"] = function(self) self:note(HELP) end,
   b = function(self) self:note(novel.back(self.machine) and "Back." or "This is as far back as it goes.") end,
   s = function(self)
-    local made, save = pcall(self.machine.save, self.machine)
-    if not made then return self:complain("Not saved. " .. for_reader(save)) end
-    local saved, problem = store.write(self.save_path, save)
+    local saved, problem = self:save()
     if not saved then return self:complain("Not saved. " .. problem) end
     self:note("Saved in " .. self.save_path)
     self.store_memory()
@@ -86,6 +103,11 @@ local COMMANDS = {
 ---@param view stackfsm.View
 ---@return string
 function Session:ask(view)
+  local early = self.early_key
+  self.early_key = nil
+  self.loops:forget()
+  if early then return early end
+  if terminal.interrupted() then return "q" end
   if self.input == "lines" then
     io.flush()
     return (io.read() or "q"):match("^%s*(.-)%s*$"):lower()
@@ -93,7 +115,7 @@ function Session:ask(view)
   local typed = ""
   while true do
     local mark = view.waiting == "choice" and "  > " .. typed or view.waiting == "line" and " ›" or " ▼"
-    local key = self.screen:with_mark(mark, terminal.key):lower()
+    local key = (self.screen:with_mark(mark, terminal.key) or "q"):lower()
     if key == "\3" or key == "\4" then return "q" end
     if key == "\n" or key == "\r" or key == " " then return typed end
     if key:find("^%d$") then
@@ -115,6 +137,7 @@ function Session:choose(view, number)
   local choice = view.choices[number]
   if not choice then return false end
   self.screen:chosen(choice)
+  self.loops:forget()
   -- A choice in a save may lead to a label that has since been taken out. The others can still be taken.
   local taken, problem = pcall(novel.choose, self.machine, number)
   if not taken and self.input == "none" then error(problem, 0) end
@@ -171,7 +194,9 @@ function Session:pass_time(view)
   local key = terminal.key(FRAME)
   if key then
     novel.skip(self.machine, false)
+    key = key:lower()
     self.rushing, self.over = true, key == "q" or key == "\3" or key == "\4"
+    if COMMANDS[key] or key == "f" and not view.skipping then self.early_key = key end
   end
   return key and AT_ONCE or terminal.clock() - start
 end
@@ -184,11 +209,20 @@ function Session:frame(dt)
   return view
 end
 
+---On a terminal the reader can watch a loop, and leave it. Elsewhere it would run unseen and without end.
+---@param view stackfsm.View
+function Session:refuse_endless_loop(view)
+  if self.input == "keys" or view.waiting == "choice" or self:has_ended(view) then return end
+  local reason, place = self.loops:look(self.machine), self.machine:where()
+  if reason and place then error(("%s:%d: dead end: %s"):format(place.file, place.line, reason), 0) end
+end
+
 function Session:play()
   if self.input ~= "none" and terminal.is_terminal("stdin") then self:note(HELP) end
   local dt, is_blank = 0, true
-  while not self.over do
+  while not self.over and not terminal.interrupted() do
     local view = self:frame(dt)
+    self:refuse_endless_loop(view)
     dt, is_blank = 0, is_blank and view.number == 1 and view.text .. view.rest == ""
     if self:has_ended(view) then
       if is_blank then self:complain("This story has no text to show.") end

@@ -1,38 +1,55 @@
 -- The player's files: plain tables, kept as JSON.
+local files = require "stackfsm.command.files"
 local json = require "dkjson"
 local source = require "stackfsm.source"
 local terminal = require "stackfsm.terminal"
 
 local store = {}
 
----Writes beside the file and then swaps, so that an interruption leaves the old one whole.
+---A file that cannot be opened may still be there.
 ---@param path string
----@param value table
----@return boolean?, string?
-function store.write(path, value)
-  local draft = path .. ".new"
-  local file, problem = io.open(draft, "wb")
-  if not file then return nil, problem end
-  local written, write_problem = file:write(json.encode(value), "\n")
-  local closed, close_problem = file:close()
-  local done = written and closed
-  problem = write_problem or close_problem
-  if done then done, problem = terminal.replace_file(draft, path) end
-  if done then return true end
-  os.remove(draft)
-  return nil, path .. ": " .. tostring(problem)
+---@return boolean
+function store.exists(path)
+  local file, _, code = io.open(path, "rb")
+  if file then file:close() end
+  return code ~= files.NO_SUCH_FILE
 end
 
 ---@param path string
----@return table? value
----@return string? problem
----@return boolean? exists
+---@param value table
+---@return boolean?, string?
+function store.write(path, value) return terminal.write_file(path, json.encode(value) .. "\n") end
+
+---@param path string
+---@return table?, string?
 function store.read(path)
   local bytes, problem = source.read(path)
-  if not bytes then return nil, problem, false end
-  local parsed, value, _, reason = pcall(json.decode, bytes, 1, nil, nil)
-  if parsed and type(value) == "table" then return value end
-  return nil, ("%s is damaged: %s"):format(path, parsed and (reason or "it holds no table") or value), true
+  if not bytes then return nil, problem end
+  local parsed, value, stop, reason = pcall(json.decode, bytes, 1, nil, nil)
+  if not parsed then
+    reason = value
+  elseif type(value) ~= "table" then
+    reason = reason or "it holds no table"
+  elseif bytes:find("%S", stop) then
+    reason = "there is more after its table"
+  end
+  if reason then return nil, ("%s is damaged: %s"):format(path, reason) end
+  return value
+end
+
+---Copies a file to the first free name of PATH.bak, PATH.bak2 and so on, and returns that.
+---@param path string
+---@return string?, string?
+function store.back_up(path)
+  local bytes, problem = source.read(path)
+  if not bytes then return nil, problem end
+  local copy, number = path .. ".bak", 1
+  while store.exists(copy) do
+    number = number + 1
+    copy = path .. ".bak" .. number
+  end
+  local written, reason = terminal.write_file(copy, bytes)
+  return written and copy, reason
 end
 
 return store
