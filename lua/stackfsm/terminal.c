@@ -158,7 +158,8 @@ static int read_key(double seconds) {
     return key;
 }
 
-/* Without SA_RESTART, so that a read that is waiting for a line ends. A signal that is ignored, as by nohup, stays so. */
+/* Without SA_RESTART, so that a read that is waiting for a line ends. A signal that is ignored, as by nohup, stays so.
+ */
 static void catch_signal(int number) {
     struct sigaction action = {.sa_handler = note_signal}, old;
     sigemptyset(&action.sa_mask);
@@ -262,8 +263,8 @@ static int terminal_key(lua_State *L) {
     return 1;
 }
 
-/* write_file(path, bytes): writes beside the file and then swaps, so that a failure leaves the old one whole. A symbolic
- * link and the file's permissions stay. Returns true, or nil and a message. */
+/* write_file(path, bytes): writes beside the file and then swaps, so that a failure leaves the old one whole. A
+ * symbolic link and the file's permissions stay. Returns true, or nil and a message. */
 static int terminal_write_file(lua_State *L) {
     size_t size;
     const char *path = luaL_checkstring(L, 1), *bytes = luaL_checklstring(L, 2, &size);
