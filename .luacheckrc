@@ -6,5 +6,8 @@ exclude_files = { "build*/**" }
 
 -- Declarations with no bodies, for editors.
 files["lua/stackfsm/*types.lua"] = { unused = false, ignore = { "241" } }
+files["lua/stackfsm/types"] = files["lua/stackfsm/*types.lua"]
+files["lua/love"] = { std = "+love" }
+files["tests/install/love_paths"] = { std = "+love" }
 files["docs/examples/love"] = { std = "+love" }
 files["tests/install/love_test.lua"] = { std = "+love", globals = { "love.mouse.getPosition" } }

@@ -204,6 +204,11 @@ build = {
     ["stackfsm.tokens"] = "lua/stackfsm/tokens.lua",
     ["stackfsm.trace"] = "lua/stackfsm/trace.lua",
     ["stackfsm.types"] = "lua/stackfsm/types.lua",
+    ["stackfsm.types.chart"] = "lua/stackfsm/types/chart.lua",
+    ["stackfsm.types.crowd"] = "lua/stackfsm/types/crowd.lua",
+    ["stackfsm.types.declaring"] = "lua/stackfsm/types/declaring.lua",
+    ["stackfsm.types.machine"] = "lua/stackfsm/types/machine.lua",
+    ["stackfsm.types.saves"] = "lua/stackfsm/types/saves.lua",
   },
   install = {
     bin = { stackfsm = "lua/bin/stackfsm" },

@@ -3,7 +3,10 @@ local t = require "harness"
 local fsm = require "stackfsm"
 local markdown = dofile(t.folder .. "/docs/markdown.lua")
 
-local annotations = markdown.read("lua/stackfsm/types.lua") .. markdown.read("lua/stackfsm/novel_types.lua")
+local annotations = ""
+for _, path in ipairs(markdown.files("lua/stackfsm/*types.lua lua/stackfsm/types/*.lua")) do
+  annotations = annotations .. markdown.read(path) .. "\n"
+end
 local reference = markdown.read("docs/reference.md") .. markdown.read("docs/novel.md")
 
 local function set_of(iterator, set)
@@ -23,7 +26,7 @@ local function expect_none(names, is_fine, complaint)
 end
 
 local function expect_annotated(names, annotated)
-  expect_none(names, function(name) return annotated[name] end, "not in lua/stackfsm/types.lua")
+  expect_none(names, function(name) return annotated[name] end, "not in lua/stackfsm/types/")
   expect_none(annotated, function(name) return names[name] end, "annotated, but not in the module")
 end
 
@@ -81,7 +84,7 @@ for code in manual:gmatch("`([^`\n]*)`") do set_of(code:gmatch("[%w_]+"), in_man
 t.test("options are annotated, and in the manual", function()
   local options, annotated = {}, set_of(annotations:gmatch("@field ([%a_]+)%?"))
   for list in binding:gmatch("options%[%] =%s*(%b{})") do set_of(list:gmatch('"(.-)"'), options) end
-  expect_none(options, function(name) return annotated[name] end, "not in lua/stackfsm/types.lua")
+  expect_none(options, function(name) return annotated[name] end, "not in lua/stackfsm/types/")
   expect_none(options, function(name) return in_manual[name] end, "not in docs/")
 end)
 

@@ -21,7 +21,11 @@ static inline void *allocate_for_lua(void *user, void *block, size_t old_size, s
 static inline lua_State *open_lua_in(sfsm_allocator *allocator, const char *file) {
     char path[4096];
     (void)snprintf(path, sizeof path, "%s/tests/%s", getenv("SOURCE_ROOT"), file);
+#if LUA_VERSION_NUM >= 505
+    lua_State *L = lua_newstate(allocate_for_lua, allocator, 0);
+#else
     lua_State *L = lua_newstate(allocate_for_lua, allocator);
+#endif
     luaL_openlibs(L);
     sfsm_lua_open(L, allocator);
     if (luaL_dofile(L, path)) fail_msg("%s", lua_tostring(L, -1));

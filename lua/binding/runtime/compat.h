@@ -44,6 +44,18 @@ static inline lua_State *sfl_new_state(lua_Alloc allocate, void *user) {
 
 enum { SFL_HAS_INTEGERS = 1, SFL_KNOWS_BLOCK_SIZES = 1 };
 
+#if LUA_VERSION_NUM == 505
+/* Where 5.4 raises for lack of memory, 5.5 returns NULL. */
+static inline const char *sfl_push_formatted(lua_State *L, const char *format, va_list arguments) {
+    const char *text = lua_pushvfstring(L, format, arguments);
+    if (text) return text;
+    lua_pushliteral(L, "not enough memory");
+    lua_error(L);
+    return NULL;
+}
+#define lua_pushvfstring sfl_push_formatted
+#endif
+
 static inline void *sfl_new_userdata(lua_State *L, size_t size) { return lua_newuserdatauv(L, size, 1); }
 static inline void sfl_push_user_table(lua_State *L, int at) { lua_getiuservalue(L, at, 1); }
 static inline void sfl_set_user_table(lua_State *L, int at) { lua_setiuservalue(L, at, 1); }
@@ -226,6 +238,15 @@ static inline void sfl_push_string_at_once(lua_State *L, const char *text) {
 #else
 #error "stackfsm needs Lua 5.4, Lua 5.5 or LuaJIT 2.1"
 #endif
+
+/* Does the collector's work for so many new bytes. */
+static inline void sfl_step_collector(lua_State *L, size_t bytes) {
+#if LUA_VERSION_NUM == 505
+    lua_gc(L, LUA_GCSTEP, bytes);
+#else
+    lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024 % INT32_MAX));
+#endif
+}
 
 /* Whether the value is a whole number, of either kind. */
 static inline bool sfl_to_whole(lua_State *L, int at, int64_t *out) {

@@ -181,7 +181,7 @@ void sfl_unmap(lua_State *L, const Runtime *runtime, Ref map, const void *addres
 
 /* Tells the collector of memory that it cannot see. Finalisers may run. */
 static inline void sfl_hasten_collector(lua_State *L, size_t bytes) {
-    if (bytes >= 1024 && sfl_collector_runs(L)) lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024 % INT32_MAX));
+    if (bytes >= 1024 && sfl_collector_runs(L)) sfl_step_collector(L, bytes);
 }
 
 /* Pushes a zeroed userdata with a tag and a metatable. */

@@ -1,0 +1,45 @@
+---@meta _
+-- Types of charts. Never run.
+
+---A definition, which never changes.
+---@class stackfsm.Chart
+local Chart = {}
+
+---Makes a machine and starts it.
+---@param options? stackfsm.LoneMachineOptions
+---@return stackfsm.Machine
+function Chart:new(options) end
+
+---Makes an empty crowd.
+---@param options? stackfsm.CrowdOptions
+---@return stackfsm.Crowd
+function Chart:crowd(options) end
+
+---The `meta` of a state, or of the chart.
+---@param name? string
+---@return any
+function Chart:meta(name) end
+
+---@return string
+function Chart:name() end
+
+---Makes a machine from a save, and runs no callback.
+---@param save table|stackfsm.Snapshot
+---@param options? stackfsm.RestoreOptions
+---@return stackfsm.Machine
+function Chart:restore(save, options) end
+
+---The whole chart as plain tables, for tools.
+---@return table
+function Chart:describe() end
+
+---Finds what is legal in the chart, but probably wrong.
+---@param options? stackfsm.ToolOptions
+---@return stackfsm.Finding[]
+function Chart:check(options) end
+
+---Draws the chart. SVG needs Graphviz.
+---@param format? "dot"|"mermaid"|"svg" Default: "dot".
+---@param options? stackfsm.GraphOptions
+---@return string
+function Chart:graph(format, options) end

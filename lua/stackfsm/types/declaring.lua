@@ -1,0 +1,66 @@
+---@meta _
+-- Types of the tables that declare a chart. Never run.
+
+---A callback is a function, or a string of statements.
+---@alias stackfsm.Callback string|fun(context: any, m: stackfsm.Machine, data: any)
+---@alias stackfsm.Update string|fun(context: any, m: stackfsm.Machine, dt: number, data: any)
+---@alias stackfsm.Run string|fun(context: any, m: stackfsm.Machine, data: any, dt: number)
+---@alias stackfsm.Action string|fun(context: any, m: stackfsm.Machine, event: any, data: any)
+---@alias stackfsm.Condition string|fun(context: any, m: stackfsm.Machine, event: any, data: any): any
+
+---@alias stackfsm.Vars table<string, number|boolean|string>
+---@alias stackfsm.Functions table<string, fun(context: any, ...: any): any>
+---States to push, in the order in which they are to run. Each is a name, or { name, data }.
+---@alias stackfsm.Sequence (string|any[])[]
+
+---What `fsm.state` makes, to be listed in a chart or in another state.
+---@class stackfsm.State
+
+---@class stackfsm.Trigger
+---@field on? string|string[] The event, several, or "*" for any. Without it, the trigger is polled once a frame.
+---@field when? stackfsm.Condition Must hold for the trigger to fire.
+---@field after? number|string Seconds that the state must have been active.
+---@field always? boolean Try it after every change, and not once a frame.
+---@field action? stackfsm.Action Runs between the exits and the entries.
+---@field to? string Change to this state.
+---@field push? string|stackfsm.Sequence Cover the top entry with this top-level state, or these.
+---@field pop? boolean Remove the top entry.
+---@field reset? string|true Exit the whole stack, then enter this state.
+---@field data? any For the target, or the pop's result. Default: the event's value.
+---@field reenter? boolean With a `to` inside the trigger's own state: leave and enter that state too.
+
+---@class stackfsm.StateBody
+---@field [integer] stackfsm.State|stackfsm.Trigger Child states and triggers, in order.
+---@field enter? stackfsm.Callback
+---@field update? stackfsm.Update Runs once a frame while the state is in the top entry.
+---@field exit? stackfsm.Callback
+---@field pause? stackfsm.Callback Runs when a push covers the state.
+---@field resume? stackfsm.Callback Runs when a pop uncovers the state.
+---@field draw? stackfsm.Callback Runs in `m:draw()`, covered or not.
+---@field opaque? boolean Entries under this one are not drawn.
+---@field run? stackfsm.Run Makes the state a step: it is taken off the stack, and runs once.
+---@field routine? fun(context: any, m: stackfsm.Machine, data: any) Runs as a coroutine, which may wait and call.
+---@field scenario? string Makes the state a step that plays this file.
+---@field read? fun(path: string): string?, string? Gives the text of a scenario's file, in place of the disk.
+---@field lenient? boolean The scenario's mistakes are left for `chart:check()`, and playing it fails.
+---@field data? any Copied afresh whenever the state is given no data.
+---@field initial? string The descendant to start in. Default: the first child.
+---@field parallel? boolean All children are active together.
+---@field final? boolean Nested: sends "done.PARENT". Top-level: the machine is done.
+---@field history? "shallow"|"deep" Makes the state stand for what its parent last had active.
+---@field meta? any Your own value, for `chart:meta(name)`.
+
+---@class stackfsm.ChartBody
+---@field [integer] stackfsm.State|stackfsm.Trigger Top-level states, and triggers that apply in every state.
+---@field vars? stackfsm.Vars Each machine's variables. A default fixes the type.
+---@field shared? stackfsm.Vars Variables with one value for a whole crowd. Strings only read them.
+---@field functions? stackfsm.Functions What strings may call.
+---@field imports? string[] More functions, which whoever loads the script supplies.
+---@field enter? stackfsm.Callback Runs in `new`.
+---@field update? stackfsm.Update Runs once a frame, before those of the states.
+---@field exit? stackfsm.Callback Runs in `close`.
+---@field initial? string|false The state to start in, or false for an empty stack. Default: the first.
+---@field budget? integer Steps, events and changes allowed to a machine in one call. Default: 100,000.
+---@field version? number|string Goes into saves.
+---@field migrate? fun(save: table): table? Edits a copy of a save that has another version.
+---@field meta? any Your own value, for `chart:meta()`.

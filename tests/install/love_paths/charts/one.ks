@@ -1,0 +1,1 @@
+[jump storage="two.ks"]
