@@ -74,6 +74,7 @@ build = {
         "src/base/names.c",
         "src/base/number_text.c",
         "src/base/record.c",
+        "src/base/utf8.c",
         "src/base/value.c",
         "src/chart/caches.c",
         "src/chart/chart.c",

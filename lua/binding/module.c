@@ -67,6 +67,19 @@ int luaopen_stackfsm_novel(lua_State *L) {
     return sfl_open_novel(L);
 }
 
+static int utf8_span(lua_State *L) {
+    size_t length;
+    const char *text = luaL_checklstring(L, 1, &length);
+    lua_pushinteger(L, (lua_Integer)sfsm_utf8_span(text, length));
+    return 1;
+}
+
+/* For the tools, and not for users: a function that tells how many bytes at the start of a string are UTF-8. */
+static int open_utf8_span(lua_State *L) {
+    lua_pushcfunction(L, utf8_span);
+    return 1;
+}
+
 int luaopen_stackfsm(lua_State *L) {
     static const luaL_Reg trusted[] = {
         {"state", sfl_declare_state}, {"load", sfl_module_load}, {"load_string", sfl_module_load_string}, {NULL, NULL}};
@@ -77,6 +90,8 @@ int luaopen_stackfsm(lua_State *L) {
     if (lua_getfield(L, LUA_REGISTRYINDEX, "_PRELOAD") == LUA_TTABLE) {
         lua_pushcfunction(L, luaopen_stackfsm_novel);
         lua_setfield(L, -2, "stackfsm.novel");
+        lua_pushcfunction(L, open_utf8_span);
+        lua_setfield(L, -2, "stackfsm.utf8_span");
     }
     lua_pop(L, 1);
     return 1;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The length of the character at `text`, or 0 if it is malformed. `size` is at least 1. */
+/* The one place that decides what is UTF-8. It gives the length of the character at `text`, or 0 if it is malformed. `size` is at least 1. */
 static inline size_t sfi_utf8_read(const char *text, size_t size, uint32_t *code) {
     static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
@@ -23,12 +23,7 @@ static inline size_t sfi_utf8_read(const char *text, size_t size, uint32_t *code
 }
 
 /* Well formed, and without NUL. */
-static inline bool sfi_utf8_is_text(const char *text, size_t size) {
-    uint32_t code;
-    for (size_t at = 0, length; at < size; at += length)
-        if ((length = sfi_utf8_read(text + at, size - at, &code)) == 0 || !code) return false;
-    return true;
-}
+bool sfi_utf8_is_text(const char *text, size_t size);
 
 enum { UTF8_SIZE = 6 }; /* as in Lua, whose escapes go up to 2^31 - 1 */
 

@@ -1,6 +1,7 @@
 /* Looks for other encodings, and for a word processor's punctuation in code. */
 #include "script_text.h"
 
+#include <stackfsm.h>
 #include <string.h>
 
 #include "lexer.h"
@@ -9,24 +10,12 @@ static bool starts_with(const char *text, const char *end, const char *prefix) {
     return (size_t)(end - text) >= strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* The length of the UTF-8 character here, or 0. */
-static size_t character_length(const unsigned char *at, size_t left) {
-    size_t length = at[0] < 0x80 ? 1 : at[0] < 0xC2 ? 0 : at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : at[0] < 0xF5 ? 4 : 0;
-    if (length > left) return 0;
-    for (size_t i = 1; i < length; i++)
-        if ((at[i] & 0xC0) != 0x80) return 0;
-    return length;
-}
-
 static const char *encoding_problem(Lexer lexer, int *line) {
-    while (lexer.at < lexer.end) {
-        size_t length = character_length((const unsigned char *)lexer.at, (size_t)(lexer.end - lexer.at));
-        *line = lexer.line;
-        if (!length) return "this is not UTF-8 text (Latin-1 or Shift JIS, perhaps); save the file as UTF-8";
-        lexer.at += length - 1;
-        sfl_advance(&lexer);
-    }
-    return NULL;
+    const char *wrong = lexer.at + sfsm_utf8_span(lexer.at, (size_t)(lexer.end - lexer.at));
+    if (wrong == lexer.end) return NULL;
+    while (lexer.at < wrong) sfl_advance(&lexer);
+    *line = lexer.line;
+    return "this is not UTF-8 text (Latin-1 or Shift JIS, perhaps); save the file as UTF-8";
 }
 
 /* LuaJIT would take these for parts of a name, so that to = “idle” silently meant nil. */

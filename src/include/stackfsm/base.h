@@ -207,6 +207,9 @@ static inline sfsm_value sfsm_record_value(sfsm_record *record) {
     return value;
 }
 
+/* How many bytes at the start of the text are well-formed UTF-8. */
+SFSM_API size_t sfsm_utf8_span(const char *text, size_t length);
+
 /* Turns a borrowed value into one that lasts until sfsm_release. On failure it becomes nil. `allocator` may be NULL. */
 SFSM_API sfsm_status sfsm_keep(const sfsm_allocator *allocator, sfsm_value *value);
 SFSM_API void sfsm_release(sfsm_value value);
