@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The one place that decides what is UTF-8. It gives the length of the character at `text`, or 0 if it is malformed. `size` is at least 1. */
+/* The one place that decides what is UTF-8. It gives the length of the character at `text`, or 0 if it is malformed.
+ * `size` is at least 1. */
 static inline size_t sfi_utf8_read(const char *text, size_t size, uint32_t *code) {
     static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
