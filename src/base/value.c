@@ -21,6 +21,40 @@ const char *sfi_text_constant(Arena *arena, const char *text, size_t length) {
     return length ? memcpy(header + 1, text, length) : header + 1;
 }
 
+const char *sfi_constant_text_or_box(Arena *arena, sfsm_value value) {
+    if (value.type == SFSM_TEXT) return sfi_text_constant(arena, value.as.text, value.length);
+    const char *box = sfi_text_constant(arena, (const char *)&value, sizeof value);
+    if (box) sfi_text_header(box)->length = BOX_LENGTH;
+    return box;
+}
+
+sfsm_status sfi_set_text_or_box(const sfsm_allocator *allocator, const char **cell, sfsm_value value) {
+    if (value.type == SFSM_TEXT && sfi_equal(sfi_unbox(*cell), value)) return SFSM_OK;
+    bool is_constant = value.type == SFSM_TEXT && value.storage == TEXT_CONSTANT;
+    sfsm_status status = is_constant ? SFSM_OK : sfsm_keep(allocator, &value);
+    if (status != SFSM_OK) return status;
+    const char *held = value.as.text;
+    if (value.type != SFSM_TEXT) {
+        char *box = sfi_text_new(allocator, sizeof value);
+        if (!box) {
+            sfsm_release(value);
+            return SFSM_NO_MEMORY;
+        }
+        sfi_text_header(box)->length = BOX_LENGTH;
+        held = memcpy(box, &value, sizeof value);
+    }
+    sfsm_release(sfi_headed_text(*cell));
+    *cell = held;
+    return SFSM_OK;
+}
+
+static void free_text_or_box(const char *text) {
+    TextHeader *header = sfi_text_header(text);
+    bool is_box = header->length == BOX_LENGTH;
+    if (is_box) sfsm_release(sfi_unbox(text));
+    sfi_free(&header->allocator, header, sizeof *header + (is_box ? sizeof(sfsm_value) : header->length) + 1);
+}
+
 static sfsm_status keep_text(const sfsm_allocator *allocator, sfsm_value *value) {
     if (value->storage == TEXT_COUNTED) {
         sfi_text_header(value->as.text)->references++;
@@ -72,8 +106,7 @@ sfsm_status sfsm_keep(const sfsm_allocator *allocator, sfsm_value *value) {
 
 void sfsm_release(sfsm_value value) {
     if (value.type == SFSM_TEXT && value.storage == TEXT_COUNTED) {
-        TextHeader *header = sfi_text_header(value.as.text);
-        if (--header->references == 0) sfi_free(&header->allocator, header, sizeof *header + header->length + 1);
+        if (--sfi_text_header(value.as.text)->references == 0) free_text_or_box(value.as.text);
     } else if (value.type == SFSM_RECORD) {
         sfi_record_release(value.as.record);
     } else if (value.type == SFSM_HOST && value.as.host->release) {

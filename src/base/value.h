@@ -29,6 +29,22 @@ static inline sfsm_value sfi_headed_text(const char *text) {
 char *sfi_text_new(const sfsm_allocator *allocator, size_t length);
 const char *sfi_text_constant(Arena *arena, const char *text, size_t length);
 
+/* A box lets a text's cell hold any other value, for variables that have no fixed type. It is a header with this length,
+ * followed by the value, so whatever counts references to texts counts boxes too. A record in a box is never changed. */
+#define BOX_LENGTH UINT32_MAX
+
+/* What a text's cell holds, borrowed. */
+static inline sfsm_value sfi_unbox(const char *text) {
+    sfsm_value value = sfi_headed_text(text);
+    if (value.length == BOX_LENGTH) memcpy(&value, text, sizeof value);
+    return value;
+}
+
+/* Keeps any value as a text's cell would hold it, and releases what the cell held. On failure nothing changes. */
+sfsm_status sfi_set_text_or_box(const sfsm_allocator *allocator, const char **cell, sfsm_value value);
+/* The same for a chart's constant, which must not be a table. NULL if memory ran out. */
+const char *sfi_constant_text_or_box(Arena *arena, sfsm_value value);
+
 /* Nil, booleans and numbers own nothing, so hot paths skip the call. */
 static inline sfsm_status sfi_keep(const sfsm_allocator *allocator, sfsm_value *value) {
     return value->type < SFSM_TEXT ? SFSM_OK : sfsm_keep(allocator, value);
