@@ -29,8 +29,9 @@ static inline sfsm_value sfi_headed_text(const char *text) {
 char *sfi_text_new(const sfsm_allocator *allocator, size_t length);
 const char *sfi_text_constant(Arena *arena, const char *text, size_t length);
 
-/* A box lets a text's cell hold any other value, for variables that have no fixed type. It is a header with this length,
- * followed by the value, so whatever counts references to texts counts boxes too. A record in a box is never changed. */
+/* A box lets a text's cell hold any other value, for variables that have no fixed type. It is a header with this
+ * length, followed by the value, so whatever counts references to texts counts boxes too. A record in a box is never
+ * changed. */
 #define BOX_LENGTH UINT32_MAX
 
 /* What a text's cell holds, borrowed. */
