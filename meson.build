@@ -9,6 +9,10 @@ cc = meson.get_compiler('c')
 fs = import('fs')
 pkgconfig = import('pkgconfig')
 
+# Releases of one series can replace each other: 0.2 for 0.2.x and, from 1.0, the first number alone.
+version_parts = meson.project_version().split('.')
+series = version_parts[0] == '0' ? '0.' + version_parts[1] : version_parts[0]
+
 subdir('src')
 subdir('lua')
 subdir('src/json')

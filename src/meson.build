@@ -9,6 +9,7 @@ stackfsm_lib = library('stackfsm', stackfsm_sources,
   dependencies: libm,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  soversion: series,
   install: true,
 )
 stackfsm_dep = declare_dependency(link_with: stackfsm_lib, include_directories: stackfsm_include, dependencies: libm)

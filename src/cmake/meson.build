@@ -1,9 +1,9 @@
 # The files that CMake's find_package looks for. Making them needs no CMake.
 cmake_dir = get_option('libdir') / 'cmake' / 'stackfsm'
-version_parts = meson.project_version().split('.')
 cmake_values = configuration_data({
   'VERSION': meson.project_version(),
-  'SERIES': version_parts[0] + '.' + version_parts[1],
+  'SERIES': series,
+  'POINTER_SIZE': cc.sizeof('void *'),
   'INCLUDEDIR': get_option('includedir'),
   'LIBM': libm.found() ? 'm' : '',
   'JANSSON': jansson_dep.found() ? 'jansson' : '',

@@ -13,6 +13,7 @@ stackfsm_json_lib = library('stackfsm-json', 'jansson/json.c',
   dependencies: [stackfsm_dep, jansson_dep],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  soversion: series,
   install: true,
 )
 stackfsm_json_dep = declare_dependency(

@@ -42,6 +42,22 @@ done
 prints libstackfsm links_to cmake-OFF/game
 prints "" links_to cmake-ON/scripted
 
+echo "CMake takes the releases that the library's name does, and no other size of pointer"
+series=$(objdump -p "$libdir/libstackfsm.so" | grep -oP 'SONAME +libstackfsm\.so\.\K.*')
+# finds VERSION POINTER-SIZE
+finds() {
+    rm -rf asker && mkdir asker
+    printf '%s\n' "cmake_minimum_required(VERSION 3.19)" "project(asker NONE)" "set(CMAKE_SIZEOF_VOID_P $2)" \
+        "find_package(stackfsm $1 REQUIRED)" >asker/CMakeLists.txt
+    cmake -S asker -B asker/build -Dstackfsm_DIR="$libdir/cmake/stackfsm" &>/dev/null && echo yes || echo no
+}
+pointer=$(($(getconf LONG_BIT) / 8))
+prints yes finds "$series" $pointer
+prints yes finds "0.1...<99" $pointer
+prints no finds 0.1 $pointer
+prints no finds "$series.99" $pointer
+prints no finds "$series" $((12 - pointer))
+
 export PKG_CONFIG_PATH=$libdir/pkgconfig LD_LIBRARY_PATH=$libdir
 # shellcheck disable=SC2046
 {

@@ -14,7 +14,7 @@ in_tree() { LUA_PATH="./?.lua" LUA_CPATH="$1/lib/lua/$2/?.so" "${@:3}"; }
 echo "luarocks make, and a packed rock"
 (
     cd ../stackfsm || exit
-    luarocks --lua-version 5.4 make --tree "$outside/made" --deps-mode=none
+    luarocks --lua-version 5.4 make --tree "$outside/made" --deps-mode=none CFLAGS="-O0 -fPIC"
     luarocks --lua-version 5.4 pack --tree "$outside/made" stackfsm
     luarocks --lua-version 5.4 install --tree "$outside/packed" --deps-mode=none stackfsm-*.rock
     rm -rf "$outside/made"
@@ -28,6 +28,8 @@ prints "$meson_kernels" in_tree ../packed 5.4 lua5.4 -e "$kernels"
     stackfsm run guard.lua --html guard.html
 )
 test -f ../packed/share/lua/5.4/stackfsm/types.lua
+diff <(declared "$root"/src/include/stackfsm/*.h "$root/lua/include/stackfsm_lua.h") \
+    <(exported ../packed/lib/lua/5.4/stackfsm.so)
 
 echo "From a git URL, for LuaJIT"
 for rockspec in ../stackfsm/*.rockspec; do

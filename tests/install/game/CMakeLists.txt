@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(game C)
 
-find_package(stackfsm 0.1 REQUIRED COMPONENTS lua json)
+find_package(stackfsm 0.2 REQUIRED COMPONENTS lua json)
 
 add_executable(game game.c)
 target_link_libraries(game PRIVATE stackfsm::stackfsm)

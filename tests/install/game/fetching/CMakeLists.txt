@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.16)
+project(game C)
+
+add_executable(game ../game.c)
+add_executable(scripted ../scripted.c)
+add_executable(loader ../loader.c)
+
+include(FetchContent)
+FetchContent_Declare(stackfsm GIT_REPOSITORY URL-OF-THE-REPOSITORY GIT_TAG COMMIT)
+set(STACKFSM_LUA ON)
+set(STACKFSM_JSON ON)
+FetchContent_MakeAvailable(stackfsm)
+target_link_libraries(game PRIVATE stackfsm::stackfsm)
+target_link_libraries(scripted PRIVATE stackfsm::lua)
+target_link_libraries(loader PRIVATE stackfsm::json)
