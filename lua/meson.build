@@ -28,7 +28,6 @@ stackfsm_lua_lib = library('stackfsm-lua', binding_sources,
   dependencies: [stackfsm_dep, lua_dep],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
-  soversion: series,
   install: true,
 )
 stackfsm_lua_dep = declare_dependency(

@@ -18,29 +18,30 @@ skip() {
     exit 77
 }
 
+# Checks run side by side, and apt does not wait for all of its own locks.
+system_apt() {
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    flock "$setup_file" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 "$@"
+}
+
 # need PACKAGE...: installs those of the Debian packages that are missing. Other systems are only told their names.
 need() {
     if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
         echo "Assuming that this system has its equivalents of the Debian packages: $*" >&2
         return
     fi
-    local package missing=() as_root=()
+    local package missing=()
     for package; do
         [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || die "Packages are missing. As root, run: apt-get install ${missing[*]}"
-        as_root=(sudo)
-    fi
+    ((EUID == 0)) || command -v sudo >/dev/null || die "Packages are missing. As root, run: apt-get install ${missing[*]}"
     echo "Installing ${missing[*]}" >&2
-    # Checks run side by side, and apt does not wait for all of its own locks.
-    local apt=(flock "$setup_file" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
-        apt-get -qq -o DPkg::Lock::Timeout=600)
-    local install=("${apt[@]}" install -y --no-install-recommends "${missing[@]}")
+    local install=(system_apt install -y --no-install-recommends "${missing[@]}")
     if "${install[@]}" &>/dev/null; then return; fi
     # One unreachable source fails the update, though the others may have all that is needed.
-    "${apt[@]}" update >&2 || true
+    system_apt update >&2 || true
     "${install[@]}" >/dev/null ||
         die "Could not install the packages. As root, run: apt-get install ${missing[*]}"
 }
@@ -60,6 +61,33 @@ need_conda() {
         echo "$*" >"$conda_prefix/.complete"
     fi
     PATH=$conda_prefix/bin:$PATH
+}
+
+# need_source PACKAGE: unpacks the upstream source of a Debian package, and puts its folder in $source_folder.
+# It has package lists of its own, so that the system's are left alone.
+need_source() {
+    local store=$PWD/build-checks/sources
+    source_folder=$store/$1
+    command -v apt-get >/dev/null || skip "the source of $1 comes from Debian"
+    need xz-utils
+    mkdir -p "$store/apt/lists/partial" "$store/apt/none"
+    (
+        take_turn "$store"
+        [[ ! -d $source_folder ]] || exit 0
+        cd "$store/apt" || exit
+        # shellcheck disable=SC2016
+        local format='deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' apt=(apt-get -qq -o Dir::Cache="$PWD"
+            -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts="$PWD/none" -o Dir::State::Lists="$PWD/lists")
+        system_sources() { apt-get indextargets --format "$format" 'Created-By: Packages' 'Origin: Debian' | sort -u; }
+        [[ -n $(system_sources) ]] || system_apt update >&2 || true
+        system_sources >sources.list
+        [[ -s sources.list ]] || skip "the source of $1 comes from Debian"
+        "${apt[@]}" update || true
+        rm -rf unpacked "$1"_* && mkdir unpacked
+        quietly "${apt[@]}" source --download-only "$1"
+        tar -xf "$1"_*.orig.tar.?z -C unpacked --strip-components=1 --no-same-owner
+        mv unpacked "$source_folder"
+    )
 }
 
 # take_turn DIR: waits for any other check that uses the folder, and keeps it until this one ends.
