@@ -18,6 +18,8 @@ lua_abi = {'5.4': '5.4', '5.5': '5.5'}.get(lua_dep.version().substring(0, 3), '5
 lua_cmod_dir = 'lib' / 'lua' / lua_abi
 lua_lmod_dir = get_option('datadir') / 'lua' / lua_abi
 
+module_suffix = host_machine.system() == 'windows' ? 'dll' : 'so'
+
 binding_sources = files(fs.read('sources.txt').split())
 binding_include = include_directories('include')
 
@@ -28,6 +30,7 @@ stackfsm_lua_lib = library('stackfsm-lua', binding_sources,
   dependencies: [stackfsm_dep, lua_dep],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  soversion: series,
   install: true,
 )
 stackfsm_lua_dep = declare_dependency(
@@ -43,13 +46,18 @@ pkgconfig.generate(stackfsm_lua_lib,
   description: 'Stacked state machines for games, declared in Lua',
 )
 
+# Emscripten links everything into one program, which calls sfsm_lua_open.
+if host_machine.system() == 'emscripten'
+  subdir_done()
+endif
+
 # The module has its own copy of both libraries, so that it is one file to ship.
 lua_module = shared_module('stackfsm',
   objects: [stackfsm_lua_lib.extract_all_objects(recursive: false), stackfsm_lib.extract_all_objects(recursive: false)],
   dependencies: [lua_headers_dep, libm],
   link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
   name_prefix: '',
-  name_suffix: host_machine.system() == 'windows' ? 'dll' : 'so',
+  name_suffix: module_suffix,
   install: true,
   install_dir: lua_cmod_dir,
 )
@@ -58,7 +66,4 @@ lua_module = shared_module('stackfsm',
 subdir('stackfsm')
 install_subdir('stackfsm', install_dir: lua_lmod_dir, exclude_files: ['meson.build', 'terminal.c'])
 
-lua_program = find_program(lua_abi == '5.1' ? ['luajit'] : ['lua' + lua_abi, 'lua' + lua_abi.replace('.', ''), 'lua'], required: false)
-if lua_program.found()
-  subdir('bin')
-endif
+subdir('bin')

@@ -32,17 +32,21 @@ END
 
 # cross_package NAME VERSION LIBRARY
 cross_package() {
-    printf '%s\n' "Name: $1" "Description: $1" "Version: $2" "Cflags: -I$cross_folder/include" \
+    printf '%s\n' "Name: $1" "Description: $1" "Version: $2" "Cflags: -isystem $cross_folder/include" \
         "Libs: -L$cross_folder/lib -l$3" >"$cross_folder/pkgconfig/$1.pc"
 }
 
 cross_cmocka() {
     [[ ! -f $cross_folder/pkgconfig/cmocka.pc ]] || return 0
     need_source cmocka
-    cp "$source_folder/include/cmocka.h" "$cross_folder/include"
-    quietly "$cross_cc" -w -O1 -DHAVE_{MALLOC_H,INTTYPES_H,SIGNAL_H,STRINGS_H,SNPRINTF,VSNPRINTF,STRUCT_TIMESPEC} \
-        -DHAVE_GCC_THREAD_LOCAL_STORAGE -I"$source_folder/include" -c "$source_folder/src/cmocka.c" \
-        -o "$cross_folder/cmocka.o"
+    # MinGW would check formats against an old printf, which is not the one that it links; and every target has uintptr_t.
+    sed '1i#include <stdint.h>\n#define _UINTPTR_T
+        s/__format__ (__printf__, a, b)//' "$source_folder/include/cmocka.h" >"$cross_folder/include/cmocka.h"
+    # Meson would count a skipped test as a failure.
+    sed 's/not ok %u # SKIP/ok %u # SKIP/' "$source_folder/src/cmocka.c" >"$cross_folder/cmocka.c"
+    quietly "$cross_cc" -w -O1 -D_GNU_SOURCE -DHAVE_{MALLOC_H,INTTYPES_H,SIGNAL_H,STRINGS_H,SNPRINTF,VSNPRINTF,STRUCT_TIMESPEC} \
+        -DHAVE_GCC_THREAD_LOCAL_STORAGE -I"$cross_folder/include" -I"$source_folder/include" \
+        -c "$cross_folder/cmocka.c" -o "$cross_folder/cmocka.o"
     "$cross_ar" rcs "$cross_folder/lib/libcmocka.a" "$cross_folder/cmocka.o"
     cross_package cmocka 1.1 cmocka
 }

@@ -99,7 +99,7 @@ take_turn() {
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly() {
     local output
-    output=$("$@" 2>&1) || die "$output"
+    output=$("$@" 2>&1) || die "$(grep -v '^progress: ' <<<"$output")"
 }
 
 # configure DIR MESON-OPTION...
@@ -116,7 +116,7 @@ configure() {
 # build DIR MESON-OPTION...
 build() {
     configure "$@"
-    quietly meson compile -C "$1"
+    NINJA_STATUS='progress: ' quietly meson compile -C "$1"
 }
 
 # sources PATTERN...: the project's files with such names, each followed by a NUL. A release archive has no git.

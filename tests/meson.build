@@ -7,6 +7,7 @@
 #   ONLY=text meson test -C build -v ...        only the Lua tests whose names contain the text
 #   EFFORT=20 meson test -C build ...           20 times the random cases in properties/calls and properties/twins
 
+has_threads = host_machine.system() != 'emscripten'
 c_tests = []
 embedding_tests = []
 lua_tests = []
@@ -14,6 +15,10 @@ foreach path : fs.read('tests.txt').split()
   name = path.split('_test.')[0]
   if name.startswith('docs/') or name == 'saves/hosts'
     # These need more, and are set up below.
+  elif meson.is_cross_build() and (fs.read(path).contains('require "shell"') or fs.read(path).contains('popen'))
+    # These run programs through this machine's shell.
+  elif not has_threads and fs.read(path).contains('pthread.h')
+    # Nothing to test.
   elif path.endswith('.lua')
     lua_tests += name
   elif fs.read(path).contains('lua.h') or fs.read(path).contains('lua_heap.h')
@@ -38,7 +43,7 @@ support_dep = declare_dependency(
     dependencies: [stackfsm_dep, cmocka_dep],
   ),
   include_directories: 'support',
-  dependencies: [stackfsm_dep, cmocka_dep, dependency('threads')],
+  dependencies: [stackfsm_dep, cmocka_dep, has_threads ? dependency('threads') : []],
 )
 
 # Where tests find the source tree, and Lua finds the harness, the module and the tools.
@@ -51,8 +56,11 @@ test_env = environment({
     meson.project_source_root() / 'lua' / '?.lua',
     ';',
   ]),
-  'LUA_CPATH': meson.project_build_root() / 'lua' / '?.so;;',
 })
+
+if is_variable('lua_module')
+  test_env.set('LUA_CPATH', meson.project_build_root() / 'lua' / '?.' + module_suffix + ';;')
+endif
 
 foreach name : c_tests + (lua_dep.found() ? embedding_tests : [])
   program = executable(name.underscorify(), name + '_test.c',
@@ -63,7 +71,7 @@ foreach name : c_tests + (lua_dep.found() ? embedding_tests : [])
   )
 endforeach
 
-if not lua_dep.found()
+if not is_variable('lua_module')
   subdir_done()
 endif
 
@@ -87,7 +95,7 @@ foreach name : lua_tests
 endforeach
 
 # The manual's code is run as its readers would run it: by the system's Lua 5.4 and C compiler, with no sanitizer.
-if get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and jansson_dep.found()
+if not meson.is_cross_build() and get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and jansson_dep.found()
   foreach name : ['docs/blocks', 'docs/links', 'docs/names']
     test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300, suite: 'docs',
       depends: [lua_module, stackfsm_json_lib, stackfsm_lua_lib, terminal_module],

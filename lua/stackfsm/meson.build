@@ -2,7 +2,7 @@
 terminal_module = shared_module('terminal', 'terminal.c',
   dependencies: lua_headers_dep,
   name_prefix: '',
-  name_suffix: host_machine.system() == 'windows' ? 'dll' : 'so',
+  name_suffix: module_suffix,
   install: true,
   install_dir: lua_cmod_dir / 'stackfsm',
 )

@@ -162,12 +162,18 @@ function t.on_collection(finaliser)
   return proxy
 end
 
+-- Sets one of the collector's parameters, and returns its old value.
+local function tune_collector(name, value)
+  if _VERSION == "Lua 5.5" then return collectgarbage("param", name, value) end
+  return collectgarbage("set" .. name, value)
+end
+
 -- Calls `f` under a collector that finishes a cycle at nearly every allocation.
 function t.with_restless_collector(f)
-  local pause, multiplier = collectgarbage("setpause", 0), collectgarbage("setstepmul", 1000)
+  local pause, multiplier = tune_collector("pause", 0), tune_collector("stepmul", 1000)
   local ok, problem = pcall(f)
-  collectgarbage("setpause", pause)
-  collectgarbage("setstepmul", multiplier)
+  tune_collector("pause", pause)
+  tune_collector("stepmul", multiplier)
   if not ok then error(problem, 0) end
 end
 

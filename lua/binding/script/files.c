@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "../../../src/base/file.h"
 #include "../runtime/arguments.h"
 #include "current.h"
 
@@ -32,7 +33,7 @@ static bool within_limit(lua_State *L, const char *path) {
 }
 
 static bool push_disk_file(lua_State *L, Runtime *runtime, const char *path) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = sfi_open_file(path);
     if (!file) return cannot_read(L, path, strerror(errno));
     int status = sfl_try(L, runtime, read_all, file, 0, 1);
     int problem = ferror(file) ? errno : 0;

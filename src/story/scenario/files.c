@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "../../base/file.h"
 #include "compiler.h"
 
 sfsm_status sfi_plain_file_name(const char *storage, char name[FILE_NAME_SIZE], sfsm_error *error) {
@@ -33,7 +34,7 @@ typedef ARRAY(char) Bytes;
 static sfsm_value read_from_disk(const sfsm_allocator *allocator, const char *path, size_t most, Bytes *bytes,
                                  sfsm_error *error) {
     enum { CHUNK = 1 << 14 };
-    FILE *stream = fopen(path, "rb");
+    FILE *stream = sfi_open_file(path);
     while (stream && !feof(stream) && !ferror(stream) && bytes->count <= most && !error->status) {
         if (!RESERVE(allocator, *bytes, CHUNK + 1))
             sfi_no_memory(error);
