@@ -85,8 +85,10 @@ need_source() {
         "${apt[@]}" update || true
         rm -rf unpacked "$1"_* && mkdir unpacked
         quietly "${apt[@]}" source --download-only "$1"
-        tar -xf "$1"_*.orig.tar.?z -C unpacked --strip-components=1 --no-same-owner
-        mv unpacked "$source_folder"
+        tar -xf "$1"_*.orig.tar.?z -C unpacked --no-same-owner
+        # Most archives, but not all, hold one folder.
+        local top=(unpacked/*)
+        if ((${#top[@]} == 1)); then mv "${top[0]}" "$source_folder"; else mv unpacked "$source_folder"; fi
     )
 }
 

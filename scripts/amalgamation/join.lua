@@ -42,8 +42,8 @@ local function unit_at(path)
     if not unit.includes[header] then unit.headers[#unit.headers + 1], unit.includes[header] = header, true end
   end
   local function expanded(file)
-    return (assert(read(file), file):gsub('%f[^\n\0]#include "(.-)"[^\n]*\n', function(name)
-      local included = find_include(name, file)
+    return (assert(read(file), file):gsub('%f[^\n\0]#include (["<])(.-)[">][^\n]*\n', function(quote, name)
+      local included = (quote == '"' or name:find("^stackfsm")) and find_include(name, file)
       if not included then return nil end
       if not has_guard(read(included)) then return expanded(included) end
       for _, header in ipairs(unit_at(included).headers) do add(header) end

@@ -62,11 +62,14 @@ local KEYWORDS = set_of "void char short int long float double signed unsigned b
 local ENDS_DECLARATOR = set_of "( [ = , ; :"
 local TAGGED = set_of "struct union enum"
 local CLOSES = set_of ") ] }"
+-- It gains each macro that stands for `static`.
+local makes_internal = set_of "static typedef"
 
 -- `at` is the macro's name.
 local function read_macro(tokens, at, found)
   local parameters = {}
   found.macros[tokens[at].text] = true
+  if tokens[at + 1].directive and tokens[at + 1].text == "static" then makes_internal[tokens[at].text] = true end
   at = at + 1
   if tokens[at].text == "(" and tokens[at].gap == "" then
     repeat
@@ -107,7 +110,7 @@ local function read_declarations(code, found)
     elseif CLOSES[text] then
       open[#open] = nil
       if #open == 0 and in_function and not in_initializer then is_internal = false end
-    elseif #open == 0 and (text == "static" or text == "typedef") then
+    elseif #open == 0 and makes_internal[text] then
       is_internal = true
     elseif #open == 0 and (text == "=" or text == "," or text == ";") then
       in_initializer, is_internal = text == "=", is_internal and text ~= ";"

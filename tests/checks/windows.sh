@@ -51,5 +51,6 @@ stackfsm graph "$folder/衛兵.lua" -o "$folder/図.mmd"
 grep -q chase "$folder/図.mmd"
 [[ $(stackfsm play "$folder/話.ks" --auto) == *こんにちは*おわり* ]] || die "the story did not play"
 
-echo "The tests"
-EFFORT=0.1 meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --timeout-multiplier 4
+echo "The tests, but for those of the tools, which need Graphviz"
+EFFORT=0.1 meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --no-suite tools \
+    --timeout-multiplier 4

@@ -15,7 +15,7 @@ t.test("both pairs compile; if not, rename what the compiler names, or teach scr
   t.eq({ run("%s/scripts/amalgamate %s", root, folder) }, { "", 0 })
   -- Without -std, the system's headers declare more names.
   for _, flags in ipairs { "-std=c11 -Wpedantic", "" } do
-    t.eq({ run("cd %s && cc " .. flags .. " -Wall -Wextra -Werror -fsyntax-only -fmax-errors=10 stackfsm.c"
+    t.eq({ run("cd %s && cc " .. flags .. " -Wall -Wextra -Werror -fsyntax-only -fmax-errors=5 -fno-diagnostics-show-caret stackfsm.c"
       .. " stackfsm_lua.c $(pkg-config --cflags lua5.4)", folder) }, { "", 0 })
   end
 end)

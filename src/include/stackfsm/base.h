@@ -7,6 +7,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifdef SFSM_HIDE_INTERNALS /* defined by the rockspec */
+#include "hide_internals.h"
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
