@@ -1,5 +1,5 @@
 # Building for other systems, for scripts/release and tests/checks. Sourced by bash after setup.sh, in the project's root.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 
 # cross_start DIR COMPILER SYSTEM CPU-FAMILY ENDIAN [RUNNER...]: writes Meson's cross file, whose name goes in
 # $cross_file. The functions below add the libraries that it finds, under DIR.

@@ -123,15 +123,23 @@ local function renamed_text(unit)
   return table.concat(text)
 end
 
+local function may_expand_to(source, name)
+  for _, unit in ipairs { source, table.unpack(source.headers) } do
+    if unit ~= source and unit.names.used_by_macros[name] then return true end
+    for start in pairs(unit.names.pasted) do
+      if starts(name, start) and not source.renamed[start] then return true end
+    end
+  end
+end
+
 -- The source, with its macros kept to itself, and hidden from those of headers that it does not include.
 local function isolated(source, written_headers)
   local renamed, defined, before, text, after = source.renamed, {}, {}, { renamed_text(source) }, {}
   for _, name in ipairs(sorted(source.names.mentioned)) do
     local is_foreign = any_has(written_headers, "macros", name) and not any_has(source.headers, "macros", name)
     local is_own = source.names.macros[name] and not name:find("^_") and not name:find("^SFSM_")
-    -- A header's macro may name what each of its users defines in its own way.
-    local is_redirected = renamed[name] and source.names.internal[name]
-      and any_has(source.headers, "used_by_macros", name)
+    -- A header's macro, or a pasted name, may stand for what each source defines in its own way.
+    local is_redirected = renamed[name] and source.names.internal[name] and may_expand_to(source, name)
     local is_saved = is_foreign or is_own and any_has(source.headers, "macros", name)
     if is_saved then before[#before + 1] = ('#pragma push_macro("%s")\n'):format(name) end
     if is_foreign then before[#before + 1] = ("#undef %s\n"):format(name) end
