@@ -126,8 +126,9 @@ end
 local function may_expand_to(source, name)
   for _, unit in ipairs { source, table.unpack(source.headers) } do
     if unit ~= source and unit.names.used_by_macros[name] then return true end
-    for start in pairs(unit.names.pasted) do
-      if starts(name, start) and not source.renamed[start] then return true end
+    for start in name:gmatch("()_") do
+      local piece = name:sub(1, start)
+      if unit.names.mentioned[piece] and not source.renamed[piece] then return true end
     end
   end
 end
