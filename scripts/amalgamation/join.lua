@@ -6,7 +6,7 @@ local scan = dofile "scripts/amalgamation/scan.lua"
 
 local LIBRARIES = {
   { name = "stackfsm", folder = "src", what = "The core of stackfsm, which needs only libc and libm" },
-  { name = "stackfsm_lua", folder = "lua", what = "The Lua binding of stackfsm, which needs stackfsm.c and Lua's headers" },
+  { name = "stackfsm_lua", folder = "lua", what = "The Lua binding of stackfsm, which needs the core and Lua" },
 }
 
 local function read(path)
@@ -186,7 +186,7 @@ end
 local version = read("src/include/stackfsm/base.h"):match('#define SFSM_VERSION "(.-)"')
 local licence = read("LICENSE"):gsub("[^\n]*\n", function(line) return (line == "\n" and " *" or " * ") .. line end)
 for _, library in ipairs(LIBRARIES) do
-  local notice = ("/* %s.\n * Version %s, joined by scripts/amalgamate. Edit its sources, and not this file.\n *\n%s */\n\n")
+  local notice = ("/* %s.\n * Version %s, joined from its sources by scripts/amalgamate.\n *\n%s */\n\n")
     :format(library.what, version, licence)
   for ending, text in pairs { h = joined_header(library), c = joined_source(library) } do
     local file = assert(io.open(("%s/%s.%s"):format(arg[1], library.name, ending), "wb"))

@@ -58,7 +58,8 @@ local function set_of(words)
   return set
 end
 
-local KEYWORDS = set_of "void char short int long float double signed unsigned bool const volatile __attribute__ _Alignas"
+local KEYWORDS = set_of [[void char short int long float double signed unsigned bool const volatile
+  __attribute__ _Alignas]]
 local ENDS_DECLARATOR = set_of "( [ = , ; :"
 local TAGGED = set_of "struct union enum"
 local CLOSES = set_of ") ] }"

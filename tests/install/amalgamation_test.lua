@@ -15,8 +15,8 @@ t.test("both pairs compile; if not, rename what the compiler names, or teach scr
   t.eq({ run("%s/scripts/amalgamate %s", root, folder) }, { "", 0 })
   -- Without -std, the system's headers declare more names.
   for _, flags in ipairs { "-std=c11 -Wpedantic", "" } do
-    t.eq({ run("cd %s && cc " .. flags .. " -Wall -Wextra -Werror -fsyntax-only -fmax-errors=5 -fno-diagnostics-show-caret stackfsm.c"
-      .. " stackfsm_lua.c $(pkg-config --cflags lua5.4)", folder) }, { "", 0 })
+    t.eq({ run("cd %s && cc " .. flags .. " -Wall -Wextra -Werror -fsyntax-only -fmax-errors=5"
+      .. " -fno-diagnostics-show-caret stackfsm.c stackfsm_lua.c $(pkg-config --cflags lua5.4)", folder) }, { "", 0 })
   end
 end)
 
@@ -36,8 +36,8 @@ t.test("each file keeps its own statics, types, constants and macros", function(
     ["src/x/a.c"] = '#include "one.h"\n#define WHICH 1\n#include "each.h"\nstatic int count;\nenum { BASE = 10 };\n'
       .. "static int get(void) { return ++count; }\n"
       .. "int a(void) { Box box = {.count = SIZE}; return BASE + box.count + GET() + made_1(); }\n",
-    ["src/x/b.c"] = '#include "two.h"\n#define WHICH 2\n#include "each.h"\nstatic int count;\nenum { BASE = 20, SIZE };\n'
-      .. "static int get(void) { return ++count; }\n"
+    ["src/x/b.c"] = '#include "two.h"\n#define WHICH 2\n#include "each.h"\nstatic int count;\n'
+      .. "enum { BASE = 20, SIZE };\nstatic int get(void) { return ++count; }\n"
       .. "int b(void) { Box box = {.count = 0.5}; return BASE + SIZE + (int)(box.count * 2) + get() + made_1(); }\n",
     ["src/x/c.c"] = '#include <stdio.h>\n#include "one.h"\nint a(void), b(void);\n'
       .. 'int main(void) { int x = a(); return printf("%d %d %d count", x, b(), SIZE) < 0; }\n',
