@@ -1,5 +1,5 @@
 /* A frozen chart's lifetime, and looking things up in it. */
-#include "chart.h"
+#include "declaration.h"
 
 sfsm_chart *sfsm_chart_keep(sfsm_chart *chart) {
     if (chart) atomic_count_add(&chart->references, 1);
@@ -22,33 +22,28 @@ void sfsm_chart_free(sfsm_chart *chart) {
     sfi_names_free(&chart->variable_names, &allocator);
     sfi_names_free(&chart->function_names, &allocator);
     sfi_names_free(&chart->tag_names, &allocator);
+    sfi_free_declaration(chart->declaration, &allocator);
     sfi_arena_free(&chart->arena);
     sfi_free(&allocator, chart, sizeof *chart);
     /* Last, since it may take away what the allocator and the host's values live in. */
     if (release) release(user);
 }
 
-static const Names *names_of(const sfsm_chart *chart, sfsm_kind kind) {
-    return kind == SFSM_STATE ? &chart->state_names : kind == SFSM_EVENT ? &chart->event_names : &chart->variable_names;
-}
-
 sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *name, sfsm_error *error) {
-    const char *what = kind == SFSM_STATE ? "state" : kind == SFSM_EVENT ? "event" : "variable";
-    if (!name) name = "";
-    return error ? sfi_names_require(names_of(chart, kind), what, name, error)
-                 : sfi_names_id(names_of(chart, kind), name);
-}
-
-sfsm_id sfi_find_local(const sfsm_chart *chart, uint32_t part, sfsm_id state, sfsm_kind kind, const char *name) {
-    (void)part, (void)state;
-    return sfsm_find(chart, kind, name, NULL);
+    return sfi_require_at(chart->declaration->site, (NameKind)kind, name ? name : "", error);
 }
 
 const char *sfsm_name(const sfsm_chart *chart, sfsm_kind kind, sfsm_id id) {
-    return kind == SFSM_STATE && !id ? chart->states->name : sfi_names_at(names_of(chart, kind), id);
+    if (kind == SFSM_TAG && id >= chart->state_count) return sfi_names_at(&chart->tag_names, id - chart->state_count + 1);
+    if (kind == SFSM_STATE && !id) return chart->states->name;
+    return sfi_names_at(sfi_names_of(chart, kind == SFSM_TAG ? STATE_NAME : (NameKind)kind), id);
 }
 
-sfsm_id sfsm_count(const sfsm_chart *chart, sfsm_kind kind) { return names_of(chart, kind)->list.count; }
+sfsm_id sfsm_count(const sfsm_chart *chart, sfsm_kind kind) {
+    return sfi_names_of(chart, (NameKind)kind)->list.count + (kind == SFSM_TAG ? chart->state_count - 1 : 0);
+}
+
+size_t sfsm_chart_size(const sfsm_chart *chart) { return chart->declaration->bytes; }
 
 bool sfsm_is_shared(const sfsm_chart *chart, sfsm_id var) {
     return var - 1 < chart->variables.count && chart->variables.items[var - 1].shared;

@@ -58,6 +58,13 @@ typedef struct Heard {
     void (*action)(const sfsm_call *call); /* the trigger's: a mispredicted call waits for one load less */
 } Heard;
 
+/* An event, or a pattern, that a state keeps when no trigger takes it. */
+typedef struct Keeping {
+    sfsm_id event;
+    double seconds; /* for `buffer`; infinite for `defer` */
+    bool deferred;
+} Keeping;
+
 /* States are numbered in written order with the chart as 0, so the descendants of `s` are the ids between s and `end`.
  *
  * What is active is an array of slots. States that are never active together share one: a child's is the next after its
@@ -84,6 +91,9 @@ typedef struct State {
     uint32_t listener_count;
     /* By event, while it is the innermost state. NULL in a chart too large for that. */
     const Heard *heard;
+    const Keeping *keeps;
+    uint32_t keep_count;
+    Program *routine_program; /* of a routine that is a string */
     sfsm_routine routine;
     /* A part is a chart that a state uses. These say which part each callback was written in, or are 0. They go in the
      * call's `part`, by which the callback's short names are found. */
@@ -107,6 +117,17 @@ typedef enum Effect {
     EFFECT_BARE_HOP /* likewise, with no condition, `exit` or `enter` */
 } Effect;
 
+typedef enum TimerKind { NO_TIMER, TIMER_AFTER, TIMER_EVERY, TIMER_HELD } TimerKind;
+
+typedef struct Timer {
+    TimerKind kind;
+    /* The seconds are given in one of three ways. */
+    double seconds; /* -1 unless they are a number */
+    Program *program;
+    double (*fn)(const sfsm_call *call);
+    void *user;
+} Timer;
+
 struct Trigger {
     uint8_t verb; /* an sfsm_verb */
     uint8_t effect;
@@ -120,6 +141,7 @@ struct Trigger {
     const Heard *then_heard; /* and that state's `heard` */
     double not_before;       /* its `after` is false while its state's time is less */
     Condition after, when;
+    Timer timer;
     uint32_t spent_latch; /* its `after` is used up */
     uint32_t held_latch;  /* it has not been found false since one of its goals was put on the stack */
     sfsm_id domain;       /* of a `to` that is not inward: everything active inside this state exits */
@@ -165,6 +187,7 @@ struct sfsm_chart {
     const char *missing_import;
     sfsm_value version;
     sfsm_status (*migrate)(void *user, sfsm_value *save, sfsm_error *error);
+    void *migrate_user; /* the `user` of the chart that declared `migrate`, which may be a base */
     void *user;
     void (*release)(void *user);
     ARRAY(sfsm_value) values; /* every constant that needs releasing */

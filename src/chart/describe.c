@@ -4,7 +4,7 @@
 
 #include "../base/copy.h"
 #include "../base/record.h"
-#include "chart.h"
+#include "declaration.h"
 
 typedef struct Describer {
     Writer writer;
@@ -40,7 +40,23 @@ static void put_origin(Describer *d, sfsm_record *to, Origin origin) {
 }
 
 static void put_state_name(Describer *d, sfsm_record *to, const char *key, sfsm_id state) {
-    put_text(d, to, key, sfi_names_at(&d->chart->state_names, state));
+    put_text(d, to, key, sfsm_name(d->chart, SFSM_TAG, state));
+}
+
+/* A part is known by the state that uses it. */
+static void put_part(Describer *d, sfsm_record *to, uint32_t part) {
+    put_state_name(d, to, "part", d->chart->declaration->parts.items[part].state);
+}
+
+static void put_keeps(Describer *d, sfsm_record *to, const State *state) {
+    sfsm_record *buffer = NULL, *defer = NULL;
+    for (const Keeping *kept = state->keeps; kept && kept < state->keeps + state->keep_count; kept++) {
+        sfsm_record **list = kept->deferred ? &defer : &buffer;
+        if (!*list) *list = open_record(d, to, kept->deferred ? "defer" : "buffer");
+        sfsm_record *record = kept->deferred ? *list : open_record(d, *list, NULL);
+        put_text(d, record, kept->deferred ? NULL : "event", sfi_names_at(&d->chart->event_names, kept->event));
+        if (!kept->deferred) put(d, record, "seconds", sfsm_number(kept->seconds));
+    }
 }
 
 static void put_use(Describer *d, sfsm_record *uses, Use use) {
@@ -91,10 +107,35 @@ static void put_body(Describer *d, sfsm_record *to, const State *state) {
     sfsm_record *callbacks = open_record(d, to, "callbacks");
     for (int i = 0; i < CALLBACK_COUNT; i++) put_action(d, callbacks, sfi_callback_names[i], state->on[i]);
     put_callback(d, callbacks, "routine", (uintptr_t)state->routine.fn, state->routine.user, false);
+    put_callback(d, callbacks, "routine", (uintptr_t)state->routine_program, state->routine_program, true);
+    put_keeps(d, to, state);
 }
 
 static void put_program(void *d, sfsm_record *list, const Program *program) {
     put_action(d, list, NULL, (Action){sfi_run_action, (void *)(uintptr_t)program});
+}
+
+static void put_used_chart(Describer *d, sfsm_record *to, const State *state) {
+    put_text(d, to, "use", d->chart->declaration->parts.items[state->inner_part].chart->states->name);
+    sfsm_record *inner = open_record(d, to, "inner");
+    for (int i = 0; i <= UPDATE; i++) put_action(d, inner, sfi_callback_names[i], state->inner[i]);
+}
+
+/* Adds each connection to the record of the state that uses its part. */
+static void put_connections(Describer *d, sfsm_record *states) {
+    const Declaration *declaration = d->chart->declaration;
+    for (uint32_t i = 0; i < declaration->drafts.connections.count && d->writer.status == SFSM_OK; i++) {
+        const Connection *connection = &declaration->drafts.connections.items[i];
+        if (connection->is_implied) continue;
+        sfsm_value state =
+            sfsm_index(sfsm_record_value(states), sfsm_number(declaration->parts.items[connection->part].state));
+        sfsm_value list = sfsm_get(state, "connect");
+        sfsm_record *record =
+            open_record(d, list.type == SFSM_NIL ? open_record(d, state.as.record, "connect") : list.as.record, NULL);
+        put_text(d, record, "kind", sfi_kind_names[connection->kind]);
+        put_text(d, record, "name", connection->name);
+        put_text(d, record, "outer", connection->outer);
+    }
 }
 
 static void put_state(Describer *d, sfsm_record *to, const State *state) {
@@ -105,8 +146,27 @@ static void put_state(Describer *d, sfsm_record *to, const State *state) {
     if (sfi_is_history(state)) put_text(d, to, "history", state->kind == DEEP_HISTORY ? "deep" : "shallow");
     put_flag(d, to, "opaque", state->opaque);
     put_constant(d, to, "data", state->data);
+    sfsm_record *tags = state->tags.count ? open_record(d, to, "tags") : NULL;
+    for (uint32_t i = 0; i < state->tags.count; i++) put_state_name(d, tags, NULL, state->tags.items[i]);
+    put_part(d, to, d->chart->declaration->drafts.states.items[state - d->chart->states].home);
+    if (state->inner_part) put_used_chart(d, to, state);
     if (sfi_scenario_of(state))
         sfi_scenario_describe(sfi_scenario_of(state), &d->writer, open_record(d, to, "scenario"), put_program, d);
+}
+
+/* The items' data go by their places, in a table that is there only if one has any. */
+static void put_sequence(Describer *d, sfsm_record *to, const Trigger *trigger) {
+    sfsm_record *names = open_record(d, to, "sequence"), *data = NULL;
+    for (uint32_t i = 0; i < trigger->item_count; i++) {
+        put_state_name(d, names, NULL, trigger->items[i].state);
+        sfsm_value copy = trigger->items[i].data;
+        if (copy.type == SFSM_NIL) continue;
+        if (!data) data = open_record(d, to, "sequence_data");
+        if (d->writer.status == SFSM_OK) d->writer.status = sfi_copy(d->writer.allocator, copy, &copy);
+        if (d->writer.status != SFSM_OK) return;
+        d->writer.status = sfsm_record_set(data, sfsm_number(i + 1), copy);
+        sfsm_release(copy);
+    }
 }
 
 static void put_trigger(Describer *d, sfsm_record *to, const Trigger *trigger) {
@@ -125,21 +185,22 @@ static void put_trigger(Describer *d, sfsm_record *to, const Trigger *trigger) {
     put_action(d, to, "action", trigger->action);
     put_text(d, to, "change", changes[trigger->verb]);
     put_state_name(d, to, "target", trigger->target);
-    sfsm_record *sequence = trigger->sequence ? open_record(d, to, "sequence") : NULL;
-    for (uint32_t i = 0; sequence && i < trigger->item_count; i++)
-        put_state_name(d, sequence, NULL, trigger->items[i].state);
+    if (trigger->sequence) put_sequence(d, to, trigger);
+    put_part(d, to, trigger->part);
     put_flag(d, to, "reenter", trigger->reenter);
     put_constant(d, to, "data", trigger->data);
 }
 
 static void put_names(Describer *d, sfsm_record *to) {
     const sfsm_chart *chart = d->chart;
+    const Drafts *drafts = &chart->declaration->drafts;
     sfsm_record *list = open_record(d, to, "vars");
     for (sfsm_id id = 1; id <= chart->variables.count; id++) {
         const Variable *variable = &chart->variables.items[id - 1];
         sfsm_record *record = open_record(d, list, NULL);
         put_text(d, record, "name", sfi_names_at(&chart->variable_names, id));
         put(d, record, "default", sfi_cell_value(variable->initial, variable->type));
+        put_state_name(d, record, "state", id <= drafts->variables.count ? drafts->variables.items[id - 1].state : SFSM_NONE);
         put_flag(d, record, "shared", variable->shared);
         put_flag(d, record, "read", d->variable_uses[id] & 1U << USE_READ);
         put_flag(d, record, "written", d->variable_uses[id] & 1U << USE_WRITE);
@@ -171,6 +232,9 @@ sfsm_value sfsm_describe(const sfsm_chart *chart) {
     put(&d, root, "budget", sfsm_number(chart->budget));
     sfsm_record *list = open_record(&d, root, "states");
     for (sfsm_id id = 1; id < chart->state_count; id++) put_state(&d, open_record(&d, list, NULL), &chart->states[id]);
+    put_connections(&d, list);
+    const sfsm_chart *base = chart->declaration->desc.extends;
+    if (base) put_text(&d, root, "extends", base->states->name);
     list = open_record(&d, root, "triggers");
     for (uint32_t i = 0; i < chart->trigger_count; i++)
         put_trigger(&d, open_record(&d, list, NULL), &chart->triggers[i]);

@@ -1,39 +1,39 @@
-/* Puts states and triggers in written order, and resolves the names that they give. */
+/* Makes a frozen state or trigger of each draft, and resolves the names of states that they give. */
 #include "builder.h"
 
 static StateKind kind_of(const StateDraft *draft) {
-    const sfsm_state_desc *desc = &draft->desc;
+    const sfsm_state_desc *desc = draft->layer->merged;
     if (desc->history) return desc->history == SFSM_DEEP ? DEEP_HISTORY : SHALLOW_HISTORY;
-    if (desc->run.fn || desc->run.code) return STEP;
+    if (sfi_has_key(desc, RUN) || desc->scenario.file) return STEP;
     if (desc->final) return FINAL;
-    return !draft->first_child ? LEAF : desc->parallel ? PARALLEL : COMPOUND;
+    return !draft->children.first ? LEAF : desc->parallel ? PARALLEL : COMPOUND;
 }
 
-static bool number_states(sfsm_builder *builder, StateDraft *draft) {
+static bool freeze_state(sfsm_builder *builder, const StateDraft *draft) {
     sfsm_chart *chart = builder->chart;
-    const sfsm_state_desc *desc = &draft->desc;
-    sfsm_id id = draft->id = chart->state_count++, parent = builder->states.items[draft->parent].id;
-    if (id && !sfi_names_add(&chart->state_names, &chart->arena, desc->name)) return sfi_builder_no_memory(builder);
-    chart->states[id] = (State){.kind = (uint8_t)kind_of(draft),
-                                .depth = (uint8_t)draft->depth,
-                                .opaque = desc->opaque,
-                                .parent = parent,
-                                .top = parent ? chart->states[parent].top : id,
-                                .routine = desc->routine,
-                                .data = desc->data,
-                                .meta = desc->meta,
-                                .name = id ? sfi_names_at(&chart->state_names, id) : desc->name,
-                                .origin = {desc->file, desc->line}};
-    chart->has_routines |= desc->routine.fn != NULL;
-    if (chart->depth < draft->depth) chart->depth = draft->depth;
-    for (uint32_t child = draft->first_child; child; child = builder->states.items[child].next_sibling)
-        if (!number_states(builder, &builder->states.items[child])) return false;
-    chart->states[id].end = chart->state_count;
+    const sfsm_state_desc *desc = draft->layer->merged;
+    const StateDraft *inner = sfi_inner_draft(builder->declaration, draft);
+    const State *parent = &chart->states[draft->parent];
+    sfsm_id id = chart->state_count++;
+    if (id && !sfi_names_add(&chart->state_names, &chart->arena, draft->name)) return sfi_builder_no_memory(builder);
+    State *state = &chart->states[id];
+    *state = (State){.kind = (uint8_t)kind_of(draft),
+                     .depth = (uint8_t)(id ? parent->depth + 1 : 0),
+                     .opaque = desc->opaque,
+                     .parent = draft->parent,
+                     .end = id + 1,
+                     .top = draft->parent ? parent->top : id,
+                     .routine = desc->routine,
+                     .routine_part = sfi_key_written(draft, ROUTINE_KEY).part,
+                     .inner_part = draft->uses,
+                     .data = desc->data,
+                     .meta = inner && desc->meta.type == SFSM_NIL ? inner->layer->merged->meta : desc->meta,
+                     .name = draft->name,
+                     .origin = {desc->file, desc->line}};
+    for (int i = 0; i < CALLBACK_COUNT; i++) state->on_parts[i] = sfi_key_written(draft, i).part;
+    chart->has_routines |= sfi_has_key(desc, ROUTINE_KEY);
+    if (chart->depth < state->depth) chart->depth = state->depth;
     return true;
-}
-
-static sfsm_id require_state(sfsm_builder *builder, const char *name) {
-    return sfi_names_require(&builder->chart->state_names, "state", name, &builder->error);
 }
 
 static sfsm_id first_child(const sfsm_chart *chart, sfsm_id id) {
@@ -46,72 +46,99 @@ static bool is_history_of(const sfsm_chart *chart, sfsm_id id, sfsm_id parent) {
     return sfi_is_history(&chart->states[id]) && chart->states[id].parent == parent;
 }
 
-/* Parents come before their children, so a history can take its parent's initial state as its default. */
-static bool resolve_initial(sfsm_builder *builder, const StateDraft *draft) {
-    sfsm_chart *chart = builder->chart;
-    State *state = &chart->states[draft->id];
-    bool history = sfi_is_history(state);
-    sfsm_id within = history ? state->parent : draft->id, usual = chart->states[within].initial;
-    sfsm_id first = first_child(chart, within);
-    if (draft->first_child && !first) return sfi_refuse(builder, "it has a history, but no other child to remember");
-    if (!draft->desc.initial) {
-        if (draft->id || !builder->starts_empty)
-            state->initial = history && !is_history_of(chart, usual, within) ? usual : first;
-        return true;
+/* The state's `initial`, or else that of the chart that it uses, or else SFSM_NONE. Beside `use`, it may be written by
+ * the part's own name for it. */
+static sfsm_id find_initial(sfsm_builder *builder, const StateDraft *draft, sfsm_id id) {
+    const sfsm_chart *chart = builder->chart;
+    const char *name = draft->layer->merged->initial;
+    if (draft->uses && chart->states[id].kind != PARALLEL) {
+        const sfsm_chart *part = builder->declaration->parts.items[draft->uses].chart;
+        const char *inner = name ? name : sfi_names_at(&part->state_names, part->states->initial);
+        sfsm_id found = inner ? sfi_find_at((Site){chart, draft->uses, id}, STATE_NAME, inner, strlen(inner)) : SFSM_NONE;
+        if (found && sfi_is_inside(chart, found, id)) return found;
     }
-    state->initial = require_state(builder, draft->desc.initial);
-    if (!state->initial) return false;
+    Site site = {chart, sfi_key_written(draft, INITIAL_KEY).part, id};
+    return name && (id || !builder->declaration->starts_empty) ? sfi_require_at(site, STATE_NAME, name, &builder->error)
+                                                               : SFSM_NONE;
+}
+
+/* Parents come before their children, so a history can take its parent's initial state as its default. */
+static bool resolve_initial(sfsm_builder *builder, const StateDraft *draft, sfsm_id id) {
+    sfsm_chart *chart = builder->chart;
+    State *state = &chart->states[id];
+    bool history = sfi_is_history(state);
+    sfsm_id within = history ? state->parent : id, usual = chart->states[within].initial;
+    sfsm_id first = first_child(chart, within);
+    if (draft->children.first && !first) return sfi_refuse(builder, "it has a history, but no other child to remember");
+    state->initial = find_initial(builder, draft, id);
+    if (!state->initial) {
+        if (id || !builder->declaration->starts_empty)
+            state->initial = history && !is_history_of(chart, usual, within) ? usual : first;
+        return sfi_building(builder);
+    }
     if (!sfi_is_inside(chart, state->initial, within))
         return sfi_refuse(builder, "'initial' must name a state inside '%.200s', and '%.200s' is not",
-                          chart->states[within].name, draft->desc.initial);
+                          chart->states[within].name, chart->states[state->initial].name);
     return !history || !is_history_of(chart, state->initial, within) ||
            sfi_refuse(builder, "a history's default cannot be a history of the same state");
 }
 
 bool sfi_freeze_states(sfsm_builder *builder) {
-    builder->chart->states = sfi_chart_alloc(builder, builder->states.count, sizeof(State));
-    if (!builder->chart->states || !number_states(builder, builder->states.items)) return false;
-    for (uint32_t i = 0; i < builder->states.count; i++) {
-        const StateDraft *draft = &builder->states.items[i];
-        if (resolve_initial(builder, draft)) continue;
-        sfi_blame(builder, draft->desc.file, draft->desc.line, i ? draft->desc.name : NULL);
-        if (!sfi_go_on(builder)) return false;
-    }
-    return true;
-}
-
-static bool resolve_events(sfsm_builder *builder, const TriggerDraft *draft, Trigger *trigger) {
     sfsm_chart *chart = builder->chart;
-    sfsm_id *events = sfi_chart_alloc(builder, draft->event_count, sizeof *events);
-    if (!events) return false;
-    trigger->events = events;
-    trigger->event_count = draft->event_count;
-    for (uint32_t i = 0; i < draft->event_count; i++) {
-        const char *name = draft->desc.on_any[i];
-        if (strcmp(name, "*") == 0)
-            chart->has_wildcard = true;
-        else if ((events[i] = sfi_names_add(&chart->event_names, &chart->arena, name)) == SFSM_NONE)
-            return sfi_builder_no_memory(builder);
+    const StateDraft *drafts = builder->declaration->drafts.states.items;
+    uint32_t count = builder->declaration->drafts.states.count;
+    chart->states = sfi_chart_alloc(builder, count, sizeof(State));
+    for (sfsm_id id = 0; id < count; id++)
+        if (!chart->states || !freeze_state(builder, &drafts[id])) return false;
+    for (sfsm_id id = count - 1; id; id--) {
+        State *parent = &chart->states[chart->states[id].parent];
+        if (parent->end < chart->states[id].end) parent->end = chart->states[id].end;
     }
+    for (sfsm_id id = 0; id < count; id++)
+        if (!resolve_initial(builder, &drafts[id], id) &&
+            !sfi_report_mistake(builder, sfi_key_written(&drafts[id], INITIAL_KEY), id))
+            return false;
     return true;
 }
 
-static bool resolve_targets(sfsm_builder *builder, const TriggerDraft *draft, Trigger *trigger) {
-    const sfsm_chart *chart = builder->chart;
-    const char *name = draft->desc.to ? draft->desc.to : draft->desc.reset;
-    if (!name && !draft->item_count) return true;
-    sfsm_item *items = sfi_chart_alloc(builder, name ? 1 : draft->item_count, sizeof *items);
-    if (!items) return false;
-    for (uint32_t i = 0; i < draft->item_count; i++) {
-        items[i].data = draft->desc.sequence[i].data;
-        items[i].state = require_state(builder, draft->desc.sequence[i].name);
-        if (!items[i].state || sfi_check_pushable(chart, items[i].state, &builder->error) != SFSM_OK) return false;
+static bool resolve_events(sfsm_builder *builder, const sfsm_trigger_desc *desc, Site site, Trigger *trigger) {
+    const char *const one[] = {desc->on, NULL};
+    const char *const *names = desc->on_any ? desc->on_any : one;
+    uint32_t count = 0;
+    while (names[count]) count++;
+    sfsm_id *events = sfi_chart_alloc(builder, count, sizeof *events);
+    for (uint32_t i = 0; events && i < count; i++) events[i] = sfi_add_event(builder, site, names[i]);
+    if (!sfi_building(builder)) return false;
+    trigger->events = events;
+    trigger->event_count = count;
+    return true;
+}
+
+sfsm_id sfi_require_pushable(Site site, const char *name, sfsm_error *error) {
+    sfsm_id id = sfi_require_at(site, STATE_NAME, name, error);
+    if (!id || sfi_check_pushable(site.chart, id, error) == SFSM_OK) return id;
+    if (site.part) sfi_error_append(error, "; a part can push only a state that 'connect' joins to a top-level one");
+    return SFSM_NONE;
+}
+
+static bool resolve_targets(sfsm_builder *builder, const sfsm_trigger_desc *desc, Site site, Trigger *trigger) {
+    const sfsm_item one[] = {{.name = desc->to ? desc->to : desc->reset ? desc->reset : desc->push}, {0}};
+    const sfsm_item *given = desc->sequence ? desc->sequence : one;
+    uint32_t count = 0;
+    while (given[count].name) count++;
+    if (desc->reset && site.part) return sfi_refuse(builder, "a part cannot 'reset', which would empty the whole stack");
+    sfsm_item *items = count ? sfi_chart_alloc(builder, count, sizeof *items) : NULL;
+    for (uint32_t i = 0; i < count && sfi_building(builder); i++) {
+        items[i].data = given[i].data;
+        items[i].state = trigger->verb == SFSM_PUSH     ? sfi_require_pushable(site, given[i].name, &builder->error)
+                         : desc->reset && !*desc->reset ? site.chart->states->initial
+                                                        : sfi_require_at(site, STATE_NAME, given[i].name, &builder->error);
     }
-    if (name) items->state = draft->desc.reset && !*name ? chart->states->initial : require_state(builder, name);
+    if (!items || !sfi_building(builder)) return sfi_building(builder);
     trigger->items = items;
     trigger->target = items->state;
-    trigger->item_count = name ? trigger->target != SFSM_NONE : draft->item_count;
-    return sfi_building(builder);
+    trigger->item_count = trigger->target ? count : 0;
+    return true;
 }
 
 /* SCXML's least common compound ancestor. */
@@ -122,24 +149,43 @@ static sfsm_id domain_of(const sfsm_chart *chart, sfsm_id source, sfsm_id target
     return domain;
 }
 
+sfsm_duration sfi_timer_of(const sfsm_trigger_desc *desc, TimerKind *kind) {
+    const sfsm_duration durations[] = {
+        [TIMER_AFTER] = sfi_after_of(desc), [TIMER_EVERY] = desc->every, [TIMER_HELD] = desc->held};
+    for (*kind = TIMER_HELD; *kind != NO_TIMER && !sfi_is_given(&durations[*kind]);) *kind = (TimerKind)(*kind - 1);
+    return durations[*kind];
+}
+
+static Timer freeze_timer(const sfsm_trigger_desc *desc) {
+    Timer timer = {0};
+    sfsm_duration duration = sfi_timer_of(desc, &timer.kind);
+    timer.seconds = timer.kind == NO_TIMER || duration.code || duration.fn ? -1 : duration.seconds;
+    timer.fn = duration.fn;
+    timer.user = duration.user;
+    return timer;
+}
+
 static bool freeze_trigger(sfsm_builder *builder, const TriggerDraft *draft, Trigger *trigger) {
     sfsm_chart *chart = builder->chart;
-    const sfsm_trigger_desc *desc = &draft->desc;
-    sfsm_id source = builder->states.items[draft->state].id;
-    *trigger = (Trigger){.verb = desc->to            ? SFSM_GO
-                                 : draft->item_count ? SFSM_PUSH
-                                 : desc->pop         ? SFSM_POP
-                                 : desc->reset       ? SFSM_RESET
-                                                     : SFSM_STAY,
+    const sfsm_trigger_desc *desc = draft->desc;
+    sfsm_id source = draft->state;
+    Site site = {chart, draft->part, source};
+    *trigger = (Trigger){.verb = desc->to                       ? SFSM_GO
+                                 : desc->push || desc->sequence ? SFSM_PUSH
+                                 : desc->pop                    ? SFSM_POP
+                                 : desc->reset                  ? SFSM_RESET
+                                                                : SFSM_STAY,
                          .always = desc->always,
                          .reenter = desc->reenter,
                          .source = source,
+                         .part = draft->part,
                          .data = desc->data,
-                         .seconds = !desc->after_code && (desc->timed || desc->after > 0) ? desc->after : -1,
-                         .sequence = draft->sequence,
+                         .timer = freeze_timer(desc),
+                         .sequence = desc->sequence != NULL,
                          .fingerprint = desc->fingerprint,
                          .origin = {desc->file, desc->line}};
-    if (!resolve_events(builder, draft, trigger) || !resolve_targets(builder, draft, trigger)) return false;
+    trigger->seconds = trigger->timer.seconds;
+    if (!resolve_events(builder, desc, site, trigger) || !resolve_targets(builder, desc, site, trigger)) return false;
     bool inside = sfi_is_inside(chart, trigger->target, source);
     if (desc->reenter && !source) return sfi_refuse(builder, "the chart itself cannot be re-entered; use 'reset'");
     if (desc->reenter && !inside && trigger->target != source)
@@ -152,20 +198,13 @@ static bool freeze_trigger(sfsm_builder *builder, const TriggerDraft *draft, Tri
 
 bool sfi_freeze_triggers(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
-    chart->trigger_count = builder->triggers.count;
+    chart->trigger_count = builder->declaration->drafts.triggers.count;
     chart->triggers = sfi_chart_alloc(builder, chart->trigger_count, sizeof(Trigger));
-    uint32_t *next = sfi_arena_alloc(&builder->arena, (chart->state_count + 1) * sizeof *next);
-    if (!chart->triggers || !next) return sfi_builder_no_memory(builder);
-    for (uint32_t i = 0; i < chart->state_count; i++)
-        next[builder->states.items[i].id + 1] = builder->states.items[i].trigger_count;
-    for (uint32_t id = 0; id < chart->state_count; id++) next[id + 1] += next[id];
-    for (uint32_t i = 0; i < chart->trigger_count; i++) {
-        TriggerDraft *draft = &builder->triggers.items[i];
-        const StateDraft *state = &builder->states.items[draft->state];
-        draft->frozen = &chart->triggers[next[state->id]++];
-        if (freeze_trigger(builder, draft, draft->frozen)) continue;
-        sfi_blame(builder, draft->desc.file, draft->desc.line, state->id ? state->desc.name : NULL);
-        if (!sfi_go_on(builder)) return false;
+    for (uint32_t i = 0; chart->triggers && i < chart->trigger_count; i++) {
+        const TriggerDraft *draft = &builder->declaration->drafts.triggers.items[i];
+        if (!freeze_trigger(builder, draft, &chart->triggers[i]) &&
+            !sfi_report_mistake(builder, sfi_trigger_written(draft), draft->state))
+            return false;
     }
-    return true;
+    return chart->triggers != NULL;
 }

@@ -49,12 +49,10 @@ static void place_cells(sfsm_chart *chart) {
 
 bool sfi_lay_out(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
-    for (uint32_t i = 0; i < builder->triggers.count; i++) {
-        const TriggerDraft *draft = &builder->triggers.items[i];
-        Trigger *trigger = draft->frozen;
+    for (Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++) {
         State *state = &chart->states[trigger->source];
         if (trigger->event_count) continue;
-        if (draft->desc.after_code || trigger->seconds >= 0) trigger->spent_latch = ++state->latch_count;
+        if (trigger->timer.kind == TIMER_AFTER) trigger->spent_latch = ++state->latch_count;
         if (!trigger->source && trigger->target) trigger->held_latch = ++state->latch_count;
     }
     Extent end = place_state(chart, 0, (Extent){0, NO_LATCH + 1});

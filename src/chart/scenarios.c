@@ -12,7 +12,7 @@ bool sfi_read_scenario(sfsm_builder *builder, sfsm_state_desc *desc) {
 }
 
 static sfsm_status declare(void *builder, const char *name, sfsm_value initial) {
-    sfi_declare_variable(builder, &(sfsm_field){name, initial}, false);
+    sfi_freeze_variable(builder, &(sfsm_field){name, initial}, false);
     return ((sfsm_builder *)builder)->error.status;
 }
 

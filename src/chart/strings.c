@@ -1,18 +1,21 @@
 /* Compiles a chart's strings, and notes from them what crowds need to know. */
 #include "builder.h"
 
+static sfsm_status resolve_event(Site site, const char *name, sfsm_id *id, sfsm_error *error) {
+    const sfsm_chart *chart = site.chart;
+    *id = sfi_find_local(chart, site.part, site.state, SFSM_EVENT, name);
+    if (*id || sfi_pattern_for(chart, name) || (chart->has_wildcard && !sfi_is_popped_name(name))) return SFSM_OK;
+    sfi_names_require(&chart->event_names, "event", name, error);
+    sfi_error_append(error, ": no trigger is 'on' it");
+    return SFSM_INVALID;
+}
+
 static sfsm_status resolve(const Scope *scope, UseKind use, const char *name, sfsm_id *id, sfsm_error *error) {
-    const sfsm_chart *chart = scope->user;
-    if (use == USE_SEND) {
-        *id = sfi_names_id(&chart->event_names, name);
-        if (*id || (chart->has_wildcard && !sfi_is_popped_name(name))) return SFSM_OK;
-        sfi_names_require(&chart->event_names, "event", name, error);
-        sfi_error_append(error, ": no trigger is 'on' it");
-        return SFSM_INVALID;
-    }
-    *id = sfi_names_require(&chart->state_names, "state", name, error);
-    if (!*id) return SFSM_INVALID;
-    return use == USE_PUSH ? sfi_check_pushable(chart, *id, error) : SFSM_OK;
+    Site site = *(const Site *)scope->user;
+    if (use == USE_SEND) return resolve_event(site, name, id, error);
+    *id = use == USE_PUSH ? sfi_require_pushable(site, name, error)
+                          : sfi_require_at(site, use == USE_GO ? STATE_NAME : TAG_NAME, name, error);
+    return *id ? SFSM_OK : SFSM_INVALID;
 }
 
 static uint32_t time_cell_of(const sfsm_chart *chart, const State *state) {
@@ -33,14 +36,16 @@ Scope sfi_scope_of(sfsm_chart *chart) {
                    .functions = chart->functions.items,
                    .first_temporary = chart->first_temporary,
                    .resolve = resolve,
-                   .user = chart};
+                   .user = &chart->declaration->site};
 }
 
-static Program *compile(sfsm_builder *builder, const State *state, const char *key, SourceKind kind, const char *code) {
+static Program *compile(sfsm_builder *builder, Written written, sfsm_id state, const char *key, SourceKind kind,
+                        const char *code) {
     sfsm_chart *chart = builder->chart;
     if (!sfi_building(builder)) return NULL;
     Scope scope = sfi_scope_of(chart);
-    scope.time_cell = time_cell_of(chart, state);
+    scope.user = &(Site){chart, written.part, state};
+    scope.time_cell = time_cell_of(chart, &chart->states[state]);
     const Program *program = sfi_compile(&scope, kind, code, &builder->error);
     if (program)
         sfi_make_room_for(chart, program);
@@ -49,19 +54,42 @@ static Program *compile(sfsm_builder *builder, const State *state, const char *k
     return (Program *)program;
 }
 
-static Action action_from(sfsm_builder *builder, const State *state, const char *key, const sfsm_action *desc) {
+static Action action_from(sfsm_builder *builder, Written written, sfsm_id state, const char *key, const sfsm_action *desc) {
     if (!desc->code) return (Action){desc->fn, desc->user};
-    return (Action){sfi_run_action, compile(builder, state, key, SOURCE_STATEMENTS, desc->code)};
+    return (Action){sfi_run_action, compile(builder, written, state, key, SOURCE_STATEMENTS, desc->code)};
 }
 
-static void compile_trigger(sfsm_builder *builder, const sfsm_trigger_desc *desc, Trigger *trigger) {
+/* The first `count` callbacks of a draft: the state's own, or with `part` those of the chart that it uses. */
+static bool compile_callbacks(sfsm_builder *builder, const StateDraft *draft, uint32_t part, sfsm_id state,
+                              Action *actions, int count) {
+    for (int which = 0; which < count; which++) {
+        Written written = sfi_key_written(draft, which);
+        written.part += part;
+        actions[which] = action_from(builder, written, state, sfi_callback_names[which],
+                                     sfi_callback_desc(draft->layer->merged, (Callback)which));
+        if (!sfi_building(builder) && !sfi_report_mistake(builder, written, state)) return false;
+    }
+    return true;
+}
+
+static bool compile_state(sfsm_builder *builder, const StateDraft *draft, sfsm_id id) {
+    State *state = &builder->chart->states[id];
+    const StateDraft *inner = sfi_inner_draft(builder->declaration, draft);
+    if (!compile_callbacks(builder, draft, 0, id, state->on, CALLBACK_COUNT)) return false;
+    if (draft->layer->merged->scenario.file) state->on[RUN] = (Action){draft->play.fn, draft->play.user};
+    return !inner || compile_callbacks(builder, inner, draft->uses, id, state->inner, UPDATE + 1);
+}
+
+static bool compile_trigger(sfsm_builder *builder, const TriggerDraft *draft, Trigger *trigger) {
     sfsm_chart *chart = builder->chart;
-    const State *state = &chart->states[trigger->source];
+    const sfsm_trigger_desc *desc = draft->desc;
+    Written written = sfi_trigger_written(draft);
+    sfsm_id state = draft->state;
     if (desc->after_code) {
         trigger->after =
-            (Condition){sfi_run_condition, compile(builder, state, "after", SOURCE_DELAY, desc->after_code)};
+            (Condition){sfi_run_condition, compile(builder, written, state, "after", SOURCE_DELAY, desc->after_code)};
     } else if (trigger->seconds >= 0) {
-        Program *delay = sfi_delay(&chart->arena, trigger->seconds, time_cell_of(chart, state), chart->first_temporary);
+        Program *delay = sfi_delay(&chart->arena, trigger->seconds, time_cell_of(chart, &chart->states[state]), chart->first_temporary);
         if (delay)
             sfi_make_room_for(chart, delay);
         else
@@ -71,8 +99,9 @@ static void compile_trigger(sfsm_builder *builder, const sfsm_trigger_desc *desc
     trigger->when = (Condition){desc->when.fn, desc->when.user};
     if (desc->when.code)
         trigger->when =
-            (Condition){sfi_run_condition, compile(builder, state, "when", SOURCE_CONDITION, desc->when.code)};
-    trigger->action = action_from(builder, state, "action", &desc->action);
+            (Condition){sfi_run_condition, compile(builder, written, state, "when", SOURCE_CONDITION, desc->when.code)};
+    trigger->action = action_from(builder, written, state, "action", &desc->action);
+    return sfi_building(builder) || sfi_report_mistake(builder, written, state);
 }
 
 static void note_off_column(sfsm_builder *builder, State *state, const char *what, const Program *program) {
@@ -120,25 +149,11 @@ static bool needs_own_time(const sfsm_chart *chart) {
 
 bool sfi_compile_strings(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
-    for (uint32_t i = 0; i < builder->states.count; i++) {
-        const sfsm_state_desc *desc = &builder->states.items[i].desc;
-        State *state = &chart->states[builder->states.items[i].id];
-        for (int which = 0; which < CALLBACK_COUNT; which++) {
-            state->on[which] =
-                action_from(builder, state, sfi_callback_names[which], sfi_callback_desc(desc, (Callback)which));
-            if (sfi_building(builder)) continue;
-            sfi_blame(builder, desc->file, desc->line, i ? desc->name : NULL);
-            if (!sfi_go_on(builder)) return false;
-        }
-    }
-    for (uint32_t i = 0; i < builder->triggers.count; i++) {
-        const TriggerDraft *draft = &builder->triggers.items[i];
-        compile_trigger(builder, &draft->desc, draft->frozen);
-        if (sfi_building(builder)) continue;
-        sfi_blame(builder, draft->desc.file, draft->desc.line,
-                  draft->state ? chart->states[draft->frozen->source].name : NULL);
-        if (!sfi_go_on(builder)) return false;
-    }
+    const Drafts *drafts = &builder->declaration->drafts;
+    for (sfsm_id id = 0; id < chart->state_count; id++)
+        if (!compile_state(builder, &drafts->states.items[id], id)) return false;
+    for (uint32_t i = 0; i < chart->trigger_count; i++)
+        if (!compile_trigger(builder, &drafts->triggers.items[i], &chart->triggers[i])) return false;
     for (uint32_t id = 0; id < chart->state_count; id++) find_off_column(builder, &chart->states[id]);
     chart->keeps_time = needs_own_time(chart);
     chart->first_own_cell = chart->first_time + !chart->keeps_time;

@@ -123,7 +123,7 @@ static bool needs_migration(const Walk *walk, const sfsm_chart *chart, const Pla
 /* What `migrate` leaves may be the host's own tables, so it is copied into records again. */
 static void migrate(Walk *walk, const sfsm_chart *chart, sfsm_value *save) {
     sfsm_error error = {0};
-    sfsm_status status = chart->migrate(chart->user, save, &error);
+    sfsm_status status = chart->migrate(chart->migrate_user, save, &error);
     sfsm_value migrated = *save;
     *save = sfi_nil;
     if (status == SFSM_OK) {

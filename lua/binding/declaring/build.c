@@ -58,7 +58,7 @@ static void add_state(Build *build, const char *parent) {
     desc.run = sfl_read_action(&state, "run", sfl_call_step);
     desc.routine.user = sfl_read_function(&state, "routine");
     if (sfl_fingerprint(build->L, BUILD_CODE, desc.routine.user))
-        desc.routine = (sfsm_routine){sfl_run_routine, desc.routine.user, sfl_is_same_routine};
+        desc.routine = (sfsm_routine){.fn = sfl_run_routine, .user = desc.routine.user, .same = sfl_is_same_routine};
     desc.initial = sfl_read_name(&state, "initial");
     desc.parallel = sfl_read_flag(&state, "parallel");
     desc.final = sfl_read_flag(&state, "final");

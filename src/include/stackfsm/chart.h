@@ -67,7 +67,17 @@ typedef struct sfsm_routine {
     /* A reload lets a running routine go on if the new chart has the same `fn` and `user`. Where the `user` differs,
      * this may say that the routine is the same nevertheless. */
     bool (*same)(void *old_user, void *user);
+    const char *code; /* in place of `fn`: a string, which can be saved at any moment */
 } sfsm_routine;
+
+/* Seconds: a number, a string that gives them, or a function that is asked each time that the state is entered. */
+typedef struct sfsm_duration {
+    double seconds;
+    const char *code;
+    double (*fn)(const sfsm_call *call);
+    void *user;
+    bool given; /* needed only to tell 0 seconds from none */
+} sfsm_duration;
 
 /* Marks the running callback as failed: a condition counts as false, a step as halted, and the outermost call returns
  * SFSM_FAILED once it has finished. Returns whether this is that call's first failure, whose message is reported. */
@@ -81,6 +91,12 @@ typedef struct sfsm_chart_desc {
     const sfsm_field *shared; /* likewise, with one value for a whole crowd */
     /* One with no `fn` is an import that nobody supplied: the chart can be described, but makes no machine. */
     const sfsm_function *functions;
+    /* Names of functions that a chart which uses this one may supply. Those that `functions` lacks are unsupplied. */
+    const char *const *imports;
+    const char *const *sends; /* events that it sends for a chart which uses it, and need not take itself */
+    const sfsm_field *buffer; /* for how many seconds each of these events is kept, if no trigger takes it */
+    sfsm_chart *extends;      /* the chart to start from, to which this one holds a reference: see docs/reuse.md */
+    const char *const *without; /* keys that it does not inherit, such as "enter". Lists of names end with NULL */
     sfsm_action enter, update, exit;
     const char *initial; /* default: the first state */
     bool starts_empty;
@@ -112,6 +128,15 @@ typedef struct sfsm_scenario_desc {
     const char *within; /* if given, a folder that no symbolic link may lead `file` out of */
 } sfsm_scenario_desc;
 
+/* The most bytes, by sfsm_chart_size, in all the parts that one chart uses. */
+enum { SFSM_MAX_PARTS = 64 << 20 };
+
+/* Says that a variable, event, function or top-level state of a part is the outer chart's. Arrays of them end with one
+ * whose name is NULL. */
+typedef struct sfsm_connection {
+    const char *name, *outer;
+} sfsm_connection;
+
 typedef struct sfsm_state_desc {
     const char *name;
     const char *parent; /* added earlier; default: the chart */
@@ -123,6 +148,14 @@ typedef struct sfsm_state_desc {
     bool parallel, final, opaque;
     sfsm_history history;
     sfsm_value data; /* copied afresh whenever the state is given none; host values in it are shared */
+    const sfsm_field *vars; /* its own, which start afresh at each entry. With `use`, other defaults for the part's */
+    const char *const *tags;  /* more names by which sfsm_is knows it */
+    const sfsm_field *buffer; /* as a chart's, while it is running. False removes an inherited event */
+    const char *const *defer; /* events that, if no trigger takes them, are sent again once it has exited */
+    sfsm_chart *use;          /* a part: that chart's states become its children. The chart holds a reference to it */
+    const sfsm_connection *connect;
+    bool extends;               /* it adds to the inherited state of its name, which it would otherwise replace */
+    const char *const *without; /* with `extends`: keys that it does not inherit */
     sfsm_value meta;
     const char *file; /* default: the chart's */
     int line;
@@ -143,6 +176,10 @@ typedef struct sfsm_trigger_desc {
     bool timed;             /* needed only to tell an `after` of 0 from none */
     double after;           /* seconds */
     const char *after_code; /* or a string that gives them */
+    double (*after_fn)(const sfsm_call *call); /* or a function, as in sfsm_duration */
+    void *after_user;
+    sfsm_duration every; /* it comes due after each such period */
+    sfsm_duration held;  /* `when` must have been true for so long */
     bool always;
     sfsm_action action;
     const char *to, *push;
@@ -173,10 +210,17 @@ SFSM_API void sfsm_chart_free(sfsm_chart *chart);
 
 /* ---- Reading a chart ---- */
 
-typedef enum sfsm_kind { SFSM_STATE, SFSM_EVENT, SFSM_VAR } sfsm_kind;
+/* SFSM_TAG is whatever sfsm_is takes: the states, with their usual ids, and then the tags. */
+typedef enum sfsm_kind { SFSM_STATE, SFSM_EVENT, SFSM_VAR, SFSM_TAG } sfsm_kind;
 
 /* The id of a name. If there is none: SFSM_NONE, and an error that offers the nearest name. */
 SFSM_API sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *name, sfsm_error *error);
+/* Likewise for a name as a callback knows it: in a part, "ready" is the part's state, and in a state that has variables,
+ * "ammo" is that state's. A part's callbacks must ask, since one chart may be used many times. */
+SFSM_API sfsm_id sfsm_find_local(const sfsm_call *call, sfsm_kind kind, const char *name, sfsm_error *error);
+/* For bindings: whether that can differ from sfsm_find, and roughly how many bytes the chart holds. */
+SFSM_API bool sfsm_has_local_names(const sfsm_chart *chart);
+SFSM_API size_t sfsm_chart_size(const sfsm_chart *chart);
 /* NULL if there is no such id. The state SFSM_NONE gives the chart's name. */
 SFSM_API const char *sfsm_name(const sfsm_chart *chart, sfsm_kind kind, sfsm_id id);
 /* The highest id. States are numbered in written order, parents first. */

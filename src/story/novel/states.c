@@ -294,7 +294,7 @@ static void declare_variables(sfsm_builder *builder, const sfsm_novel_desc *desc
     };
     if (!(speed >= 0)) sfi_refuse(builder, "the novel's 'speed' must be 0 or more characters a second");
     for (size_t i = 0; i < COUNT_OF(vars) && sfi_building(builder); i++) sfi_declare_variable(builder, &vars[i], false);
-    const sfsm_state_desc *chart = &builder->states.items[0].desc;
+    const sfsm_chart_desc *chart = &builder->declaration->desc;
     if (!sfi_building(builder)) sfi_blame(builder, chart->file, chart->line, NULL);
 }
 
@@ -306,7 +306,7 @@ sfsm_status sfsm_add_novel(sfsm_builder *builder, const sfsm_novel_desc *desc) {
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         sfsm_state_desc state = states[i];
         state.file = "stackfsm.novel";
-        if (*state.name != '@' || !sfi_names_id(&builder->names, state.name)) sfsm_add_state(builder, &state);
+        if (*state.name != '@' || !sfi_names_id(&builder->state_names, state.name)) sfsm_add_state(builder, &state);
     }
     for (size_t i = 0; i < COUNT_OF(triggers); i++) sfsm_add_trigger(builder, &triggers[i]);
     return builder->error.status;
