@@ -136,9 +136,10 @@ static bool refuse_unrunnable(sfsm_builder *builder) {
 }
 
 static bool (*const passes[])(sfsm_builder *builder) = {
-    sfi_order_drafts,  sfi_freeze_states,   sfi_freeze_names,  sfi_check_connections,          sfi_freeze_triggers,
-    sfi_freeze_events, refuse_unrunnable, sfi_declare_scenario_variables, sfi_lay_out, sfi_index_triggers, sfi_link_patterns,
-    sfi_compile_strings, sfi_cache_answers, sfi_link_scenarios};
+    sfi_order_drafts,    sfi_freeze_states,  sfi_freeze_names,  sfi_check_connections,
+    sfi_freeze_triggers, sfi_freeze_events,  refuse_unrunnable, sfi_declare_scenario_variables,
+    sfi_lay_out,         sfi_index_triggers, sfi_link_patterns, sfi_compile_strings,
+    sfi_cache_answers,   sfi_link_scenarios};
 
 sfsm_chart *sfsm_build(sfsm_builder *builder, sfsm_error *error) {
     if (!builder) {

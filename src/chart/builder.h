@@ -11,8 +11,8 @@ struct sfsm_builder {
     sfsm_error reported;      /* the first that it went on from */
     uint32_t mistakes;        /* that `report` has been told of */
     Arena arena;
-    /* In the order of adding, with those that were replaced since. Item 0 of the triggers is not used. A name's number in
-     * these tables is the index of its state, or one more than that of its variable or function. */
+    /* In the order of adding, with those that were replaced since. Item 0 of the triggers is not used. A name's number
+     * in these tables is the index of its state, or one more than that of its variable or function. */
     Drafts drafts;
     Names state_names, variable_names, function_names;
     size_t part_bytes; /* what the parts so far count against SFSM_MAX_PARTS */
@@ -46,7 +46,8 @@ bool sfi_report_mistake(sfsm_builder *builder, Written written, sfsm_id state);
 void *sfi_chart_alloc(sfsm_builder *builder, size_t count, size_t size);
 
 /* Appends to one of the builder's or the chart's arrays, or records the failure. */
-#define ADD_TO(builder, array, item) (APPEND(&(builder)->arena.allocator, array, item) || sfi_builder_no_memory(builder))
+#define ADD_TO(builder, array, item)                                                                                   \
+    (APPEND(&(builder)->arena.allocator, array, item) || sfi_builder_no_memory(builder))
 
 /* ---- Copying descriptions into the chart: copies.c. Each makes the description's pointers point at the copies ---- */
 

@@ -34,7 +34,8 @@ sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *name, sfs
 }
 
 const char *sfsm_name(const sfsm_chart *chart, sfsm_kind kind, sfsm_id id) {
-    if (kind == SFSM_TAG && id >= chart->state_count) return sfi_names_at(&chart->tag_names, id - chart->state_count + 1);
+    if (kind == SFSM_TAG && id >= chart->state_count)
+        return sfi_names_at(&chart->tag_names, id - chart->state_count + 1);
     if (kind == SFSM_STATE && !id) return chart->states->name;
     return sfi_names_at(sfi_names_of(chart, kind == SFSM_TAG ? STATE_NAME : (NameKind)kind), id);
 }

@@ -135,7 +135,8 @@ static bool check_top_state(sfsm_builder *builder, const StateDraft *draft, cons
     const sfsm_state_desc *desc = draft->layer->merged;
     if (sfi_check_state(builder, desc, draft->parent)) return true;
     const char *name = draft->name + strlen(sfi_draft(builder, draft->parent)->name) + 1;
-    sfi_error_prepend(&builder->error, "it cannot use the chart '%.200s', whose state '%.200s' (%.300s:%d) would be nested: ",
+    sfi_error_prepend(&builder->error,
+                      "it cannot use the chart '%.200s', whose state '%.200s' (%.300s:%d) would be nested: ",
                       part->states->name, name, desc->file ? desc->file : "?", desc->line);
     if (!desc->final) sfi_error_append(&builder->error, "; 'connect' can join it to a state of this chart");
     return false;
@@ -148,7 +149,8 @@ bool sfi_check_part(sfsm_builder *builder, uint32_t state) {
         return sfi_refuse(builder, "it cannot use the chart '%.200s', which starts with an empty stack",
                           part->states->name);
     for (uint32_t child = draft->children.first; child; child = sfi_draft(builder, child)->next_sibling)
-        if (sfi_draft(builder, child)->home == draft->uses && !check_top_state(builder, sfi_draft(builder, child), part))
+        if (sfi_draft(builder, child)->home == draft->uses &&
+            !check_top_state(builder, sfi_draft(builder, child), part))
             return false;
     return true;
 }

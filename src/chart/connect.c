@@ -10,8 +10,9 @@ bool sfi_file_connection(sfsm_builder *builder, Drafts *drafts, Connection conne
                                          strlen(connection.name));
     if (!key) return sfi_refuse_limit(builder, "bytes in a name of the form STATE.NAME", MAX_JOINED_NAME);
     Arena *arena = drafts == &builder->drafts ? &builder->arena : &builder->chart->arena;
-    sfsm_id id = RESERVE(&arena->allocator, drafts->connections, 1) ? sfi_names_add(&drafts->connection_keys, arena, key)
-                                                                    : SFSM_NONE;
+    sfsm_id id = RESERVE(&arena->allocator, drafts->connections, 1)
+                     ? sfi_names_add(&drafts->connection_keys, arena, key)
+                     : SFSM_NONE;
     if (!id) return sfi_builder_no_memory(builder);
     drafts->connections.items[id - 1] = connection;
     drafts->connections.count = drafts->connection_keys.list.count;
@@ -48,7 +49,8 @@ static bool refuse_unknown(sfsm_builder *builder, const sfsm_chart *part, const 
         return sfi_refuse(builder, "the state '%.200s' of '%.200s' cannot be connected, since %s", name,
                           part->states->name, part->states[state].parent ? "it is nested" : "the part starts in it");
     Nearest nearest = {.name = name, .length = strlen(name)};
-    for (size_t i = 0; i < COUNT_OF(connectable); i++) sfi_nearest_offer_all(&nearest, sfi_names_of(part, connectable[i]));
+    for (size_t i = 0; i < COUNT_OF(connectable); i++)
+        sfi_nearest_offer_all(&nearest, sfi_names_of(part, connectable[i]));
     sfi_unknown_name(&builder->error, "variable, event, function or state", &nearest);
     sfi_error_prepend(&builder->error, "the chart '%.200s' has ", part->states->name);
     return false;
@@ -63,9 +65,9 @@ static bool find_kind(sfsm_builder *builder, const sfsm_chart *part, Connection 
         NameKind kind = connectable[i];
         if (!has_name(part, kind, name) || (found && kind == STATE_NAME && !is_pushed(part, name))) continue;
         if (found)
-            return sfi_refuse(builder, "the chart '%.200s' has two things named '%.200s'; write '%s %.200s' or '%s %.200s'",
-                              part->states->name, name, sfi_kind_names[connection->kind], name, sfi_kind_names[kind],
-                              name);
+            return sfi_refuse(
+                builder, "the chart '%.200s' has two things named '%.200s'; write '%s %.200s' or '%s %.200s'",
+                part->states->name, name, sfi_kind_names[connection->kind], name, sfi_kind_names[kind], name);
         found = true;
         connection->kind = kind;
     }
@@ -117,7 +119,8 @@ bool sfi_connect(sfsm_builder *builder, uint32_t state, const sfsm_state_desc *d
 
 static bool check_variable(sfsm_builder *builder, const Connection *connection, const Variable *outer) {
     const Part *part = &builder->declaration->parts.items[connection->part];
-    const Variable *inner = &part->chart->variables.items[sfi_names_id(&part->chart->variable_names, connection->name) - 1];
+    const Variable *inner =
+        &part->chart->variables.items[sfi_names_id(&part->chart->variable_names, connection->name) - 1];
     if (inner->type != outer->type)
         return sfi_refuse(builder, "the part's '%.200s' holds %s, but '%.200s' holds %s", connection->name,
                           sfi_type_name(inner->type), connection->outer, sfi_type_name(outer->type));
@@ -127,7 +130,8 @@ static bool check_variable(sfsm_builder *builder, const Connection *connection, 
 
 static bool check_function(sfsm_builder *builder, const Connection *connection, const sfsm_function *outer) {
     const sfsm_chart *part = builder->declaration->parts.items[connection->part].chart;
-    const char *wanted = part->functions.items[sfi_names_id(&part->function_names, connection->name) - 1].host.signature;
+    const char *wanted =
+        part->functions.items[sfi_names_id(&part->function_names, connection->name) - 1].host.signature;
     return !wanted || !outer->signature || strcmp(wanted, outer->signature) == 0 ||
            sfi_refuse(builder, "the part's '%.200s' has the signature \"%.40s\", but '%.200s' has \"%.40s\"",
                       connection->name, wanted, outer->name, outer->signature);
@@ -144,7 +148,8 @@ static bool check_connection(sfsm_builder *builder, const Connection *connection
         return false;
     }
     if (connection->kind == VARIABLE_NAME) return check_variable(builder, connection, &chart->variables.items[id - 1]);
-    return connection->kind != FUNCTION_NAME || check_function(builder, connection, &chart->functions.items[id - 1].host);
+    return connection->kind != FUNCTION_NAME ||
+           check_function(builder, connection, &chart->functions.items[id - 1].host);
 }
 
 /* Inherited connections are checked again, since what they stand for may have been changed or removed. */
@@ -156,7 +161,8 @@ bool sfi_check_connections(sfsm_builder *builder) {
         sfsm_id state = declaration->parts.items[connection->part].state;
         if (check_connection(builder, connection, state)) continue;
         sfi_error_prepend(&builder->error, "in 'connect': ");
-        Written written = {connection->origin, connection->outer_part, declaration->drafts.states.items[state].declared};
+        Written written = {connection->origin, connection->outer_part,
+                           declaration->drafts.states.items[state].declared};
         if (!sfi_report_mistake(builder, written, state)) return false;
         all_hold = false;
     }

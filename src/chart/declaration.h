@@ -3,8 +3,8 @@
  * A *draft* is a state, trigger, variable or function whose names are still text. A chart that extends or uses another
  * copies that one's drafts, which share its descriptions, and then freezes them all as if they had been written out.
  *
- * A *part* is one use of a chart by a state. Parts are numbered from 1, and 0 is the chart itself. Every draft says which
- * part it was written in, since its names mean what they meant there: see local_names.c. */
+ * A *part* is one use of a chart by a state. Parts are numbered from 1, and 0 is the chart itself. Every draft says
+ * which part it was written in, since its names mean what they meant there: see local_names.c. */
 #ifndef SFSM_CHART_DECLARATION_H
 #define SFSM_CHART_DECLARATION_H
 
@@ -132,8 +132,8 @@ typedef struct JoinedName {
 const char *sfi_join_names(JoinedName *joined, const char *state, const char *name, size_t length);
 /* What a connection is filed under, given the name of the state that uses the part. NULL if that is too long. */
 const char *sfi_connection_key(JoinedName *key, NameKind kind, const char *state, const char *name, size_t length);
-/* The id that a name, other than an event's, has at the site, or SFSM_NONE. A part sees only its own names and those that
- * it is connected to. */
+/* The id that a name, other than an event's, has at the site, or SFSM_NONE. A part sees only its own names and those
+ * that it is connected to. */
 sfsm_id sfi_find_at(Site site, NameKind kind, const char *name, size_t length);
 /* The chart's name for an event at the site, which may be in `room`. NULL if that is too long. */
 const char *sfi_event_at(Site site, const char *name, JoinedName *room);

@@ -138,7 +138,8 @@ void sfi_declare_chart(sfsm_builder *builder) {
 static bool require_inherited(sfsm_builder *builder, const char *name) {
     if (sfi_names_id(&builder->state_names, name)) return true;
     const sfsm_chart *base = builder->declaration->desc.extends;
-    if (!base) return sfi_refuse(builder, "it has 'extends', but its chart extends no other, and no part has this state");
+    if (!base)
+        return sfi_refuse(builder, "it has 'extends', but its chart extends no other, and no part has this state");
     sfi_names_require(&base->state_names, "state", name, &builder->error);
     sfi_error_prepend(&builder->error, "it has 'extends', but the chart '%.200s' has ", base->states->name);
     return false;
@@ -156,7 +157,8 @@ static bool choose_parent(sfsm_builder *builder, const sfsm_state_desc *desc, ui
         return sfi_refuse(builder, "it is a state of a part, so it cannot leave its place there");
     uint32_t depth = 1;
     for (uint32_t ancestor = *parent; ancestor; ancestor = sfi_draft(builder, ancestor)->parent, depth++)
-        if (ancestor == index) return sfi_refuse(builder, "it cannot move into '%.200s', which is inside it", desc->parent);
+        if (ancestor == index)
+            return sfi_refuse(builder, "it cannot move into '%.200s', which is inside it", desc->parent);
     return depth <= SFSM_MAX_NESTING || sfi_refuse_limit(builder, "levels of nesting", SFSM_MAX_NESTING);
 }
 

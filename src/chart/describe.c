@@ -200,7 +200,8 @@ static void put_names(Describer *d, sfsm_record *to) {
         sfsm_record *record = open_record(d, list, NULL);
         put_text(d, record, "name", sfi_names_at(&chart->variable_names, id));
         put(d, record, "default", sfi_cell_value(variable->initial, variable->type));
-        put_state_name(d, record, "state", id <= drafts->variables.count ? drafts->variables.items[id - 1].state : SFSM_NONE);
+        put_state_name(d, record, "state",
+                       id <= drafts->variables.count ? drafts->variables.items[id - 1].state : SFSM_NONE);
         put_flag(d, record, "shared", variable->shared);
         put_flag(d, record, "read", d->variable_uses[id] & 1U << USE_READ);
         put_flag(d, record, "written", d->variable_uses[id] & 1U << USE_WRITE);

@@ -1,6 +1,7 @@
 /* Edits the drafts of a chart under construction: the tree of states, their triggers, and the tables of names.
  *
- * Nothing is ever erased. What is replaced is unlinked, and sfi_order_drafts later collects what can still be reached. */
+ * Nothing is ever erased. What is replaced is unlinked, and sfi_order_drafts later collects what can still be reached.
+ */
 #include "builder.h"
 
 uint32_t sfi_draft_named(sfsm_builder *builder, const char *name) {

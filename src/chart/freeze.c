@@ -54,7 +54,8 @@ static sfsm_id find_initial(sfsm_builder *builder, const StateDraft *draft, sfsm
     if (draft->uses && chart->states[id].kind != PARALLEL) {
         const sfsm_chart *part = builder->declaration->parts.items[draft->uses].chart;
         const char *inner = name ? name : sfi_names_at(&part->state_names, part->states->initial);
-        sfsm_id found = inner ? sfi_find_at((Site){chart, draft->uses, id}, STATE_NAME, inner, strlen(inner)) : SFSM_NONE;
+        sfsm_id found =
+            inner ? sfi_find_at((Site){chart, draft->uses, id}, STATE_NAME, inner, strlen(inner)) : SFSM_NONE;
         if (found && sfi_is_inside(chart, found, id)) return found;
     }
     Site site = {chart, sfi_key_written(draft, INITIAL_KEY).part, id};
@@ -126,13 +127,15 @@ static bool resolve_targets(sfsm_builder *builder, const sfsm_trigger_desc *desc
     const sfsm_item *given = desc->sequence ? desc->sequence : one;
     uint32_t count = 0;
     while (given[count].name) count++;
-    if (desc->reset && site.part) return sfi_refuse(builder, "a part cannot 'reset', which would empty the whole stack");
+    if (desc->reset && site.part)
+        return sfi_refuse(builder, "a part cannot 'reset', which would empty the whole stack");
     sfsm_item *items = count ? sfi_chart_alloc(builder, count, sizeof *items) : NULL;
     for (uint32_t i = 0; i < count && sfi_building(builder); i++) {
         items[i].data = given[i].data;
-        items[i].state = trigger->verb == SFSM_PUSH     ? sfi_require_pushable(site, given[i].name, &builder->error)
-                         : desc->reset && !*desc->reset ? site.chart->states->initial
-                                                        : sfi_require_at(site, STATE_NAME, given[i].name, &builder->error);
+        items[i].state = trigger->verb == SFSM_PUSH ? sfi_require_pushable(site, given[i].name, &builder->error)
+                         : desc->reset && !*desc->reset
+                             ? site.chart->states->initial
+                             : sfi_require_at(site, STATE_NAME, given[i].name, &builder->error);
     }
     if (!items || !sfi_building(builder)) return sfi_building(builder);
     trigger->items = items;

@@ -27,7 +27,8 @@ typedef struct Keeps {
 /* With no seconds, the event is not kept. */
 static bool settle_keeping(Keeps *keeps, Site site, const char *name, double seconds, bool deferred) {
     sfsm_builder *builder = keeps->builder;
-    if (strcmp(name, "*") == 0) return sfi_refuse(builder, "'%s' takes names and patterns, not \"*\"", deferred ? "defer" : "buffer");
+    if (strcmp(name, "*") == 0)
+        return sfi_refuse(builder, "'%s' takes names and patterns, not \"*\"", deferred ? "defer" : "buffer");
     sfsm_id event = sfi_add_event(builder, site, name);
     while (event && keeps->settled_for.count <= event && ADD_TO(builder, keeps->settled_for, SFSM_NONE)) continue;
     if (!sfi_building(builder) || keeps->settled_for.count <= event) return false;
@@ -72,7 +73,8 @@ static bool freeze_all_keeps(sfsm_builder *builder) {
     bool goes_on = true;
     for (sfsm_id id = 0; goes_on && id < builder->chart->state_count; id++) {
         const StateDraft *draft = &builder->declaration->drafts.states.items[id];
-        goes_on = freeze_keeps(&keeps, draft, id) || sfi_report_mistake(builder, sfi_key_written(draft, BUFFER_KEY), id);
+        goes_on =
+            freeze_keeps(&keeps, draft, id) || sfi_report_mistake(builder, sfi_key_written(draft, BUFFER_KEY), id);
     }
     FREE_ARRAY(&builder->arena.allocator, keeps.list);
     FREE_ARRAY(&builder->arena.allocator, keeps.settled_for);
@@ -102,7 +104,8 @@ static void add_events_of_states(sfsm_builder *builder) {
     for (const State *state = chart->states + 1; state < chart->states + chart->state_count; state++) {
         if (state->routine.fn || state->routine.code || state->kind == PARALLEL)
             add_if_a_pattern_takes(builder, "done", state->name);
-        if (state->kind == FINAL && state->parent) add_if_a_pattern_takes(builder, "done", chart->states[state->parent].name);
+        if (state->kind == FINAL && state->parent)
+            add_if_a_pattern_takes(builder, "done", chart->states[state->parent].name);
         if (!state->parent) add_if_a_pattern_takes(builder, "popped", state->name);
     }
 }
@@ -113,7 +116,8 @@ bool sfi_freeze_events(sfsm_builder *builder) {
     add_sent_events(builder, &declaration->desc, declaration->site);
     for (uint32_t i = 1; i < declaration->parts.count; i++) {
         const Part *part = &declaration->parts.items[i];
-        if (part->state) add_sent_events(builder, &part->chart->declaration->desc, (Site){builder->chart, i, part->state});
+        if (part->state)
+            add_sent_events(builder, &part->chart->declaration->desc, (Site){builder->chart, i, part->state});
     }
     if (sfi_has_patterns(builder->chart)) add_events_of_states(builder);
     return sfi_building(builder) || sfi_blame(builder, declaration->desc.file, declaration->desc.line, NULL);

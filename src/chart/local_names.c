@@ -1,7 +1,8 @@
 /* Finds what a name means where it was written.
  *
  * The chart knows a state's variable as STATE.NAME, and so it does the states, variables and functions of a part. So a
- * short name is looked up with the name of each state around it in front. Connections are filed under such names too. */
+ * short name is looked up with the name of each state around it in front. Connections are filed under such names too.
+ */
 #include "declaration.h"
 
 const char *const sfi_kind_names[] = {"state", "event", "variable", "tag", "function"};
@@ -27,7 +28,8 @@ const char *sfi_join_names(JoinedName *joined, const char *state, const char *na
     return join(joined->text, state, '.', name, length);
 }
 
-/* Events have no prefix in the chart, so the event "b" of a part in "x.a" must not be filed like "a.b" of one in "x". */
+/* Events have no prefix in the chart, so the event "b" of a part in "x.a" must not be filed like "a.b" of one in "x".
+ */
 const char *sfi_connection_key(JoinedName *key, NameKind kind, const char *state, const char *name, size_t length) {
     key->text[0] = (char)('0' + kind);
     return join(key->text + 1, state, kind == EVENT_NAME ? '\1' : '.', name, length) ? key->text : NULL;
@@ -103,7 +105,8 @@ const char *sfi_event_at(Site site, const char *name, JoinedName *room) {
         const char *word;
         const Connection *connection = find_event_connection(site, name, &matched);
         sfsm_id state = connection ? SFSM_NONE : state_in_event(site, name, &word);
-        if (state) return sfi_join_names(room, word, site.chart->states[state].name, strlen(site.chart->states[state].name));
+        if (state)
+            return sfi_join_names(room, word, site.chart->states[state].name, strlen(site.chart->states[state].name));
         site.part = connection ? connection->outer_part : part_at(site)->outer;
         if (!connection) continue;
         const char *rest = name + matched;

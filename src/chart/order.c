@@ -56,7 +56,8 @@ static bool take_state(sfsm_builder *builder, StateDraft *draft, uint32_t depth)
     taken.parent = sfi_draft(builder, draft->parent)->id;
     declaration->bytes += state_bytes(draft);
     if (draft->uses) declaration->bytes += state_bytes(sfi_inner_draft(declaration, draft));
-    return ADD_TO(builder, declaration->drafts.states, taken) && take_triggers(builder, draft->own_triggers, draft->id) &&
+    return ADD_TO(builder, declaration->drafts.states, taken) &&
+           take_triggers(builder, draft->own_triggers, draft->id) &&
            take_triggers(builder, draft->copied_triggers, draft->id);
 }
 
@@ -82,7 +83,8 @@ static bool check_nothing_is_lost(sfsm_builder *builder) {
         const StateDraft *draft = sfi_draft(builder, index), *outermost = draft;
         if (draft->id || !(draft->declared || draft->own_triggers.first)) continue;
         while (!outermost->detached) outermost = sfi_draft(builder, outermost->parent);
-        sfi_refuse(builder, "it would be lost, since it is inside '%.200s', whose children are replaced; declare it there",
+        sfi_refuse(builder,
+                   "it would be lost, since it is inside '%.200s', whose children are replaced; declare it there",
                    sfi_draft(builder, outermost->parent)->name);
         sfi_blame(builder, draft->layer->given.file, draft->layer->given.line, draft->name);
         if (!sfi_go_on(builder)) return false;
@@ -117,7 +119,8 @@ static bool take_names(sfsm_builder *builder) {
         if (!sfi_variable_draft(builder, draft.name)) continue;
         draft.state = sfi_draft(builder, draft.state)->id;
         declaration->has_local_names |= draft.state != SFSM_NONE;
-        declaration->bytes += 2 * sizeof draft + strlen(draft.name) + draft.initial.length * (draft.initial.type == SFSM_TEXT);
+        declaration->bytes +=
+            2 * sizeof draft + strlen(draft.name) + draft.initial.length * (draft.initial.type == SFSM_TEXT);
         if (!ADD_TO(builder, declaration->drafts.variables, draft)) return false;
     }
     for (uint32_t i = 0; i < builder->drafts.functions.count; i++) {

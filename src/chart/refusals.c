@@ -48,8 +48,8 @@ static bool check_without(sfsm_builder *builder, const char *const *without, con
 }
 
 bool sfi_check_chart(sfsm_builder *builder, const sfsm_chart_desc *desc) {
-    static const char *const removable[] = {"enter",  "exit",      "update",  "initial", "meta",
-                                            "buffer", "vars",      "shared",  "sends",   "budget",
+    static const char *const removable[] = {"enter",   "exit",      "update",  "initial", "meta",
+                                            "buffer",  "vars",      "shared",  "sends",   "budget",
                                             "version", "functions", "imports", "migrate", NULL};
     if (desc->starts_empty && desc->initial) return sfi_refuse(builder, "a chart that starts empty has no 'initial'");
     if (desc->version.type == SFSM_BOOLEAN || sfi_is_table(desc->version))

@@ -54,7 +54,8 @@ static Program *compile(sfsm_builder *builder, Written written, sfsm_id state, c
     return (Program *)program;
 }
 
-static Action action_from(sfsm_builder *builder, Written written, sfsm_id state, const char *key, const sfsm_action *desc) {
+static Action action_from(sfsm_builder *builder, Written written, sfsm_id state, const char *key,
+                          const sfsm_action *desc) {
     if (!desc->code) return (Action){desc->fn, desc->user};
     return (Action){sfi_run_action, compile(builder, written, state, key, SOURCE_STATEMENTS, desc->code)};
 }
@@ -89,7 +90,8 @@ static bool compile_trigger(sfsm_builder *builder, const TriggerDraft *draft, Tr
         trigger->after =
             (Condition){sfi_run_condition, compile(builder, written, state, "after", SOURCE_DELAY, desc->after_code)};
     } else if (trigger->seconds >= 0) {
-        Program *delay = sfi_delay(&chart->arena, trigger->seconds, time_cell_of(chart, &chart->states[state]), chart->first_temporary);
+        Program *delay = sfi_delay(&chart->arena, trigger->seconds, time_cell_of(chart, &chart->states[state]),
+                                   chart->first_temporary);
         if (delay)
             sfi_make_room_for(chart, delay);
         else

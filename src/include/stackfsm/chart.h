@@ -93,9 +93,9 @@ typedef struct sfsm_chart_desc {
     const sfsm_function *functions;
     /* Names of functions that a chart which uses this one may supply. Those that `functions` lacks are unsupplied. */
     const char *const *imports;
-    const char *const *sends; /* events that it sends for a chart which uses it, and need not take itself */
-    const sfsm_field *buffer; /* for how many seconds each of these events is kept, if no trigger takes it */
-    sfsm_chart *extends;      /* the chart to start from, to which this one holds a reference: see docs/reuse.md */
+    const char *const *sends;   /* events that it sends for a chart which uses it, and need not take itself */
+    const sfsm_field *buffer;   /* for how many seconds each of these events is kept, if no trigger takes it */
+    sfsm_chart *extends;        /* the chart to start from, to which this one holds a reference: see docs/reuse.md */
     const char *const *without; /* keys that it does not inherit, such as "enter". Lists of names end with NULL */
     sfsm_action enter, update, exit;
     const char *initial; /* default: the first state */
@@ -147,8 +147,8 @@ typedef struct sfsm_state_desc {
     const char *initial;
     bool parallel, final, opaque;
     sfsm_history history;
-    sfsm_value data; /* copied afresh whenever the state is given none; host values in it are shared */
-    const sfsm_field *vars; /* its own, which start afresh at each entry. With `use`, other defaults for the part's */
+    sfsm_value data;          /* copied afresh whenever the state is given none; host values in it are shared */
+    const sfsm_field *vars;   /* its own, which start afresh at each entry. With `use`, other defaults for the part's */
     const char *const *tags;  /* more names by which sfsm_is knows it */
     const sfsm_field *buffer; /* as a chart's, while it is running. False removes an inherited event */
     const char *const *defer; /* events that, if no trigger takes them, are sent again once it has exited */
@@ -173,9 +173,9 @@ typedef struct sfsm_trigger_desc {
     const char *on;            /* an event's name, or "*" */
     const char *const *on_any; /* several names, ended by NULL */
     sfsm_condition when;
-    bool timed;             /* needed only to tell an `after` of 0 from none */
-    double after;           /* seconds */
-    const char *after_code; /* or a string that gives them */
+    bool timed;                                /* needed only to tell an `after` of 0 from none */
+    double after;                              /* seconds */
+    const char *after_code;                    /* or a string that gives them */
     double (*after_fn)(const sfsm_call *call); /* or a function, as in sfsm_duration */
     void *after_user;
     sfsm_duration every; /* it comes due after each such period */
@@ -215,8 +215,8 @@ typedef enum sfsm_kind { SFSM_STATE, SFSM_EVENT, SFSM_VAR, SFSM_TAG } sfsm_kind;
 
 /* The id of a name. If there is none: SFSM_NONE, and an error that offers the nearest name. */
 SFSM_API sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *name, sfsm_error *error);
-/* Likewise for a name as a callback knows it: in a part, "ready" is the part's state, and in a state that has variables,
- * "ammo" is that state's. A part's callbacks must ask, since one chart may be used many times. */
+/* Likewise for a name as a callback knows it: in a part, "ready" is the part's state, and in a state that has
+ * variables, "ammo" is that state's. A part's callbacks must ask, since one chart may be used many times. */
 SFSM_API sfsm_id sfsm_find_local(const sfsm_call *call, sfsm_kind kind, const char *name, sfsm_error *error);
 /* For bindings: whether that can differ from sfsm_find, and roughly how many bytes the chart holds. */
 SFSM_API bool sfsm_has_local_names(const sfsm_chart *chart);
