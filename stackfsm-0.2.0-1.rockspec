@@ -41,6 +41,7 @@ build = {
         "lua/binding/running/columns.c",
         "lua/binding/running/crowd.c",
         "lua/binding/running/describe.c",
+        "lua/binding/running/live.c",
         "lua/binding/running/machine.c",
         "lua/binding/running/queries.c",
         "lua/binding/running/requests.c",

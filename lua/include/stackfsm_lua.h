@@ -23,6 +23,9 @@ enum {
     SFSM_MAX_FILE = 64 << 20 /* bytes */
 };
 
+/* The bytes of C stack that a call into the binding may take, whatever its callbacks ask of other machines. */
+enum { SFSM_LUA_STACK = 256 << 10 };
+
 typedef struct sfsm_load_desc {
     const sfsm_function *functions; /* for the chart's `imports` */
     /* Where the script runs. The default is a private state, which is closed as soon as the chart does not need it. */

@@ -18,6 +18,10 @@ local fsm = {}
 ---@return string[]
 function fsm.kernels() end
 
+---The lone machines and crowds that are neither closed nor collected, oldest first.
+---@return (stackfsm.Machine|stackfsm.Crowd)[]
+function fsm.live() end
+
 ---Declares a chart: `fsm.chart "name" { ... }`. A mistake in it raises an error.
 ---@param name string
 ---@return fun(body: stackfsm.ChartBody): stackfsm.Chart

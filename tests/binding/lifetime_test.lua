@@ -267,4 +267,26 @@ t.test("a machine that was made from a revived chart, just before that was final
   t.ok(m:snapshot())
 end)
 
+t.test("fsm.live lists what is open, oldest first, and keeps nothing alive", function()
+  local chart = fsm.chart "listed" { state "a" {} }
+  local function listed()
+    local names = {}
+    for _, object in ipairs(fsm.live()) do
+      if object:chart() == chart then names[#names + 1] = tostring(object) end
+    end
+    return names
+  end
+  local kept, expected = {}, {}
+  for i = 1, 40 do
+    kept[i] = i % 2 == 0 and chart:crowd() or chart:new()
+    if i % 2 == 0 then kept[i]:spawn() end
+    if i % 3 == 0 then kept[i]:close() else expected[#expected + 1] = tostring(kept[i]) end
+  end
+  t.eq(listed(), expected)
+  for i = 2, 40 do kept[i] = nil end
+  for _ = 1, 3 do collectgarbage() end
+  t.eq(listed(), { tostring(kept[1]) })
+  t.contains(select(2, fsm.load_string 'require "stackfsm".live()'), "live")
+end)
+
 t.done()

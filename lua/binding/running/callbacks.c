@@ -14,8 +14,8 @@ static int make_owner(Frame *frame, void *machine) {
 }
 
 bool sfl_visit_machine(Visit *visit, Runtime *runtime, sfsm_machine *machine) {
-    if (runtime->depth >= MAX_CALLBACK_DEPTH) {
-        sfsm_fail(machine, "C stack overflow: machines call each other too deeply");
+    if (!sfl_can_nest(runtime)) {
+        sfsm_fail(machine, TOO_DEEP);
         return false;
     }
     Owner *owner = sfl_owner_of(runtime, machine);
@@ -156,9 +156,9 @@ static bool call_on_a_visit(const sfsm_call *call, Shape shape) {
 }
 
 static SFL_INLINE bool call_lua(const sfsm_call *call, Shape shape) {
-    const Runtime *runtime = runtime_of(call);
+    Runtime *runtime = runtime_of(call);
     Frame *frame = runtime->frame;
-    if (SFL_LIKELY(frame && frame->box->machine == call->machine && runtime->depth < MAX_CALLBACK_DEPTH))
+    if (SFL_LIKELY(frame && frame->box->machine == call->machine && sfl_can_nest(runtime)))
         return call_in(frame, call, shape);
     return call_on_a_visit(call, shape);
 }

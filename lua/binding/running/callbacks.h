@@ -19,7 +19,4 @@ bool sfl_visit_machine(Visit *visit, Runtime *runtime, sfsm_machine *machine);
 /* Pushes the call's function, context, machine and data; or else an error, and returns false. It cannot raise. */
 bool sfl_push_call_with_data(Frame *frame, const sfsm_call *call);
 
-/* Machines that call each other use the C stack, which LuaJIT does not watch. */
-enum { MAX_CALLBACK_DEPTH = 190 };
-
 #endif

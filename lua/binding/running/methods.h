@@ -7,6 +7,9 @@
 /* tools.c: returns what the pure-Lua module `name`, a function, gives for the arguments on the stack. */
 int sfl_call_tool(lua_State *L, const char *name);
 
+/* live.c */
+int sfl_module_live(lua_State *L);
+
 /* chart.c */
 extern const luaL_Reg sfl_chart_methods[];
 

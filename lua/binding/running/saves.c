@@ -32,6 +32,12 @@ static sfsm_status refuse(sfsm_error *error, sfsm_status status, const char *fun
     return status;
 }
 
+static int call_with_one(lua_State *L, void *unused) {
+    (void)unused;
+    lua_call(L, 1, 1);
+    return 1;
+}
+
 /* Calls the function on top with a value, and keeps the result. If that is nil, `edits` keeps the argument instead. */
 static sfsm_status transform(Frame *frame, const char *name, bool edits, sfsm_value value, sfsm_value *out,
                              sfsm_error *error) {
@@ -39,9 +45,7 @@ static sfsm_status transform(Frame *frame, const char *name, bool edits, sfsm_va
     if (!sfl_try_push(frame, value, PUSH_COPY)) return refuse(error, SFSM_NO_MEMORY, name, sfl_error_text(L));
     lua_pushvalue(L, -2);
     lua_pushvalue(L, -2);
-    frame->runtime->frame = NULL;
-    int status = lua_pcall(L, 1, 1, 0);
-    frame->runtime->frame = frame;
+    int status = sfl_try(L, frame->runtime, call_with_one, NULL, 2, 1);
     if (status != LUA_OK)
         return refuse(error, status == LUA_ERRMEM ? SFSM_NO_MEMORY : SFSM_INVALID, name, sfl_error_text(L));
     if (edits && lua_isnil(L, -1)) lua_pop(L, 1);

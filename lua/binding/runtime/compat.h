@@ -16,12 +16,14 @@
 #define SFL_NOINLINE __attribute__((noinline))
 #define SFL_COLD __attribute__((noinline, cold))
 #define SFL_NORETURN __attribute__((noreturn, cold))
+#define SFL_STACK_PLACE() ((uintptr_t)__builtin_frame_address(0))
 #else
 #define SFL_LIKELY(x) (x)
 #define SFL_INLINE inline
 #define SFL_NOINLINE
 #define SFL_COLD
 #define SFL_NORETURN __declspec(noreturn)
+#define SFL_STACK_PLACE() ((uintptr_t)&(char){0})
 #endif
 
 #if LUA_VERSION_NUM == 504 || LUA_VERSION_NUM == 505

@@ -77,6 +77,11 @@ Owner *sfl_new_owner(lua_State *L, int chart_at, Tag tag) {
     sfl_init_owner(L, chart->runtime, owner, is_crowd ? CROWD_HOME_SIZE : LONE_HOME_SIZE);
     lua_pushvalue(L, chart_at);
     set_chart(L, owner, box_at);
+    sfl_push_ref(L, chart->runtime, REF_OWNERS);
+    sfl_push_whole(L, (int64_t)++chart->runtime->owners_made);
+    lua_pushvalue(L, box_at);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
     if (!is_crowd) return owner;
     lua_pushvalue(L, box_at);
     sfl_set_mapped(L, chart->runtime, REF_WEAK, owner);

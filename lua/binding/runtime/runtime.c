@@ -17,6 +17,7 @@ enum { VISIT_ROOM = 10 };
 typedef struct Job {
     int (*fn)(lua_State *L, void *data);
     void *data;
+    bool may_start;
 } Job;
 
 void *sfl_resize(const sfsm_allocator *allocator, void *block, size_t old_size, size_t new_size) {
@@ -147,11 +148,12 @@ void sfl_end_visit(Visit *visit) {
 
 static int run_job(lua_State *L) {
     const Runtime *runtime = lua_touserdata(L, lua_upvalueindex(1));
+    if (!runtime->job->may_start) sfl_error(L, TOO_DEEP);
     return runtime->job->fn(L, runtime->job->data);
 }
 
 int sfl_try(lua_State *L, Runtime *runtime, int (*fn)(lua_State *L, void *data), void *data, int count, int results) {
-    Job job = {fn, data}, *outer_job = runtime->job;
+    Job job = {fn, data, sfl_can_nest(runtime)}, *outer_job = runtime->job;
     Frame *outer_frame = runtime->frame;
     runtime->job = &job;
     runtime->frame = NULL;
@@ -256,6 +258,8 @@ static Runtime *new_runtime(lua_State *L, void (*add_methods)(lua_State *L, Runt
     sfl_set_ref(L, runtime, REF_UNHANDLED);
     push_weak_table(L, "v");
     sfl_set_ref(L, runtime, REF_WEAK);
+    push_weak_table(L, "v");
+    sfl_set_ref(L, runtime, REF_OWNERS);
     push_weak_table(L, "k");
     sfl_set_ref(L, runtime, REF_SOURCES);
     lua_newtable(L);

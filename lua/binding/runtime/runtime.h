@@ -33,6 +33,7 @@ typedef enum Ref {
     REF_OPTIONS,     /* of the script that is loading, or false */
     REF_RESTRICTED,  /* the set of the restricted scripts' chunk names, or false */
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
+    REF_OWNERS, /* by their numbers in the order of making, and weakly: the boxes of lone machines and crowds */
     REF_STAND_IN,    /* the userdata of `stand_in` */
     META_STATE,
     META_CHART,
@@ -134,6 +135,8 @@ struct Runtime {
     Frame *frame; /* NULL while Lua code runs */
     uint32_t temporaries;
     int depth; /* of callbacks */
+    uintptr_t stack_start; /* the place on the C stack of the outermost callback or job that is running */
+    uint64_t owners_made;
     int refs[REF_COUNT];
     bool closed;
     size_t references; /* values that C holds may outlive the state */
@@ -178,6 +181,22 @@ int sfl_push_mapped(lua_State *L, const Runtime *runtime, Ref map, const void *a
 /* Pops a value into one of those maps. Only a new entry can raise. */
 void sfl_set_mapped(lua_State *L, const Runtime *runtime, Ref map, const void *address);
 void sfl_unmap(lua_State *L, const Runtime *runtime, Ref map, const void *address);
+
+/* Machines that call each other use the C stack. Lua 5.4 only counts such calls, and LuaJIT does not even do that, so
+ * the binding measures them. What is left of SFSM_LUA_STACK is for the innermost call's own work. */
+enum { MAX_CALLBACK_DEPTH = 190, MAX_NESTED_STACK = SFSM_LUA_STACK / 16 * 7 };
+#define TOO_DEEP "C stack overflow: machines call each other too deeply"
+
+/* Whether one more callback or job may start. */
+static SFL_INLINE bool sfl_can_nest(Runtime *runtime) {
+    uintptr_t here = SFL_STACK_PLACE();
+    if (SFL_LIKELY(!runtime->depth && !runtime->job)) {
+        runtime->stack_start = here;
+        return true;
+    }
+    uintptr_t used = here < runtime->stack_start ? runtime->stack_start - here : here - runtime->stack_start;
+    return runtime->depth < MAX_CALLBACK_DEPTH && used < MAX_NESTED_STACK;
+}
 
 /* Tells the collector of memory that it cannot see. Finalisers may run. */
 static inline void sfl_hasten_collector(lua_State *L, size_t bytes) {
