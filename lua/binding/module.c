@@ -81,8 +81,11 @@ static int open_utf8_span(lua_State *L) {
 }
 
 int luaopen_stackfsm(lua_State *L) {
-    static const luaL_Reg trusted[] = {
-        {"state", sfl_declare_state}, {"live", sfl_module_live}, {"load", sfl_module_load}, {"load_string", sfl_module_load_string}, {NULL, NULL}};
+    static const luaL_Reg trusted[] = {{"state", sfl_declare_state},
+                                       {"live", sfl_module_live},
+                                       {"load", sfl_module_load},
+                                       {"load_string", sfl_module_load_string},
+                                       {NULL, NULL}};
     sfl_open_runtime(L);
     sfl_open_restricted(L);
     luaL_setfuncs(L, trusted, 0);

@@ -17,7 +17,8 @@ enum { STACK = SFSM_LUA_STACK };
 static const char prelude[] =
     "fsm = require 'stackfsm' state = fsm.state\n"
     "function deepest()\n"
-    "  local nest, data = state 's0' { update = 'x = ' .. ('abs('):rep(EXPRESSION) .. 'x' .. (')'):rep(EXPRESSION) }, {}\n"
+    "  local nest, data = state 's0' { update = 'x = ' .. ('abs('):rep(EXPRESSION) .. 'x' .. (')'):rep(EXPRESSION) }, "
+    "{}\n"
     "  for i = 1, 190 do nest, data = state('s' .. i) { nest }, { data } end\n"
     "  local chart = fsm.chart 'c' { vars = { x = 0 }, nest, state 'b' { data = data } }\n"
     "  local m = chart:new()\n"
@@ -71,9 +72,10 @@ TEST(endless_nesting_is_refused) {
                              "c = fsm.chart 'c' { state 'a' { routine = function() bottom(again) end } } again()");
     expect("stack overflow", "local c; local function again() local k = c:crowd() k:spawn() k:update(1) end\n"
                              "c = fsm.chart 'c' { state 'a' { update = function() bottom(again) end } } again()");
-    expect("'decode' failed", "local m = fsm.chart 'c' { state 'a' {} }:new() m:push('a', print)\n"
-                             "local function again() m:chart():restore(SAVE, { decode = function() bottom(again) end }) end\n"
-                             "SAVE = m:save { encode = function() return 1 end } again()");
+    expect("'decode' failed",
+           "local m = fsm.chart 'c' { state 'a' {} }:new() m:push('a', print)\n"
+           "local function again() m:chart():restore(SAVE, { decode = function() bottom(again) end }) end\n"
+           "SAVE = m:save { encode = function() return 1 end } again()");
 }
 
 RUN_TESTS(cmocka_unit_test(a_script_within_every_limit_works), cmocka_unit_test(endless_nesting_is_refused))

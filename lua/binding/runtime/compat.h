@@ -23,7 +23,7 @@
 #define SFL_NOINLINE
 #define SFL_COLD
 #define SFL_NORETURN __declspec(noreturn)
-#define SFL_STACK_PLACE() ((uintptr_t)&(char){0})
+#define SFL_STACK_PLACE() ((uintptr_t) & (char){0})
 #endif
 
 #if LUA_VERSION_NUM == 504 || LUA_VERSION_NUM == 505

@@ -33,7 +33,7 @@ typedef enum Ref {
     REF_OPTIONS,     /* of the script that is loading, or false */
     REF_RESTRICTED,  /* the set of the restricted scripts' chunk names, or false */
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
-    REF_OWNERS, /* by their numbers in the order of making, and weakly: the boxes of lone machines and crowds */
+    REF_OWNERS,      /* by their numbers in the order of making, and weakly: the boxes of lone machines and crowds */
     REF_STAND_IN,    /* the userdata of `stand_in` */
     META_STATE,
     META_CHART,
@@ -134,7 +134,7 @@ enum { TEMPORARY_COUNT = 256, KEY_COUNT = 64 };
 struct Runtime {
     Frame *frame; /* NULL while Lua code runs */
     uint32_t temporaries;
-    int depth; /* of callbacks */
+    int depth;             /* of callbacks */
     uintptr_t stack_start; /* the place on the C stack of the outermost callback or job that is running */
     uint64_t owners_made;
     int refs[REF_COUNT];
