@@ -5,7 +5,7 @@ local text = require "stackfsm.text"
 ---@field kind string That of the notice that began it, or "unhandled".
 ---@field cause string
 ---@field effects string
----@field places { file: string?, line: integer, source: string? }[] Of its triggers, or its command in a scenario.
+---@field places { file: string?, line: integer, source: string? }[] Of its triggers, request or command.
 ---@field count integer How often it came in a row.
 
 -- A runaway makes a whole budget of them.
@@ -13,7 +13,8 @@ local MAX_CHANGES, MAX_VALUE, MAX_EFFECTS, MAX_REGIONS = 100, 160, 40, 12
 
 local CAUSES = {
   event = true, trigger = true, run = true, go = true, push = true, pop = true, reset = true,
-  jump = true, set = true, reload = true, error = true,
+  jump = true, set = true, reload = true, restore = true, error = true, command = true, expired = true,
+  remark = true,
 }
 local LISTED = { enter = true, exit = true, pause = true, resume = true, drop = true, call = true }
 
@@ -39,8 +40,10 @@ local function effects_text(notices)
       break
     elseif kind == "trigger" then
       parts[#parts + 1] = notice.trigger.action
-    elseif kind == "halt" then
-      parts[#parts + 1] = "halt"
+    elseif kind == "refused" then
+      parts[#parts + 1] = "refused, since `" .. (notice.trigger.guard or notice.trigger.text) .. "` does not hold"
+    elseif kind == "halt" or kind == "kept" then
+      parts[#parts + 1] = kind
     elseif kind == previous and LISTED[kind] then
       parts[#parts] = parts[#parts] .. ", " .. subject(notice)
     else
@@ -69,9 +72,11 @@ local function grouped(notices)
     local is_steps_request = group and group.head.kind == "run" and kind == "push"
     if not group or CAUSES[kind] and not answers_event and not is_steps_request then
       group = { head = CAUSES[kind] and notice or { kind = "effect" }, triggers = {} }
+      group.places = { group.head.command or group.head.place }
       groups[#groups + 1] = group
     end
     if kind == "trigger" then table.insert(group.triggers, notice.trigger) end
+    if notice.trigger and notice.trigger.line then table.insert(group.places, notice.trigger) end
     if kind == "unhandled" then
       group.unhandled = true
     elseif notice ~= group.head or kind == "trigger" then
@@ -91,10 +96,16 @@ local function is_wait(group)
   return group.head.kind == "run" and #group == 2 and halts and returns
 end
 
+local HOLDS = { [true] = "true", [false] = "false" }
+
+local function command_text(notice)
+  local code = notice.value.code
+  return "[" .. text.printable(notice.name) .. "]" .. (code and " " .. text.shortened(text.code(code), MAX_VALUE) or "")
+end
+
 local function change_of(group, frame)
   local head = group.head
-  local change = { kind = head.kind, places = { head.command }, effects = effects_text(group), count = 1 }
-  for _, trigger in ipairs(group.triggers) do change.places[#change.places + 1] = trigger.line and trigger end
+  local change = { kind = head.kind, places = group.places, effects = effects_text(group), count = 1 }
   if is_wait(group) then
     change.cause, change.effects = "run " .. subject(head), "waits"
   elseif group.unhandled then
@@ -103,10 +114,14 @@ local function change_of(group, frame)
     change.cause = frame.frame == 0 and "start" or "update"
   elseif head.command and head.name == "@text" and type(head.value) == "table" then
     change.cause = "run @text " .. value_text(head.value.text)
+  elseif head.kind == "command" then
+    change.cause, change.effects = command_text(head), HOLDS[head.value.holds] or change.effects
+  elseif head.kind == "remark" then
+    change.cause = subject(head)
   elseif head.kind == "trigger" then
     change.cause = head.trigger.text
   else
-    change.cause = head.kind .. " " .. subject(head, true)
+    change.cause = head.kind .. (head.name and " " .. subject(head, true) or "")
     local guard = group.triggers[1] and group.triggers[1].guard
     if guard then change.cause = change.cause .. " " .. guard end
   end
@@ -143,6 +158,14 @@ function changes.of(frame)
   end
   for index, change in ipairs(list) do identities[index] = identities[index] .. "\n" .. change.count end
   return list, table.concat(identities, "\n")
+end
+
+---Such as `buffered jump, for 0.1 s more`.
+---@param event { name: string, value: any, left: number? }
+---@return string
+function changes.kept_text(event)
+  local left = event.left and (", for %s s more"):format(text.number(math.ceil(event.left * 1000 - 1e-6) / 1000))
+  return (left and "buffered " or "deferred ") .. subject(event, true) .. (left or "")
 end
 
 ---Each entry of the stack, bottom first, with its innermost states: `alert/chase`.

@@ -83,8 +83,13 @@ end
 ---@param chart stackfsm.Chart
 ---@param options? stackfsm.ToolOptions
 ---@return stackfsm.Model
-function model.of(chart, options)
-  local root = chart:describe() --[[@as stackfsm.Node]]
+function model.of(chart, options) return model.of_description(chart:describe(), options) end
+
+---@param description table What `chart:describe()` gave. It becomes the model's `chart`.
+---@param options? stackfsm.ToolOptions
+---@return stackfsm.Model
+function model.of_description(description, options)
+  local root = description --[[@as stackfsm.Node]]
   root.kind, root.number, root.children, root.own = "chart", 0, {}, {}
   local nodes, named = { root }, {}
   for number, state in ipairs(root.states) do

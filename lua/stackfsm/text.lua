@@ -127,13 +127,15 @@ function text.code(code)
   return text.printable((trimmed:gsub(";?[ \t]*[\r\n]%s*", "; "):gsub("\t", " ")))
 end
 
----The same in every locale and version of Lua. Whole numbers are exact, and others have six digits.
+---The same in every locale and version of Lua. Whole numbers are exact. Others have six digits, or as many more as
+---it takes to show two decimals.
 ---@param number number
 ---@return string
 function text.number(number)
   if number ~= number then return "nan" end
   local whole = number % 1 == 0 and math.abs(number) <= 2 ^ 53
-  return ((whole and "%.0f" or "%.6g"):format(number):gsub(",", "."))
+  local digits = math.abs(number) < 1e13 and math.max(6, #("%.0f"):format(math.abs(number)) + 2) or 15
+  return ((whole and "%.0f" or "%." .. digits .. "g"):format(number):gsub(",", "."))
 end
 
 ---A table's keys: numbers in order, then the rest by their text.

@@ -15,7 +15,7 @@ local text = require "stackfsm.text"
 ---@field to stackfsm.Shape
 ---@field kind "initial"|"to"|"push"|"pop"|"reset"|"request"|"choice"|"next"
 ---@field label string[]
----@field trigger? integer
+---@field key? string What the page lights it by: see `diagram.trigger_key` and those after it.
 
 ---@class stackfsm.Diagram
 ---@field root stackfsm.Shape
@@ -74,30 +74,48 @@ end
 
 local diagram = {}
 
+---@param trigger integer Its number.
+---@return string
+function diagram.trigger_key(trigger) return "t" .. trigger end
+
+---@param by stackfsm.Node Whose callback makes the request.
+---@param verb string
+---@param target stackfsm.Node?
+---@return string
+function diagram.request_key(by, verb, target)
+  return ("r%d%s%s"):format(by.number, verb == "call" and "push" or verb, verb ~= "pop" and target and target.number or "")
+end
+
+---@param from integer The numbers of two labels' shapes.
+---@param to integer
+---@return string
+function diagram.link_key(from, to) return ("l%dto%d"):format(from, to) end
+
+---Which shapes and arrows to draw, by number and by key.
+---@alias stackfsm.Selection { states: table<integer, true>, arrows: table<string, true> }
+
 ---@param chart stackfsm.Model
----@param only? { states: table<integer, true>, triggers: table<integer, true> } By number. Default: all.
+---@param only? stackfsm.Selection Default: all.
 ---@return stackfsm.Diagram
 function diagram.of_chart(chart, only)
   local shapes, arrows, start_marks, any_marks, pop_marks = {}, {}, {}, {}, {}
-  local function add_arrow(from, to, kind, label, trigger)
-    if from and to then
-      arrows[#arrows + 1] = { from = from, to = to, kind = kind, label = label, trigger = trigger and trigger.number }
-    end
+  local function add_arrow(from, to, kind, label, key)
+    if from and to then arrows[#arrows + 1] = { from = from, to = to, kind = kind, label = label, key = key } end
   end
   local function mark(marks, node, up, kind, title)
     marks[node] = marks[node] or add_shape(up, kind .. node.number, kind, title)
     return marks[node]
   end
   -- An arrow cannot start at a frame and end in it, so it starts at a mark that stands for all that is inside.
-  local function add_change(node, target, kind, label, trigger)
-    if kind ~= "pop" and not shapes[target] or only and trigger and not only.triggers[trigger.number] then return end
+  local function add_change(node, target, kind, label, key)
+    if kind ~= "pop" and not shapes[target] or only and not only.arrows[key] then return end
     local from = shapes[node]
     if node.kind == "chart" or #node.children > 0 and model.within(target, node) then
       from = mark(any_marks, node, from, "any", "any state")
     end
     local to = shapes[target]
     if kind == "pop" then to = mark(pop_marks, node.top or node, shapes[chart.chart], "pop", "pop") end
-    add_arrow(from, to, kind, label, trigger)
+    add_arrow(from, to, kind, label, key)
   end
 
   local nodes = {}
@@ -116,14 +134,15 @@ function diagram.of_chart(chart, only)
   for _, node in ipairs(nodes) do
     if node.kind == "history" then add_arrow(shapes[node], shapes[node.first], "next", { "default" }) end
     for _, trigger in ipairs(node.own) do
-      if trigger.change == "pop" then add_change(node, nil, "pop", trigger_label(trigger), trigger) end
+      local key = diagram.trigger_key(trigger.number)
+      if trigger.change == "pop" then add_change(node, nil, "pop", trigger_label(trigger), key) end
       for place, target in ipairs(trigger.targets) do
         local label = place == 1 and trigger_label(trigger) or {}
         if trigger.change ~= "to" then
           local count = #trigger.targets
           label[#label + 1] = trigger.change .. (count > 1 and (" %d of %d"):format(place, count) or "")
         end
-        add_change(node, target, trigger.change, label, trigger)
+        add_change(node, target, trigger.change, label, key)
       end
     end
     model.each_callback(node, function(callback, key, trigger)
@@ -135,10 +154,11 @@ function diagram.of_chart(chart, only)
         if kind and not drawn[identity] then
           drawn[identity] = true
           local label = add_lines({}, ("%s() in %s"):format(use.kind, trigger and model.cause_text(trigger) or key))
+          local request = diagram.request_key(node, use.kind, target)
           if node.kind == "chart" and key == "enter" and shapes[target] then
-            add_arrow(mark(start_marks, node, shapes[node], "initial", ""), shapes[target], kind, label)
+            add_arrow(mark(start_marks, node, shapes[node], "initial", ""), shapes[target], kind, label, request)
           else
-            add_change(node, target, kind, label, trigger)
+            add_change(node, target, kind, label, request)
           end
         end
       end
@@ -158,11 +178,19 @@ local function link_label(link)
   return label
 end
 
+---Such as `*gate`, or a file's name for its start.
+---@param label table One of a scenario's description.
+---@return string
+function diagram.label_title(label) return label.name == "" and label.file:match("[^/\\]*$") or "*" .. label.name end
+
 ---The map of a scenario's labels and choices, with a frame for each file if there are several.
 ---@param name string
 ---@param scenario table A state's `scenario` in the description.
+---@param offset? integer A label's shape is numbered by its place in the scenario, plus this.
+---@param only? stackfsm.Selection Default: all.
 ---@return stackfsm.Diagram
-function diagram.of_scenario(name, scenario)
+function diagram.of_scenario(name, scenario, offset, only)
+  offset = offset or 0
   local root, files, shapes, arrows = add_shape(nil, "s0", "chart", name), {}, {}, {}
   local labels, several = scenario.labels, false
   for _, label in ipairs(labels) do several = several or label.file ~= labels[1].file end
@@ -171,11 +199,10 @@ function diagram.of_scenario(name, scenario)
     used[link.to or 1], used[link.from] = true, used[link.from] or link.kind ~= "next"
   end
   for index, label in ipairs(labels) do
-    if label.name ~= "" or used[index] then
+    if (label.name ~= "" or used[index]) and (not only or only.states[offset + index]) then
       local file_name = label.file:match("[^/\\]*$")
       files[label.file] = files[label.file] or several and add_shape(root, "f" .. index, "file", file_name) or root
-      local title = label.name == "" and file_name or "*" .. label.name
-      shapes[index] = add_shape(files[label.file], "l" .. index, "state", title)
+      shapes[index] = add_shape(files[label.file], "s" .. offset + index, "state", diagram.label_title(label))
       if label.title and label.title ~= "" then add_lines(shapes[index].details, text.printable(label.title)) end
     end
   end
@@ -186,10 +213,11 @@ function diagram.of_scenario(name, scenario)
   for index, link in ipairs(scenario.links) do
     local from, label = shapes[link.from], link_label(link)
     local identity = table.concat({ link.from, link.to or 0, link.kind, table.concat(label, "\n") }, "\n")
-    if from and not drawn[identity] then
+    if from and not drawn[identity] and (shapes[link.to] or not only) then
       drawn[identity] = true
       local to = shapes[link.to] or add_shape(from.up, "u" .. index, "any", "not known")
-      arrows[#arrows + 1] = { from = from, to = to, kind = LINK_KINDS[link.kind], label = label }
+      local key = link.to and diagram.link_key(offset + link.from, offset + link.to)
+      arrows[#arrows + 1] = { from = from, to = to, kind = LINK_KINDS[link.kind], label = label, key = key }
     end
   end
   return { root = root, arrows = arrows, downward = true }

@@ -83,7 +83,8 @@ end
 function Writer:shape(shape, indent)
   local id = shape.id
   if #shape.inner == 0 then
-    return self:line(indent, '%s [id="%s", tooltip=" ", %s, label=%s];', id, id, SHAPES[shape.kind], label_of(shape))
+    return self:line(indent, '%s [id="%s", class="%s", tooltip=" ", %s, label=%s];', id, id, shape.kind,
+      SHAPES[shape.kind], label_of(shape))
   end
   local is_region = shape.up.kind == "parallel"
   local fill = shape.kind == "parallel" and "#e2e8f0" or (is_region or not shape.up.up) and "#f4f7fa" or "#e9eef4"
@@ -104,7 +105,7 @@ end
 -- An arrow that leads backward is written from its end to its start, with its head at the tail.
 function Writer:arrow(arrow, number)
   local earlier, later = arrow.from, arrow.to
-  local attributes = { ('id="t%d_%d"'):format(arrow.trigger or 0, number), ARROWS[arrow.kind] }
+  local attributes = { ('id="%s_%d", class="%s"'):format(arrow.key or "a", number, arrow.kind), ARROWS[arrow.kind] }
   if self.order.backward[arrow] then
     earlier, later = later, earlier
     attributes[2] = "dir=back, " .. attributes[2]:gsub("arrowhead", "arrowtail")

@@ -24,8 +24,10 @@ local CLASSES = [[
 
 -- Labels are read as HTML, Markdown, TeX and directives, so all punctuation that could start one is written by number.
 -- Mermaid looks for `$$`, `\n` and `fa:fa-` even after it has read the numbers, so an invisible joiner parts those.
+-- It takes any line that has `direction LR` in it for that statement, so the word's last letter goes by number too.
 local function escape(line)
   line = line:gsub("[^%w \128-\255,.=/'?]", function(character) return "#" .. character:byte() .. ";" end)
+  line = line:gsub("(directio)n", "%1#110;")
   return (line:gsub("#36;", "%0#8288;"):gsub("(#92;)n", "%1#8288;n"):gsub("(#58;)fa#", "%1#8288;fa#"))
 end
 

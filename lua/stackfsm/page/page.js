@@ -1,91 +1,98 @@
-// Holds the current frame, shows it in each part, and takes the keys and buttons.
+// Holds the current frame, shows it in each part, and takes the keys and buttons. playback.js or live.js follows it,
+// and fills in `driver`.
 
-const data = JSON.parse(byId("data").textContent);
-const times = new Float64Array(data.last + 1);
-for (let i = 1; i <= data.last; i++) times[i] = times[i - 1] + valueAt(data.dt, i);
+const driver = {
+  playOrPause() {},
+  stop() {}, // the user has gone to a frame
+  shown() {},
+  clicked: goToVisit, // a node of the diagram or the timeline
+  marked: () => [], // the nodes that have a mark to stop at
+};
+const timeline = makeTimeline(scrub, goToVisit), log = makeLog(scrub), picture = makePicture((node) => driver.clicked(node));
+let frames = null, frame = 0, isTyping = false;
 
-const deepest = data.stacks.reduce((most, stack) => Math.max(most, stack.entries.length), 1);
-byId("stack").style.setProperty("--height", 28 * Math.min(deepest, 5) + "px");
-
-const timeline = makeTimeline(data, times, scrub, goToState), log = makeLog(data, scrub);
-const picture = makePicture(goToState);
-let frame = 0, playing = null;
-
-function showStack({ entries, below }) {
-  const items = [...entries].reverse().map((entry, i) => element("li", i === 0 ? "top" : "", entry));
-  if (below) items.push(element("li", "remark", `and ${below} more`));
-  if (entries.length === 0) items.push(element("li", "remark", "empty"));
-  byId("stack").replaceChildren(...items);
+function setScene(scene) {
+  picture.setDiagram(scene.diagram, scene.title === frames?.scene.title);
+  frames = makeFrames(scene);
+  document.querySelector("h1").textContent = scene.title;
+  document.title = scene.title + ": stackfsm";
 }
 
-// The next frame that enters or runs a state, or else the first.
-function goToState(number) {
-  const { at, values } = data.happened;
-  const visits = at.filter((_, i) => data.happenings[values[i]].touched.includes(number));
-  scrub(visits.find((visit) => visit > frame) ?? visits[0] ?? frame);
+function addRun(run, oldest = 0) {
+  frames.append(run);
+  frames.dropBefore(oldest);
+  fitStack(frames);
+  timeline.setFrames(frames);
+  log.setFrames(frames);
+  Object.assign(byId("frame"), { min: frames.first, max: frames.last });
+  byId("length").textContent = "of " + frames.last;
+}
+
+// The next frame that enters, runs or uncovers a node. If there is none, it stays.
+function goToVisit(node) {
+  const { happened, stack } = frames;
+  const entered = happened.at.find((at, i) => at > frame && happened.values[i].touched.includes(node));
+  const isActive = (i) => stack.values[i].active.includes(node);
+  const uncovered = stack.at.find((at, i) => at > frame && i > 0 && isActive(i) && !isActive(i - 1));
+  const visit = Math.min(entered ?? Infinity, uncovered ?? Infinity);
+  scrub(visit < Infinity ? visit : frame);
+  if (visit === Infinity) byId("hint").textContent = `No later visit to ${frames.scene.nodes[node - 1].name}.`;
 }
 
 function show(wanted) {
-  frame = clamp(Math.round(wanted) || 0, 0, data.last);
-  const stack = data.stacks[valueAt(data.stack, frame)];
-  byId("frame").value = frame;
-  byId("time").textContent = times[frame].toFixed(2) + " s";
-  picture.light(stack, data.happenings[valueAt(data.happened, frame)]);
-  showStack(stack);
+  frame = clamp(Math.round(wanted) || 0, frames.first, frames.last);
+  const { active, covered } = valueAt(frames.stack, frame);
+  // The latest change stays lit after its frame, to show how the machine came to be where it is.
+  const { touched = [], fired = [] } = valueAt(frames.happened, frame) ?? {};
+  const counts = [...frames.counts].map(([node, series]) => [node, valueAt(series, frame)]);
+  const occupied = counts.filter(([, count]) => count).map(([node]) => node);
+  if (!isTyping) byId("frame").value = frame;
+  byId("time").textContent = frames.timeOf(frame).toFixed(2) + " s";
+  byId("hint").textContent = "Click a state for its next visit.";
+  picture.light({ covered, active: active.concat(occupied), touched, marked: driver.marked() }, fired, counts);
+  showStack(frames, frame);
+  showWhy(frames, frame);
   timeline.show(frame);
   log.show(frame);
-}
-
-function pause() {
-  cancelAnimationFrame(playing);
-  playing = null;
-  byId("play").textContent = "Play";
+  driver.shown();
 }
 
 function scrub(wanted) {
-  pause();
+  if (!frames) return;
+  driver.stop();
   show(wanted);
-}
-
-function playOrPause() {
-  if (playing) return pause();
-  if (frame === data.last) show(0);
-  const start = performance.now() - 1000 * times[frame];
-  const advance = () => {
-    const seconds = (performance.now() - start) / 1000;
-    // A recording with no times goes a frame at a time.
-    show(times[data.last] > 0 ? lastIndex(times.length, (i) => times[i] <= seconds) : frame + 1);
-    if (frame === data.last) pause(); else playing = requestAnimationFrame(advance);
-  };
-  byId("play").textContent = "Pause";
-  playing = requestAnimationFrame(advance);
 }
 
 const KEYS = {
   ArrowLeft: (event) => scrub(frame - (event.shiftKey ? 10 : 1)),
   ArrowRight: (event) => scrub(frame + (event.shiftKey ? 10 : 1)),
-  ArrowUp: () => scrub(log.before(frame)),
-  ArrowDown: () => scrub(log.after(frame)),
+  ArrowUp: (event) => scrub(log.neighbour(-1, event.shiftKey)),
+  ArrowDown: (event) => scrub(log.neighbour(1, event.shiftKey)),
   Home: () => scrub(0),
-  End: () => scrub(data.last),
-  " ": playOrPause,
+  End: () => scrub(frames.last),
+  " ": () => driver.playOrPause(),
   "+": () => timeline.zoom(0.5),
   "=": () => timeline.zoom(0.5),
   "-": () => timeline.zoom(2),
 };
 
+// A box keeps all keys, and a button or link keeps Space.
 document.onkeydown = (event) => {
-  if (!KEYS[event.key] || event.target === byId("frame") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const isTheirs = event.target.matches(event.key === " " ? "input, button, a" : "input");
+  if (!frames || !KEYS[event.key] || isTheirs || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   KEYS[event.key](event);
 };
-byId("previous").onclick = KEYS.ArrowUp;
-byId("next").onclick = KEYS.ArrowDown;
-byId("play").onclick = playOrPause;
-byId("frame").max = data.last;
-byId("frame").onchange = (event) => scrub(Number(event.target.value));
-byId("length").textContent = "of " + data.last;
+byId("previous").onclick = (event) => frames && KEYS.ArrowUp(event);
+byId("next").onclick = (event) => frames && KEYS.ArrowDown(event);
+byId("play").onclick = () => driver.playOrPause();
 
-// page.html#120 opens at frame 120.
-window.onhashchange = () => scrub(Number(location.hash.slice(1)));
-window.onhashchange();
+const frameBox = byId("frame");
+frameBox.onfocus = () => { isTyping = true; };
+frameBox.onchange = () => frameBox.value !== "" && scrub(Number(frameBox.value));
+frameBox.onblur = () => { [isTyping, frameBox.value] = [false, frame]; };
+frameBox.onkeydown = (event) => {
+  if (event.key === "Enter") frameBox.onchange();
+  if (event.key === "Escape") frameBox.value = frame;
+  if (event.key === "Enter" || event.key === "Escape") frameBox.blur();
+};

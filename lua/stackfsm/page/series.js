@@ -15,9 +15,15 @@ const valueAt = (series, frame) => series.values[indexAt(series, frame)];
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const byId = (id) => document.getElementById(id);
 
+const newSeries = () => ({ at: [], values: [] });
+
+// Six digits, or as many more as it takes to show two decimals.
 function numberText(number) {
-  return String(Number.isInteger(number) ? number : Number(number.toPrecision(6)));
+  const digits = clamp(String(Math.trunc(Math.abs(number))).length + 2, 6, 17);
+  return String(Number.isInteger(number) ? number : Number(number.toPrecision(digits)));
 }
+
+const valueText = (value) => (typeof value === "number" ? numberText(value) : String(value ?? ""));
 
 // Text only ever reaches the page through textContent.
 function element(tag, className, text = "") {

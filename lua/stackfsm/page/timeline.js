@@ -1,14 +1,15 @@
 // The timeline: a ruler, a lane for each state that was visited, and a plot of each variable.
 // It is drawn only when the view changes, only as far as it is in view, and with at most one mark for each pixel.
 
-function makeTimeline(data, times, seek, onState) {
+function makeTimeline(seek, onNode) {
   const canvas = byId("lanes"), tracks = byId("tracks"), panel = tracks.closest("footer"), pen = canvas.getContext("2d");
   const style = getComputedStyle(document.documentElement);
   const colour = (name) => style.getPropertyValue("--" + name);
-  const RULER = 22, end = data.last + 1;
-  let first = 0, span = end, width = 1, height = 0, current = 0;
+  const RULER = 22;
+  // The view is `span` frames from `first`; `end` is one past the last that there is.
+  let frames = null, first = 0, span = 1, end = 1, isWhole = true, width = 1, height = 0, current = 0;
+  let lanes = [], nodeLabels = [], outputs = [], visitedCount = 0;
   const xOf = (frame) => (frame - first) / span * width;
-  const lanes = [];
 
   function addLane(name, size, draw, depth = 0) {
     const label = element("div", "lane");
@@ -47,10 +48,10 @@ function makeTimeline(data, times, seek, onState) {
   }
 
   function drawRuler() {
-    pen.fillStyle = "#fff";
+    pen.fillStyle = colour("paper");
     pen.fillRect(0, 0, width, RULER);
     eachTick((x, frame) => {
-      const seconds = Number(times[frame].toFixed(2)) + " s", indent = x + 11 + pen.measureText(frame).width;
+      const seconds = Number(frames.timeOf(frame).toFixed(2)) + " s", indent = x + 11 + pen.measureText(frame).width;
       pen.fillStyle = colour("rule");
       pen.fillRect(x, 4, 1, RULER);
       if (indent + pen.measureText(seconds).width > width) return;
@@ -62,19 +63,19 @@ function makeTimeline(data, times, seek, onState) {
   }
 
   function drawHappenings(top, size) {
-    const has = (kind) => (index) => data.happenings[index].changes.some((change) => change.kind === kind);
+    const has = (kind) => (happening) => happening.changes.some((change) => change.kind === kind);
     for (const [holds, fill] of [[() => true, "faint"], [has("unhandled"), "step"], [has("error"), "fault"]]) {
-      drawBars(data.happened, holds, fill, top + 3, size - 6, 2);
+      drawBars(frames.happened, holds, fill, top + 3, size - 6, 2);
     }
   }
 
   function drawState(number, top, size) {
-    const among = (key) => (index) => data.stacks[index][key].includes(number);
-    const touched = (index) => data.happenings[index].touched.includes(number);
-    const isStep = data.states[number - 1].step;
-    drawBars(data.stack, among("covered"), "covered", top + 3, size - 6);
-    drawBars(data.stack, among("active"), isStep ? "step" : "active", top + 3, size - 6);
-    drawBars(data.happened, touched, isStep ? "step" : "active", top + 1, size - 2, 2);
+    const among = (key) => (stack) => stack[key].includes(number);
+    const touched = (happening) => happening.touched.includes(number);
+    const isStep = frames.scene.nodes[number - 1].step;
+    drawBars(frames.stack, among("covered"), "covered", top + 3, size - 6);
+    drawBars(frames.stack, among("active"), isStep ? "step" : "active", top + 3, size - 6);
+    drawBars(frames.happened, touched, isStep ? "step" : "active", top + 1, size - 2, 2);
   }
 
   function drawNumber(series, top, size, range) {
@@ -92,7 +93,7 @@ function makeTimeline(data, times, seek, onState) {
     });
     pen.fillStyle = colour(high > low ? "plot" : "covered");
     tops.forEach((y, x) => pen.fillRect(x, y - 0.75, 1, bottoms[x] - y + 1.5));
-    range.textContent = high > low ? `${Number(low.toPrecision(4))} to ${Number(high.toPrecision(4))}` : "";
+    range.textContent = high > low ? `${numberText(low)} to ${numberText(high)}` : "";
   }
 
   function drawText(series, top, size) {
@@ -113,32 +114,61 @@ function makeTimeline(data, times, seek, onState) {
 
   const drawBoolean = (series, top, size) => drawBars(series, (value) => value, "plot", top + 5, size - 10);
 
-  addLane("frame and time", RULER, () => {});
-  addLane("changes and events", 16, drawHappenings);
-  const visited = new Set(data.stacks.flatMap((stack) => stack.active.concat(stack.covered))
-    .concat(data.happenings.flatMap((happening) => happening.touched)));
-  const depthOf = (state) => (state.parent ? 1 + depthOf(data.states[state.parent - 1]) : 0);
-  const stateLabels = [...visited].sort((a, b) => a - b).map((number) => {
-    const state = data.states[number - 1];
-    const label = addLane(state.name, 16, (top, size) => drawState(number, top, size), depthOf(state));
-    label.classList.add("state");
-    label.onclick = () => onState(number);
-    return [number, label];
-  });
-  const outputs = data.vars.map((series) => {
-    const draw = { number: drawNumber, string: drawText, boolean: drawBoolean }[series.type];
-    const range = element("small", "");
-    const label = addLane(series.name, series.type === "number" && series.at.length > 1 ? 34 : 20, (top, size) => {
+  function addPlot(name, type, series, depth) {
+    const plot = { number: drawNumber, string: drawText, boolean: drawBoolean }[type], range = element("small", "");
+    const label = addLane(name, type === "number" ? 32 : 20, (top, size) => {
       pen.fillStyle = colour("rule");
       pen.fillRect(0, top, width, 1);
-      draw(series, top, size, range);
-    });
+      plot(series, top, size, range);
+    }, depth);
     label.classList.add("variable");
     label.firstChild.append(range);
-    return label.appendChild(element("output", ""));
-  });
+    outputs.push([series, label.appendChild(element("output", ""))]);
+  }
+
+  // Each visited node, and then those inside it. A crowd has a plot of each one's count.
+  function addNodes(children, parent, depth) {
+    for (const number of children.get(parent) ?? []) {
+      const { name, hidden } = frames.scene.nodes[number - 1];
+      if (!hidden && frames.counts.has(number)) {
+        addPlot(name, "number", frames.counts.get(number), depth);
+      } else if (!hidden) {
+        const label = addLane(name, 16, (top, size) => drawState(number, top, size), depth);
+        label.classList.add("state");
+        label.onclick = () => onNode(number);
+        nodeLabels.push([number, label]);
+      }
+      addNodes(children, number, hidden ? depth : depth + 1);
+    }
+  }
+
+  function makeLanes() {
+    [lanes, nodeLabels, outputs, height, visitedCount] = [[], [], [], 0, frames.visited.size];
+    byId("labels").replaceChildren();
+    addLane("frame and time", RULER, () => {});
+    addLane("changes and events", 16, drawHappenings);
+    if (frames.members.at.length) addPlot("all members", "number", frames.members);
+    const shown = new Set(), children = new Map(), parentOf = (number) => frames.scene.nodes[number - 1].parent;
+    for (let number of frames.visited) for (; number; number = parentOf(number)) shown.add(number);
+    for (const number of [...shown].sort((a, b) => a - b)) {
+      if (!children.has(parentOf(number))) children.set(parentOf(number), []);
+      children.get(parentOf(number)).push(number);
+    }
+    addNodes(children, 0, 0);
+    frames.scene.vars.forEach(({ name, type }, i) => frames.vars[i].at.length && addPlot(name, type, frames.vars[i]));
+  }
+
+  function setFrames(given) {
+    const isNew = given !== frames;
+    [frames, end] = [given, given.last + 1];
+    if (isNew || frames.visited.size !== visitedCount) makeLanes();
+    byId("timeline").setAttribute("aria-valuemin", frames.first);
+    byId("timeline").setAttribute("aria-valuemax", frames.last);
+    setView(first, isNew || isWhole ? Infinity : span);
+  }
 
   function draw() {
+    if (!frames) return;
     width = Math.max(1, tracks.clientWidth);
     const from = panel.scrollTop, tall = Math.min(height, panel.clientHeight);
     canvas.width = width * devicePixelRatio;
@@ -162,13 +192,14 @@ function makeTimeline(data, times, seek, onState) {
   }
 
   function setView(newFirst, newSpan) {
-    span = newSpan;
-    first = clamp(newFirst, 0, end - span);
+    isWhole = newSpan >= end - frames.first;
+    span = Math.min(newSpan, end - frames.first);
+    first = clamp(newFirst, frames.first, end - span);
     draw();
   }
 
   function zoom(factor, around = current + 0.5) {
-    const newSpan = clamp(span * factor, Math.min(end, 16), end);
+    const newSpan = Math.min(Math.max(span * factor, 16), end - frames.first);
     setView(around - (around - first) * newSpan / span, newSpan);
   }
 
@@ -176,34 +207,42 @@ function makeTimeline(data, times, seek, onState) {
     current = frame;
     if (frame + 1 <= first || frame >= first + span) setView(frame - span / 2, span);
     placePlayhead();
-    const { active } = data.stacks[valueAt(data.stack, frame)];
-    for (const [number, label] of stateLabels) label.classList.toggle("active", active.includes(number));
-    data.vars.forEach((series, i) => {
-      const value = valueAt(series, frame) ?? "";
-      outputs[i].title = outputs[i].textContent = typeof value === "number" ? numberText(value) : String(value);
-    });
+    const { active } = valueAt(frames.stack, frame);
+    for (const [number, label] of nodeLabels) label.classList.toggle("active", active.includes(number));
+    for (const [series, output] of outputs) {
+      output.textContent = valueText(valueAt(series, frame));
+      output.title = valueAt(series, frame) ?? "";
+    }
     byId("timeline").setAttribute("aria-valuenow", frame);
   }
 
   const frameUnder = (event) => first + (event.clientX - tracks.getBoundingClientRect().left) / width * span;
+  const seekUnder = (event) => seek(Math.floor(clamp(frameUnder(event), first, first + span - 0.5)));
+  // A finger may be about to scroll the page, so it seeks only once it has moved sideways, or is lifted.
+  let undecided = null;
   tracks.onpointerdown = (event) => {
     tracks.setPointerCapture(event.pointerId);
-    seek(Math.floor(frameUnder(event)));
+    undecided = event.pointerType === "mouse" ? null : event;
+    if (!undecided) seekUnder(event);
   };
   tracks.onpointermove = (event) => {
     if (!tracks.hasPointerCapture(event.pointerId)) return;
-    seek(Math.floor(clamp(frameUnder(event), first, first + span - 0.5)));
+    if (undecided && Math.abs(event.x - undecided.x) > 10 + Math.abs(event.y - undecided.y)) undecided = null;
+    if (!undecided) seekUnder(event);
+  };
+  tracks.onpointerup = (event) => {
+    if (undecided && Math.abs(event.y - undecided.y) < 10) seekUnder(event);
   };
   tracks.addEventListener("wheel", (event) => {
     event.preventDefault();
+    if (!frames) return;
     if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) setView(first + event.deltaX / width * span, span);
     else zoom(2 ** (event.deltaY / 200), frameUnder(event));
   }, { passive: false });
-  byId("timeline").setAttribute("aria-valuemax", data.last);
-  draw();
+  matchMedia("(prefers-color-scheme: dark)").onchange = draw;
   panel.onscroll = draw;
   const observer = new ResizeObserver(draw);
   observer.observe(tracks);
   observer.observe(panel);
-  return { show, zoom };
+  return { setFrames, show, zoom };
 }
