@@ -225,6 +225,7 @@ build = {
     ["stackfsm.types.declaring"] = "lua/stackfsm/types/declaring.lua",
     ["stackfsm.types.machine"] = "lua/stackfsm/types/machine.lua",
     ["stackfsm.types.saves"] = "lua/stackfsm/types/saves.lua",
+    ["stackfsm.watchdog"] = "lua/stackfsm/watchdog.c",
   },
   install = {
     bin = { stackfsm = "lua/bin/stackfsm" },

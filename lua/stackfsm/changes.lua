@@ -54,12 +54,14 @@ local function effects_text(notices)
   return table.concat(parts, "; ")
 end
 
--- A scenario runs, and pushes itself and a command, before each command. Only the command is worth a line.
+-- A scenario runs, and pushes itself and a command, before each command. Only the command is worth a line,
+-- and not how the novel's states carry it out.
 local function without_scenario_steps(notices)
   local kept, in_step = {}, false
   for _, notice in ipairs(notices) do
     in_step = notice.kind == "run" and notice.scenario or in_step and notice.kind == "push"
-    if not in_step then kept[#kept + 1] = notice end
+    local is_novels = notice.ready_made and not notice.command and not (notice.trigger and notice.trigger.on)
+    if not in_step and not is_novels then kept[#kept + 1] = notice end
   end
   return kept
 end

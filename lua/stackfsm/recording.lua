@@ -15,6 +15,7 @@ local text = require "stackfsm.text"
 ---@field value any A plain copy, made at the time.
 ---@field trigger? stackfsm.RecordedTrigger In place of the value, for the kinds "trigger" and "refused".
 ---@field scenario? true Whether the state plays a scenario.
+---@field ready_made? true Whether the state is one of stackfsm.novel's.
 ---@field command? stackfsm.RecordedPlace Where a scenario has the tag or text that runs.
 ---@field by? string For a request, the state or chart whose callback made it.
 ---@field place? stackfsm.RecordedPlace For a request, the line of Lua that made it.
@@ -67,6 +68,7 @@ local Recording = {}
 local MAX_DEPTH, MAX_ITEMS = 3, 24
 local NONE = {}
 local IS_REQUEST = { go = true, push = true, pop = true, reset = true }
+local NAMES_NO_STATE = { event = true, unhandled = true, kept = true, expired = true, command = true }
 
 local function plain(value, depth)
   local kind = type(value)
@@ -127,12 +129,11 @@ end
 function Recording:set_model(chart)
   self.model, self.triggers = chart, {}
   for number, trigger in ipairs(chart.chart.triggers) do
-    -- A state of stackfsm.novel has no source to show, and its name says what it waits for.
-    local unseen = trigger.owner.ready_made and not trigger.on
     self.triggers[number] = merged(self:place_of(trigger), {
       number = number,
-      text = unseen and trigger.owner.name .. " ends" or model.cause_text(trigger),
+      text = model.cause_text(trigger),
       on = trigger.on,
+      -- A state of stackfsm.novel has no source to show.
       guard = not trigger.owner.ready_made and model.guard_text(trigger) or nil,
       action = trigger.action and not trigger.owner.ready_made and model.callback_text(trigger.action) or nil,
     })
@@ -170,19 +171,20 @@ end
 ---@param value any
 ---@param details stackfsm.NoticeDetails
 function Recording:notice(kind, name, value, details)
-  if kind == "trigger" or kind == "refused" then
-    return table.insert(self.notices, { kind = kind, name = name, trigger = self.triggers[value] })
-  elseif kind == "queued" then
+  if kind == "queued" then
     local request = { kind = details.verb, name = name, by = details.by, caller = details.caller }
     return IS_REQUEST[details.verb] and table.insert(self.requests, request)
   end
-  local state, notice = self.model.named[name], { kind = kind, name = name }
+  local state = not NAMES_NO_STATE[kind] and self.model.named[name] or nil
+  local notice = { kind = kind, name = name, ready_made = state and state.ready_made or nil }
   table.insert(self.notices, notice)
   if IS_REQUEST[kind] then
     local request = self:take_request(kind, name) or details
     notice.by, notice.place = request.by, request.caller and self:place_of(request.caller)
   end
-  if kind == "command" then
+  if kind == "trigger" or kind == "refused" then
+    notice.trigger = self.triggers[value]
+  elseif kind == "command" then
     notice.command, notice.value = self:place_of(value), plain({ code = value.code, holds = value.holds }, 0)
   elseif state and state.scenario then
     -- A scenario's data is its position, which is of no use to a reader.

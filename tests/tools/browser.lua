@@ -49,23 +49,75 @@ function Browser:texts(selector)
   return self:value(("[...document.querySelectorAll(%q)].map((e) => e.textContent.trim())"):format(selector))
 end
 
+-- Opens a file's path, or an address.
 function Browser:open(path)
+  self:value("window.isOld = true")
+  self:ask("Page.navigate", { url = "about:blank" })
+  self:wait_for("!window.isOld")
   self.errors, self.requests = {}, {}
-  self:ask("Page.navigate", { url = "file://" .. path })
-  self:wait_for("location.protocol === 'file:' && document.readyState === 'complete'")
+  self:ask("Page.navigate", { url = path:find("^/") and "file://" .. path or path })
+  self:wait_for("location.protocol !== 'about:' && document.readyState === 'complete'")
+  self:settle()
 end
+
+-- Waits until the page has been laid out and drawn again.
+function Browser:settle()
+  self:value("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+end
+
+-- Anything narrower than 900 pixels is a phone. `scheme` is "light" or "dark".
+function Browser:resize(width, height, scheme)
+  self:ask("Emulation.setDeviceMetricsOverride",
+    { width = width, height = height, deviceScaleFactor = 1, mobile = width < 900 })
+  self:ask("Emulation.setTouchEmulationEnabled", { enabled = width < 900 })
+  self:ask("Emulation.setEmulatedMedia", { features = { { name = "prefers-color-scheme", value = scheme or "light" } } })
+  self:settle()
+end
+
+-- Leaves NAME.png in the folder, for a look.
+function Browser:screenshot(name)
+  self:settle()
+  local path = shell.write(self.folder .. "/picture.txt", self:ask("Page.captureScreenshot").data)
+  shell.run(("base64 -d %s >%s"):format(shell.quote(path), shell.quote(self.folder .. "/" .. name .. ".png")))
+end
+
+local TYPED = { Enter = "\r", [" "] = " " }
 
 function Browser:press(key, with_shift)
   for _, type in ipairs { "keyDown", "keyUp" } do
-    self:ask("Input.dispatchKeyEvent", { type = type, key = key, modifiers = with_shift and 8 or 0 })
+    self:ask("Input.dispatchKeyEvent", {
+      type = type, key = key, modifiers = with_shift and 8 or 0, text = type == "keyDown" and TYPED[key] or nil,
+      windowsVirtualKeyCode = TYPED[key] and TYPED[key]:byte(),
+    })
   end
+end
+
+-- Replaces the text in a box, and leaves the focus there.
+function Browser:type(selector, text)
+  self:value(("{ const box = document.querySelector(%s); box.focus(); box.select(); }"):format(json.encode(selector)))
+  self:ask("Input.insertText", { text = text })
+end
+
+function Browser:box(selector)
+  return self:value(("document.querySelector(%s).getBoundingClientRect().toJSON()"):format(json.encode(selector)))
+end
+
+-- Puts a finger on the middle of the element, moves it by some pixels, and lifts it.
+function Browser:swipe(selector, across, down)
+  local box = self:box(selector)
+  for step = 0, (across ~= 0 or down ~= 0) and 4 or 0 do
+    local point = { x = box.left + box.width / 2 + across * step / 4, y = box.top + box.height / 2 + down * step / 4 }
+    self:ask("Input.dispatchTouchEvent", { type = step == 0 and "touchStart" or "touchMove", touchPoints = { point } })
+  end
+  self:ask("Input.dispatchTouchEvent", { type = "touchEnd", touchPoints = {} })
+  self:settle()
 end
 
 -- `across` is from 0 to 1, along the top of the element.
 function Browser:mouse(type, selector, across, turn)
-  local box = self:value(("document.querySelector(%s).getBoundingClientRect().toJSON()"):format(json.encode(selector)))
+  local box = self:box(selector)
   self:ask("Input.dispatchMouseEvent", {
-    type = type, x = box.left + across * box.width, y = box.top + 8, deltaX = 0, deltaY = turn or 0,
+    type = type, x = box.left + across * box.width, y = box.top + math.min(8, box.height / 2), deltaX = 0, deltaY = turn or 0,
     button = turn and "none" or "left", clickCount = 1,
   })
 end
@@ -85,7 +137,7 @@ return function(folder)
   -- It will not start as root with its sandbox on.
   local flags = FLAGS .. (shell.run("id -u") == "0\n" and " --no-sandbox" or "")
   shell.run("cd " .. shell.quote(folder) .. " && mkfifo commands replies")
-  local self = setmetatable({ id = 0, errors = {}, requests = {} }, Browser)
+  local self = setmetatable({ id = 0, folder = folder, errors = {}, requests = {} }, Browser)
   self.process = io.popen(("cd %s && chromium %s --user-data-dir=profile 3<commands 4>replies >chromium.log 2>&1")
     :format(shell.quote(folder), flags))
   self.commands = assert(io.open(folder .. "/commands", "wb"))
@@ -93,5 +145,7 @@ return function(folder)
   local target = self:ask("Target.createTarget", { url = "about:blank" })
   self.session = self:ask("Target.attachToTarget", { targetId = target.targetId, flatten = true }).sessionId
   for _, domain in ipairs { "Runtime", "Network", "Log" } do self:ask(domain .. ".enable") end
+  self:ask("Emulation.setFocusEmulationEnabled", { enabled = true })
+  self:resize(1280, 720)
   return self
 end

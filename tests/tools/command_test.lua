@@ -136,6 +136,39 @@ t.test("so are the methods that Lua functions call on the context, which is othe
   expect("run methods.lua", 0, "call distance()", 'call shout("Halt")', "Done after 1 frame ")
 end)
 
+t.test("--context supplies the context's fields and methods, and stubs fill in the rest", function()
+  write("player.lua", HEAD .. [[return fsm.chart "c" { imports = { "height" },
+    state "a" { update = function(p) p.body.y = p.body.y + p:speed() end, { when = "height() > 5", to = "b" } },
+    state "b" { final = true, enter = function(p) p:shout(p.body.y) end } }]])
+  local context = [[local Player = { speed = function() return 2 end, height = function(p) return p.body.y end }
+    return setmetatable({ body = { y = 0 } }, { __index = Player })]]
+  expect("run player.lua", 1, "body")
+  for _, saved in ipairs { context, "\239\187\191" .. context:gsub("\n", "\r\n") } do
+    write("context.lua", saved)
+    expect("run player.lua --context context.lua", 0, "call shout(6)", "Done after 3 frames")
+  end
+  write("faster.txt", "0 speed() = 9")
+  expect("run player.lua --context context.lua --input faster.txt", 0, "call shout(9)", "Done after 1 frame ")
+  write("context.lua", "body = {}")
+  expect("run player.lua --context context.lua", 1, "context.lua: a context file returns a table")
+  write("context.lua", "return {")
+  expect("run player.lua --context context.lua", 1, "context.lua:1:")
+  expect("run player.lua --context missing.lua", 1, "missing.lua")
+end)
+
+t.test("an endless callback is stopped, with its line", function()
+  for key, loop in pairs { enter = "while true do end", routine = "m:wait(0) while true do end",
+    update = "while true do pcall(function() while true do end end) end" } do
+    write("endless.lua", HEAD .. ('return fsm.chart "c" { state "a" { %s = function(_, m)\n%s end } }'):format(key, loop))
+    expect("run endless.lua", 1, "endless.lua:3: stopped after", "endless loop")
+  end
+end)
+
+t.test("a large number keeps its decimals", function()
+  write("large.lua", HEAD .. 'return fsm.chart "c" { vars = { x = 1234568.25, y = 1 / 3 }, state "a" {} }')
+  expect("run large.lua --frames 1", 0, "x = 1234568.25, y = 0.333333")
+end)
+
 t.test("a scenario's trace has a line for each command, with its place", function()
   write("tale.ks", "Hi.[l]\n@bg storage=sea.png\n")
   write("click.txt", "1 click")

@@ -133,6 +133,11 @@ t.test("Mermaid has the same shapes and arrows, and no punctuation of the user's
   end
 end)
 
+t.test("Mermaid is not given a line that it would take for a direction", function()
+  local chart = fsm.chart "c" { fsm.state "direction LR" { { on = "direction TB", to = "direction LR" } } }
+  t.contains(chart:graph("mermaid"), "<b>directio#110; LR</b>", "on directio#110; TB")
+end)
+
 t.test("an unknown format, and a missing Graphviz, are named", function()
   t.raises(function() example("scripts/door.lua"):graph("png") end, "'png'", "'svg'")
   local host = shell.run("command -v " .. shell.stackfsm:match("^'.-'")):gsub("\n", "")

@@ -10,7 +10,6 @@ local function open(name, chart, options)
   local output, status = stackfsm(("run %s --html %s.html %s"):format(shell.quote(chart), name, options))
   t.eq(status, 0, output)
   browser:open(("%s/%s.html"):format(folder, name))
-  browser:wait_for(("location.pathname.endsWith('/%s.html') && document.readyState === 'complete'"):format(name))
 end
 
 local function frame() return browser:value("Number(document.getElementById('frame').value)") end
@@ -61,9 +60,85 @@ t.test("a click on a state goes to its next visit, and the current row is shown 
     const gap = row.nextSibling.getBoundingClientRect().top - row.getBoundingClientRect().bottom;
     return [source.scrollWidth <= source.clientWidth, source.offsetHeight > 18, gap];
   })()]]), { true, true, 0 })
-  browser:click(".lane.state")
-  t.eq(frame(), 0)
 end)
+
+t.test("a click on a covered state goes on to where it resumes, and never backwards", function()
+  browser:click("#diagram #s3 text")
+  t.eq({ frame(), ids("#diagram .active") }, { 15, { "alert", "chase" } })
+  browser:click(".lane.state")
+  t.eq({ frame(), browser:texts("#hint") }, { 15, { "No later visit to patrol." } })
+end)
+
+t.test("the address follows the frame, and opens at it", function()
+  browser:press("ArrowRight")
+  browser:wait_for("location.hash === '#16'")
+  browser:open(browser:value("location.href"))
+  t.eq(frame(), 16)
+end)
+
+t.test("Up and Down stop at each repeat, or with Shift at each row; and a folded row opens", function()
+  local stops = {}
+  for _, key in ipairs { "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp" } do
+    browser:press(key)
+    stops[#stops + 1] = frame()
+  end
+  t.eq({ stops, browser:texts(".row.current .at") }, { { 30, 31, 32, 31 }, { "31" } })
+  browser:click(".row.unhandled .count")
+  t.eq({ frame(), browser:texts(".row.unhandled .at") }, { 31, { "30", "31", "32" } })
+  browser:click(".row.unhandled .count")
+  browser:press("ArrowDown", true)
+  t.ok(frame() > 32, frame())
+end)
+
+t.test("the Frame box gives the keys back after Enter, and playing leaves what is typed", function()
+  browser:type("#frame", "40")
+  browser:press("Enter")
+  browser:press("ArrowRight")
+  t.eq(frame(), 41)
+  browser:type("#frame", "7")
+  browser:value("show(60)")
+  t.eq(frame(), 7)
+  browser:press("Enter")
+  t.eq(browser:texts("#time"), { "0.70 s" })
+end)
+
+t.test("Space presses the focused button, and does not play", function()
+  browser:value("document.getElementById('next').focus()")
+  browser:press(" ")
+  t.eq({ frame(), browser:texts("#play") }, { 10, { "Play" } })
+  browser:value("document.activeElement.blur()")
+end)
+
+t.test("there is a dark theme, in the diagram too", function()
+  local colours = "[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.querySelector('#s1 text')).fill]"
+  t.eq(browser:value(colours), { "rgb(255, 255, 255)", "rgb(15, 23, 42)" })
+  browser:screenshot("light")
+  browser:resize(1280, 720, "dark")
+  t.eq(browser:value(colours), { "rgb(15, 20, 28)", "rgb(226, 232, 240)" })
+  browser:screenshot("dark")
+end)
+
+t.test("on a phone, a tap seeks and scrolls nothing, and an upward swipe does not seek", function()
+  browser:resize(390, 760, "dark")
+  browser:screenshot("phone")
+  local top = browser:box("#tracks").top
+  browser:swipe("#lanes", 0, 0)
+  t.ok(math.abs(frame() - 50) <= 1, frame())
+  t.eq(browser:box("#tracks").top, top)
+  browser:swipe("#lanes", 60, 0)
+  local dragged = frame()
+  t.ok(dragged > 70, dragged)
+  browser:swipe("#lanes", 4, -80)
+  t.eq(frame(), dragged)
+  browser:resize(740, 360)
+  browser:value("scrollTo(0, 0)")
+  browser:screenshot("landscape")
+  t.ok(browser:box("#log").height > 100)
+  t.eq(browser:value("document.documentElement.scrollWidth"), 740)
+end)
+
+browser:resize(1280, 720)
+browser:open(folder .. "/guard.html#30")
 
 t.test("unhandled events show, folded", function()
   t.eq(browser:texts(".row.unhandled .cause"), { "unhandled event whistle" })
@@ -76,6 +151,59 @@ t.test("it plays to the end, with no error and no request but for itself", funct
   browser:press(" ")
   browser:wait_for("document.getElementById('frame').value === '99'")
   t.eq({ browser.errors, browser.requests }, { {}, { "file://" .. folder .. "/guard.html" } })
+end)
+
+local function is_in_view(selector)
+  return browser:value(([[(() => {
+    const panel = document.getElementById("diagram").getBoundingClientRect();
+    return [...document.querySelectorAll(%q)].map((e) => e.getBoundingClientRect()).every((box) =>
+      box.left >= panel.left && box.right <= panel.right && box.top >= panel.top && box.bottom <= panel.bottom);
+  })()]]):format(selector))
+end
+
+t.test("a wide diagram starts large enough to read, and can be zoomed, dragged and fitted", function()
+  open("boss", t.root .. "/scripts/boss.lua", "--frames 400")
+  browser:press("End")
+  browser:screenshot("boss")
+  local before = browser:box("#diagram .node.active")
+  t.ok(browser:box("#diagram .edge text").height >= 10)
+  t.ok(is_in_view(".node.active") and not is_in_view(".node"))
+  browser:mouse("mousePressed", "#diagram", 0.5)
+  browser:mouse("mouseMoved", "#diagram", 0.4)
+  browser:mouse("mouseReleased", "#diagram", 0.4)
+  t.ok(browser:box("#diagram .node.active").left < before.left - 50)
+  t.eq(frame(), 400)
+  browser:click("#larger")
+  t.ok(browser:box("#diagram .node.active").width > 1.3 * before.width)
+  browser:click("#fit")
+  t.ok(is_in_view(".node"))
+end)
+
+t.test("following keeps the active state of every region in view", function()
+  open("character", t.root .. "/scripts/character.lua", "--frames 5")
+  browser:click("#follow")
+  t.ok(#ids("#diagram .node.active") > 1 and is_in_view(".node.active"))
+end)
+
+t.test("a story shows its labels, its own variables and its lines, from any folder", function()
+  shell.write(folder .. "/reader.txt", "1 click\n2 click\n4 click\n6 click\n9 click\n14 click\n18 choose 1\n")
+  open("story", t.root .. "/scripts/lighthouse/en.ks", "--input reader.txt --dt 0.25 --frames 73")
+  browser:press("End")
+  browser:screenshot("story")
+  t.eq(ids("#diagram .node.active"), { "*ask" })
+  local lanes = table.concat(browser:texts(".lane"), "\n")
+  t.contains(lanes, "*ask", "f.oil")
+  t.ok(not lanes:find("novel") and not lanes:find("page%.") and not lanes:find("@"), lanes)
+  t.contains(table.concat(browser:texts(".row.current .source"), "\n"), "Two short, one long.")
+  browser:press("ArrowUp")
+  t.eq(ids("#diagram .fired"), { "Ask how to signal a ship" })
+end)
+
+t.test("a large number keeps its decimals", function()
+  shell.write(folder .. "/far.lua", [[local fsm = require "stackfsm"
+    return fsm.chart "far" { vars = { x = 1234568.25 }, fsm.state "a" {} }]])
+  open("far", "far.lua", "--frames 1")
+  t.eq(browser:texts(".lane output"), { "1234568.25" })
 end)
 
 t.test("names stay text", function()
@@ -98,8 +226,9 @@ t.test("100,000 frames make only a screenful of elements, and zoom down to singl
   for _ = 1, 14 do browser:press("+") end
   browser:click("#tracks", 0.99)
   t.ok(frame() >= middle and frame() <= middle + 16, frame())
+  browser:value("addEventListener('wheel', () => { window.wasWheeled = true; })")
   browser:mouse("mouseWheel", "#tracks", 0.99, 4000)
-  browser:wait_for("new Promise((done) => setTimeout(done, 200, true))")
+  browser:wait_for("window.wasWheeled")
   browser:click("#tracks", 0.01)
   t.ok(frame() < 2000, frame())
   t.eq(browser.errors, {})

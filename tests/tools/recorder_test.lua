@@ -18,7 +18,7 @@ t.test("frames hold the stack, the states, and the variables that changed", func
   t.eq(hit.notices[2].trigger.source, '{ on = "hit", action = "hp -= event.damage", push = "stunned" },')
   t.eq({ quiet.frame, quiet.time, quiet.notices, quiet.vars }, { 2, 0.5, {}, {} })
   t.contains(recorder:text(), "event hit { damage = 30 }", "[alert/chase > stunned]")
-  t.contains(recorder:html(), "<svg", "stunned")
+  t.contains(recorder:html(), "<!DOCTYPE html>", "\\u003csvg", "stunned")
 end)
 
 t.test("values are copied when they are seen, whatever they hold", function()
@@ -44,6 +44,23 @@ t.test("on_frame streams frames that need not be kept, and stop ends the notices
   recorder:frame()
   t.eq({ counts, recorder.frames }, { { 0, 2, 0 }, {} })
   t.raises(function() recorder:html() end, "no frames")
+end)
+
+t.test("keep holds the latest frames, and the first of them has every variable", function()
+  local m = guard:new()
+  local recorder = m:record { keep = 3 }
+  m:send("hit", { damage = 30 })
+  for _ = 1, 10 do
+    m:update(0.25)
+    recorder:frame(0.25)
+  end
+  local frames = recorder.frames
+  t.eq({ #frames, frames[1].frame, frames[1].time, frames[3].frame }, { 3, 8, 2, 10 })
+  t.eq({ frames[1].vars.hp, frames[1].vars.speed, frames[2].vars.speed }, { 70, 4 })
+  t.ok(not recorder:text():find("hit"))
+  t.contains(recorder:html(), '"first":8')
+  t.raises(function() m:record { keep = -1 } end, "'keep' is a whole number")
+  t.raises(function() m:record { keep = "600" } end, 'not "600"')
 end)
 
 t.test("a member of a crowd can be recorded", function()

@@ -11,9 +11,9 @@ local DEFAULT_FRAMES, FRAMES_AFTER_INPUT = 600, 120
 local SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_FLUSHES = 0.2, 2
 
 local KEY_ORDER = {
-  "frame", "time", "stack", "below", "states", "covered", "vars", "notices",
-  "kind", "name", "value", "scenario", "command",
-  "trigger", "number", "text", "on", "guard", "action", "file", "line", "source",
+  "frame", "time", "stack", "below", "states", "covered", "kept", "where", "vars", "notices",
+  "kind", "name", "value", "left", "scenario", "ready_made", "command", "by", "place",
+  "trigger", "number", "text", "on", "guard", "action", "file", "line", "label", "source",
 }
 
 local function whole_number(option)
@@ -90,6 +90,7 @@ return {
     command:option("--dt", "Seconds in a frame.", "1/60"):argname "S":convert(frame_time)
     command:option("--input", "Timed events and variable writes, in lines like `1.5 hit { damage = 30 }`.")
       :argname "FILE"
+    command:option("--context", "A Lua file that returns the machine's context."):argname "FILE"
     command:option("--seed", "For the machine's random numbers."):argname "N":convert(whole_number("--seed"))
     command:flag("--watch", "Run in real time until Ctrl-C, and reload the chart whenever it is saved.")
     command:flag("--json", "Print a line of JSON for each frame in which anything changed.")
@@ -99,7 +100,7 @@ return {
 
   run = function(args)
     if args.html then
-      files.check_output(args.html, { args.file, args.input })
+      files.check_output(args.html, { args.file, args.input or args.file, args.context })
       files.check_writable(args.html)
     end
     local lines = trace.new(write_line, args.watch)

@@ -5,6 +5,7 @@ local input = require "stackfsm.command.input"
 local new_stubs = require "stackfsm.command.stubs"
 local recorder = require "stackfsm.recorder"
 local source = require "stackfsm.source"
+local watchdog = require "stackfsm.watchdog"
 
 ---@class stackfsm.RunSession
 ---@field recorder stackfsm.Recorder
@@ -33,7 +34,8 @@ function Session:load()
     if not self.recorder then return files.print_aside(...) end
     self.recorder:note("call", "print", { ... })
   end
-  return files.load(self.args.file, self.args.trust, { functions = self.stubs.functions, read = read }, on_print)
+  local options = { functions = self.stubs.functions, read = read, chart = self.args.chart }
+  return files.load(self.args.file, self.args.trust, options, on_print)
 end
 
 -- A failing callback is part of the trace.
@@ -45,7 +47,7 @@ end
 
 ---@private
 function Session:try(f, ...)
-  local ok, problem = pcall(f, ...)
+  local ok, problem = watchdog.pcall(f, ...)
   if not ok then self:fail(problem) end
 end
 
@@ -80,7 +82,9 @@ function Session:start()
     if item.frame == 0 and item.kind == "stub" then self:apply(item) end
   end
   local options = { context = self.stubs.context, seed = self.args.seed, watch = self.recorder.watcher }
-  self.machine = failure.on_error(self.chart.new, self.chart, options)
+  local ok, machine = watchdog.pcall(self.chart.new, self.chart, options)
+  if not ok then failure.raise(failure.text_of(machine)) end
+  self.machine = machine
   self.recorder:attach(self.machine)
   self:end_frame(0, 0)
 end
@@ -118,7 +122,7 @@ function Session:reload_if_edited()
   local chart, problem = self:load()
   if not chart then return self:keep_chart(problem) end
   self.recorder:note("reload", self.args.file)
-  local ok, moves = pcall(self.machine.reload, self.machine, chart)
+  local ok, moves = watchdog.pcall(self.machine.reload, self.machine, chart)
   if self.machine:chart() ~= chart then return self:keep_chart(moves) end
   if not ok then self:fail(moves) end
   for _, move in ipairs(ok and moves or {}) do
@@ -148,13 +152,26 @@ local function fault_in(item, chart, stubs)
   end
 end
 
+local function load_context(path)
+  -- Lua would pass over a byte-order mark by itself, but not in text that it is handed.
+  local code = table.concat(source.lines(failure.unless(source.read(path))), "\n")
+  if code:find("%z") then failure.raise(path .. ": this is UTF-16, or not text; save it as UTF-8") end
+  local ok, context = watchdog.pcall(failure.unless(load(code, "@" .. path, "t")))
+  if not ok then failure.raise(failure.text_of(context)) end
+  if type(context) == "table" then return context end
+  failure.raise(("%s: a context file returns a table, as in `return { hp = 10 }`, not %s"):format(path, type(context)))
+end
+
 ---Loads the chart and the input file, and runs nothing yet.
 ---@param args table Those of `stackfsm run`.
 ---@param options stackfsm.RecordOptions
 ---@return stackfsm.RunSession
 return function(args, options)
   local self = setmetatable({ args = args, inputs = {}, next_input = 1 }, Session)
-  self.stubs = new_stubs(function(name, arguments) self.recorder:note("call", name, arguments) end)
+  -- LuaJIT calls no hook in compiled code, so the watchdog would miss a loop there.
+  if package.loaded.jit then package.loaded.jit.off() end
+  local function log(name, arguments) self.recorder:note("call", name, arguments) end
+  self.stubs = new_stubs(log, args.context and load_context(args.context) or {})
   self.chart = failure.unless(self:load())
   self.recorder = recorder.new(self.chart, options)
   local chart = self.recorder.model

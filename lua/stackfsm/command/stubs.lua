@@ -5,11 +5,12 @@ local tokens = require "stackfsm.tokens"
 
 ---@class stackfsm.Stubs
 ---@field functions table For `fsm.load`. It has a stub for any name.
----@field context table The machine's. It has a stub for each method that the chart's Lua calls.
+---@field context table The machine's. It has a stub for each method that the chart's Lua calls, and it lacks.
 ---@field package results table<string, { value: any }>
----@field package imports table<string, true> The names that loading asked for.
+---@field package imports table<string, function> Those that loading asked for.
 ---@field package methods table<string, true>
 ---@field package guesses table<string, any>
+---@field package log fun(name: string, arguments: any[])
 local Stubs = {}
 Stubs.__index = Stubs
 
@@ -36,6 +37,18 @@ local function suitable(list, name, var_types)
   end
 end
 
+-- An import is given the context first, as a method is, so the context's own method can be the import.
+---@package
+function Stubs:stub(name)
+  local own = self.context[name]
+  return function(context, ...)
+    self.log(name, { ... })
+    if self.results[name] then return self.results[name].value end
+    if type(own) == "function" then return own(context, ...) end
+    return self.guesses[name] or false
+  end
+end
+
 ---Works out a result for each import and method, from how the chart uses it.
 ---@param chart stackfsm.Model
 function Stubs:suit(chart)
@@ -54,33 +67,33 @@ function Stubs:suit(chart)
     model.each_callback(node, function(callback, key) study(tokens.split(callback.code or ""), key == "after") end)
   end
   for _, file in ipairs(text.sorted_keys(chart.sources)) do study(chart.sources[file].tokens) end
+  for name in pairs(self.methods) do
+    if self.context[name] == nil then self.context[name] = self:stub(name) end
+  end
 end
 
 ---@param name string
 ---@return boolean
-function Stubs:stands_in_for(name) return self.methods[name] or self.imports[name] or false end
+function Stubs:stands_in_for(name) return self.methods[name] or self.imports[name] ~= nil end
 
 ---@param name string
 ---@param value any
-function Stubs:set_result(name, value) self.results[name] = { value = value } end
+function Stubs:set_result(name, value)
+  if not self.results[name] and self.methods[name] then self.context[name] = self:stub(name) end
+  self.results[name] = { value = value }
+end
 
 ---@param log fun(name: string, arguments: any[])
+---@param context table
 ---@return stackfsm.Stubs
-return function(log)
-  local self = setmetatable({ results = {}, guesses = {}, methods = {}, imports = {} }, Stubs)
-  local function stub(name)
-    return function(_, ...)
-      log(name, { ... })
-      if self.results[name] then return self.results[name].value end
-      return self.guesses[name] or false
-    end
-  end
+return function(log, context)
+  local fields = { log = log, context = context, results = {}, guesses = {}, methods = {}, imports = {} }
+  local self = setmetatable(fields, Stubs)
   self.functions = setmetatable({}, {
     __index = function(_, name)
-      self.imports[name] = true
-      return stub(name)
+      self.imports[name] = self.imports[name] or self:stub(name)
+      return self.imports[name]
     end,
   })
-  self.context = setmetatable({}, { __index = function(_, name) return self.methods[name] and stub(name) end })
   return self
 end

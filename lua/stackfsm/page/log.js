@@ -44,7 +44,8 @@ function makeLog(seek) {
       setFrames(frames);
       current = rows[rowIndexAt(frame)]?.fold;
       measure();
-      render();
+      const top = topOf(rows[rowIndexAt(first - 1) + 1]);
+      scrollTo(opened.has(first) ? top : scrolled);
     };
     return button;
   }
@@ -93,7 +94,11 @@ function makeLog(seek) {
         scrolled = top - Math.max(0, box.clientHeight - (bottom - top)) / 2;
       }
     }
-    scrolled = clamp(Math.round(scrolled), 0, room());
+    scrollTo(scrolled);
+  }
+
+  function scrollTo(y) {
+    scrolled = clamp(Math.round(y), 0, room());
     box.scrollTop = scrolled / ratio();
     ownScroll = box.scrollTop;
     render();

@@ -20,10 +20,12 @@ function makePicture(onNode) {
     return { x: x + e, y: y + f, width: right + MARGIN - x, height: bottom + MARGIN - y };
   }
 
-  // Takes in the active states of every region, and moves only if they are out of view.
+  // Takes in the active states of every region, and the latest change if there is room. It moves only if they are out of view.
   function follow() {
     const shapes = [".node.active", ".active", ".covered", ".initial"].map((kind) => [...svg.querySelectorAll(kind)]);
-    const wanted = shapes.find((list) => list.length), box = wanted ? boxAround(wanted) : whole;
+    const wanted = shapes.find((list) => list.length), fired = [...svg.querySelectorAll(".fired")];
+    const roomy = wanted && boxAround(wanted.concat(fired));
+    const box = !wanted ? whole : scaleToFit(roomy) >= FOLLOWING ? roomy : boxAround(wanted);
     scale = Math.min(Math.max(FOLLOWING, Math.min(scaleToFit(whole), LARGEST_FIT)), scaleToFit(box));
     for (const [axis, length, room] of [["x", "width", panel.clientWidth], ["y", "height", panel.clientHeight]]) {
       const half = room / scale / 2;
