@@ -64,6 +64,6 @@ lua_module = shared_module('stackfsm',
 
 # The tools that are written in Lua, and the command.
 subdir('stackfsm')
-install_subdir('stackfsm', install_dir: lua_lmod_dir, exclude_files: ['meson.build', 'terminal.c'])
+install_subdir('stackfsm', install_dir: lua_lmod_dir, exclude_files: ['meson.build', 'terminal.c', 'watchdog.c'])
 
 subdir('bin')

@@ -90,7 +90,7 @@ example_host = executable('host', '../docs/examples/host.c', dependencies: stack
 foreach name : lua_tests
   test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300,
     suite: [name.split('/')[0], 'lua'] + (name in slow_tests ? ['slow'] : []),
-    depends: [example_host, example_reader, lua_module, terminal_module],
+    depends: [example_host, example_reader, lua_module, command_modules],
   )
 endforeach
 
@@ -98,7 +98,7 @@ endforeach
 if not meson.is_cross_build() and get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and jansson_dep.found()
   foreach name : ['docs/blocks', 'docs/links', 'docs/names']
     test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300, suite: 'docs',
-      depends: [lua_module, stackfsm_json_lib, stackfsm_lua_lib, terminal_module],
+      depends: [lua_module, stackfsm_json_lib, stackfsm_lua_lib, command_modules],
     )
   endforeach
 endif

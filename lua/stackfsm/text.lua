@@ -1,17 +1,11 @@
 -- Users' text and values, made fit to show: on one line, in valid UTF-8, with no control codes.
+require "stackfsm"
+local utf8_span = require "stackfsm.utf8_span"
+
 local text = {}
 
 -- A byte with the continuation bytes that follow it.
 local CHARACTER = "[^\128-\191][\128-\191]*"
-local WELL_FORMED = {
-  "^[\194-\223][\128-\191]",
-  "^\224[\160-\191][\128-\191]",
-  "^[\225-\236\238\239][\128-\191][\128-\191]",
-  "^\237[\128-\159][\128-\191]",
-  "^\240[\144-\191][\128-\191][\128-\191]",
-  "^[\241-\243][\128-\191][\128-\191][\128-\191]",
-  "^\244[\128-\143][\128-\191][\128-\191]",
-}
 local NAMED_ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
 
 local function escaped(bytes)
@@ -19,11 +13,8 @@ local function escaped(bytes)
 end
 
 local function mended(sequence)
-  for _, pattern in ipairs(WELL_FORMED) do
-    local character = sequence:match(pattern)
-    if character then return character .. escaped(sequence:sub(#character + 1)) end
-  end
-  return escaped(sequence)
+  local good = utf8_span(sequence)
+  return sequence:sub(1, good) .. escaped(sequence:sub(good + 1))
 end
 
 ---Writes bytes that are not UTF-8 as `\xNN`.
@@ -105,7 +96,8 @@ end
 ---@return string[]
 function text.wrapped(s, columns)
   local lines, line = {}, ""
-  for gap, word in s:gmatch("( *)([^ ]+)") do
+  for spaces, word in s:gmatch("( *)([^ ]+)") do
+    local gap = spaces
     if line ~= "" and text.width(line .. gap .. word) > columns then
       lines[#lines + 1], line, gap = line, "", ""
     end

@@ -2,11 +2,17 @@
 local dot = require "stackfsm.graph.dot"
 local source = require "stackfsm.source"
 
+-- With Windows' older C library, a name is in the root of the drive, where users cannot write.
+local function temporary_name()
+  local name = os.tmpname()
+  return name:find("^\\[^\\]") and os.getenv("TEMP") .. name or name
+end
+
 ---Raises an error if Graphviz is missing or fails.
 ---@param diagram stackfsm.Diagram
 ---@return string
 return function(diagram)
-  local input, errors = os.tmpname(), os.tmpname()
+  local input, errors = temporary_name(), temporary_name()
   local file = assert(io.open(input, "wb"))
   assert(file:write(dot(diagram)))
   assert(file:close())

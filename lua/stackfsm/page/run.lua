@@ -93,7 +93,7 @@ local function arrow_of(notice, chart)
   -- After a reload, the diagram has another trigger by that number.
   local trigger = notice.kind == "trigger" and chart.chart.triggers[notice.trigger.number]
   local is_drawn = trigger and trigger.owner.name == notice.name and model.cause_text(trigger) == notice.trigger.text
-  return is_drawn and diagram.trigger_key(trigger.number)
+  return is_drawn and diagram.trigger_key(notice.trigger.number)
 end
 
 local function place_text(place) return text.place(place) .. " " .. text.shortened(place.source or "", MAX_SOURCE) end
