@@ -41,7 +41,7 @@ if(STACKFSM_LUA)
   stackfsm_library(stackfsm-lua lua lua ${sources})
   target_link_libraries(stackfsm-lua PUBLIC stackfsm)
   if(STACKFSM_LUA MATCHES "^(1|[Oo][Nn]|[Yy][Ee][Ss]|[Tt][Rr][Uu][Ee])$")
-    find_package(Lua 5.4 REQUIRED)
+    find_package(Lua 5.4 REQUIRED) # or later
     target_include_directories(stackfsm-lua PUBLIC ${LUA_INCLUDE_DIR})
     target_link_libraries(stackfsm-lua PUBLIC ${LUA_LIBRARIES})
   else()

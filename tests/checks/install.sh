@@ -71,6 +71,8 @@ export PKG_CONFIG_PATH=$libdir/pkgconfig LD_LIBRARY_PATH=$libdir
     echo "C++"
     c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -x c++ scripted.c -o cpp $(pkg-config --cflags --libs stackfsm-lua)
     prints chase ./cpp
+    c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror door.cpp -o door $(pkg-config --cflags --libs stackfsm)
+    prints open ./door
 
     echo "pkg-config, static"
     rm "$libdir"/*.so*
