@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "../base/copy.h"
-#include "../base/record.h"
+#include "../expr/describe.h"
 #include "declaration.h"
 
 typedef struct Describer {
@@ -59,17 +59,13 @@ static void put_keeps(Describer *d, sfsm_record *to, const State *state) {
     }
 }
 
-static void put_use(Describer *d, sfsm_record *uses, Use use) {
-    static const char *const kinds[] = {"read", "write", "call", "active", "go", "push", "pop", "send", "halt"};
-    const sfsm_chart *chart = d->chart;
+static const char *name_of_use(void *describer, Use use) {
+    const sfsm_chart *chart = ((Describer *)describer)->chart;
     const Names *names = use.kind <= USE_WRITE  ? &chart->variable_names
                          : use.kind == USE_CALL ? &chart->function_names
                          : use.kind == USE_SEND ? &chart->event_names
                                                 : &chart->state_names;
-    if (use.kind <= USE_CALL) (use.kind == USE_CALL ? d->function_uses : d->variable_uses)[use.id] |= 1U << use.kind;
-    sfsm_record *record = open_record(d, uses, NULL);
-    put_text(d, record, "kind", kinds[use.kind]);
-    put_text(d, record, "name", sfi_names_at(names, use.id));
+    return sfi_names_at(names, use.id);
 }
 
 static void put_callback(Describer *d, sfsm_record *to, const char *key, uintptr_t fn, const void *user,
@@ -78,9 +74,10 @@ static void put_callback(Describer *d, sfsm_record *to, const char *key, uintptr
     sfsm_record *record = open_record(d, to, key);
     if (is_string) {
         const Program *program = user;
-        put_text(d, record, "code", program->source);
-        sfsm_record *uses = open_record(d, record, "uses");
-        for (uint32_t i = 0; i < program->use_count; i++) put_use(d, uses, program->uses[i]);
+        sfi_describe_program(program, &d->writer, record, name_of_use, d);
+        for (const Use *use = program->uses; use < program->uses + program->use_count; use++)
+            if (use->kind <= USE_CALL)
+                (use->kind == USE_CALL ? d->function_uses : d->variable_uses)[use->id] |= 1U << use->kind;
     } else {
         char identity[40];
         snprintf(identity, sizeof identity, "%" PRIxPTR ":%" PRIxPTR, fn, (uintptr_t)user);

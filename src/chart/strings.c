@@ -18,6 +18,16 @@ static sfsm_status resolve(const Scope *scope, UseKind use, const char *name, sf
     return *id ? SFSM_OK : SFSM_INVALID;
 }
 
+static NameKind kind_of(UseKind use) { return use == USE_CALL ? FUNCTION_NAME : VARIABLE_NAME; }
+
+static sfsm_id find(const Scope *scope, UseKind use, const char *name, size_t length) {
+    return sfi_find_at(*(const Site *)scope->user, kind_of(use), name, length);
+}
+
+static void offer_names(const Scope *scope, UseKind use, Nearest *nearest) {
+    sfi_offer_names_at(*(const Site *)scope->user, kind_of(use), nearest);
+}
+
 static uint32_t time_cell_of(const sfsm_chart *chart, const State *state) {
     return state->kind == STEP ? 0 : chart->first_time + state->slot;
 }
@@ -45,6 +55,11 @@ static Program *compile(sfsm_builder *builder, Written written, sfsm_id state, c
     if (!sfi_building(builder)) return NULL;
     Scope scope = sfi_scope_of(chart);
     scope.user = &(Site){chart, written.part, state};
+    scope.find = find;
+    scope.offer_names = offer_names;
+    scope.file = written.origin.file;
+    scope.line = written.origin.line;
+    scope.field = key;
     scope.time_cell = time_cell_of(chart, &chart->states[state]);
     const Program *program = sfi_compile(&scope, kind, code, &builder->error);
     if (program)

@@ -1,4 +1,4 @@
-/* The compiler's interface: a string and the names around it in, a Program out. */
+/* The compiler's interface. A string is parsed once, to a tree; code is generated from that, and tools read it too. */
 #ifndef SFSM_EXPR_COMPILE_H
 #define SFSM_EXPR_COMPILE_H
 
@@ -11,32 +11,50 @@ typedef struct Variable {
     sfsm_id state; /* whose own variable it is; SFSM_NONE for the chart's and for shared ones */
     uint8_t type;
     bool shared;
+    bool any; /* a story's, which holds any value: its type is SFSM_TEXT, and what is not text is in a box */
 } Variable;
 
+/* All that a string can name, and where its cells are. */
 typedef struct Scope {
     Arena *arena; /* keeps the program */
+    const void *user;
+
+    /* For parsing. */
+    Dialect dialect;
+    bool has_mp;              /* in a scenario, `mp` is the event's register */
+    const char *file, *field; /* with `line`, for run-time errors; the texts must last as long as the program */
+    int line;
     const Names *variable_names, *function_names;
+    /* May be NULL, and then those two tables are searched. Finds a variable (USE_READ) or a function (USE_CALL). Of a name with
+     * dots the whole is tried first, and then less and less. */
+    sfsm_id (*find)(const struct Scope *scope, UseKind use, const char *name, size_t length);
+    /* Goes with `find`: offers the names that it would find, for a suggestion. */
+    void (*offer_names)(const struct Scope *scope, UseKind use, Nearest *nearest);
+    /* Finds the state or event that is named in quotes. An event that only "*" takes has no id. For USE_VISITS it finds
+     * the variable that counts the label's visits. */
+    sfsm_status (*resolve)(const struct Scope *scope, UseKind use, const char *name, sfsm_id *id, sfsm_error *error);
+
+    /* For generating. */
     const Variable *variables; /* by id - 1, like the functions */
     const Function *functions;
     uint32_t time_cell; /* 0 where there is no time, as in a step */
     uint32_t first_temporary;
-    /* Finds the state or event that `active` or a request names. An event that only "*" takes has no id. */
-    sfsm_status (*resolve)(const struct Scope *scope, UseKind use, const char *name, sfsm_id *id, sfsm_error *error);
+    uint32_t result_cell; /* for a SOURCE_NUMBER */
+    /* May be NULL. The cell that has the seconds since a state was last active. */
+    uint32_t (*since_cell)(const struct Scope *scope, sfsm_id state);
     /* May be NULL. Told of each assignment: the variable's name, where the value's source starts, and its type. */
     void (*note_assignment)(const struct Scope *scope, const char *name, size_t length, const char *value, int type);
-    const void *user;
-    bool has_mp; /* in a scenario, `mp` is the event's register */
 } Scope;
 
-typedef enum SourceKind {
-    SOURCE_STATEMENTS,
-    SOURCE_CONDITION,
-    SOURCE_VALUE, /* the program stores a kept value in the environment's `result` */
-    SOURCE_DELAY  /* seconds; the program tests whether the state has been active that long */
-} SourceKind;
+/* Makes the tree and resolves its names, which needs no cells. NULL on failure. */
+Program *sfi_parse(const Scope *scope, SourceKind kind, const char *source, sfsm_error *error);
+/* Gives the tree its types, and makes the code. It may be called again if cells have moved or types have changed. */
+bool sfi_generate(const Scope *scope, Program *program, sfsm_error *error);
 
-/* NULL on failure. */
-const Program *sfi_compile(const Scope *scope, SourceKind kind, const char *source, sfsm_error *error);
+static inline const Program *sfi_compile(const Scope *scope, SourceKind kind, const char *source, sfsm_error *error) {
+    Program *program = sfi_parse(scope, kind, source, error);
+    return program && sfi_generate(scope, program, error) ? program : NULL;
+}
 
 /* What SOURCE_DELAY gives for a plain number. NULL if memory ran out. */
 Program *sfi_delay(Arena *arena, double seconds, uint32_t time_cell, uint32_t temporary);

@@ -1,243 +1,284 @@
-#include "emit.h"
-
+/* Emits instructions, takes temporaries and registers for their results, and converts operands between types. */
 #include "../base/number_text.h"
+#include "generator.h"
+#include "javascript.h"
+#include "mistake.h"
 
-Instruction *sfi_emit(Compiler *c, Op op, uint32_t at) {
-    Instruction instruction = {.op = (uint8_t)op, .flags = UNIFORM_A | UNIFORM_B | UNIFORM_C, .at = at};
-    if (op >= OP_BOX) {
-        if (!c->program.registers) c->program.registers = FIRST_FREE_REGISTER;
-        sfi_leave_columns(c, "uses text, or a value whose type is not known");
-    }
-    if (APPEND(c->lexer.allocator, c->code, instruction)) return &LAST(c->code);
-    sfi_lexer_no_memory(&c->lexer);
-    return &c->scratch;
+void sfi_mistake(Generator *g, sfsm_status status, uint32_t at, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!g->failed) sfi_mistake_at(g->error, status, g->program->source, at, format, arguments);
+    va_end(arguments);
+    g->failed = true;
 }
 
-void sfi_note_use(Compiler *c, UseKind kind, sfsm_id id) {
-    if (!APPEND(c->lexer.allocator, c->uses, ((Use){kind, id}))) sfi_lexer_no_memory(&c->lexer);
+void sfi_generator_no_memory(Generator *g) {
+    if (!g->failed) sfi_no_memory(g->error);
+    g->failed = true;
 }
 
-void sfi_leave_columns(Compiler *c, const char *reason) {
-    if (!c->program.off_column) c->program.off_column = reason;
+void sfi_leave_columns(Generator *g, const char *reason) {
+    if (!g->program->off_column) g->program->off_column = reason;
 }
 
-void sfi_past_limit(Compiler *c, uint32_t at, const char *what, int limit) {
-    sfi_error(c->lexer.error, SFSM_LIMIT, "past the limit of %d %s", limit, what);
-    sfi_lexer_stop(&c->lexer, at);
-}
+/* ---- Operands ---- */
 
 Operand sfi_constant(int type, double number, uint32_t at) {
-    return (Operand){.type = type, .place = {IN_CONSTANT, true, CONSTANT_CELL, {.number = number}}, .at = at};
+    Operand operand = sfi_cell_operand(type, CONSTANT_CELL, true, at);
+    operand.where = IN_CONSTANT;
+    operand.constant.number = number;
+    return operand;
 }
 
-Operand sfi_text_operand(Compiler *c, const char *text, size_t length, uint32_t at) {
-    Operand operand = sfi_constant(SFSM_TEXT, 0, at);
-    operand.place.constant.text = sfi_text_constant(c->scope->arena, text, length);
-    if (operand.place.constant.text) return operand;
-    sfi_lexer_no_memory(&c->lexer);
-    return sfi_constant(SFSM_NIL, 0, at);
+Operand sfi_cell_operand(int type, uint32_t cell, bool uniform, uint32_t at) {
+    return (Operand){.type = (uint8_t)type, .where = IN_CELL, .index = cell, .uniform = uniform, .at = at};
 }
 
-static bool is_numeric(int type) { return type == SFSM_NUMBER || type == SFSM_BOOLEAN; }
-
-Operand sfi_fresh(Compiler *c, int type, uint32_t at) {
-    uint32_t *top = is_numeric(type) ? &c->top.temporaries : &c->top.registers;
-    if (*top < SFSM_MAX_TEMPORARIES)
-        ++*top;
+Operand sfi_fresh(Generator *g, int type, uint32_t at) {
+    bool in_cell = type == SFSM_NUMBER || type == SFSM_BOOLEAN;
+    uint32_t *taken = in_cell ? &g->top.temporaries : &g->top.registers;
+    if (*taken < SFSM_MAX_TEMPORARIES)
+        ++*taken;
     else
-        sfi_past_limit(c, at, "locals and intermediate results", SFSM_MAX_TEMPORARIES);
-    if (is_numeric(type)) {
-        if (c->program.temporaries < *top) c->program.temporaries = (uint16_t)*top;
-        return (Operand){
-            .type = type, .place = {IN_TEMPORARY, false, c->scope->first_temporary + *top - 1, {0}}, .at = at};
-    }
-    uint32_t index = FIRST_FREE_REGISTER + *top - 1;
-    if (c->program.registers <= index) c->program.registers = (uint16_t)(index + 1);
-    return (Operand){.type = type, .place = {IN_REGISTER, false, index, {0}}, .at = at};
+        sfi_mistake(g, SFSM_LIMIT, at, TOO_MANY_TEMPORARIES, SFSM_MAX_TEMPORARIES);
+    uint16_t *most = in_cell ? &g->program->temporaries : &g->program->registers;
+    uint32_t needed = *taken + (in_cell ? 0 : FIRST_FREE_REGISTER);
+    if (*most < needed) *most = (uint16_t)needed;
+    return (Operand){.type = (uint8_t)type,
+                     .where = in_cell ? IN_TEMPORARY : IN_REGISTER,
+                     .index = (in_cell ? g->scope->first_temporary : 0) + needed - 1,
+                     .at = at};
 }
 
-const char *sfi_operand_type_name(const Operand *operand) {
-    if (operand->type == TYPE_MAYBE_NUMBER) return "a number or false";
-    return operand->type == TYPE_NOTHING ? "a call that has no result" : sfi_type_name(operand->type);
+const char *sfi_static_type_name(int type) {
+    if (type == TYPE_NUMBER_OR_FALSE) return "a number or false";
+    return type == TYPE_NOTHING ? "a call that has no result" : type == TYPE_ANY ? "a value" : sfi_type_name(type);
 }
 
-static Operand mistyped(Compiler *c, Operand operand, const char *wanted, int type) {
-    sfi_syntax_error(&c->lexer, operand.at, "expected %s, got %s", wanted, sfi_operand_type_name(&operand));
-    return sfi_constant(type == SFSM_TEXT ? SFSM_NIL : type, 0, operand.at);
+/* ---- Conversions ---- */
+
+/* Reports it, and gives a stand-in so that generating can go on to the end. */
+static Operand mistyped(Generator *g, Operand operand, int wanted) {
+    sfi_mistake(g, SFSM_INVALID, operand.at, "expected %s, got %s", sfi_static_type_name(wanted),
+                sfi_static_type_name(operand.type));
+    return sfi_constant(wanted >= SFSM_TEXT ? SFSM_NIL : wanted, 0, operand.at);
 }
 
-static void set_operand(Instruction *in, uint32_t *index, int uniform_flag, Place place) {
-    *index = place.index;
-    if (!place.uniform) in->flags &= (uint8_t)~uniform_flag;
-    if (place.where == IN_CONSTANT) in->constant = place.constant;
+static Operand convert(Generator *g, Op op, Operand from, int type) {
+    sfi_emit_from(g, op, from)->c = (uint32_t)type;
+    return sfi_emit_result(g, g->top, type, from.at);
 }
 
-Instruction *sfi_emit_from(Compiler *c, Op op, Operand a) {
-    Instruction *in = sfi_emit(c, op, a.at);
-    set_operand(in, &in->a, UNIFORM_A, a.place);
-    return in;
+static Operand convert_as_javascript(Generator *g, int which, Operand from) {
+    Mark mark = g->top;
+    return sfi_emit_javascript(g, mark, which, sfi_in_next_register(g, mark, from));
 }
 
-static Operand convert(Compiler *c, Op op, Operand from, int type) {
-    Operand to = sfi_fresh(c, type, from.at);
-    Instruction *in = sfi_emit_from(c, op, from);
-    in->to = to.place.index;
-    if (op == OP_UNBOX) in->c = (uint32_t)type;
-    return to;
-}
-
-Operand sfi_plain(Compiler *c, Operand operand) {
-    if (operand.type == TYPE_NOTHING) return mistyped(c, operand, "a value", SFSM_NIL);
-    if (operand.type != TYPE_MAYBE_NUMBER) return operand;
-    Operand result = sfi_fresh(c, TYPE_ANY, operand.at);
-    uint32_t branch = sfi_emit_if(c, (Operand){.type = SFSM_BOOLEAN, .place = operand.test, .at = operand.at}, false);
+Operand sfi_as_value(Generator *g, Operand operand) {
+    if (operand.type == TYPE_NOTHING) return mistyped(g, operand, TYPE_ANY);
+    if (operand.type != TYPE_NUMBER_OR_FALSE) return operand;
+    Operand result = sfi_fresh(g, TYPE_ANY, operand.at);
+    uint32_t branch =
+        sfi_emit_if(g, sfi_cell_operand(SFSM_BOOLEAN, operand.test, operand.test_is_uniform, operand.at), false);
     operand.type = SFSM_NUMBER;
-    sfi_emit_move(c, result, operand);
-    branch = sfi_emit_else(c, branch);
-    sfi_emit_move(c, result, sfi_constant(SFSM_BOOLEAN, 0, operand.at));
-    sfi_emit_end_if(c, branch);
+    sfi_emit_move(g, result, operand);
+    branch = sfi_emit_else(g, branch);
+    sfi_emit_move(g, result, sfi_constant(SFSM_BOOLEAN, 0, operand.at));
+    sfi_emit_end_if(g, branch);
     return result;
 }
 
-Operand sfi_as_number(Compiler *c, Operand operand) {
+Operand sfi_as_number(Generator *g, Operand operand) {
     if (operand.type == SFSM_NUMBER) return operand;
-    if (operand.type == SFSM_TEXT && operand.place.where == IN_CONSTANT) {
-        sfsm_value text = sfi_headed_text(operand.place.constant.text);
+    if (operand.type == SFSM_TEXT && operand.where == IN_CONSTANT) {
+        sfsm_value text = sfi_headed_text(operand.constant.text);
         double number;
         if (sfi_parse_number(text.as.text, text.length, &number)) return sfi_constant(SFSM_NUMBER, number, operand.at);
+    } else if (sfi_is_scenario(g)) {
+        return convert_as_javascript(g, JS_OPERAND, operand);
     } else if (operand.type == SFSM_TEXT || operand.type == TYPE_ANY) {
-        return convert(c, OP_TO_NUMBER, sfi_in_register(c, operand), SFSM_NUMBER);
+        return convert(g, OP_TO_NUMBER, sfi_in_register(g, operand), SFSM_NUMBER);
     }
-    return mistyped(c, operand, "a number", SFSM_NUMBER);
+    return mistyped(g, operand, SFSM_NUMBER);
 }
 
-/* A number or text is always true in Lua, so testing one is a slip. */
-Operand sfi_as_test(Compiler *c, Operand operand) {
+/* A number or text is always true in Lua, so testing one is a slip, unless it may be JavaScript. */
+Operand sfi_as_test(Generator *g, Operand operand, bool javascript) {
     if (operand.type == SFSM_BOOLEAN) return operand;
-    if (operand.type == TYPE_ANY) return convert(c, OP_TRUTH, operand, SFSM_BOOLEAN);
-    return mistyped(c, operand, "a boolean", SFSM_BOOLEAN);
+    if (sfi_is_scenario(g) && (javascript || operand.type != TYPE_ANY))
+        return convert_as_javascript(g, JS_BOOLEAN, operand);
+    if (operand.type == TYPE_ANY) return convert(g, OP_TRUTH, operand, SFSM_BOOLEAN);
+    return mistyped(g, operand, SFSM_BOOLEAN);
 }
 
-Operand sfi_as_type(Compiler *c, Operand operand, int type) {
-    if (type == TYPE_ANY) return sfi_plain(c, operand);
+Operand sfi_as_type(Generator *g, Operand operand, int type) {
+    if (type == TYPE_ANY) return sfi_as_value(g, operand);
     if (operand.type == type) return operand;
-    if (operand.type != TYPE_ANY) return mistyped(c, operand, sfi_type_name(type), type);
-    if (type != SFSM_TEXT) return convert(c, OP_UNBOX, operand, type);
-    sfi_emit_from(c, OP_CHECK_TEXT, operand);
+    if (operand.type != TYPE_ANY) return mistyped(g, operand, type);
+    if (type != SFSM_TEXT) return convert(g, OP_UNBOX, operand, type);
+    sfi_emit_from(g, OP_CHECK_TEXT, operand);
     operand.type = SFSM_TEXT;
     return operand;
 }
 
-Operand sfi_in_register(Compiler *c, Operand operand) {
-    operand = sfi_plain(c, operand);
-    if (operand.place.where == IN_REGISTER) return operand;
-    Operand boxed = sfi_fresh(c, TYPE_ANY, operand.at);
-    sfi_emit_move(c, boxed, operand);
-    boxed.type = operand.type;
-    return boxed;
+Operand sfi_in_next_register(Generator *g, Mark mark, Operand operand) {
+    operand = sfi_as_value(g, operand);
+    g->top = mark;
+    Operand next = sfi_fresh(g, TYPE_ANY, operand.at);
+    if (operand.where != IN_REGISTER || operand.index != next.index) sfi_emit_move(g, next, operand);
+    next.type = operand.type;
+    return next;
 }
 
-Operand sfi_in_cell(Compiler *c, Operand operand) {
-    if (operand.place.where != IN_CONSTANT) return operand;
-    Operand cell = sfi_fresh(c, operand.type, operand.at);
-    Instruction *in = sfi_emit_from(c, OP_MOVE, operand);
-    in->to = cell.place.index;
-    in->flags |= UNIFORM_RESULT;
-    cell.place.uniform = true;
+Operand sfi_in_register(Generator *g, Operand operand) {
+    operand = sfi_as_value(g, operand);
+    return operand.where == IN_REGISTER ? operand : sfi_in_next_register(g, g->top, operand);
+}
+
+Operand sfi_in_cell(Generator *g, Operand operand) {
+    if (operand.where != IN_CONSTANT) return operand;
+    sfi_emit_from(g, OP_MOVE, operand)->flags |= UNIFORM_RESULT;
+    Operand cell = sfi_emit_result(g, g->top, operand.type, operand.at);
+    cell.uniform = true;
     return cell;
 }
 
-/* The last instruction, if it is an operator of ops.h that has just made this temporary, a different value per row. */
-static Instruction *maker_of(Compiler *c, Place place) {
-    if (place.where != IN_TEMPORARY || place.uniform || !c->code.count) return NULL;
-    Instruction *last = &LAST(c->code);
-    return last->op < OP_PUT && last->to == place.index ? last : NULL;
+/* ---- Instructions ---- */
+
+Instruction *sfi_emit(Generator *g, Op op, uint32_t at) {
+    Instruction instruction = {.op = (uint8_t)op, .flags = UNIFORM_A | UNIFORM_B | UNIFORM_C, .at = at};
+    if (op >= OP_BOX) {
+        if (!g->program->registers) g->program->registers = FIRST_FREE_REGISTER;
+        sfi_leave_columns(g, "uses text, or a value whose type is not known");
+    }
+    if (APPEND(g->allocator, g->code, instruction)) return &LAST(g->code);
+    sfi_generator_no_memory(g);
+    return &g->scratch;
 }
 
-/* `x + a * b` is the commonest shape in an update, and one pass over the columns serves it. */
-static bool fuse_product(Compiler *c, Op op, Place sum, Place product, uint32_t to) {
-    Instruction *in = maker_of(c, product);
-    if (!in || in->op != OP_MUL || (sum.where == IN_CONSTANT && (in->a == CONSTANT_CELL || in->b == CONSTANT_CELL)))
-        return false;
+static void set_operand(Instruction *in, uint32_t *field, int uniform_flag, Operand operand) {
+    *field = operand.index;
+    if (!operand.uniform) in->flags &= (uint8_t)~uniform_flag;
+    if (operand.where == IN_CONSTANT) in->constant = operand.constant;
+}
+
+Instruction *sfi_emit_from(Generator *g, Op op, Operand a) {
+    Instruction *in = sfi_emit(g, op, a.at);
+    set_operand(in, &in->a, UNIFORM_A, a);
+    return in;
+}
+
+Operand sfi_emit_result(Generator *g, Mark mark, int type, uint32_t at) {
+    g->top = mark;
+    Operand result = sfi_fresh(g, type, at);
+    if (!g->failed) LAST(g->code).to = result.index;
+    return result;
+}
+
+/* The last instruction, if it is an operator of ops.h that has just made this temporary, a different value per row. */
+static Instruction *maker_of(Generator *g, Operand operand) {
+    if (operand.where != IN_TEMPORARY || operand.uniform || !g->code.count) return NULL;
+    Instruction *last = &LAST(g->code);
+    return last->op < OP_PUT && last->to == operand.index ? last : NULL;
+}
+
+/* `x + a * b` is the commonest shape in an update, so the product's instruction is made to do the sum as well. */
+static bool merge_into_product(Generator *g, Op op, Operand sum, Operand product, uint32_t to) {
+    Instruction *in = maker_of(g, product);
+    if (!in || in->op != OP_MUL) return false;
+    if (sum.where == IN_CONSTANT && (in->a == CONSTANT_CELL || in->b == CONSTANT_CELL)) return false; /* one each */
     in->op = op == OP_ADD ? OP_ADD_PRODUCT : OP_SUB_PRODUCT;
     in->to = to;
     set_operand(in, &in->c, UNIFORM_C, sum);
     return true;
 }
 
-Operand sfi_emit_operator(Compiler *c, Mark mark, Op op, int type, Operand a, const Operand *b) {
-    Place second = b ? b->place : a.place;
-    c->top = mark;
-    if (a.place.where == IN_CONSTANT && second.where == IN_CONSTANT)
-        return sfi_constant(type, sfi_operate(op, a.place.constant.number, second.constant.number, 0), a.at);
-    if (op == OP_POWER && second.where == IN_CONSTANT && second.constant.number == 2) {
+static bool is_test(int op) { return op >= OP_LESS && op <= OP_OR; }
+
+Operand sfi_emit_operator(Generator *g, Mark mark, Op op, Operand a, Operand b) {
+    int type = is_test(op) ? SFSM_BOOLEAN : SFSM_NUMBER;
+    uint32_t at = a.at;
+    g->top = mark;
+    if (a.where == IN_CONSTANT && b.where == IN_CONSTANT)
+        return sfi_constant(type, sfi_operate(op, a.constant.number, b.constant.number, 0), at);
+    if (op == OP_POWER && b.where == IN_CONSTANT && b.constant.number == 2) {
         op = OP_MUL;
-        second = a.place;
+        b = a;
     }
     /* Columns have fewer loops to offer if a product's uniform operand is always its second. */
-    if (op == OP_MUL && a.place.uniform) {
-        Place first = second;
-        second = a.place;
-        a.place = first;
+    if (op == OP_MUL && a.uniform) {
+        Operand first = b;
+        b = a;
+        a = first;
     }
-    Operand result = sfi_fresh(c, type, a.at);
-    result.place.uniform = a.place.uniform && second.uniform;
-    if ((op == OP_ADD || op == OP_SUB) && fuse_product(c, op, a.place, second, result.place.index)) return result;
-    if (op == OP_ADD && fuse_product(c, op, second, a.place, result.place.index)) return result;
-    Instruction *in = sfi_emit_from(c, op, a);
-    set_operand(in, &in->b, UNIFORM_B, second);
-    in->to = result.place.index;
-    if (result.place.uniform) in->flags |= UNIFORM_RESULT;
+    Operand result = sfi_fresh(g, type, at);
+    result.uniform = a.uniform && b.uniform;
+    if ((op == OP_ADD || op == OP_SUB) && merge_into_product(g, op, a, b, result.index)) return result;
+    if (op == OP_ADD && merge_into_product(g, op, b, a, result.index)) return result;
+    Instruction *in = sfi_emit_from(g, op, a);
+    set_operand(in, &in->b, UNIFORM_B, b);
+    in->to = result.index;
+    if (result.uniform) in->flags |= UNIFORM_RESULT;
     return result;
 }
 
-void sfi_emit_move(Compiler *c, Operand to, Operand from) {
+Operand sfi_emit_javascript(Generator *g, Mark mark, int which, Operand first) {
+    Instruction *in = sfi_emit_from(g, OP_JAVASCRIPT, first);
+    in->b = FIRST_FREE_REGISTER + g->top.registers - first.index;
+    in->c = (uint32_t)which;
+    return sfi_as_type(g, sfi_emit_result(g, mark, TYPE_ANY, first.at), sfi_javascript[which].gives);
+}
+
+void sfi_emit_move(Generator *g, Operand to, Operand from) {
     Instruction *in;
-    if (to.place.where == IN_REGISTER) {
-        Op op = from.place.where == IN_REGISTER ? OP_COPY : from.type == SFSM_TEXT ? OP_LOAD_TEXT : OP_BOX;
-        in = sfi_emit_from(c, op, from);
-        in->c = (uint32_t)from.type;
-    } else if (to.type == SFSM_TEXT) {
-        in = sfi_emit_from(c, OP_STORE_TEXT, sfi_in_register(c, from));
+    if (to.where == IN_REGISTER) {
+        bool is_text_cell = from.type == SFSM_TEXT || from.type == TYPE_ANY;
+        in = sfi_emit_from(g, from.where == IN_REGISTER ? OP_COPY : is_text_cell ? OP_LOAD_TEXT : OP_BOX, from);
+        in->c = from.type;
+    } else if (to.type == SFSM_TEXT || to.type == TYPE_ANY) {
+        in = sfi_emit_from(g, OP_STORE_TEXT, sfi_in_register(g, from));
+        in->c = to.type == TYPE_ANY;
     } else {
-        in = c->branches ? NULL : maker_of(c, from.place);
-        if (!in) in = sfi_emit_from(c, c->branches ? OP_PUT : OP_MOVE, from);
+        in = g->branches ? NULL : maker_of(g, from);
+        if (!in) in = sfi_emit_from(g, g->branches ? OP_PUT : OP_MOVE, from);
     }
-    in->to = to.place.index;
+    in->to = to.index;
 }
 
-static Instruction *emit_on_test(Compiler *c, Op op, Operand test, bool last_use) {
-    Instruction *maker = last_use ? maker_of(c, test.place) : NULL;
-    if (maker && maker->op >= OP_LESS && maker->op <= OP_OR) maker->flags |= FEEDS_TEST;
-    return sfi_emit_from(c, op, test);
+/* ---- Branches ---- */
+
+static Instruction *emit_on_test(Generator *g, Op op, Operand test, bool last_use) {
+    Instruction *maker = last_use ? maker_of(g, test) : NULL;
+    if (maker && is_test(maker->op)) maker->flags |= FEEDS_TEST;
+    return sfi_emit_from(g, op, test);
 }
 
-uint32_t sfi_emit_if(Compiler *c, Operand test, bool when_false) {
-    /* A test whose temporary has been given back is read by nobody else. */
-    bool last_use = test.place.index >= c->scope->first_temporary + c->top.temporaries;
-    emit_on_test(c, OP_IF, test, last_use)->flags |= when_false ? WHEN_FALSE : 0;
-    if (++c->branches > SFSM_MAX_NESTING)
-        sfi_past_limit(c, test.at, "nested branches", SFSM_MAX_NESTING);
-    else if (c->branches > c->program.depth)
-        c->program.depth = (uint16_t)c->branches;
-    return c->code.count - 1;
+uint32_t sfi_emit_if(Generator *g, Operand test, bool when_false) {
+    /* A test whose temporary has been freed is read by nobody else. */
+    bool last_use = test.index >= g->scope->first_temporary + g->top.temporaries;
+    emit_on_test(g, OP_IF, test, last_use)->flags |= when_false ? WHEN_FALSE : 0;
+    if (++g->branches > SFSM_MAX_NESTING)
+        sfi_mistake(g, SFSM_LIMIT, test.at, "past the limit of %d nested branches", SFSM_MAX_NESTING);
+    else if (g->branches > g->program->depth)
+        g->program->depth = (uint16_t)g->branches;
+    return g->code.count - 1;
 }
 
-static uint32_t close_branch(Compiler *c, Op op, uint32_t opened) {
-    sfi_emit(c, op, 0);
-    if (!c->lexer.failed) c->code.items[opened].c = c->code.count - 1 - opened;
-    return c->code.count - 1;
+static uint32_t close_branch(Generator *g, Op op, uint32_t opened) {
+    sfi_emit(g, op, 0);
+    if (!g->failed) g->code.items[opened].c = g->code.count - 1 - opened;
+    return g->code.count - 1;
 }
 
-uint32_t sfi_emit_else(Compiler *c, uint32_t opened) { return close_branch(c, OP_ELSE, opened); }
+uint32_t sfi_emit_else(Generator *g, uint32_t opened) { return close_branch(g, OP_ELSE, opened); }
 
-void sfi_emit_end_if(Compiler *c, uint32_t opened) {
-    close_branch(c, OP_END_IF, opened);
-    c->branches--;
+void sfi_emit_end_if(Generator *g, uint32_t opened) {
+    close_branch(g, OP_END_IF, opened);
+    g->branches--;
 }
 
-void sfi_emit_return(Compiler *c, Operand test) {
-    emit_on_test(c, OP_RETURN, test, true);
-    Instruction *last = c->code.count > 1 && !c->lexer.failed ? &LAST(c->code) - 1 : NULL;
-    if (last && last->op < OP_PUT && (c->kind == SOURCE_STATEMENTS || (last->flags & FEEDS_TEST))) last->flags |= ENDS;
+void sfi_emit_return(Generator *g, Operand test, bool is_condition) {
+    emit_on_test(g, OP_RETURN, test, true);
+    Instruction *last = g->code.count > 1 && !g->failed ? &LAST(g->code) - 1 : NULL;
+    if (last && last->op < OP_PUT && (!is_condition || (last->flags & FEEDS_TEST))) last->flags |= ENDS;
 }

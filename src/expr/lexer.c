@@ -2,40 +2,37 @@
 
 #include "../base/number_text.h"
 #include "../base/utf8.h"
+#include "mistake.h"
 
 static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-static bool is_continuation(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
 
-void sfi_point_at(sfsm_error *error, const char *source, size_t at) {
-    enum { SHOWN = 60 };
-    size_t start = 0, line = 1, column = 1;
-    for (size_t i = 0; i < at; i++) {
-        if (is_line_end(source[i])) {
-            line += !(source[i] == '\r' && source[i + 1] == '\n');
-            start = i + 1;
-            column = 1;
-        } else {
-            column += !is_continuation(source[i]);
-        }
-    }
-    if (strpbrk(source, "\r\n"))
-        sfi_error_append(error, " at line %lu,", (unsigned long)line);
-    else
-        sfi_error_append(error, " at");
-    sfi_error_append(error, " column %lu\n    ", (unsigned long)column);
-
-    if (at - start > SHOWN) start = at - SHOWN;
-    while (start < at && is_continuation(source[start])) start++;
-    int indent = 0;
-    for (size_t i = start; source[i] && !is_line_end(source[i]) && (i < at + SHOWN || is_continuation(source[i]));
-         i++) {
-        unsigned char c = (unsigned char)source[i];
-        sfi_error_append(error, "%c", c < ' ' || c == 0x7F ? ' ' : c);
-        /* Characters from U+3000 on are mostly two cells wide. */
-        if (i < at && !is_continuation(source[i])) indent += c >= 0xE3 ? 2 : 1;
-    }
-    sfi_error_append(error, "\n    %*s^", indent, "");
-}
+/* The lexer takes the first that fits, so a longer spelling comes before one that it starts with. */
+const Operator sfi_operators[] = {
+    {"or", "or", 1, 1, OP_OR, 0},
+    {"||", "or", 1, 1, OP_OR, AS_IN_JAVASCRIPT},
+    {"and", "and", 2, 2, OP_AND, 0},
+    {"&&", "and", 2, 2, OP_AND, AS_IN_JAVASCRIPT},
+    {"|", "|", 3, 3, OP_JAVASCRIPT, ONLY_IN_SCENARIOS | UPDATES},
+    {"&", "&", 4, 4, OP_JAVASCRIPT, ONLY_IN_SCENARIOS | UPDATES},
+    {"===", "==", 5, 5, OP_EQUAL, ONLY_IN_SCENARIOS},
+    {"!==", "~=", 5, 5, OP_DIFFERS, ONLY_IN_SCENARIOS},
+    {"==", "==", 5, 5, OP_EQUAL, AS_IN_JAVASCRIPT},
+    {"~=", "~=", 5, 5, OP_DIFFERS, AS_IN_JAVASCRIPT},
+    {"!=", "~=", 5, 5, OP_DIFFERS, AS_IN_JAVASCRIPT},
+    {"<=", "<=", 5, 5, OP_AT_MOST, AS_IN_JAVASCRIPT},
+    {">=", ">=", 5, 5, OP_AT_MOST, AS_IN_JAVASCRIPT | SWAPS_OPERANDS},
+    {"<", "<", 5, 5, OP_LESS, AS_IN_JAVASCRIPT},
+    {">", ">", 5, 5, OP_LESS, AS_IN_JAVASCRIPT | SWAPS_OPERANDS},
+    {"..", "..", 9, 8, OP_JOIN, 0},
+    {"+", "+", 10, 10, OP_ADD, AS_IN_JAVASCRIPT | UPDATES},
+    {"-", "-", 10, 10, OP_SUB, UPDATES},
+    {"**", "^", 14, 13, OP_POWER, ONLY_IN_SCENARIOS | UPDATES},
+    {"*", "*", 11, 11, OP_MUL, UPDATES},
+    {"//", "//", 11, 11, OP_FLOOR_DIV, 0},
+    {"/", "/", 11, 11, OP_DIV, UPDATES},
+    {"%", "%", 11, 11, OP_MODULO, UPDATES},
+    {"^", "^", 14, 13, OP_POWER, 0},
+    {NULL, NULL, 0, 0, 0, 0}};
 
 static void give_up(Lexer *lexer) {
     lexer->failed = true;
@@ -56,32 +53,33 @@ void sfi_lexer_no_memory(Lexer *lexer) {
 void sfi_syntax_error(Lexer *lexer, size_t at, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    sfi_verror(lexer->error, SFSM_INVALID, format, arguments);
+    sfi_mistake_at(lexer->error, SFSM_INVALID, lexer->source, at, format, arguments);
     va_end(arguments);
-    sfi_lexer_stop(lexer, at);
+    give_up(lexer);
 }
 
-typedef struct Spelling {
-    const char *text;
-    int kind;
-} Spelling;
+static bool is_spelled(const char *spelling, const char *word, size_t length) {
+    return spelling[0] == word[0] && strncmp(spelling, word, length) == 0 && !spelling[length];
+}
+
+bool sfi_token_is(const Lexer *lexer, Token token, const char *word) {
+    return is_spelled(word, lexer->source + token.at, token.length);
+}
 
 int sfi_word_kind(const char *word, size_t length) {
-    static const Spelling keywords[] = {{"and", TOKEN_AND},         {"or", TOKEN_OR},
-                                        {"not", TOKEN_NOT},         {"if", TOKEN_IF},
-                                        {"then", TOKEN_THEN},       {"elseif", TOKEN_ELSEIF},
-                                        {"else", TOKEN_ELSE},       {"end", TOKEN_END},
-                                        {"local", TOKEN_LOCAL},     {"true", TOKEN_TRUE},
-                                        {"false", TOKEN_FALSE},     {"nil", TOKEN_NIL},
-                                        {"for", TOKEN_LEFT_OUT},    {"while", TOKEN_LEFT_OUT},
-                                        {"repeat", TOKEN_LEFT_OUT}, {"until", TOKEN_LEFT_OUT},
-                                        {"do", TOKEN_LEFT_OUT},     {"in", TOKEN_LEFT_OUT},
-                                        {"break", TOKEN_LEFT_OUT},  {"goto", TOKEN_LEFT_OUT},
-                                        {"return", TOKEN_LEFT_OUT}, {"function", TOKEN_LEFT_OUT}};
+    static const struct {
+        const char *text;
+        int kind;
+    } keywords[] = {{"and", TOKEN_OPERATOR},    {"or", TOKEN_OPERATOR},       {"not", TOKEN_NOT},
+                    {"if", TOKEN_IF},           {"then", TOKEN_THEN},         {"elseif", TOKEN_ELSEIF},
+                    {"else", TOKEN_ELSE},       {"end", TOKEN_END},           {"local", TOKEN_LOCAL},
+                    {"true", TOKEN_TRUE},       {"false", TOKEN_FALSE},       {"nil", TOKEN_NIL},
+                    {"while", TOKEN_WHILE},     {"do", TOKEN_DO},             {"break", TOKEN_BREAK},
+                    {"for", TOKEN_LEFT_OUT},    {"repeat", TOKEN_LEFT_OUT},   {"until", TOKEN_LEFT_OUT},
+                    {"in", TOKEN_LEFT_OUT},     {"goto", TOKEN_LEFT_OUT},     {"return", TOKEN_LEFT_OUT},
+                    {"function", TOKEN_LEFT_OUT}};
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (keywords[i].text[0] == word[0] && strlen(keywords[i].text) == length &&
-            memcmp(keywords[i].text, word, length) == 0)
-            return keywords[i].kind;
+        if (is_spelled(keywords[i].text, word, length)) return keywords[i].kind;
     return TOKEN_NAME;
 }
 
@@ -95,6 +93,18 @@ static const char *lookalike(const char *c) {
 
 static bool is_word_part(const char *c) {
     return sfi_digit_value(*c) < 36 || *c == '_' || ((unsigned char)*c >= 0x80 && !lookalike(c));
+}
+
+static const char *skip_word(const char *c) {
+    while (is_word_part(c)) c++;
+    return c;
+}
+
+size_t sfi_dotted_length(const char *name) {
+    const char *c = skip_word(name);
+    for (int parts = 1; parts < SFSM_MAX_NESTING && *c == '.' && is_word_part(c + 1) && !sfi_is_digit(c[1]); parts++)
+        c = skip_word(c + 1);
+    return (size_t)(c - name);
 }
 
 static void add_char(Lexer *lexer, unsigned long c) {
@@ -135,6 +145,19 @@ static unsigned long read_digits(const char **c, int base, int most) {
     return value;
 }
 
+/* JavaScript's \uXXXX, with `c` at the `u`. It takes two of them to write a character above U+FFFF. */
+static const char *read_utf16(Lexer *lexer, const char *c) {
+    const char *end = c + 1;
+    unsigned long code = read_digits(&end, 16, 4);
+    if (end != c + 5) return NULL;
+    if (code >> 10 == 0xD800 >> 10 && strncmp(end, "\\u", 2) == 0) {
+        end += 2;
+        code = 0x10000 + ((code & 0x3FF) << 10) + (read_digits(&end, 16, 4) & 0x3FF);
+    }
+    add_utf8(lexer, code);
+    return end;
+}
+
 /* `c` follows the backslash. NULL if the escape is wrong. */
 static const char *read_escape(Lexer *lexer, const char *c) {
     static const char letters[] = "abfnrtv\\\"'", meanings[] = "\a\b\f\n\r\t\v\\\"'";
@@ -159,6 +182,10 @@ static const char *read_escape(Lexer *lexer, const char *c) {
         if (c == start + 2 || *c != '}' || code > 0x7FFFFFFF) return NULL;
         add_utf8(lexer, code);
         return c + 1;
+    } else if (*c == 'u' && lexer->dialect != DIALECT_CHART) {
+        return read_utf16(lexer, c);
+    } else if (*c && !sfi_is_digit(*c) && lexer->dialect != DIALECT_CHART) {
+        code = (unsigned char)*c++;
     } else {
         code = read_digits(&c, 10, 3);
         if (c == start || code > 0xFF) return NULL;
@@ -194,45 +221,86 @@ static const char *read_number(Lexer *lexer, const char *start) {
     return c;
 }
 
-static const char *read_symbol(Lexer *lexer, const char *c) {
-    static const Spelling symbols[] = {{"//", TOKEN_FLOOR_DIV}, {"..", TOKEN_JOIN},    {"==", TOKEN_EQUAL},
-                                       {"~=", TOKEN_DIFFERS},   {"!=", TOKEN_DIFFERS}, {"<=", TOKEN_AT_MOST},
-                                       {">=", TOKEN_AT_LEAST},  {"&&", TOKEN_AND},     {"||", TOKEN_OR},
-                                       {"+=", TOKEN_UPDATE},    {"-=", TOKEN_UPDATE},  {"*=", TOKEN_UPDATE},
-                                       {"/=", TOKEN_UPDATE}};
-    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
-        if (c[0] != symbols[i].text[0] || c[1] != symbols[i].text[1]) continue;
-        lexer->token.kind = symbols[i].kind;
-        return c + 2;
-    }
-    lexer->token.kind = *c == '!' ? TOKEN_NOT : (unsigned char)*c;
-    if (lookalike(c)) sfi_syntax_error(lexer, lexer->token.at, "found %s", lookalike(c));
-    return c + 1;
+/* Whether the `--` at `c` takes 1 from a variable, or else starts one of Lua's comments. `lexer->token` is still the
+ * token before it. */
+static bool is_decrement(const Lexer *lexer, const char *c) {
+    if (lexer->dialect != DIALECT_SCENARIO) return lexer->dialect == DIALECT_SCRIPT;
+    const char *after = c + 2;
+    if (skip_word(after) < after + sfi_dotted_length(after)) return true;
+    if (lexer->token.kind != TOKEN_NAME && lexer->token.kind != ']') return false;
+    after += strspn(after, " \t");
+    return !*after || strchr(";,)}<>=!?:&|+*/%\r\n", *after);
 }
 
 static const char *skip_blanks(Lexer *lexer, const char *c) {
     for (;;) {
         while (sfi_is_space(*c)) c++;
-        if (c[0] != '-' || c[1] != '-') return c;
-        c = long_bracket(c + 2, '[') ? read_long_text(lexer, c + 2) : c + strcspn(c, "\r\n");
+        if (c[0] == '-' && c[1] == '-' && !is_decrement(lexer, c)) {
+            c = long_bracket(c + 2, '[') ? read_long_text(lexer, c + 2) : c + strcspn(c, "\r\n");
+        } else if (c[0] == '/' && c[1] == '/' && lexer->dialect == DIALECT_SCRIPT) {
+            c += strcspn(c, "\r\n");
+        } else if (c[0] == '/' && c[1] == '*' && lexer->dialect != DIALECT_CHART) {
+            const char *end = strstr(c + 2, "*/");
+            if (!end) sfi_syntax_error(lexer, (size_t)(c - lexer->source), "this comment is not closed");
+            c = end ? end + 2 : c + strlen(c);
+        } else if (strncmp(c, "\xE3\x80\x80", 3) == 0 && lexer->dialect != DIALECT_CHART) {
+            c += 3; /* JavaScript takes the space of Japanese text for a space */
+        } else {
+            return c;
+        }
     }
+}
+
+/* Makes the token the operator that is spelled at `c`, if there is one, and gives its end. */
+static const char *read_operator(Lexer *lexer, const char *c) {
+    for (uint8_t i = 0; sfi_operators[i].spelling; i++) {
+        const Operator *candidate = &sfi_operators[i];
+        size_t length = candidate->spelling[0] == *c ? strlen(candidate->spelling) : 0;
+        if (!length || strncmp(candidate->spelling, c, length) != 0) continue;
+        if ((candidate->traits & ONLY_IN_SCENARIOS) && lexer->dialect == DIALECT_CHART) continue;
+        bool updates = c[length] == '=' && (candidate->traits & UPDATES);
+        lexer->token.kind = updates ? TOKEN_UPDATE : TOKEN_OPERATOR;
+        lexer->token.which = i;
+        return c + length + updates;
+    }
+    return NULL;
+}
+
+static const char *read_symbol(Lexer *lexer, const char *c) {
+    const char *end = read_operator(lexer, c);
+    if (lexer->dialect != DIALECT_CHART && (*c == '+' || *c == '-') && c[1] == *c) {
+        lexer->token.kind = TOKEN_STEP;
+        return c + 2;
+    }
+    if (end) return end;
+    lexer->token.kind = *c == '!' ? TOKEN_NOT : (unsigned char)*c;
+    if (lookalike(c)) sfi_syntax_error(lexer, lexer->token.at, "found %s", lookalike(c));
+    return c + 1;
 }
 
 void sfi_lex(Lexer *lexer) {
     if (lexer->failed) return;
     Token *token = &lexer->token;
-    const char *start = skip_blanks(lexer, lexer->source + token->at + token->length), *end = start;
-    *token = (Token){TOKEN_END_OF_TEXT, (uint32_t)(start - lexer->source), 0, 0};
+    lexer->previous_end = token->at + token->length;
+    for (uint32_t i = token->at; i < lexer->previous_end; i++)
+        lexer->hash = sfi_mix_hash(lexer->hash, (unsigned char)lexer->source[i]);
+    lexer->hash = sfi_mix_hash(lexer->hash, 0);
+
+    const char *start = skip_blanks(lexer, lexer->source + lexer->previous_end), *end = start;
+    *token = (Token){.kind = TOKEN_END_OF_TEXT, .at = (uint32_t)(start - lexer->source)};
+    for (uint32_t i = lexer->previous_end; i < token->at; i++) token->starts_line |= is_line_end(lexer->source[i]);
     lexer->text.count = 0;
+    bool long_text = lexer->dialect != DIALECT_SCRIPT && long_bracket(start, '[');
     if (sfi_is_digit(*start) || (*start == '.' && sfi_is_digit(start[1]))) {
         token->kind = TOKEN_NUMBER;
         end = read_number(lexer, start);
     } else if (is_word_part(start)) {
-        while (is_word_part(end)) end++;
+        end = skip_word(start);
         token->kind = sfi_word_kind(start, (size_t)(end - start));
-    } else if (*start == '"' || *start == '\'' || long_bracket(start, '[')) {
+        if (token->kind == TOKEN_OPERATOR) read_operator(lexer, start);
+    } else if (*start == '"' || *start == '\'' || long_text) {
         token->kind = TOKEN_TEXT;
-        end = *start == '[' ? read_long_text(lexer, start) : read_quoted(lexer, start);
+        end = long_text ? read_long_text(lexer, start) : read_quoted(lexer, start);
     } else if (*start) {
         end = read_symbol(lexer, start);
     }

@@ -1,59 +1,68 @@
-/* Splits a string into Lua's tokens. After an error it gives only the end, so that the parser unwinds by itself. */
+/* Splits a string into tokens. After an error it gives only the end, so that the parser unwinds by itself. */
 #ifndef SFSM_EXPR_LEXER_H
 #define SFSM_EXPR_LEXER_H
 
-#include "program.h"
+#include "tree.h"
 
-/* A token of one character is that character. */
+/* Any other token is one character, and has that for its kind. */
 enum {
     TOKEN_END_OF_TEXT = 256,
-    TOKEN_NAME,
     TOKEN_NUMBER,
     TOKEN_TEXT,
-    TOKEN_AND,
-    TOKEN_OR,
+    TOKEN_OPERATOR,
+    TOKEN_UPDATE, /* such as += */
+    TOKEN_STEP,   /* ++ or -- */
     TOKEN_NOT,
+
+    /* The rest are words. */
+    TOKEN_NAME,
     TOKEN_IF,
     TOKEN_THEN,
     TOKEN_ELSEIF,
     TOKEN_ELSE,
     TOKEN_END,
+    TOKEN_WHILE,
+    TOKEN_DO,
+    TOKEN_BREAK,
     TOKEN_LOCAL,
     TOKEN_TRUE,
     TOKEN_FALSE,
     TOKEN_NIL,
-    TOKEN_LEFT_OUT, /* a keyword of Lua that strings lack */
-    TOKEN_FLOOR_DIV,
-    TOKEN_JOIN,
-    TOKEN_EQUAL,
-    TOKEN_DIFFERS,
-    TOKEN_AT_MOST,
-    TOKEN_AT_LEAST,
-    TOKEN_UPDATE /* +=, -=, *= or /= */
+    TOKEN_LEFT_OUT /* a keyword of Lua that strings lack */
 };
 
 typedef struct Token {
     int kind;
     uint32_t at, length;
+    uint8_t which; /* for an operator, update or step: its place in sfi_operators */
+    bool starts_line;
     double number;
 } Token;
 
 typedef struct Lexer {
     const char *source;
+    Dialect dialect;
     const sfsm_allocator *allocator;
     Token token;
-    ARRAY(char) text; /* of the current TOKEN_TEXT, with escapes undone */
+    ARRAY(char) text;      /* of the current TOKEN_TEXT, with escapes undone */
+    uint32_t previous_end; /* of the token before this one */
+    uint64_t hash;         /* of all tokens before this one */
     sfsm_error *error;
     bool failed;
 } Lexer;
 
+/* Reads the token that follows `lexer->token`. */
 void sfi_lex(Lexer *lexer);
+bool sfi_token_is(const Lexer *lexer, Token token, const char *word);
+/* TOKEN_NAME, unless it is a keyword. */
+int sfi_word_kind(const char *word, size_t length);
+/* The length of a name together with those that dots join to it, as in `left.ammo`. */
+size_t sfi_dotted_length(const char *name);
+
 /* Only the first error is kept. */
 void sfi_syntax_error(Lexer *lexer, size_t at, const char *format, ...) PRINTF_LIKE(3);
 /* For an error that has just been written to `lexer->error`. */
 void sfi_lexer_stop(Lexer *lexer, size_t at);
 void sfi_lexer_no_memory(Lexer *lexer);
-/* TOKEN_NAME, unless it is a keyword. */
-int sfi_word_kind(const char *word, size_t length);
 
 #endif

@@ -20,7 +20,7 @@ enum { CONSTANT_CELL, DT_CELL, FIRST_SHARED_CELL };
 /* Text and values of unknown type are in registers of their own, which start with these two. */
 enum { EVENT_REGISTER, DATA_REGISTER, FIRST_FREE_REGISTER };
 
-/* An `after` or a wait holds from this long before its time, which absorbs the rounding in a sum of frames. */
+/* Two times that are this close count as equal, which absorbs the rounding in a sum of frames. */
 #define TIME_TOLERANCE 1e-6
 
 #define OP_NAME(name, formula) OP_##name,
@@ -45,15 +45,21 @@ typedef enum Op {
     OP_TRUTH,
     OP_COPY,
     OP_LOAD_TEXT,  /* register = cell `a` */
-    OP_STORE_TEXT, /* cell = register `a` */
+    OP_STORE_TEXT, /* cell = register `a`, which must be text unless `c` says that the variable takes anything */
     OP_FIELD,      /* register = register `a` at the constant text */
     OP_INDEX,      /* register = register `a` at register `b` */
     OP_JOIN,       /* register = registers `a` .. `b` */
     OP_COMPARE,    /* cell = registers `a` and `b` under the test `c` */
     OP_PARSE,      /* tonumber of register `a`; with `c`, in the base in cell `b` */
+    OP_JAVASCRIPT, /* register = sfi_javascript[c] of `b` registers from `a` */
     OP_CALL,       /* register = function `c` of `b` registers from `a` */
     OP_GIVE,       /* the environment's result = register `a` */
-    OP_REQUEST     /* the verb `b` (SFSM_STAY: halt) with the id `c` and register `a` */
+    OP_REQUEST,    /* the verb `b` (SFSM_STAY: halt) with the id `c` and register `a` */
+    OP_JUMP,       /* skip `c` instructions, to leave a loop or one turn of it */
+    OP_REPEAT,     /* spend from the budget, and go back `c` instructions */
+    OP_WAIT,       /* end the stretch at the place `b`, to wait for the seconds in cell `a` */
+    OP_CALL_STATE, /* likewise, to push the state `c` with register `a`; register = the result, in the next stretch */
+    OP_SHOW        /* tell sfi_explain's visitor that the node `c` has the value in register `a` */
 } Op;
 #undef OP_NAME
 
@@ -84,24 +90,75 @@ typedef enum UseKind {
     USE_PUSH,
     USE_POP,
     USE_SEND,
-    USE_HALT
+    USE_HALT,
+    USE_SINCE,
+    USE_VISITS /* only given to a Scope's `resolve`; it is listed as a read */
 } UseKind;
 
+/* Something of the chart's that a string names. */
 typedef struct Use {
     UseKind kind;
     sfsm_id id; /* a variable, function, state or event */
 } Use;
 
+typedef enum SourceKind {
+    SOURCE_STATEMENTS,
+    SOURCE_CONDITION,
+    SOURCE_VALUE,  /* the program stores a kept value in the environment's `result` */
+    SOURCE_DELAY,  /* seconds; the program tests whether the state has been active that long */
+    SOURCE_NUMBER, /* the program stores a number in the scope's `result_cell` */
+    SOURCE_ROUTINE /* statements that may wait, call and loop; see routine.h */
+} SourceKind;
+
+typedef enum Dialect {
+    DIALECT_CHART,    /* a small part of Lua */
+    DIALECT_SCENARIO, /* that, and everyday JavaScript */
+    DIALECT_SCRIPT    /* an [iscript]: the same, but with JavaScript's comments in place of Lua's and of `//` */
+} Dialect;
+
+/* A `wait` or `call`, where a routine can stand between stretches. */
+typedef struct RoutinePlace {
+    uint32_t instruction;
+    uint32_t at;                        /* in the source */
+    uint16_t number_count, value_count; /* how many of the routine's numbers and values are in use there */
+    bool calls;
+} RoutinePlace;
+
+typedef struct RoutineLayout {
+    /* Equal for two routines of which one can go on from the other's state: it covers the tokens, and the types of what
+     * they name. It is below 2^53, so a double holds it. */
+    uint64_t fingerprint;
+    const RoutinePlace *places;
+    uint32_t place_count, number_count, value_count;
+    uint32_t first_temporary;
+} RoutineLayout;
+
 typedef struct Program {
+    /* What sfi_generate makes. */
     const Instruction *code;
+    uint32_t length;
+    uint16_t registers, temporaries; /* how many it needs */
+    uint16_t depth;                  /* of its deepest branch */
+    const char *off_column;          /* why it cannot run in columns, or NULL */
+    const RoutineLayout *routine;    /* for a SOURCE_ROUTINE */
+
+    /* What sfi_parse finds. */
     const char *source;
-    const char *off_column; /* why it cannot run in columns, or NULL */
+    const char *file, *field; /* with `line`, where it was written; each may be missing */
+    int line;
+    struct Node *nodes; /* see tree.h */
     const Use *uses;
-    uint32_t length, use_count;
-    uint16_t temporaries, registers, depth;
-    bool reads_time, random;
+    uint32_t node_count, use_count, local_count;
+    uint64_t token_hash;
+    uint32_t caret_at;
+    uint8_t kind, dialect;
+    bool reads_time;
+    bool random;         /* it draws from the generator */
+    bool uses_caret;     /* it has a `^`, the first of them at `caret_at`, which means something else in JavaScript */
+    bool changes_midway; /* a variable may change between being read and being used, as in `hp + heal()` */
 } Program;
 
+/* One of the host's functions, with its signature taken apart. */
 typedef struct Function {
     sfsm_function host;
     const char *takes; /* a letter for each argument; NULL for any */
@@ -127,6 +184,8 @@ struct Env {
     const sfsm_allocator *allocator;
     const EnvHooks *hooks;
     sfsm_value *result; /* for a SOURCE_VALUE */
+    /* Asked at each turn of a loop. If the budget has run out, it reports that itself. Without it no loop runs. */
+    bool (*spend)(Env *env);
 };
 
 /* A condition's result, which is false if it failed. */
@@ -148,12 +207,12 @@ static inline double sfi_canonical(double number) { return number == number ? nu
 
 static inline sfsm_value sfi_cell_value(Cell cell, int type) {
     if (type == SFSM_NUMBER) return sfsm_number(sfi_canonical(cell.number));
-    return type == SFSM_BOOLEAN ? sfsm_boolean(cell.number != 0) : sfi_headed_text(cell.text);
+    return type == SFSM_BOOLEAN ? sfsm_boolean(cell.number != 0) : sfi_unbox(cell.text);
 }
 
-/* Stores text in a cell, in place of what it held. */
-sfsm_status sfi_set_text_cell(const sfsm_allocator *allocator, Cell *cell, sfsm_value text);
-/* Adds the place in `source` to a message, and shows it. */
-void sfi_point_at(sfsm_error *error, const char *source, size_t at);
+/* Stores text in a cell, in place of what it held. Any other value is put in a box, for a variable that is `any`. */
+static inline sfsm_status sfi_set_text_cell(const sfsm_allocator *allocator, Cell *cell, sfsm_value value) {
+    return sfi_set_text_or_box(allocator, &cell->text, value);
+}
 
 #endif

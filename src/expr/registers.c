@@ -1,15 +1,20 @@
 #include "registers.h"
 
 #include "../base/number_text.h"
+#include "describe.h"
+#include "javascript.h"
+#include "mistake.h"
+#include "tree.h"
 
 bool sfi_fail_at(const Program *program, Env *env, const Instruction *instruction, sfsm_status status,
                  const char *format, ...) {
     sfsm_error error;
     va_list arguments;
     va_start(arguments, format);
-    sfi_verror(&error, status, format, arguments);
+    sfi_mistake_at(&error, status, program->source, instruction->at, format, arguments);
     va_end(arguments);
-    sfi_point_at(&error, program->source, instruction->at);
+    if (program->field) sfi_error_prepend(&error, "in '%s': ", program->field);
+    if (program->file && program->line) sfi_error_prepend(&error, "%.200s:%d: ", program->file, program->line);
     env->hooks->fail(env, &error);
     return false;
 }
@@ -25,7 +30,7 @@ static void take(Registers *r, const Instruction *in, sfsm_value owned) {
     r->values[in->to] = owned;
 }
 
-static bool store(Registers *r, const Instruction *in, sfsm_value value) {
+bool sfi_store_result(Registers *r, const Instruction *in, sfsm_value value) {
     if (value.type == SFSM_TEXT && value.storage == TEXT_BORROWED && value.length < SHORT_TEXT) {
         char *text = r->short_texts[in->to];
         memmove(text, value.as.text, value.length);
@@ -37,16 +42,6 @@ static bool store(Registers *r, const Instruction *in, sfsm_value value) {
     }
     take(r, in, value);
     return true;
-}
-
-sfsm_status sfi_set_text_cell(const sfsm_allocator *allocator, Cell *cell, sfsm_value text) {
-    sfsm_value old = sfi_headed_text(cell->text);
-    if (sfi_equal(old, text)) return SFSM_OK;
-    sfsm_status status = text.storage == TEXT_CONSTANT ? SFSM_OK : sfsm_keep(allocator, &text);
-    if (status != SFSM_OK) return status;
-    sfsm_release(old);
-    cell->text = text.as.text;
-    return SFSM_OK;
 }
 
 static bool expect(Registers *r, const Instruction *in, sfsm_value value, int type) {
@@ -70,7 +65,7 @@ static bool index_into(Registers *r, const Instruction *in, sfsm_value key) {
     }
     uint32_t failures = r->env->failures;
     sfsm_value value = sfi_index(from, key, r->env->call.machine);
-    return r->env->failures == failures && store(r, in, value);
+    return r->env->failures == failures && sfi_store_result(r, in, value);
 }
 
 static bool join(Registers *r, const Instruction *in) {
@@ -87,9 +82,14 @@ static bool join(Registers *r, const Instruction *in) {
     if (!text) return kept(r, in, SFSM_NO_MEMORY);
     memcpy(text, parts[0].as.text, parts[0].length);
     memcpy(text + parts[0].length, parts[1].as.text, parts[1].length);
-    if (text == brief) return store(r, in, sfsm_bytes(brief, length));
+    if (text == brief) return sfi_store_result(r, in, sfsm_bytes(brief, length));
     take(r, in, sfi_headed_text(text));
     return true;
+}
+
+double sfi_text_order(sfsm_value a, sfsm_value b) {
+    int order = memcmp(a.as.text, b.as.text, a.length < b.length ? a.length : b.length);
+    return order ? order : (double)a.length - b.length;
 }
 
 static bool compare(Registers *r, const Instruction *in, double *result) {
@@ -99,8 +99,7 @@ static bool compare(Registers *r, const Instruction *in, double *result) {
     } else if (a.type == SFSM_NUMBER && b.type == SFSM_NUMBER) {
         *result = sfi_operate((Op)in->c, a.as.number, b.as.number, 0);
     } else if (a.type == SFSM_TEXT && b.type == SFSM_TEXT) {
-        int order = memcmp(a.as.text, b.as.text, a.length < b.length ? a.length : b.length);
-        *result = sfi_operate((Op)in->c, order ? order : (double)a.length - b.length, 0, 0);
+        *result = sfi_operate((Op)in->c, sfi_text_order(a, b), 0, 0);
     } else {
         return FAIL("cannot compare %s with %s", sfi_type_name(a.type), sfi_type_name(b.type));
     }
@@ -126,10 +125,10 @@ static bool parse(Registers *r, const Instruction *in) {
     if (in->c) {
         double base = r->env->cells[in->b].number;
         if (!(base >= 2 && base <= 36) || base != floor(base)) return FAIL("the base must be from 2 to 36");
-        return expect(r, in, value, SFSM_TEXT) && store(r, in, parse_in_base(value, (int)base));
+        return expect(r, in, value, SFSM_TEXT) && sfi_store_result(r, in, parse_in_base(value, (int)base));
     }
     if (value.type == SFSM_TEXT && sfi_parse_number(value.as.text, value.length, &number)) value = sfsm_number(number);
-    return store(r, in, value.type == SFSM_NUMBER ? value : sfsm_nil());
+    return sfi_store_result(r, in, value.type == SFSM_NUMBER ? value : sfsm_nil());
 }
 
 static bool call(Registers *r, const Instruction *in) {
@@ -138,7 +137,26 @@ static bool call(Registers *r, const Instruction *in) {
     uint32_t failures = env->failures;
     env->call.user = function->host.user;
     sfsm_value result = function->host.fn(&env->call, &r->values[in->a], (int)in->b);
-    return env->failures == failures && store(r, in, function->gives ? result : sfsm_nil());
+    return env->failures == failures && sfi_store_result(r, in, function->gives ? result : sfsm_nil());
+}
+
+static NO_INLINE bool call_javascript(Registers *r, const Instruction *in) {
+    Env *env = r->env;
+    uint32_t failures = env->failures;
+    JavaScriptCall call = {env->allocator, env->call.machine, &r->values[in->a], in->b, {0}, sfi_nil, SFSM_OK, NULL};
+    sfsm_value result = sfi_javascript[in->c].run(&call);
+    bool ok = call.status == SFSM_OK ? env->failures == failures && sfi_store_result(r, in, result)
+                                     : sfi_fail_at(r->program, env, in, call.status == SFSM_INVALID ? SFSM_FAILED : call.status, "%s", call.problem);
+    sfsm_release(call.made);
+    FREE_ARRAY(env->allocator, call.text);
+    return ok;
+}
+
+static bool show(const Registers *r, const Instruction *in) {
+    const PartVisitor *visitor = (const void *)in->constant.text;
+    const Node *node = &r->program->nodes[in->c];
+    visitor->visit(visitor->user, r->program->source + node->at, node->end - node->at, r->values[in->a]);
+    return true;
 }
 
 static bool request(Registers *r, const Instruction *in) {
@@ -152,7 +170,7 @@ bool sfi_run_on_registers(Registers *r, const Instruction *in) {
     Cell *cells = r->env->cells;
     const sfsm_value *values = r->values;
     switch (in->op) {
-    case OP_BOX: return store(r, in, in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(cells[in->a], (int)in->c));
+    case OP_BOX: return sfi_store_result(r, in, in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(cells[in->a], (int)in->c));
     case OP_UNBOX:
         if (!expect(r, in, values[in->a], (int)in->c)) return false;
         cells[in->to].number = in->c == SFSM_NUMBER ? values[in->a].as.number : values[in->a].as.boolean;
@@ -160,9 +178,11 @@ bool sfi_run_on_registers(Registers *r, const Instruction *in) {
     case OP_CHECK_TEXT: return expect(r, in, values[in->a], SFSM_TEXT);
     case OP_TO_NUMBER: return to_number(r, in, values[in->a], &cells[in->to].number);
     case OP_TRUTH: cells[in->to].number = sfi_truthy(values[in->a]); return true;
-    case OP_COPY: return store(r, in, values[in->a]);
-    case OP_LOAD_TEXT: return store(r, in, sfi_headed_text(cells[in->a].text));
-    case OP_STORE_TEXT: return kept(r, in, sfi_set_text_cell(r->env->allocator, &cells[in->to], values[in->a]));
+    case OP_COPY: return sfi_store_result(r, in, values[in->a]);
+    case OP_LOAD_TEXT: return sfi_store_result(r, in, sfi_unbox(cells[in->a].text));
+    case OP_STORE_TEXT:
+        return (in->c || expect(r, in, values[in->a], SFSM_TEXT)) &&
+               kept(r, in, sfi_set_text_cell(r->env->allocator, &cells[in->to], values[in->a]));
     case OP_FIELD: return index_into(r, in, sfi_headed_text(in->constant.text));
     case OP_INDEX: return index_into(r, in, values[in->b]);
     case OP_JOIN: return join(r, in);
@@ -170,6 +190,12 @@ bool sfi_run_on_registers(Registers *r, const Instruction *in) {
     case OP_PARSE: return parse(r, in);
     case OP_CALL: return call(r, in);
     case OP_GIVE: *r->env->result = values[in->a]; return kept(r, in, sfi_keep(r->env->allocator, r->env->result));
-    default: return request(r, in);
+    case OP_JAVASCRIPT: return call_javascript(r, in);
+    case OP_REQUEST: return request(r, in);
+    case OP_SHOW: return show(r, in);
+    default:
+        if (in->op == OP_WAIT && !(cells[in->a].number >= 0)) return FAIL("'wait' takes 0 or more seconds");
+        r->paused_at = in;
+        return false;
     }
 }

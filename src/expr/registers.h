@@ -12,11 +12,17 @@ typedef struct Registers {
     Env *env;
     sfsm_value *values;
     char (*short_texts)[SHORT_TEXT];
+    const Instruction *paused_at; /* the `wait` or `call` that has ended a routine's stretch */
 } Registers;
 
-/* False once the string has failed. */
+/* False if the string goes no further: it has failed, or paused. */
 bool sfi_run_on_registers(Registers *registers, const Instruction *instruction);
 bool sfi_fail_at(const Program *program, Env *env, const Instruction *instruction, sfsm_status status,
                  const char *format, ...) PRINTF_LIKE(5);
+
+/* Keeps a borrowed value in the instruction's register `to`. False on failure. */
+bool sfi_store_result(Registers *registers, const Instruction *instruction, sfsm_value value);
+/* Negative, 0 or positive, by bytes. */
+double sfi_text_order(sfsm_value a, sfsm_value b);
 
 #endif

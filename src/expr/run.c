@@ -2,6 +2,7 @@
 #include "../base/random.h"
 #include "one_lane.h"
 #include "registers.h"
+#include "routine.h"
 
 double sfi_operate(Op op, double a, double b, double c) {
 #define OPERATE(name, formula)                                                                                         \
@@ -59,18 +60,81 @@ static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instructio
             if (!random_between(program, env, in)) return false;
             break;
         case OP_ACTIVE: cells[in->to].number = env->hooks->is_active(env, in->c); break;
+        case OP_JUMP: in += in->c; break;
+        case OP_REPEAT:
+            if (!env->spend) return sfi_fail_at(program, env, in, SFSM_FAILED, "a loop cannot run here");
+            if (!env->spend(env)) return false;
+            in -= in->c + 1;
+            break;
         default:
             if (!registers || !sfi_run_on_registers(registers, in)) return false;
         }
     }
 }
 
-static ALWAYS_INLINE bool run_with(const Program *program, Env *env, sfsm_value *values, char (*texts)[SHORT_TEXT]) {
-    Registers registers = {program, env, values, texts};
-    values[EVENT_REGISTER] = *env->call.event;
-    values[DATA_REGISTER] = *env->call.data;
+/* One run of a routine's program. */
+typedef struct StretchRun {
+    RoutineState *state;
+    sfsm_value result; /* of the `call` that it stands at */
+    Stretch stretch;
+} StretchRun;
+
+/* Moves what the routine has kept into the temporaries and registers. Gives where to go on from, or NULL on failure. */
+static const Instruction *resume(Registers *r, StretchRun *routine) {
+    const Program *program = r->program;
+    const RoutineLayout *layout = program->routine;
+    RoutineState *state = routine->state;
+    const RoutinePlace *place = sfi_routine_place(program, state->place);
+    Cell *temporaries = r->env->cells + layout->first_temporary;
+    /* All are set, so that nothing of another string's can end up in a save. */
+    for (uint32_t i = 0; i < program->temporaries; i++)
+        temporaries[i].number = i < layout->number_count ? state->numbers[i].number : 0;
+    for (uint32_t i = 0; i < layout->number_count; i++) state->numbers[i].number = 0;
+    for (uint32_t i = 0; i < layout->value_count; i++) {
+        r->values[FIRST_FREE_REGISTER + i] = state->values[i];
+        state->values[i] = sfsm_nil();
+    }
+    state->place = 0;
+    if (!place) return program->code;
+    const Instruction *in = &program->code[place->instruction];
+    return !place->calls || sfi_store_result(r, in, routine->result) ? in + 1 : NULL;
+}
+
+/* Keeps what is in use at the place that the routine has come to. */
+static void suspend(Registers *r, StretchRun *routine) {
+    const Instruction *in = r->paused_at;
+    const RoutinePlace *place = sfi_routine_place(r->program, in->b);
+    RoutineState *state = routine->state;
+    const Cell *cells = r->env->cells;
+    sfsm_value data = place->calls ? r->values[in->a] : sfsm_nil();
+    sfsm_status status = sfi_keep(r->env->allocator, &data);
+    for (uint32_t i = 0; i < place->value_count && status == SFSM_OK; i++) {
+        state->values[i] = r->values[FIRST_FREE_REGISTER + i];
+        status = sfi_keep(r->env->allocator, &state->values[i]);
+    }
+    if (status != SFSM_OK) {
+        sfsm_release(data);
+        for (uint32_t i = 0; i < place->value_count; i++) sfi_clear(&state->values[i]);
+        sfi_fail_at(r->program, r->env, in, status, "%s", sfi_keep_failure(status));
+        return;
+    }
+    for (uint32_t i = 0; i < place->number_count; i++)
+        state->numbers[i].number = sfi_canonical(cells[r->program->routine->first_temporary + i].number);
+    state->place = in->b;
+    routine->stretch = place->calls ? (Stretch){STRETCH_CALLS, 0, in->c, data}
+                                    : (Stretch){STRETCH_WAITS, cells[in->a].number, SFSM_NONE, data};
+}
+
+/* `routine` is NULL for any other string. */
+static NO_INLINE bool run_with(Registers *r, StretchRun *routine) {
+    const Program *program = r->program;
+    sfsm_value *values = r->values;
+    values[EVENT_REGISTER] = *r->env->call.event;
+    values[DATA_REGISTER] = *r->env->call.data;
     for (uint32_t i = FIRST_FREE_REGISTER; i < program->registers; i++) values[i] = sfsm_nil();
-    bool result = run(program, env, program->code, &registers);
+    const Instruction *start = routine ? resume(r, routine) : program->code;
+    bool result = start && run(program, r->env, start, r);
+    if (routine && r->paused_at) suspend(r, routine);
     for (uint32_t i = FIRST_FREE_REGISTER; i < program->registers; i++) sfi_clear(&values[i]);
     return result;
 }
@@ -78,16 +142,35 @@ static ALWAYS_INLINE bool run_with(const Program *program, Env *env, sfsm_value 
 /* Machines may call each other through strings many levels deep, so usual strings take little of the C stack. */
 enum { FEW_REGISTERS = 12 };
 
-static NO_INLINE bool run_with_few(const Program *program, Env *env) {
+static NO_INLINE bool run_with_few(const Program *program, Env *env, StretchRun *routine) {
     sfsm_value values[FEW_REGISTERS];
     char texts[FEW_REGISTERS][SHORT_TEXT];
-    return run_with(program, env, values, texts);
+    return run_with(&(Registers){program, env, values, texts, NULL}, routine);
 }
 
-static NO_INLINE bool run_with_many(const Program *program, Env *env) {
-    sfsm_value values[MAX_REGISTERS];
-    char texts[MAX_REGISTERS][SHORT_TEXT];
-    return run_with(program, env, values, texts);
+/* These would take 16 kB, so they are on the heap. */
+static NO_INLINE bool run_with_many(const Program *program, Env *env, StretchRun *routine) {
+    size_t size = program->registers * (sizeof(sfsm_value) + SHORT_TEXT);
+    sfsm_value *values = sfi_alloc(env->allocator, size);
+    if (!values) return sfi_fail_at(program, env, program->code, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    bool result = run_with(&(Registers){program, env, values, (void *)(values + program->registers), NULL}, routine);
+    sfi_free(env->allocator, values, size);
+    return result;
+}
+
+static bool run_with_registers(const Program *program, Env *env, StretchRun *routine) {
+    return (program->registers <= FEW_REGISTERS ? run_with_few : run_with_many)(program, env, routine);
+}
+
+Stretch sfi_run_stretch(const Program *program, Env *env, RoutineState *state, sfsm_value result) {
+    StretchRun routine = {state, result, {.end = STRETCH_FAILED}};
+    if (run_with_registers(program, env, &routine)) routine.stretch.end = STRETCH_ENDED;
+    if (routine.stretch.end != STRETCH_FAILED) return routine.stretch;
+    /* It may have failed before it took its state. */
+    for (uint32_t i = 0; i < program->routine->value_count; i++) sfi_clear(&state->values[i]);
+    for (uint32_t i = 0; i < program->routine->number_count; i++) state->numbers[i].number = 0;
+    state->place = 0;
+    return routine.stretch;
 }
 
 static NO_INLINE bool run_rest(const Program *program, Env *env, const Instruction *in) {
@@ -96,8 +179,7 @@ static NO_INLINE bool run_rest(const Program *program, Env *env, const Instructi
 
 /* Most strings never leave this loop, which has no registers of the processor to save. */
 static ALWAYS_INLINE bool run_any(const Program *program, Env *env) {
-    if (UNLIKELY(program->registers))
-        return program->registers <= FEW_REGISTERS ? run_with_few(program, env) : run_with_many(program, env);
+    if (UNLIKELY(program->registers)) return run_with_registers(program, env, NULL);
     Cell *cells = env->cells;
     for (const Instruction *in = program->code;; in++) {
         cells[CONSTANT_CELL] = in->constant;

@@ -151,6 +151,6 @@ for _, name in ipairs { "dt", "time", "event", "data", "end" } do
   refuses_chart("a variable called " .. name, { vars = { [name] = 1 } }, name)
 end
 refuses_chart("a function that is none", { functions = { play = 1 } }, "play")
-refuses_chart("a function with a built-in's name", { functions = { send = print } }, "send")
+refuses_chart("a function named by a keyword", { functions = { ["while"] = print } }, "while")
 
 t.done()

@@ -54,7 +54,7 @@ end)
 t.test("which triggers get in another's way", function()
   for _, case in ipairs {
     { true, "to = 'b'", "when = 'on', to = 'b'" },
-    { true, "when = f, to = 'b'", "when = f, action = 'hp = 1'" },
+    { false, "when = f, to = 'b'", "when = f, action = 'hp = 1'" },
     { false, "when = f, to = 'b'", "when = function() end, to = 'b'" },
     { false, "when = 'on', action = 'hp = 1'", "when = 'on', to = 'b'" },
     { true, "after = 1, to = 'b'", "after = 2, to = 'b'" },

@@ -1,36 +1,15 @@
 -- Reasons about conditions without running them. Every answer is "certainly" or "not known".
-local tokens = require "stackfsm.tokens"
 
----A tree of `any` (or) and `all` (and) lists. A leaf has a `key`, its text, and is true when that is; a leaf with a
----range is true when the key's value lies from `low` to `high`.
+---A tree of `any` (or) and `all` (and) lists. A leaf has a `key`, which is the same for the same expression, and is true
+---when that is. A leaf with a range is true when the key's value lies from `low` to `high`.
 ---@alias stackfsm.Formula table
 
-local SPELLINGS = { ["&&"] = "and", ["||"] = "or", ["!"] = "not", ["!="] = "~=" }
 local MIRRORED = { ["<"] = ">", ["<="] = ">=", [">"] = "<", [">="] = "<=", ["=="] = "==", ["~="] = "~=" }
+local JOINTS = { ["or"] = "any", ["and"] = "all" }
 local ALWAYS, NEVER = { all = {} }, { any = {} }
 
--- The runs of words between those outside brackets that are in `separators`, and the last such separator.
-local function split(words, separators)
-  local runs, depth, separator = { {} }, 0, nil
-  for _, word in ipairs(words) do
-    if depth == 0 and separators[word] then
-      runs[#runs + 1], separator = {}, word
-    else
-      table.insert(runs[#runs], word)
-    end
-    depth = depth + (tokens.NESTING[word] or 0)
-  end
-  return runs, separator
-end
-
-local function is_bracketed(words)
-  local depth = 0
-  for index, word in ipairs(words) do
-    depth = depth + (tokens.NESTING[word] or 0)
-    if depth == 0 then return index > 1 and index == #words and words[1] == "(" end
-  end
-  return false
-end
+-- Comparing two formulas takes time by the product of their sizes, so a longer condition is one leaf.
+local MAX_NODES = 200
 
 local function range(key, operator, bound)
   if operator == "~=" then return { any = { range(key, "<", bound), range(key, ">", bound) } } end
@@ -40,30 +19,46 @@ local function range(key, operator, bound)
   return { key = key, low = bound, high = bound }
 end
 
-local function parse(words)
-  for _, joint in ipairs { { "or", "any" }, { "and", "all" } } do
-    local runs = split(words, { [joint[1]] = true })
-    if #runs > 1 then
-      for index, run in ipairs(runs) do runs[index] = parse(run) end
-      return { [joint[2]] = runs }
-    end
+-- `keys` numbers the expressions that have been seen. One that draws or calls the host may give another answer each
+-- time, so it equals no other.
+local function key_of(node, parts, keys)
+  local value = node.value
+  local words = { node.kind, node.name or "", node.target or "", type(value),
+    type(value) == "number" and ("%.17g"):format(value) or tostring(value) }
+  for index, part in ipairs(parts) do words[5 + index] = part.key end
+  local spelled = table.concat(words, "\0")
+  local varies = node.kind == "call" or node.kind == "builtin" and node.name == "random"
+  if varies or not keys[spelled] then
+    keys.count = (keys.count or 0) + 1
+    keys[spelled] = keys.count
   end
-  if is_bracketed(words) then
-    table.remove(words)
-    table.remove(words, 1)
-    return parse(words)
+  return keys[spelled]
+end
+
+local function joined(joint, left, right)
+  if not left[joint] or left == ALWAYS or left == NEVER then return { [joint] = { left, right } } end
+  table.insert(left[joint], right)
+  return left
+end
+
+-- What is known of a node, from what is known of its children: its key, its formula, and its number if it is constant.
+local function summary_of(node, parts, keys)
+  local kind, left, right, key = node.kind, parts[1], parts[2], key_of(node, parts, keys)
+  local summary = { key = key, formula = { key = key, negates = kind == "not" and left.key or nil } }
+  if kind == "constant" and node.type == "boolean" then
+    summary.formula = node.value and ALWAYS or NEVER
+  elseif kind == "constant" and node.type == "number" then
+    summary.number = node.value
+  elseif kind == "negate" then
+    summary.number = left.number and -left.number
+  elseif JOINTS[kind] then
+    summary.formula = joined(JOINTS[kind], left.formula, right.formula)
+  elseif MIRRORED[kind] and right.number and not left.number then
+    summary.formula = range(left.key, kind, right.number)
+  elseif MIRRORED[kind] and left.number and not right.number then
+    summary.formula = range(right.key, MIRRORED[kind], left.number)
   end
-  local key = table.concat(words, " ")
-  if key == "true" or key == "false" then return key == "true" and ALWAYS or NEVER end
-  -- Two draws are different numbers, so such a leaf equals no other.
-  if key:find("%f[%w_]random %(") then return { key = {} } end
-  local sides, operator = split(words, MIRRORED)
-  if #sides == 2 then
-    local left, right = tonumber(table.concat(sides[1])), tonumber(table.concat(sides[2]))
-    if right and not left then return range(table.concat(sides[1], " "), operator, right) end
-    if left and not right then return range(table.concat(sides[2], " "), MIRRORED[operator], left) end
-  end
-  return { key = key }
+  return summary
 end
 
 local function any(list, test)
@@ -85,17 +80,24 @@ local function are_apart(a, b) return is_below(a, b) or is_below(b, a) end
 
 local condition = {}
 
----@param callback table? A trigger's `when`.
+---The formula of a trigger with no condition.
+condition.ALWAYS = ALWAYS
+
+---@param callback table? A trigger's `when`, or a timer's string.
+---@param keys table Shared by the formulas that are to be compared.
 ---@return stackfsm.Formula
-function condition.parse(callback)
-  if not callback then return ALWAYS end
-  if not callback.code then return { key = callback.native or {} } end
-  local words = {}
-  for index, token in ipairs(tokens.split(callback.code)) do
-    local value = token.kind == "string" and tokens.string_value(token)
-    words[index] = value and ("%q"):format(value) or SPELLINGS[token.text] or token.text
+---@return any key Equal for two callbacks that certainly give the same.
+function condition.formula_of(callback, keys)
+  if not callback then return ALWAYS, ALWAYS end
+  if not callback.tree then return { key = callback }, callback end
+  local summaries = {}
+  for index, node in ipairs(callback.tree) do
+    local parts = {}
+    for place, child in ipairs(node) do parts[place] = summaries[child] end
+    summaries[index] = summary_of(node, parts, keys)
   end
-  return parse(words)
+  local whole = summaries[#summaries]
+  return #summaries > MAX_NODES and { key = whole.key } or whole.formula, whole.key
 end
 
 ---Whether `b` holds whenever `a` does.
@@ -125,8 +127,7 @@ function condition.excludes(a, b)
   if b.any then return all(b.any, function(part) return condition.excludes(a, part) end) end
   if b.all then return any(b.all, function(part) return condition.excludes(a, part) end) end
   if same_subject(a, b) then return are_apart(a, b) or false end
-  return type(a.key) == "string" and type(b.key) == "string" and not a.low and not b.low
-    and (a.key == "not " .. b.key or b.key == "not " .. a.key)
+  return not (a.all or a.low or b.low) and (a.negates == b.key or b.negates == a.key)
 end
 
 ---Whether the two are about the same thing, and some value of it makes both hold.
@@ -140,12 +141,12 @@ function condition.overlaps(a, b)
   return same_subject(a, b) or condition.implies(a, b) or condition.implies(b, a)
 end
 
----Whether a string names `word`, such as `time`.
+---Whether a string has a node of this kind, such as "time".
 ---@param callback table?
----@param word string
+---@param kind string
 ---@return boolean
-function condition.mentions(callback, word)
-  return callback ~= nil and callback.code ~= nil and callback.code:find("%f[%w_.]" .. word .. "%f[^%w_]") ~= nil
+function condition.mentions(callback, kind)
+  return any(callback and callback.tree or {}, function(node) return node.kind == kind end)
 end
 
 return condition

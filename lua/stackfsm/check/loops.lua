@@ -25,7 +25,7 @@ local function certain_trigger(leaf)
   while node do
     for _, trigger in ipairs(node.own) do
       if trigger.always and not is_already_there(trigger, leaf) then
-        return not trigger.after and condition.implies(condition.parse(nil), trigger.formula) and trigger or nil
+        return not trigger.after and condition.implies(condition.ALWAYS, trigger.formula) and trigger or nil
       end
     end
     node = node.up

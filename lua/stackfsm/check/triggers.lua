@@ -26,7 +26,7 @@ local function is_due_no_later(rival, trigger)
   -- After a push the state is still there, with that `after` used up.
   if not rival.on and (rival.change == "push" or triggers.aims_inside(rival)) then return false end
   if type(a) == "number" then return a <= (type(b) == "number" and b or 0) end
-  return type(b) == "table" and a.code == b.code
+  return rival.after_key == trigger.after_key
 end
 
 local function holds_first(rival, trigger)
@@ -112,7 +112,11 @@ end
 ---@param chart stackfsm.Model
 ---@param warn stackfsm.Warn
 function triggers.check(chart, warn)
-  for _, trigger in ipairs(chart.chart.triggers) do trigger.formula = condition.parse(trigger.when) end
+  local keys = {}
+  for _, trigger in ipairs(chart.chart.triggers) do
+    trigger.formula = condition.formula_of(trigger.when, keys)
+    if type(trigger.after) == "table" then trigger.after_key = select(2, condition.formula_of(trigger.after, keys)) end
+  end
   for _, node in ipairs(chart.nodes) do
     for place, trigger in ipairs(node.own) do
       local reason = why_dead(trigger, place)
