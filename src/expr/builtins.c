@@ -43,7 +43,8 @@ static Operand generate_atan(Generator *g, Node *call) {
     Mark mark = g->top;
     Node *argument = sfi_first_child(call);
     Operand y = next_number(g, &argument);
-    return sfi_emit_operator(g, mark, OP_ATAN, y, argument ? next_number(g, &argument) : sfi_constant(SFSM_NUMBER, 1, 0));
+    return sfi_emit_operator(g, mark, OP_ATAN, y,
+                             argument ? next_number(g, &argument) : sfi_constant(SFSM_NUMBER, 1, 0));
 }
 
 /* An instruction has room for one constant, so the first two arguments go in cells. */
@@ -173,36 +174,35 @@ static Operand generate_call_state(Generator *g, Node *call) {
     return sfi_emit_result(g, mark, TYPE_ANY, call->at);
 }
 
-const Builtin sfi_builtins[] = {
-    {"min", 1, ANY_NUMBER, IN_MATH, OP_MIN, generate_fold},
-    {"max", 1, ANY_NUMBER, IN_MATH, OP_MAX, generate_fold},
-    {"abs", 1, 1, IN_MATH, OP_ABS, generate_unary},
-    {"floor", 1, 1, IN_MATH, OP_FLOOR, generate_unary},
-    {"ceil", 1, 1, IN_MATH, OP_CEIL, generate_unary},
-    {"sqrt", 1, 1, IN_MATH, OP_SQRT, generate_unary},
-    {"sin", 1, 1, IN_MATH, OP_SIN, generate_unary},
-    {"cos", 1, 1, IN_MATH, OP_COS, generate_unary},
-    {"tan", 1, 1, IN_MATH, OP_TAN, generate_unary},
-    {"exp", 1, 1, IN_MATH, OP_EXP, generate_unary},
-    {"log", 1, 1, IN_MATH, OP_LOG, generate_unary},
-    {"sign", 1, 1, IN_MATH, OP_SIGN, generate_unary},
-    {"round", 1, 1, IN_MATH, OP_ROUND, generate_unary},
-    {"atan", 1, 2, IN_MATH, 0, generate_atan},
-    {"clamp", 3, 3, 0, 0, generate_clamp},
-    {"lerp", 3, 3, IN_MATH, 0, generate_lerp},
-    {"random", 0, 2, IN_MATH | DRAWS, 0, generate_random},
-    {"tonumber", 1, 2, 0, 0, generate_tonumber},
-    {"active", 1, 1, TAKES_NAME, USE_ACTIVE, generate_active},
-    {"since", 1, 1, TAKES_NAME, USE_SINCE, generate_since},
-    {"send", 1, 2, IS_REQUEST | TAKES_NAME, USE_SEND, generate_request},
-    {"go", 1, 2, IS_REQUEST | TAKES_NAME, USE_GO, generate_request},
-    {"push", 1, 2, IS_REQUEST | TAKES_NAME, USE_PUSH, generate_request},
-    {"pop", 0, 1, IS_REQUEST, USE_POP, generate_request},
-    {"halt", 0, 0, IS_REQUEST, USE_HALT, generate_request},
-    {"wait", 0, 1, ENDS_STRETCH, 0, generate_wait},
-    {"call", 1, 2, ENDS_STRETCH | TAKES_NAME, USE_PUSH, generate_call_state},
-    {"visits", 1, 1, IN_SCENARIOS | TAKES_NAME, USE_VISITS, generate_visits},
-    {"intrandom", 2, 2, IN_SCENARIOS | DRAWS, 0, generate_random}, /* KAG's */
-    {"Math.pow", 2, 2, IN_SCENARIOS, OP_POWER, generate_fold},
-    {"Math.atan2", 2, 2, IN_SCENARIOS, OP_ATAN, generate_fold},
-    {NULL, 0, 0, 0, 0, NULL}};
+const Builtin sfi_builtins[] = {{"min", 1, ANY_NUMBER, IN_MATH, OP_MIN, generate_fold},
+                                {"max", 1, ANY_NUMBER, IN_MATH, OP_MAX, generate_fold},
+                                {"abs", 1, 1, IN_MATH, OP_ABS, generate_unary},
+                                {"floor", 1, 1, IN_MATH, OP_FLOOR, generate_unary},
+                                {"ceil", 1, 1, IN_MATH, OP_CEIL, generate_unary},
+                                {"sqrt", 1, 1, IN_MATH, OP_SQRT, generate_unary},
+                                {"sin", 1, 1, IN_MATH, OP_SIN, generate_unary},
+                                {"cos", 1, 1, IN_MATH, OP_COS, generate_unary},
+                                {"tan", 1, 1, IN_MATH, OP_TAN, generate_unary},
+                                {"exp", 1, 1, IN_MATH, OP_EXP, generate_unary},
+                                {"log", 1, 1, IN_MATH, OP_LOG, generate_unary},
+                                {"sign", 1, 1, IN_MATH, OP_SIGN, generate_unary},
+                                {"round", 1, 1, IN_MATH, OP_ROUND, generate_unary},
+                                {"atan", 1, 2, IN_MATH, 0, generate_atan},
+                                {"clamp", 3, 3, 0, 0, generate_clamp},
+                                {"lerp", 3, 3, IN_MATH, 0, generate_lerp},
+                                {"random", 0, 2, IN_MATH | DRAWS, 0, generate_random},
+                                {"tonumber", 1, 2, 0, 0, generate_tonumber},
+                                {"active", 1, 1, TAKES_NAME, USE_ACTIVE, generate_active},
+                                {"since", 1, 1, TAKES_NAME, USE_SINCE, generate_since},
+                                {"send", 1, 2, IS_REQUEST | TAKES_NAME, USE_SEND, generate_request},
+                                {"go", 1, 2, IS_REQUEST | TAKES_NAME, USE_GO, generate_request},
+                                {"push", 1, 2, IS_REQUEST | TAKES_NAME, USE_PUSH, generate_request},
+                                {"pop", 0, 1, IS_REQUEST, USE_POP, generate_request},
+                                {"halt", 0, 0, IS_REQUEST, USE_HALT, generate_request},
+                                {"wait", 0, 1, ENDS_STRETCH, 0, generate_wait},
+                                {"call", 1, 2, ENDS_STRETCH | TAKES_NAME, USE_PUSH, generate_call_state},
+                                {"visits", 1, 1, IN_SCENARIOS | TAKES_NAME, USE_VISITS, generate_visits},
+                                {"intrandom", 2, 2, IN_SCENARIOS | DRAWS, 0, generate_random}, /* KAG's */
+                                {"Math.pow", 2, 2, IN_SCENARIOS, OP_POWER, generate_fold},
+                                {"Math.atan2", 2, 2, IN_SCENARIOS, OP_ATAN, generate_fold},
+                                {NULL, 0, 0, 0, 0, NULL}};

@@ -25,8 +25,8 @@ typedef struct Scope {
     const char *file, *field; /* with `line`, for run-time errors; the texts must last as long as the program */
     int line;
     const Names *variable_names, *function_names;
-    /* May be NULL, and then those two tables are searched. Finds a variable (USE_READ) or a function (USE_CALL). Of a name with
-     * dots the whole is tried first, and then less and less. */
+    /* May be NULL, and then those two tables are searched. Finds a variable (USE_READ) or a function (USE_CALL). Of a
+     * name with dots the whole is tried first, and then less and less. */
     sfsm_id (*find)(const struct Scope *scope, UseKind use, const char *name, size_t length);
     /* Goes with `find`: offers the names that it would find, for a suggestion. */
     void (*offer_names)(const struct Scope *scope, UseKind use, Nearest *nearest);

@@ -11,10 +11,10 @@ typedef struct Describer {
 } Describer;
 
 static const char *kind_of(const Node *node) {
-    static const char *const kinds[] = {
-        "constant", "variable", "local",  "dt",     "time",    "event", "data", "field", "negate", "not",
-        NULL,       "choice",   "builtin", "call",  "builtin", "table", "assign", "assign", "assign", "declare",
-        "block",    "if",       "while",  "switch", "break",   "continue"};
+    static const char *const kinds[] = {"constant", "variable", "local",  "dt",     "time",    "event",   "data",
+                                        "field",    "negate",   "not",    NULL,     "choice",  "builtin", "call",
+                                        "builtin",  "table",    "assign", "assign", "assign",  "declare", "block",
+                                        "if",       "while",    "switch", "break",  "continue"};
     _Static_assert(COUNT_OF(kinds) == NODE_CONTINUE + 1, "one for each NodeKind");
     return node->kind == NODE_BINARY ? sfi_operators[node->which].name : kinds[node->kind];
 }

@@ -17,8 +17,8 @@ typedef struct PartVisitor {
     void *user;
 } PartVisitor;
 
-/* Runs an expression once, as sfi_run would, but leaves the generator as it was. `scope` is the one that it was compiled
- * in. Gives what sfi_run gives, or false if memory ran out. */
+/* Runs an expression once, as sfi_run would, but leaves the generator as it was. `scope` is the one that it was
+ * compiled in. Gives what sfi_run gives, or false if memory ran out. */
 bool sfi_explain(const Scope *scope, const Program *program, Env *env, const PartVisitor *visitor);
 
 #endif

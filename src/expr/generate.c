@@ -145,7 +145,8 @@ static Operand emit_delay(Generator *g, Operand seconds) {
     const Mark none = {0, 0};
     seconds = sfi_emit_operator(g, none, OP_SUB, seconds, sfi_constant(SFSM_NUMBER, TIME_TOLERANCE, 0));
     g->program->reads_time = true;
-    return sfi_emit_operator(g, none, OP_AT_MOST, seconds, sfi_cell_operand(SFSM_NUMBER, g->scope->time_cell, false, 0));
+    return sfi_emit_operator(g, none, OP_AT_MOST, seconds,
+                             sfi_cell_operand(SFSM_NUMBER, g->scope->time_cell, false, 0));
 }
 
 static void generate_root(Generator *g) {

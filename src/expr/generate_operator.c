@@ -189,7 +189,8 @@ static NO_INLINE uint32_t open_logic(Generator *g, const Operator *logic, Operan
     }
     /* Not folded, so that `true and 1 or 2` has the types of any other choice. */
     if (a->type == SFSM_BOOLEAN) *a = sfi_in_cell(g, *a);
-    if (has_known_truth(g, *a, javascript)) return sfi_emit_if(g, sfi_constant(SFSM_BOOLEAN, is_true(*a), a->at), is_or);
+    if (has_known_truth(g, *a, javascript))
+        return sfi_emit_if(g, sfi_constant(SFSM_BOOLEAN, is_true(*a), a->at), is_or);
     return sfi_emit_if(g, sfi_as_test(g, *a, javascript), is_or);
 }
 
@@ -206,7 +207,8 @@ static NO_INLINE Operand close_logic(Generator *g, Mark mark, const Operator *lo
         if (!drop_branch(g, branch)) sfi_emit_end_if(g, branch);
         return number_or_false(b, a);
     }
-    if (a.type == TYPE_NUMBER_OR_FALSE && b.type == TYPE_NUMBER_OR_FALSE) return choose_number_or_false(g, branch, a, b);
+    if (a.type == TYPE_NUMBER_OR_FALSE && b.type == TYPE_NUMBER_OR_FALSE)
+        return choose_number_or_false(g, branch, a, b);
 
     if (a.type == TYPE_NUMBER_OR_FALSE) a.type = SFSM_NUMBER; /* it is the result only if it is not false */
     b = sfi_as_value(g, b);

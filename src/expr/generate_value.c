@@ -109,7 +109,8 @@ static NO_INLINE Operand generate_host_call(Generator *g, Node *call) {
 
 /* ---- Assignments ---- */
 
-/* What is assigned to: a variable, local or `mp`, and the keys that lead into it, which are in registers from `keys`. */
+/* What is assigned to: a variable, local or `mp`, and the keys that lead into it, which are in registers from `keys`.
+ */
 typedef struct Target {
     Node *root;
     Mark keys;
@@ -339,7 +340,8 @@ Operand sfi_generate_value(Generator *g, Node *node) {
     Node *part = node;
     while (is_link(part)) part = sfi_first_child(part);
     Operand value = generate_unlinked(g, part);
-    if (part->kind == NODE_EVENT && sfi_is_scenario(g) && !is_table_of_field(part, node)) value = copy_attributes(g, value);
+    if (part->kind == NODE_EVENT && sfi_is_scenario(g) && !is_table_of_field(part, node))
+        value = copy_attributes(g, value);
     for (finish_node(g, part, &value); part != node; finish_node(g, part, &value)) {
         while (part->to_next) part = sfi_next_sibling(part);
         part++; /* a parent comes just after its last child */

@@ -26,7 +26,8 @@ typedef struct Operand {
     bool uniform, test_is_uniform; /* the same for every member of a crowd */
 } Operand;
 
-/* Temporaries and registers are each taken like a stack. A mark is how many are taken; going back to it frees the rest. */
+/* Temporaries and registers are each taken like a stack. A mark is how many are taken; going back to it frees the rest.
+ */
 typedef struct Mark {
     uint32_t temporaries, registers;
 } Mark;

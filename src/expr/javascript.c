@@ -86,7 +86,8 @@ static sfsm_value loosely_equal(Call *call) {
 static sfsm_value in_order(Call *call, Op op) {
     sfsm_value a = argument(call, 0), b = argument(call, 1);
     bool texts = a.type == SFSM_TEXT && b.type == SFSM_TEXT;
-    return sfsm_boolean(sfi_operate(op, texts ? sfi_text_order(a, b) : sfi_js_number(a), texts ? 0 : sfi_js_number(b), 0));
+    return sfsm_boolean(
+        sfi_operate(op, texts ? sfi_text_order(a, b) : sfi_js_number(a), texts ? 0 : sfi_js_number(b), 0));
 }
 
 static sfsm_value less(Call *call) { return in_order(call, OP_LESS); }
@@ -276,8 +277,8 @@ static sfsm_value join_items(Call *call) {
     return sfi_js_built_text(call);
 }
 
-/* Replaces the list by one that has the arguments from `first_new` in place of the items from `from` up to `to`. Gives a
- * list of those items. */
+/* Replaces the list by one that has the arguments from `first_new` in place of the items from `from` up to `to`. Gives
+ * a list of those items. */
 static sfsm_value replace_items(Call *call, uint32_t from, uint32_t to, uint32_t first_new) {
     sfsm_value old = argument(call, 0);
     if (!sfi_is_table(old) && sfi_js_truth(old)) return sfi_js_fail(call, SFSM_FAILED, "expected a list");
@@ -315,44 +316,43 @@ static sfsm_value splice(Call *call) {
     return replace_items(call, from, from + (number_at(call, 2) < 0 ? 0 : place_at(call, 2, left, left)), 3);
 }
 
-const JavaScriptFunction sfi_javascript[] = {
-    [JS_OPERAND] = {NULL, JS_FUNCTION, SFSM_NUMBER, to_operand},
-    [JS_BOOLEAN] = {"Boolean", JS_FUNCTION, SFSM_BOOLEAN, to_boolean},
-    [JS_NUMBER] = {"Number", JS_FUNCTION, SFSM_NUMBER, to_number},
-    [JS_TYPEOF] = {"typeof", JS_FUNCTION, SFSM_TEXT, type_of},
-    [JS_EQUAL] = {NULL, JS_FUNCTION, SFSM_BOOLEAN, loosely_equal},
-    [JS_LESS] = {NULL, JS_FUNCTION, SFSM_BOOLEAN, less},
-    [JS_AT_MOST] = {NULL, JS_FUNCTION, SFSM_BOOLEAN, at_most},
-    [JS_PLUS] = {NULL, JS_FUNCTION, TYPE_ANY, plus},
-    [JS_JOIN] = {NULL, JS_FUNCTION, SFSM_TEXT, join_all},
-    [JS_BIT_AND] = {NULL, JS_FUNCTION, SFSM_NUMBER, bit_and},
-    [JS_BIT_OR] = {NULL, JS_FUNCTION, SFSM_NUMBER, bit_or},
-    [JS_NEW_TABLE] = {NULL, JS_FUNCTION, TYPE_ANY, new_table},
-    [JS_COPY] = {NULL, JS_FUNCTION, TYPE_ANY, copy},
-    [JS_GET] = {NULL, JS_FUNCTION, TYPE_ANY, get},
-    [JS_SET] = {NULL, JS_FUNCTION, TYPE_ANY, set},
-    [JS_SET_IN_PLACE] = {NULL, JS_FUNCTION, TYPE_ANY, set_in_place},
-    {"String", JS_FUNCTION, SFSM_TEXT, to_text},
-    {"isNaN", JS_FUNCTION, SFSM_BOOLEAN, is_nan},
-    {"parseInt", JS_FUNCTION, SFSM_NUMBER, parse_int},
-    {"parseFloat", JS_FUNCTION, SFSM_NUMBER, parse_float},
-    {"Math.round", JS_FUNCTION, SFSM_NUMBER, round_up_from_half},
-    {"Math.trunc", JS_FUNCTION, SFSM_NUMBER, truncated},
-    {"slice", JS_METHOD, TYPE_ANY, slice},
-    {"indexOf", JS_METHOD, SFSM_NUMBER, index_of},
-    {"includes", JS_METHOD, SFSM_BOOLEAN, includes},
-    {"concat", JS_METHOD, TYPE_ANY, concat},
-    {"substring", JS_METHOD, SFSM_TEXT, substring},
-    {"substr", JS_METHOD, SFSM_TEXT, substr},
-    {"charAt", JS_METHOD, SFSM_TEXT, char_at},
-    {"trim", JS_METHOD, SFSM_TEXT, trim},
-    {"replace", JS_METHOD, SFSM_TEXT, replace},
-    {"split", JS_METHOD, TYPE_ANY, split},
-    {"toString", JS_METHOD, SFSM_TEXT, to_text},
-    {"join", JS_METHOD, SFSM_TEXT, join_items},
-    {"push", JS_CHANGING_METHOD, TYPE_ANY, push},
-    {"pop", JS_CHANGING_METHOD, TYPE_ANY, pop},
-    {"unshift", JS_CHANGING_METHOD, TYPE_ANY, unshift},
-    {"shift", JS_CHANGING_METHOD, TYPE_ANY, shift},
-    {"splice", JS_CHANGING_METHOD, TYPE_ANY, splice},
-    {NULL, 0, 0, NULL}};
+const JavaScriptFunction sfi_javascript[] = {[JS_OPERAND] = {NULL, JS_FUNCTION, SFSM_NUMBER, to_operand},
+                                             [JS_BOOLEAN] = {"Boolean", JS_FUNCTION, SFSM_BOOLEAN, to_boolean},
+                                             [JS_NUMBER] = {"Number", JS_FUNCTION, SFSM_NUMBER, to_number},
+                                             [JS_TYPEOF] = {"typeof", JS_FUNCTION, SFSM_TEXT, type_of},
+                                             [JS_EQUAL] = {NULL, JS_FUNCTION, SFSM_BOOLEAN, loosely_equal},
+                                             [JS_LESS] = {NULL, JS_FUNCTION, SFSM_BOOLEAN, less},
+                                             [JS_AT_MOST] = {NULL, JS_FUNCTION, SFSM_BOOLEAN, at_most},
+                                             [JS_PLUS] = {NULL, JS_FUNCTION, TYPE_ANY, plus},
+                                             [JS_JOIN] = {NULL, JS_FUNCTION, SFSM_TEXT, join_all},
+                                             [JS_BIT_AND] = {NULL, JS_FUNCTION, SFSM_NUMBER, bit_and},
+                                             [JS_BIT_OR] = {NULL, JS_FUNCTION, SFSM_NUMBER, bit_or},
+                                             [JS_NEW_TABLE] = {NULL, JS_FUNCTION, TYPE_ANY, new_table},
+                                             [JS_COPY] = {NULL, JS_FUNCTION, TYPE_ANY, copy},
+                                             [JS_GET] = {NULL, JS_FUNCTION, TYPE_ANY, get},
+                                             [JS_SET] = {NULL, JS_FUNCTION, TYPE_ANY, set},
+                                             [JS_SET_IN_PLACE] = {NULL, JS_FUNCTION, TYPE_ANY, set_in_place},
+                                             {"String", JS_FUNCTION, SFSM_TEXT, to_text},
+                                             {"isNaN", JS_FUNCTION, SFSM_BOOLEAN, is_nan},
+                                             {"parseInt", JS_FUNCTION, SFSM_NUMBER, parse_int},
+                                             {"parseFloat", JS_FUNCTION, SFSM_NUMBER, parse_float},
+                                             {"Math.round", JS_FUNCTION, SFSM_NUMBER, round_up_from_half},
+                                             {"Math.trunc", JS_FUNCTION, SFSM_NUMBER, truncated},
+                                             {"slice", JS_METHOD, TYPE_ANY, slice},
+                                             {"indexOf", JS_METHOD, SFSM_NUMBER, index_of},
+                                             {"includes", JS_METHOD, SFSM_BOOLEAN, includes},
+                                             {"concat", JS_METHOD, TYPE_ANY, concat},
+                                             {"substring", JS_METHOD, SFSM_TEXT, substring},
+                                             {"substr", JS_METHOD, SFSM_TEXT, substr},
+                                             {"charAt", JS_METHOD, SFSM_TEXT, char_at},
+                                             {"trim", JS_METHOD, SFSM_TEXT, trim},
+                                             {"replace", JS_METHOD, SFSM_TEXT, replace},
+                                             {"split", JS_METHOD, TYPE_ANY, split},
+                                             {"toString", JS_METHOD, SFSM_TEXT, to_text},
+                                             {"join", JS_METHOD, SFSM_TEXT, join_items},
+                                             {"push", JS_CHANGING_METHOD, TYPE_ANY, push},
+                                             {"pop", JS_CHANGING_METHOD, TYPE_ANY, pop},
+                                             {"unshift", JS_CHANGING_METHOD, TYPE_ANY, unshift},
+                                             {"shift", JS_CHANGING_METHOD, TYPE_ANY, shift},
+                                             {"splice", JS_CHANGING_METHOD, TYPE_ANY, splice},
+                                             {NULL, 0, 0, NULL}};

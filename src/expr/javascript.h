@@ -51,7 +51,7 @@ typedef struct JavaScriptCall {
 typedef struct JavaScriptFunction {
     const char *name; /* NULL if only the compiler calls it */
     uint8_t form;
-    uint8_t gives;                          /* a static type */
+    uint8_t gives;                           /* a static type */
     sfsm_value (*run)(JavaScriptCall *call); /* gives a borrowed value */
 } JavaScriptFunction;
 

@@ -97,7 +97,8 @@ uint32_t sfi_js_length(sfsm_value value) {
 static sfsm_value record_key(sfsm_value key, char digits[NUMBER_TEXT_SIZE]) {
     if (key.type == SFSM_NUMBER && is_index(key.as.number)) return sfsm_number(key.as.number + 1);
     if (key.type == SFSM_NUMBER) return sfsm_bytes(digits, sfi_format_number(key.as.number, LUA_DIGITS, digits));
-    if (key.type != SFSM_TEXT) return sfsm_text(key.type != SFSM_BOOLEAN ? "undefined" : key.as.boolean ? "true" : "false");
+    if (key.type != SFSM_TEXT)
+        return sfsm_text(key.type != SFSM_BOOLEAN ? "undefined" : key.as.boolean ? "true" : "false");
     bool spells_index = key.length && strspn(key.as.text, "0123456789") == key.length &&
                         (key.as.text[0] != '0' || key.length == 1) && is_index(sfi_js_number(key));
     return spells_index ? sfsm_number(sfi_js_number(key) + 1) : key;

@@ -7,32 +7,31 @@
 static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 /* The lexer takes the first that fits, so a longer spelling comes before one that it starts with. */
-const Operator sfi_operators[] = {
-    {"or", "or", 1, 1, OP_OR, 0},
-    {"||", "or", 1, 1, OP_OR, AS_IN_JAVASCRIPT},
-    {"and", "and", 2, 2, OP_AND, 0},
-    {"&&", "and", 2, 2, OP_AND, AS_IN_JAVASCRIPT},
-    {"|", "|", 3, 3, OP_JAVASCRIPT, ONLY_IN_SCENARIOS | UPDATES},
-    {"&", "&", 4, 4, OP_JAVASCRIPT, ONLY_IN_SCENARIOS | UPDATES},
-    {"===", "==", 5, 5, OP_EQUAL, ONLY_IN_SCENARIOS},
-    {"!==", "~=", 5, 5, OP_DIFFERS, ONLY_IN_SCENARIOS},
-    {"==", "==", 5, 5, OP_EQUAL, AS_IN_JAVASCRIPT},
-    {"~=", "~=", 5, 5, OP_DIFFERS, AS_IN_JAVASCRIPT},
-    {"!=", "~=", 5, 5, OP_DIFFERS, AS_IN_JAVASCRIPT},
-    {"<=", "<=", 5, 5, OP_AT_MOST, AS_IN_JAVASCRIPT},
-    {">=", ">=", 5, 5, OP_AT_MOST, AS_IN_JAVASCRIPT | SWAPS_OPERANDS},
-    {"<", "<", 5, 5, OP_LESS, AS_IN_JAVASCRIPT},
-    {">", ">", 5, 5, OP_LESS, AS_IN_JAVASCRIPT | SWAPS_OPERANDS},
-    {"..", "..", 9, 8, OP_JOIN, 0},
-    {"+", "+", 10, 10, OP_ADD, AS_IN_JAVASCRIPT | UPDATES},
-    {"-", "-", 10, 10, OP_SUB, UPDATES},
-    {"**", "^", 14, 13, OP_POWER, ONLY_IN_SCENARIOS | UPDATES},
-    {"*", "*", 11, 11, OP_MUL, UPDATES},
-    {"//", "//", 11, 11, OP_FLOOR_DIV, 0},
-    {"/", "/", 11, 11, OP_DIV, UPDATES},
-    {"%", "%", 11, 11, OP_MODULO, UPDATES},
-    {"^", "^", 14, 13, OP_POWER, 0},
-    {NULL, NULL, 0, 0, 0, 0}};
+const Operator sfi_operators[] = {{"or", "or", 1, 1, OP_OR, 0},
+                                  {"||", "or", 1, 1, OP_OR, AS_IN_JAVASCRIPT},
+                                  {"and", "and", 2, 2, OP_AND, 0},
+                                  {"&&", "and", 2, 2, OP_AND, AS_IN_JAVASCRIPT},
+                                  {"|", "|", 3, 3, OP_JAVASCRIPT, ONLY_IN_SCENARIOS | UPDATES},
+                                  {"&", "&", 4, 4, OP_JAVASCRIPT, ONLY_IN_SCENARIOS | UPDATES},
+                                  {"===", "==", 5, 5, OP_EQUAL, ONLY_IN_SCENARIOS},
+                                  {"!==", "~=", 5, 5, OP_DIFFERS, ONLY_IN_SCENARIOS},
+                                  {"==", "==", 5, 5, OP_EQUAL, AS_IN_JAVASCRIPT},
+                                  {"~=", "~=", 5, 5, OP_DIFFERS, AS_IN_JAVASCRIPT},
+                                  {"!=", "~=", 5, 5, OP_DIFFERS, AS_IN_JAVASCRIPT},
+                                  {"<=", "<=", 5, 5, OP_AT_MOST, AS_IN_JAVASCRIPT},
+                                  {">=", ">=", 5, 5, OP_AT_MOST, AS_IN_JAVASCRIPT | SWAPS_OPERANDS},
+                                  {"<", "<", 5, 5, OP_LESS, AS_IN_JAVASCRIPT},
+                                  {">", ">", 5, 5, OP_LESS, AS_IN_JAVASCRIPT | SWAPS_OPERANDS},
+                                  {"..", "..", 9, 8, OP_JOIN, 0},
+                                  {"+", "+", 10, 10, OP_ADD, AS_IN_JAVASCRIPT | UPDATES},
+                                  {"-", "-", 10, 10, OP_SUB, UPDATES},
+                                  {"**", "^", 14, 13, OP_POWER, ONLY_IN_SCENARIOS | UPDATES},
+                                  {"*", "*", 11, 11, OP_MUL, UPDATES},
+                                  {"//", "//", 11, 11, OP_FLOOR_DIV, 0},
+                                  {"/", "/", 11, 11, OP_DIV, UPDATES},
+                                  {"%", "%", 11, 11, OP_MODULO, UPDATES},
+                                  {"^", "^", 14, 13, OP_POWER, 0},
+                                  {NULL, NULL, 0, 0, 0, 0}};
 
 static void give_up(Lexer *lexer) {
     lexer->failed = true;
@@ -70,14 +69,17 @@ int sfi_word_kind(const char *word, size_t length) {
     static const struct {
         const char *text;
         int kind;
-    } keywords[] = {{"and", TOKEN_OPERATOR},    {"or", TOKEN_OPERATOR},       {"not", TOKEN_NOT},
-                    {"if", TOKEN_IF},           {"then", TOKEN_THEN},         {"elseif", TOKEN_ELSEIF},
-                    {"else", TOKEN_ELSE},       {"end", TOKEN_END},           {"local", TOKEN_LOCAL},
-                    {"true", TOKEN_TRUE},       {"false", TOKEN_FALSE},       {"nil", TOKEN_NIL},
-                    {"while", TOKEN_WHILE},     {"do", TOKEN_DO},             {"break", TOKEN_BREAK},
-                    {"for", TOKEN_LEFT_OUT},    {"repeat", TOKEN_LEFT_OUT},   {"until", TOKEN_LEFT_OUT},
-                    {"in", TOKEN_LEFT_OUT},     {"goto", TOKEN_LEFT_OUT},     {"return", TOKEN_LEFT_OUT},
-                    {"function", TOKEN_LEFT_OUT}};
+    } keywords[] = {{"and", TOKEN_OPERATOR},    {"or", TOKEN_OPERATOR},
+                    {"not", TOKEN_NOT},         {"if", TOKEN_IF},
+                    {"then", TOKEN_THEN},       {"elseif", TOKEN_ELSEIF},
+                    {"else", TOKEN_ELSE},       {"end", TOKEN_END},
+                    {"local", TOKEN_LOCAL},     {"true", TOKEN_TRUE},
+                    {"false", TOKEN_FALSE},     {"nil", TOKEN_NIL},
+                    {"while", TOKEN_WHILE},     {"do", TOKEN_DO},
+                    {"break", TOKEN_BREAK},     {"for", TOKEN_LEFT_OUT},
+                    {"repeat", TOKEN_LEFT_OUT}, {"until", TOKEN_LEFT_OUT},
+                    {"in", TOKEN_LEFT_OUT},     {"goto", TOKEN_LEFT_OUT},
+                    {"return", TOKEN_LEFT_OUT}, {"function", TOKEN_LEFT_OUT}};
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (is_spelled(keywords[i].text, word, length)) return keywords[i].kind;
     return TOKEN_NAME;

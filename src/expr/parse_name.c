@@ -77,7 +77,8 @@ static void refuse_owner(Parser *p, Token name) {
 /* Takes `math.` off the front of a name, if it is there. */
 static bool strip_math(const Parser *p, Token *name) {
     const char *text = text_of(p, *name);
-    if (name->length <= 5 || (strncmp(text, "math.", 5) != 0 && !(sfi_takes_javascript(p) && !strncmp(text, "Math.", 5))))
+    if (name->length <= 5 ||
+        (strncmp(text, "math.", 5) != 0 && !(sfi_takes_javascript(p) && !strncmp(text, "Math.", 5))))
         return false;
     name->at += 5;
     name->length -= 5;
@@ -233,8 +234,7 @@ static void go_on_after(Parser *p, Token name) {
 /* In `f.name.length` the variable is `f.name`, and the rest is a field. */
 static bool add_variable_before_fields(Parser *p, Start start, Token name) {
     while (--name.length) {
-        if (text_of(p, name)[name.length] != '.' || !add_variable(p, start, text_of(p, name), name.length))
-            continue;
+        if (text_of(p, name)[name.length] != '.' || !add_variable(p, start, text_of(p, name), name.length)) continue;
         sfi_last_node(p)->end = name.at + name.length;
         go_on_after(p, name);
         return true;
@@ -259,7 +259,8 @@ static NO_INLINE void add_chart_name(Parser *p, Start start, Token name) {
     if (add_variable(p, start, text_of(p, name), name.length) || add_named_constant(p, start, name) ||
         add_variable_before_fields(p, start, name))
         return;
-    if (p->lexer.dialect == DIALECT_SCRIPT && p->lexer.token.kind == '=' && !memchr(text_of(p, name), '.', name.length)) {
+    if (p->lexer.dialect == DIALECT_SCRIPT && p->lexer.token.kind == '=' &&
+        !memchr(text_of(p, name), '.', name.length)) {
         /* JavaScript needs no `var`, as in `for (i = 0; ...)`. */
         uint32_t id = sfi_declare_local(p, name, true);
         Node *local = sfi_add_node(p, NODE_LOCAL, start);

@@ -145,8 +145,10 @@ static NO_INLINE bool call_javascript(Registers *r, const Instruction *in) {
     uint32_t failures = env->failures;
     JavaScriptCall call = {env->allocator, env->call.machine, &r->values[in->a], in->b, {0}, sfi_nil, SFSM_OK, NULL};
     sfsm_value result = sfi_javascript[in->c].run(&call);
-    bool ok = call.status == SFSM_OK ? env->failures == failures && sfi_store_result(r, in, result)
-                                     : sfi_fail_at(r->program, env, in, call.status == SFSM_INVALID ? SFSM_FAILED : call.status, "%s", call.problem);
+    bool ok = call.status == SFSM_OK
+                  ? env->failures == failures && sfi_store_result(r, in, result)
+                  : sfi_fail_at(r->program, env, in, call.status == SFSM_INVALID ? SFSM_FAILED : call.status, "%s",
+                                call.problem);
     sfsm_release(call.made);
     FREE_ARRAY(env->allocator, call.text);
     return ok;
@@ -170,7 +172,8 @@ bool sfi_run_on_registers(Registers *r, const Instruction *in) {
     Cell *cells = r->env->cells;
     const sfsm_value *values = r->values;
     switch (in->op) {
-    case OP_BOX: return sfi_store_result(r, in, in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(cells[in->a], (int)in->c));
+    case OP_BOX:
+        return sfi_store_result(r, in, in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(cells[in->a], (int)in->c));
     case OP_UNBOX:
         if (!expect(r, in, values[in->a], (int)in->c)) return false;
         cells[in->to].number = in->c == SFSM_NUMBER ? values[in->a].as.number : values[in->a].as.boolean;

@@ -22,23 +22,23 @@ typedef enum NodeKind {
     NODE_TIME,
     NODE_EVENT,
     NODE_DATA,
-    NODE_FIELD,    /* table, key */
-    NODE_NEGATE,   /* operand */
-    NODE_NOT,      /* operand; which: 1 if it is spelled `!` */
-    NODE_BINARY,   /* left, right; which: in sfi_operators */
-    NODE_CHOICE,   /* test, value, other value */
-    NODE_BUILTIN,  /* arguments; which: in sfi_builtins; id: what its first argument names */
-    NODE_CALL,     /* arguments; id: the host's function */
+    NODE_FIELD,      /* table, key */
+    NODE_NEGATE,     /* operand */
+    NODE_NOT,        /* operand; which: 1 if it is spelled `!` */
+    NODE_BINARY,     /* left, right; which: in sfi_operators */
+    NODE_CHOICE,     /* test, value, other value */
+    NODE_BUILTIN,    /* arguments; which: in sfi_builtins; id: what its first argument names */
+    NODE_CALL,       /* arguments; id: the host's function */
     NODE_JAVASCRIPT, /* arguments, of which a method's first is its object; which: in sfi_javascript */
-    NODE_TABLE,    /* a key and a value for each item of `[...]` or `{...}` */
-    NODE_ASSIGN,   /* target, value. A target is a variable or local or, in a scenario, a field of one */
-    NODE_UPDATE,   /* likewise, for `+=` or `++x`; which: in sfi_operators */
-    NODE_POSTFIX,  /* likewise, for `x++`, whose value is the old one */
-    NODE_DECLARE,  /* value, if any; id: the local; which: 1 for JavaScript's, which last until the string ends */
-    NODE_BLOCK,    /* statements */
-    NODE_IF,       /* test, block, more such pairs, and perhaps a last block */
-    NODE_LOOP,     /* test, a block to run after each turn, the body */
-    NODE_SWITCH,   /* value, then a value and a block for each case, and perhaps a last block */
+    NODE_TABLE,      /* a key and a value for each item of `[...]` or `{...}` */
+    NODE_ASSIGN,     /* target, value. A target is a variable or local or, in a scenario, a field of one */
+    NODE_UPDATE,     /* likewise, for `+=` or `++x`; which: in sfi_operators */
+    NODE_POSTFIX,    /* likewise, for `x++`, whose value is the old one */
+    NODE_DECLARE,    /* value, if any; id: the local; which: 1 for JavaScript's, which last until the string ends */
+    NODE_BLOCK,      /* statements */
+    NODE_IF,         /* test, block, more such pairs, and perhaps a last block */
+    NODE_LOOP,       /* test, a block to run after each turn, the body */
+    NODE_SWITCH,     /* value, then a value and a block for each case, and perhaps a last block */
     NODE_BREAK,
     NODE_CONTINUE
 } NodeKind;
