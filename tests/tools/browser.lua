@@ -70,7 +70,8 @@ function Browser:resize(width, height, scheme)
   self:ask("Emulation.setDeviceMetricsOverride",
     { width = width, height = height, deviceScaleFactor = 1, mobile = width < 900 })
   self:ask("Emulation.setTouchEmulationEnabled", { enabled = width < 900 })
-  self:ask("Emulation.setEmulatedMedia", { features = { { name = "prefers-color-scheme", value = scheme or "light" } } })
+  self:ask("Emulation.setEmulatedMedia",
+    { features = { { name = "prefers-color-scheme", value = scheme or "light" } } })
   self:settle()
 end
 
@@ -117,7 +118,8 @@ end
 function Browser:mouse(type, selector, across, turn)
   local box = self:box(selector)
   self:ask("Input.dispatchMouseEvent", {
-    type = type, x = box.left + across * box.width, y = box.top + math.min(8, box.height / 2), deltaX = 0, deltaY = turn or 0,
+    type = type, x = box.left + across * box.width, y = box.top + math.min(8, box.height / 2),
+    deltaX = 0, deltaY = turn or 0,
     button = turn and "none" or "left", clickCount = 1,
   })
 end

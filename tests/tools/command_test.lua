@@ -159,7 +159,8 @@ end)
 t.test("an endless callback is stopped, with its line", function()
   for key, loop in pairs { enter = "while true do end", routine = "m:wait(0) while true do end",
     update = "while true do pcall(function() while true do end end) end" } do
-    write("endless.lua", HEAD .. ('return fsm.chart "c" { state "a" { %s = function(_, m)\n%s end } }'):format(key, loop))
+    write("endless.lua", HEAD
+      .. ('return fsm.chart "c" { state "a" { %s = function(_, m)\n%s end } }'):format(key, loop))
     expect("run endless.lua", 1, "endless.lua:3: stopped after", "endless loop")
   end
 end)

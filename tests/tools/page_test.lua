@@ -110,7 +110,8 @@ t.test("Space presses the focused button, and does not play", function()
 end)
 
 t.test("there is a dark theme, in the diagram too", function()
-  local colours = "[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.querySelector('#s1 text')).fill]"
+  local colours = [=[[getComputedStyle(document.body).backgroundColor,
+    getComputedStyle(document.querySelector("#s1 text")).fill]]=]
   t.eq(browser:value(colours), { "rgb(255, 255, 255)", "rgb(15, 23, 42)" })
   browser:screenshot("light")
   browser:resize(1280, 720, "dark")

@@ -83,7 +83,8 @@ function diagram.trigger_key(trigger) return "t" .. trigger end
 ---@param target stackfsm.Node?
 ---@return string
 function diagram.request_key(by, verb, target)
-  return ("r%d%s%s"):format(by.number, verb == "call" and "push" or verb, verb ~= "pop" and target and target.number or "")
+  local aim = verb ~= "pop" and target and target.number or ""
+  return ("r%d%s%s"):format(by.number, verb == "call" and "push" or verb, aim)
 end
 
 ---@param from integer The numbers of two labels' shapes.
