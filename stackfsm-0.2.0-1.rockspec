@@ -41,6 +41,8 @@ build = {
         "lua/binding/running/columns.c",
         "lua/binding/running/crowd.c",
         "lua/binding/running/describe.c",
+        "lua/binding/running/ffi_calls.c",
+        "lua/binding/running/ffi_methods.c",
         "lua/binding/running/live.c",
         "lua/binding/running/machine.c",
         "lua/binding/running/queries.c",

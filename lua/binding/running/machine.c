@@ -58,22 +58,13 @@ static int machine_halt(lua_State *L) {
     return 0;
 }
 
-static SFL_INLINE int push_answer(const Frame *frame, sfsm_status status) {
-    lua_State *L = frame->L;
-    if (status == SFSM_QUEUED) return 0;
-    lua_pushboolean(L, status == SFSM_OK);
-    if (status == SFSM_OK) return 1;
-    sfl_push_ref(L, frame->runtime, status == SFSM_UNKNOWN ? REF_UNKNOWN : REF_UNHANDLED);
-    return 2;
-}
-
 static SFL_NOINLINE int machine_send(lua_State *L) {
     Frame frame;
     sfsm_request_desc event;
     sfsm_machine *machine = sfl_request_frame(L, &frame, 3);
     sfl_read_event(&frame, frame.box_at - 1, &event);
     sfl_enter(&frame);
-    return push_answer(&frame, sfl_finish(&frame, sfsm_request(machine, &event)));
+    return sfl_push_answer(&frame, sfl_finish(&frame, sfsm_request(machine, &event)));
 }
 
 /* A lone machine's own `send`, with its box as the upvalue. Given that machine and a bare event, it need not look for
@@ -87,7 +78,7 @@ static int bound_send(lua_State *L) {
     lua_pushvalue(L, lua_upvalueindex(1));
     sfl_init_frame(&frame, L, &owner->box, 3, 1);
     sfl_enter(&frame);
-    return push_answer(&frame, sfl_finish(&frame, sfsm_send(owner->box.machine, event, NULL)));
+    return sfl_push_answer(&frame, sfl_finish(&frame, sfsm_send(owner->box.machine, event, NULL)));
 }
 
 static int request(lua_State *L, sfsm_verb verb) {
@@ -112,6 +103,7 @@ static int machine_watch(lua_State *L) {
     if (watching && !lua_isfunction(L, 2)) sfl_wrong_type(L, 2, "a watcher", "a function or nil");
     lua_pushvalue(L, 2);
     lua_rawseti(L, 1, MACHINE_WATCHER);
+    frame.box->owner->is_observed |= watching;
     sfl_enter(&frame);
     sfl_finish(&frame, sfsm_watch(machine, watching ? sfl_call_watcher : NULL, NULL));
     return 0;

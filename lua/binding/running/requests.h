@@ -24,4 +24,14 @@ static SFL_INLINE void sfl_read_event(Frame *frame, int top, sfsm_request_desc *
     if (top >= 3) desc->value = sfl_lend(frame, 3);
 }
 
+/* Pushes what `send` returns for a status that is no failure, and returns how many values that is. */
+static SFL_INLINE int sfl_push_answer(const Frame *frame, sfsm_status status) {
+    lua_State *L = frame->L;
+    if (status == SFSM_QUEUED) return 0;
+    lua_pushboolean(L, status == SFSM_OK);
+    if (status == SFSM_OK) return 1;
+    sfl_push_ref(L, frame->runtime, status == SFSM_UNKNOWN ? REF_UNKNOWN : REF_UNHANDLED);
+    return 2;
+}
+
 #endif

@@ -7,6 +7,7 @@
 #include "../runtime/members.h"
 #include "../script/guard.h"
 #include "callbacks.h"
+#include "ffi_methods.h"
 #include "methods.h"
 #include "vars.h"
 
@@ -55,6 +56,7 @@ static void check_born(lua_State *L, sfsm_machine *machine, const Birth *birth, 
 }
 
 sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
+    sfl_install_ffi_methods(L, sfl_check_chart(L, 1)->runtime);
     sfl_hasten_collector(L, MACHINE_BYTES);
     sfsm_allocator allocator = sfl_allocator_for(L, sfl_check_chart(L, 1));
     Owner *owner = sfl_new_owner(L, 1, TAG_MACHINE);
@@ -68,6 +70,7 @@ sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
     sfsm_machine *machine = sfsm_new(sfl_check_chart(L, 1)->chart, &birth.desc, &error);
     check_born(L, machine, &birth, &error);
     sfl_attach_machine(owner, machine);
+    owner->is_observed = birth.watched;
     if (sfl_push_option(L, options_at, "shared", LUA_TTABLE)) sfl_set_all_shared(L, box_at, lua_gettop(L));
     lua_settop(L, frame->self_at);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -118,7 +121,7 @@ int sfl_crowd_spawn(lua_State *L) {
 int sfl_chart_crowd(lua_State *L) {
     static const char *const options[] = {"shared", "kernel", NULL};
     sfl_hasten_collector(L, CROWD_BYTES);
-    sfl_check_chart(L, 1);
+    sfl_install_ffi_methods(L, sfl_check_chart(L, 1)->runtime);
     sfl_check_options(L, 2, options);
     sfsm_crowd_desc desc = {.allocator = sfl_allocator_for(L, lua_touserdata(L, 1))};
     if (sfl_push_option(L, 2, "kernel", LUA_TSTRING)) desc.kernel = lua_tostring(L, -1);

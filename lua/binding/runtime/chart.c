@@ -59,6 +59,7 @@ Chart *sfl_push_chart(lua_State *L, Runtime *runtime, sfsm_chart *chart) {
     Chart *self = sfl_to_object(L, -1, TAG_CHART);
     if (self && self->chart == chart) return self;
     lua_pop(L, 1);
+    runtime->has_objects_of_c = true;
     if (sfl_push_mapped(L, runtime, REF_PINS, sfsm_chart_user(chart)) == LUA_TTABLE)
         return sfl_new_chart(L, runtime, chart, sfsm_chart_user(chart));
     lua_pop(L, 1);

@@ -44,7 +44,7 @@ static inline lua_State *sfl_new_state(lua_Alloc allocate, void *user) {
 #endif
 }
 
-enum { SFL_HAS_INTEGERS = 1, SFL_KNOWS_BLOCK_SIZES = 1 };
+enum { SFL_IS_LUAJIT = 0, SFL_HAS_INTEGERS = 1, SFL_KNOWS_BLOCK_SIZES = 1 };
 
 #if LUA_VERSION_NUM == 505
 /* Where 5.4 raises for lack of memory, 5.5 returns NULL. */
@@ -110,7 +110,7 @@ static inline bool sfl_is_cdata(lua_State *L, int at) { return (void)L, (void)at
 #include <luajit.h>
 
 /* LuaJIT frees a closure as if it were smaller, if memory ran out while it was being made. */
-enum { SFL_HAS_INTEGERS = 0, SFL_KNOWS_BLOCK_SIZES = 0, SFL_TCDATA = 10 };
+enum { SFL_IS_LUAJIT = 1, SFL_HAS_INTEGERS = 0, SFL_KNOWS_BLOCK_SIZES = 0, SFL_TCDATA = 10 };
 
 #define LUA_LOADED_TABLE "_LOADED"
 #define lua_rawlen lua_objlen

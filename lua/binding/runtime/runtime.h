@@ -101,6 +101,7 @@ struct Owner {
     bool closed;      /* by crowd:close() */
     bool has_error;   /* HOME_ERROR is what the running call must raise */
     bool late_spawns; /* members were spawned in callbacks, and may fail to start */
+    bool is_observed; /* a Lua function has been given to `watch` or `observe` */
     uint32_t frees;   /* of members */
     sfsm_crowd *crowd;
     Store *store;
@@ -139,6 +140,8 @@ struct Runtime {
     uint64_t owners_made;
     int refs[REF_COUNT];
     bool closed;
+    bool has_objects_of_c; /* a chart or a value has come from C, whose functions may do anything */
+    bool has_tried_ffi;
     size_t references; /* values that C holds may outlive the state */
     sfsm_allocator allocator;
     lua_State *service; /* for calls that come from C */
@@ -148,7 +151,7 @@ struct Runtime {
     struct Guard *guard;
     struct StandIn *stand_in; /* for the allocator of the state, while a guard is up */
     struct Stretch *stretch;
-    /* Gives the table of a new lone machine, on top of the stack, its own copies of the most used methods. */
+    /* Gives the table of a new lone machine, on top of the stack, its own copies of the most used methods. May be NULL. */
     void (*add_hot_methods)(lua_State *L, int box_at);
     Host temporary_host;
     struct Key {

@@ -77,6 +77,7 @@ static void push_foreign(Frame *frame, sfsm_value value) {
     Foreign *foreign = sfl_new_object(frame->L, frame->runtime, sizeof *foreign, TAG_FOREIGN, META_FOREIGN);
     if (sfsm_keep(&frame->runtime->allocator, &value) != SFSM_OK) sfl_error(frame->L, "out of memory");
     foreign->value = value;
+    frame->runtime->has_objects_of_c = true;
 }
 
 typedef struct Tree {

@@ -1,10 +1,10 @@
--- Lone machines driven from Lua, against hand-written Lua. A round goes over 100 machines, as a game's frame would.
+-- Lone machines driven from Lua, against hand-written Lua. A round goes over 500 machines, as a game's frame would.
 package.path = arg[0]:gsub("[^/\\]*$", "?.lua;", 1) .. package.path
 local fsm = require "stackfsm"
 local rules = require "rules"
 local timing = require "timing"
 
-local MACHINES, FRAMES, ROUNDS = 100, 500, 40
+local MACHINES, FRAMES, ROUNDS = 500, 100, 40
 
 local function many(make)
   local machines = {}
@@ -14,20 +14,36 @@ end
 
 local function class(methods) return { __index = methods } end
 
+-- Each side gets its own copy of the loop, as in a game, since LuaJIT compiles a loop for what it first sees there.
+local function driver(body, events)
+  local loop = ([[
+    local machines, FRAMES, MACHINES, dt, events = ...
+    return function()
+      for frame = 0, FRAMES - 1 do
+        for i = 1, MACHINES do
+          local m = machines[i]
+          %s
+        end
+      end
+    end]]):format(body)
+  return function(machines) return assert(load(loop))(machines, FRAMES, MACHINES, rules.dt, events) end
+end
+
 local function race(work, baseline, drive, theirs, ours)
   timing.report(work, baseline, timing.best(ROUNDS, MACHINES * FRAMES, drive(theirs), drive(ours)))
 end
 
-local function updating(machines)
-  local dt = rules.dt
-  return function()
-    for _ = 1, FRAMES do
-      for i = 1, MACHINES do machines[i]:update(dt) end
-    end
-  end
+local updating = driver "m:update(dt)"
+
+-- What a game does around a frame: it tells the machine something, and asks for a number and a state.
+local function consulting(vars, is_in_s1)
+  return driver(([[
+    %s.e = 0.2 + i %% 97 / 97
+    m:update(dt)
+    if %s then m.context.x = %s.c end]]):format(vars, is_in_s1, vars))
 end
 
-local function update_strings(work)
+local function update_strings(work, drive_theirs, drive_ours)
   local functions, chart = rules.functions(), rules.chart(rules.bodies(false))
   local Machine = class {
     update = function(self, dt)
@@ -37,8 +53,18 @@ local function update_strings(work)
   }
   local theirs = many(function(i) return setmetatable(rules.by_hand(i), Machine) end)
   local ours = many(function(i) return chart:new { vars = rules.vars(i) } end)
-  race(work, "Lua method on a table of functions", updating, theirs, ours)
-  for i, m in ipairs(ours) do rules.compare(m, m.vars, theirs[i].state, theirs[i]) end
+  for _, m in ipairs(theirs) do m.context = {} end
+  local their_round, our_round = (drive_theirs or updating)(theirs), (drive_ours or updating)(ours)
+  timing.report(work, "Lua method on a table of functions",
+    timing.best(ROUNDS, MACHINES * FRAMES, their_round, our_round))
+  for i, m in ipairs(ours) do
+    rules.compare(m, m.vars, theirs[i].state, theirs[i])
+    assert(m.context.x == theirs[i].context.x, "the two sides read different values")
+  end
+end
+
+local function update_and_consult(work)
+  update_strings(work, consulting("m", "m.state == 's1'"), consulting("m.vars", "m:is 's1'"))
 end
 
 local function update_functions(work)
@@ -82,13 +108,7 @@ local function send(work)
   for i = 1, MACHINES * FRAMES do events[i] = "e" .. random(4) end
   local chart = fsm.chart "events" (body)
 
-  local function sending(machines)
-    return function()
-      for base = 0, MACHINES * (FRAMES - 1), MACHINES do
-        for i = 1, MACHINES do machines[i]:send(events[base + i]) end
-      end
-    end
-  end
+  local sending = driver("m:send(events[frame * MACHINES + i])", events)
   local function against(baseline, method)
     local Machine = class { send = method }
     local theirs = many(function() return setmetatable({ state = states[1], time = 0.0 }, Machine) end)
@@ -116,16 +136,7 @@ end
 
 local function variables(work)
   local chart = rules.chart(rules.bodies(false))
-  local function adding(machines)
-    return function()
-      for _ = 1, FRAMES do
-        for i = 1, MACHINES do
-          local vars = machines[i].vars
-          vars.a = vars.a + 0.25
-        end
-      end
-    end
-  end
+  local adding = driver "local vars = m.vars; vars.a = vars.a + 0.25"
   local theirs = many(function(i) return { vars = rules.vars(i) } end)
   local ours = many(function(i) return chart:new { vars = rules.vars(i) } end)
   race(work, "a field of a Lua table", adding, theirs, ours)
@@ -135,8 +146,12 @@ end
 for _, row in ipairs {
   { "m:send from Lua", send },
   { "m:update from Lua, strings", update_strings },
+  { "m:update from Lua, strings, a write, a read and is", update_and_consult },
   { "m:update from Lua, Lua functions", update_functions },
   { "m.vars from Lua, a read and a write", variables },
 } do
-  if timing.is_wanted(row[1]) then row[2](row[1]) end
+  if timing.is_wanted(row[1]) then
+    timing.forget_traces()
+    row[2](row[1])
+  end
 end

@@ -99,6 +99,7 @@ local features = {
 -- Each size is timed with only its own objects alive, and over the same total of work.
 local function time(prepare, size, repeats)
   collectgarbage()
+  timing.forget_traces()
   return (timing.best(5, size * repeats, each_time(repeats, prepare(size))))
 end
 

@@ -23,12 +23,21 @@ function timing.best(rounds, units, ...)
   return best[1], best[2]
 end
 
+local jit = rawget(_G, "jit")
+
+-- So that no row runs through the traces that LuaJIT compiled for an earlier one.
+function timing.forget_traces()
+  if jit then jit.flush() end
+end
+
+local function titled(work) return jit and "LuaJIT: " .. work or work end
+
 function timing.report(work, baseline, baseline_ns, our_ns)
-  print(("%s\t%s\t%.3f\t%.3f"):format(work, baseline, baseline_ns, our_ns))
+  print(("%s\t%s\t%.3f\t%.3f"):format(titled(work), baseline, baseline_ns, our_ns))
   io.stdout:flush()
 end
 
 -- With an argument, a benchmark runs only the rows whose work contains it.
-function timing.is_wanted(work) return work:find(arg[1] or "", 1, true) ~= nil end
+function timing.is_wanted(work) return titled(work):find(arg[1] or "", 1, true) ~= nil end
 
 return timing

@@ -1,0 +1,161 @@
+/* On LuaJIT, puts Lua functions in place of the most used methods. A call of a classic C function ends a compiled
+ * trace, which costs far more than the method itself; these call ffi_calls.h instead, and the classic function only
+ * when that declines. The FFI stays in their upvalues, where no restricted script can reach. */
+#include "ffi_methods.h"
+
+#include "../runtime/arguments.h"
+#include "../runtime/faults.h"
+#include "ffi_calls.h"
+#include "requests.h"
+
+static const char source[] =
+    "local calls, classic, machine_methods, variable_metatables = ...\n"
+    "local ffi, base = calls.ffi, calls.base\n"
+    "local type, rawget, getmetatable = base.type, base.rawget, base.getmetatable\n"
+    "if not (type and rawget and getmetatable) then return end\n"
+    "local FALSE, TRUE, DECLINED, NOT_SENT = 0, 1, 2, 100\n"
+    "local OK, UNHANDLED = 0, 2\n"
+
+    "local get_number = ffi.cast('double (*)(void *, const char *)', calls.get_number)\n"
+    "local get_boolean = ffi.cast('int (*)(void *, const char *)', calls.get_boolean)\n"
+    "local set_number = ffi.cast('int (*)(void *, const char *, double)', calls.set_number)\n"
+    "local set_boolean = ffi.cast('int (*)(void *, const char *, bool)', calls.set_boolean)\n"
+    "local is = ffi.cast('int (*)(void *, const char *)', calls.is)\n"
+    "local update = ffi.cast('int (*)(void *, double)', calls.update)\n"
+    "local send = ffi.cast('int (*)(void *, const char *)', calls.send)\n"
+    "local classic_is, classic_update, classic_send = machine_methods.is, machine_methods.update, machine_methods.send\n"
+    "local answer = classic.answer\n"
+
+    /* A script can put anything in a machine's table, but cannot make a userdata with this hidden metatable. */
+    "local function box_of(m)\n"
+    "  local box = type(m) == 'table' and rawget(m, 1)\n"
+    "  return type(box) == 'userdata' and getmetatable(box) == 'stackfsm.Vars' and box\n"
+    "end\n"
+
+    /* Classic functions are always tail calls, so that their errors give the caller's line. `x` and `y` are the
+     * arguments too many that they refuse. */
+    "local function quick_is(m, name, x, y)\n"
+    "  local box = box_of(m)\n"
+    "  if box and type(name) == 'string' and x == nil and y == nil then\n"
+    "    local result = is(box, name)\n"
+    "    if result ~= DECLINED then return result == TRUE end\n"
+    "  end\n"
+    "  return classic_is(m, name, x, y)\n"
+    "end\n"
+
+    "local function quick_update(m, dt, x, y)\n"
+    "  local box = box_of(m)\n"
+    "  if box and type(dt) == 'number' and x == nil and y == nil then\n"
+    "    local result = update(box, dt)\n"
+    "    if result == TRUE then return true elseif result == FALSE then return false end\n"
+    "    if result ~= DECLINED then return answer(box, result) end\n"
+    "  end\n"
+    "  return classic_update(m, dt, x, y)\n"
+    "end\n"
+
+    "local function quick_send(m, name, value, x, y)\n"
+    "  local box = box_of(m)\n"
+    "  if box and type(name) == 'string' and value == nil and x == nil and y == nil then\n"
+    "    local status = send(box, name)\n"
+    "    if status == OK then return true elseif status == UNHANDLED then return false, 'unhandled' end\n"
+    "    if status ~= NOT_SENT then return answer(box, status) end\n"
+    "  end\n"
+    "  return classic_send(m, name, value, x, y)\n"
+    "end\n"
+
+    "for i = 1, #variable_metatables do\n"
+    "  local metatable = variable_metatables[i]\n"
+    "  local classic_get, classic_set = metatable.__index, metatable.__newindex\n"
+    "  local function quick_get(box, name)\n"
+    "    if type(name) == 'string' then\n"
+    "      local number = get_number(box, name)\n"
+    "      if number == number then return number end\n"
+    "      local boolean = get_boolean(box, name)\n"
+    "      if boolean ~= DECLINED then return boolean == TRUE end\n"
+    "    end\n"
+    "    return classic_get(box, name)\n"
+    "  end\n"
+    "  local function quick_set(box, name, value)\n"
+    "    local kind = type(name) == 'string' and type(value)\n"
+    "    if kind == 'number' and set_number(box, name, value) == TRUE then return end\n"
+    "    if kind == 'boolean' and set_boolean(box, name, value) == TRUE then return end\n"
+    "    return classic_set(box, name, value)\n"
+    "  end\n"
+    "  metatable.__index, metatable.__newindex = quick_get, quick_set\n"
+    "end\n"
+    "machine_methods.is, machine_methods.update, machine_methods.send = quick_is, quick_update, quick_send\n";
+
+/* Raises a failed status of the lone machine whose box is at 1, or returns what `send` does for any other. */
+static int answer(lua_State *L) {
+    Frame frame;
+    sfsm_status status = (sfsm_status)lua_tointeger(L, 2);
+    sfl_init_frame(&frame, L, lua_touserdata(L, 1), 1, 0);
+    if (status < SFSM_OK) sfl_raise(&frame, status);
+    return sfl_push_answer(&frame, status);
+}
+
+/* The FFI is given addresses as numbers, since C cannot make a light userdata of a function's. */
+#define SET_ADDRESS(L, name) (lua_pushnumber(L, (double)(uintptr_t)sfl_ffi_##name), lua_setfield(L, -2, #name))
+
+static void set_calls(lua_State *L) {
+    SET_ADDRESS(L, get_number);
+    SET_ADDRESS(L, get_boolean);
+    SET_ADDRESS(L, set_number);
+    SET_ADDRESS(L, set_boolean);
+    SET_ADDRESS(L, is);
+    SET_ADDRESS(L, update);
+    SET_ADDRESS(L, send);
+}
+
+/* With the compiler off, as it must be on iOS and consoles, the FFI is slower than the classic functions. */
+static bool compiler_is_on(lua_State *L, int loaded_at) {
+    if (sfl_push_raw(L, loaded_at, "jit") != LUA_TTABLE || sfl_push_raw(L, lua_gettop(L), "status") != LUA_TFUNCTION)
+        return false;
+    lua_call(L, 0, 1);
+    return lua_toboolean(L, -1);
+}
+
+/* Pushes the FFI, unless the host has left it out. */
+static bool push_ffi(lua_State *L, int loaded_at) {
+    if (sfl_push_raw(L, loaded_at, "ffi") == LUA_TTABLE) return true;
+    if (lua_getfield(L, LUA_REGISTRYINDEX, "_PRELOAD") != LUA_TTABLE) return false;
+    if (sfl_push_raw(L, lua_gettop(L), "ffi") != LUA_TFUNCTION) return false;
+    lua_call(L, 0, 1);
+    return lua_istable(L, -1);
+}
+
+static int install(lua_State *L, void *data) {
+    static const Ref variables[] = {META_LONE_BOX, META_MEMBER_BOX, META_SHARED};
+    Runtime *runtime = data;
+    if (lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) != LUA_TTABLE) return 0;
+    if (!compiler_is_on(L, 1) || !push_ffi(L, 1)) return 0;
+    int ffi_at = lua_gettop(L);
+    if (luaL_loadbuffer(L, source, sizeof source - 1, "=stackfsm methods") != LUA_OK) sfl_throw(L);
+    lua_newtable(L);
+    set_calls(L);
+    lua_pushvalue(L, ffi_at);
+    lua_setfield(L, -2, "ffi");
+    if (sfl_push_raw(L, 1, "_G") != LUA_TTABLE) return 0;
+    lua_setfield(L, -2, "base");
+    lua_newtable(L);
+    lua_pushcfunction(L, answer);
+    lua_setfield(L, -2, "answer");
+    sfl_push_ref(L, runtime, META_MACHINE);
+    (void)lua_getfield(L, -1, "__index");
+    lua_replace(L, -2);
+    lua_newtable(L);
+    for (int i = 0; i < (int)(sizeof variables / sizeof *variables); i++) {
+        sfl_push_ref(L, runtime, variables[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_call(L, 4, 0);
+    runtime->add_hot_methods = NULL; /* they would hide these */
+    return 0;
+}
+
+/* A script that is loading under limits must not be charged for this, nor stop it halfway. */
+void sfl_install_ffi_methods(lua_State *L, Runtime *runtime) {
+    if (!SFL_IS_LUAJIT || runtime->has_tried_ffi || runtime->guard) return;
+    runtime->has_tried_ffi = true;
+    if (sfl_try(L, runtime, install, runtime, 0, 0) != LUA_OK) sfl_throw(L);
+}
