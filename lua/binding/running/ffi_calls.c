@@ -41,7 +41,9 @@ int sfl_ffi_get_boolean(const Box *box, const char *name) {
 }
 
 int sfl_ffi_set_number(const Box *box, const char *name, double number) { return set(box, name, sfsm_number(number)); }
-int sfl_ffi_set_boolean(const Box *box, const char *name, bool boolean) { return set(box, name, sfsm_boolean(boolean)); }
+int sfl_ffi_set_boolean(const Box *box, const char *name, bool boolean) {
+    return set(box, name, sfsm_boolean(boolean));
+}
 
 int sfl_ffi_is(const Box *box, const char *name) {
     sfsm_id state = find_name(box, name)->ids[SFSM_STATE];

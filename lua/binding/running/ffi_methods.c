@@ -23,7 +23,8 @@ static const char source[] =
     "local is = ffi.cast('int (*)(void *, const char *)', calls.is)\n"
     "local update = ffi.cast('int (*)(void *, double)', calls.update)\n"
     "local send = ffi.cast('int (*)(void *, const char *)', calls.send)\n"
-    "local classic_is, classic_update, classic_send = machine_methods.is, machine_methods.update, machine_methods.send\n"
+    "local classic_is, classic_update, classic_send = machine_methods.is, machine_methods.update, "
+    "machine_methods.send\n"
     "local answer = classic.answer\n"
 
     /* A script can put anything in a machine's table, but cannot make a userdata with this hidden metatable. */

@@ -99,7 +99,8 @@ void sfl_new_machine_table(lua_State *L, int box_at) {
     Owner *owner = box->owner;
     bool lone = box == &owner->box;
     lua_createtable(L, 1, lone ? 5 : 3);
-    if (lone && owner->runtime->add_hot_methods) owner->runtime->add_hot_methods(L, box_at); /* first, so that they win any collision */
+    if (lone && owner->runtime->add_hot_methods)
+        owner->runtime->add_hot_methods(L, box_at); /* first, so that they win any collision */
     lua_insert(L, -2);
     lua_setfield(L, -2, "context");
     lua_pushvalue(L, box_at);

@@ -151,7 +151,8 @@ struct Runtime {
     struct Guard *guard;
     struct StandIn *stand_in; /* for the allocator of the state, while a guard is up */
     struct Stretch *stretch;
-    /* Gives the table of a new lone machine, on top of the stack, its own copies of the most used methods. May be NULL. */
+    /* Gives the table of a new lone machine, on top of the stack, its own copies of the most used methods. May be NULL.
+     */
     void (*add_hot_methods)(lua_State *L, int box_at);
     Host temporary_host;
     struct Key {
