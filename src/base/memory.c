@@ -1,3 +1,4 @@
+/* Allocation, growing arrays, and arenas. */
 #include "memory.h"
 
 #include <stdlib.h>

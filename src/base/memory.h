@@ -14,20 +14,22 @@ static inline void *sfi_alloc(const sfsm_allocator *allocator, size_t size) {
     return sfi_resize(allocator, NULL, 0, size);
 }
 
+/* The allocator that a description asks for, or `fallback` if it leaves that zeroed. */
 static inline sfsm_allocator sfi_allocator_or(const sfsm_allocator *wanted, const sfsm_allocator *fallback) {
     return wanted && wanted->resize ? *wanted : *fallback;
 }
 
+/* A growable array, which starts zeroed. The macros below take the array itself, and evaluate it more than once. */
 #define ARRAY(type)                                                                                                    \
     struct {                                                                                                           \
         type *items;                                                                                                   \
         uint32_t count, capacity;                                                                                      \
     }
 
-/* `items` is the address of an array's pointer. */
+/* Raises an array's capacity to at least `wanted`. `items` is the address of its pointer. False if memory ran out. */
 bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, size_t wanted, size_t item_size);
 
-/* Makes room for `more` items beyond the count. */
+/* Makes room for `more` items beyond the count. This and APPEND are false if memory ran out, and then change nothing. */
 #define RESERVE(allocator, array, more)                                                                                \
     ((size_t)(array).count + (more) <= (array).capacity ||                                                             \
      sfi_grow(allocator, (void *)&(array).items, &(array).capacity, (size_t)(array).count + (more),                    \
@@ -42,7 +44,7 @@ bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, 
 typedef struct Arena {
     sfsm_allocator allocator;
     struct ArenaChunk *chunks;
-    size_t used;
+    size_t used; /* bytes of the first chunk, which is the newest */
 } Arena;
 
 /* Zeroed, and aligned for any of our types. */

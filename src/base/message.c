@@ -1,3 +1,4 @@
+/* Formats messages, and keeps them valid UTF-8. */
 #include "message.h"
 
 #include <stdio.h>

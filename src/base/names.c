@@ -1,3 +1,4 @@
+/* Hash tables of names, and the edit distance by which a near miss is found. */
 #include "names.h"
 
 uint32_t sfi_hash(const void *bytes, size_t size) {

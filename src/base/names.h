@@ -6,12 +6,13 @@
 
 typedef struct Names {
     ARRAY(const char *) list; /* the name with id n is at n - 1 */
-    uint32_t *buckets;
+    uint32_t *buckets; /* a hash table of ids, at most half full; 0 is an empty bucket */
     uint32_t bucket_count;
 } Names;
 
 uint32_t sfi_hash(const void *bytes, size_t size);
 
+/* SFSM_NONE if there is no such name. The text need not end in a NUL. */
 sfsm_id sfi_names_find(const Names *names, const char *name, size_t length);
 /* The name's id, new or old; SFSM_NONE if memory ran out. The text is copied into the arena. */
 sfsm_id sfi_names_add(Names *names, Arena *arena, const char *name);

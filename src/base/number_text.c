@@ -1,3 +1,4 @@
+/* Formats and parses numbers. */
 #include "number_text.h"
 
 #include <math.h>

@@ -14,8 +14,10 @@ static inline uint64_t sfi_random_bits(uint64_t *state) {
 /* Mixed, so that neighbouring seeds give unrelated runs. */
 static inline uint64_t sfi_random_seeded(uint64_t seed) { return sfi_random_bits(&seed); }
 
+/* From 0 up to, but not including, 1. */
 static inline double sfi_random_unit(uint64_t *state) { return (double)(sfi_random_bits(state) >> 11) * 0x1p-53; }
 
+/* Both ends included. It draws again when the bits are past the span, so that no number is more likely than another. */
 static inline int64_t sfi_random_between(uint64_t *state, int64_t low, int64_t high) {
     uint64_t span = (uint64_t)high - (uint64_t)low, mask = span, offset;
     for (int shift = 1; shift < 64; shift *= 2) mask |= mask >> shift;

@@ -1,3 +1,4 @@
+/* Keeping, releasing, comparing and indexing values. */
 #include "value.h"
 
 #include "message.h"

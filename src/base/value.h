@@ -4,7 +4,8 @@
 
 #include "memory.h"
 
-/* A text's `storage`. Counted and constant texts follow a TextHeader. */
+/* A text's `storage`, which says who owns its bytes: the caller, all who count a reference to it, or a chart. The bytes
+ * of the last two kinds directly follow a TextHeader. */
 enum { TEXT_BORROWED, TEXT_COUNTED, TEXT_CONSTANT };
 
 typedef struct TextHeader {
@@ -27,6 +28,7 @@ static inline sfsm_value sfi_headed_text(const char *text) {
 
 /* A counted text of this length for the caller to fill, or NULL. */
 char *sfi_text_new(const sfsm_allocator *allocator, size_t length);
+/* A copy that lasts as long as the arena, or NULL. */
 const char *sfi_text_constant(Arena *arena, const char *text, size_t length);
 
 /* A box lets a text's cell hold any other value, for variables that have no fixed type. It is a header with this
@@ -51,6 +53,7 @@ static inline sfsm_status sfi_keep(const sfsm_allocator *allocator, sfsm_value *
     return value->type < SFSM_TEXT ? SFSM_OK : sfsm_keep(allocator, value);
 }
 
+/* Releases a kept value, and leaves nil in its place. */
 static inline void sfi_clear(sfsm_value *value) {
     if (value->type >= SFSM_TEXT) sfsm_release(*value);
     *value = sfsm_nil();
@@ -62,7 +65,7 @@ static inline bool sfi_truthy(sfsm_value value) {
 
 static inline bool sfi_is_table(sfsm_value value) { return value.type >= SFSM_RECORD; }
 
-/* What a record stands for, if it was adopted; else the value itself. */
+/* The host's table that a record stands for since sfsm_record_adopt; for anything else, the value itself. */
 sfsm_value sfi_follow(sfsm_value value);
 /* Equal for two values that are one table. */
 const void *sfi_identity(sfsm_value table);
@@ -71,6 +74,7 @@ bool sfi_equal(sfsm_value a, sfsm_value b);
 const char *sfi_type_name(int type);
 /* Why sfsm_keep or a copy failed. */
 const char *sfi_keep_failure(sfsm_status status);
+/* As sfsm_index. If reading a host value fails, that fails the running callback of `asker`, which may be NULL. */
 sfsm_value sfi_index(sfsm_value from, sfsm_value key, sfsm_machine *asker);
 
 #endif

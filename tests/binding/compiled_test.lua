@@ -10,7 +10,8 @@ local chart = fsm.chart "c" {
   vars = { n = 0, on = false, name = "x", odd = 0 },
   shared = { wind = 1 },
   state "a" { update = "n += wind * dt; odd = 0 / 0", { when = "on", to = "b" }, { on = "hit", push = "over" } },
-  state "b" { { when = "not on", to = "a" }, { on = "fail", action = "n = random(n + 1, n)" }, { on = "end", to = "end" } },
+  state "b" { { when = "not on", to = "a" }, { on = "fail", action = "n = random(n + 1, n)" },
+    { on = "end", to = "end" } },
   state "over" { { after = 1, pop = true } },
   state "end" { final = true },
 }

@@ -11,13 +11,13 @@
 /* A task's `stage`: what its coroutine last asked for. */
 enum { UNASKED, WAITING, CALLING };
 
-/* The part of a routine that is running now. */
-typedef struct Stretch {
+/* The routine whose coroutine is running now. */
+typedef struct RunningRoutine {
     lua_State *thread;
     sfsm_machine *machine;
     sfsm_task *task;
     int depth;
-} Stretch;
+} RunningRoutine;
 
 enum { START_ARGUMENTS = 3 };
 
@@ -77,26 +77,26 @@ static int add_traceback(lua_State *L, void *thread) {
     return 1;
 }
 
-static void resume(Frame *frame, Stretch *stretch, int count) {
+static void resume(Frame *frame, RunningRoutine *routine, int count) {
     Runtime *runtime = frame->runtime;
-    Stretch *outer = runtime->stretch;
-    stretch->task->stage = UNASKED;
-    stretch->depth = ++runtime->depth;
-    runtime->stretch = stretch;
+    RunningRoutine *outer = runtime->routine;
+    routine->task->stage = UNASKED;
+    routine->depth = ++runtime->depth;
+    runtime->routine = routine;
     runtime->frame = NULL;
-    int status = sfl_resume(stretch->thread, frame->L, count);
+    int status = sfl_resume(routine->thread, frame->L, count);
     runtime->frame = frame;
-    runtime->stretch = outer;
+    runtime->routine = outer;
     runtime->depth--;
-    if (status == LUA_YIELD && stretch->task->stage == UNASKED) sfsm_wait(stretch->machine, 0);
+    if (status == LUA_YIELD && routine->task->stage == UNASKED) sfsm_wait(routine->machine, 0);
     if (status == LUA_YIELD || status == LUA_OK) return;
     /* Closing the coroutine looks for its error on its stack, so a copy stays there. */
-    lua_xmove(stretch->thread, frame->L, 1);
+    lua_xmove(routine->thread, frame->L, 1);
     lua_pushvalue(frame->L, -1);
-    lua_xmove(frame->L, stretch->thread, 1);
-    sfl_try(frame->L, runtime, add_traceback, stretch->thread, 1, 1);
-    sfl_fail(frame, stretch->machine);
-    close_thread(frame, stretch->thread, stretch->machine);
+    lua_xmove(frame->L, routine->thread, 1);
+    sfl_try(frame->L, runtime, add_traceback, routine->thread, 1, 1);
+    sfl_fail(frame, routine->machine);
+    close_thread(frame, routine->thread, routine->machine);
 }
 
 void sfl_run_routine(const sfsm_call *call, sfsm_task *task) {
@@ -111,7 +111,7 @@ void sfl_run_routine(const sfsm_call *call, sfsm_task *task) {
         int count = 0;
         lua_State *thread = started ? prepare_resume(frame, task, &count) : prepare_start(frame, call, task, &count);
         if (thread)
-            resume(frame, &(Stretch){thread, call->machine, task, 0}, count);
+            resume(frame, &(RunningRoutine){thread, call->machine, task, 0}, count);
         else
             sfl_fail(frame, call->machine);
     }
@@ -120,13 +120,13 @@ void sfl_run_routine(const sfsm_call *call, sfsm_task *task) {
 
 /* The core is told only once the yield is sure to work. */
 static sfsm_task *running_task(const Frame *frame, const char *method) {
-    const Stretch *stretch = frame->runtime->stretch;
-    if (!stretch || stretch->machine != frame->box->machine || stretch->depth != frame->runtime->depth)
+    const RunningRoutine *routine = frame->runtime->routine;
+    if (!routine || routine->machine != frame->box->machine || routine->depth != frame->runtime->depth)
         sfl_error(frame->L, "m:%s() works only in one of the machine's own routines", method);
-    if (stretch->thread != frame->L)
+    if (routine->thread != frame->L)
         sfl_error(frame->L, "m:%s() works only in the routine itself, not in a coroutine that it made", method);
     if (!lua_isyieldable(frame->L)) sfl_error(frame->L, "m:%s() cannot yield across a C-call boundary", method);
-    return stretch->task;
+    return routine->task;
 }
 
 int sfl_machine_wait(lua_State *L) {

@@ -11,33 +11,34 @@
 #include "methods.h"
 #include "vars.h"
 
-typedef struct Birth {
+/* What the options of `new` or `spawn` ask for. */
+typedef struct MachineOptions {
     sfsm_machine_desc desc;
     bool seeded; /* to the core, a seed of 0 means the default */
     bool watched;
-} Birth;
+} MachineOptions;
 
 /* Leaves the context on top. C functions that the chart calls get it too, if it is a userdata. */
-static Birth read_options(lua_State *L, int options_at) {
-    Birth birth = {.desc = {.unstarted = true}};
+static MachineOptions read_options(lua_State *L, int options_at) {
+    MachineOptions wanted = {.desc = {.unstarted = true}};
     int64_t seed = 0;
-    birth.seeded = sfl_push_option(L, options_at, "seed", LUA_TNUMBER);
-    if (birth.seeded && !sfl_to_whole(L, -1, &seed)) sfl_error(L, "the option 'seed' must be a whole number");
-    birth.desc.seed = (uint64_t)seed;
+    wanted.seeded = sfl_push_option(L, options_at, "seed", LUA_TNUMBER);
+    if (wanted.seeded && !sfl_to_whole(L, -1, &seed)) sfl_error(L, "the option 'seed' must be a whole number");
+    wanted.desc.seed = (uint64_t)seed;
     lua_pop(L, 1);
     if (sfl_push_option(L, options_at, "vars", LUA_TTABLE)) {
-        birth.desc.vars = sfl_push_variables(L, lua_gettop(L));
-        if (!birth.desc.vars) sfl_error(L, "%s", lua_tostring(L, -1));
+        wanted.desc.vars = sfl_push_variables(L, lua_gettop(L));
+        if (!wanted.desc.vars) sfl_error(L, "%s", lua_tostring(L, -1));
     }
     if (!sfl_push_option(L, options_at, "context", LUA_TNONE)) lua_newtable(L);
-    birth.desc.context = lua_touserdata(L, -1);
-    return birth;
+    wanted.desc.context = lua_touserdata(L, -1);
+    return wanted;
 }
 
 /* Puts the option `watch` in the machine's table, which is on top. */
-static void read_watcher(lua_State *L, int options_at, Birth *birth) {
-    birth->watched = sfl_push_option(L, options_at, "watch", LUA_TFUNCTION);
-    if (birth->watched)
+static void read_watcher(lua_State *L, int options_at, MachineOptions *wanted) {
+    wanted->watched = sfl_push_option(L, options_at, "watch", LUA_TFUNCTION);
+    if (wanted->watched)
         lua_rawseti(L, -2, MACHINE_WATCHER);
     else
         lua_pop(L, 1);
@@ -47,10 +48,10 @@ static void read_watcher(lua_State *L, int options_at, Birth *birth) {
  * cycle would be longer than the last. */
 enum { MACHINE_BYTES = 2048, CROWD_BYTES = 32768 };
 
-static void check_born(lua_State *L, sfsm_machine *machine, const Birth *birth, const sfsm_error *error) {
+static void finish_making(lua_State *L, sfsm_machine *machine, const MachineOptions *wanted, const sfsm_error *error) {
     if (!machine) sfl_error(L, "%s", error->message);
-    if (birth->seeded && !birth->desc.seed) sfsm_seed(machine, 0);
-    if (!birth->watched || sfsm_watch(machine, sfl_call_watcher, NULL) >= SFSM_OK) return;
+    if (wanted->seeded && !wanted->desc.seed) sfsm_seed(machine, 0);
+    if (!wanted->watched || sfsm_watch(machine, sfl_call_watcher, NULL) >= SFSM_OK) return;
     sfsm_free(machine);
     sfl_error(L, "out of memory");
 }
@@ -61,16 +62,16 @@ sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
     sfsm_allocator allocator = sfl_allocator_for(L, sfl_check_chart(L, 1));
     Owner *owner = sfl_new_owner(L, 1, TAG_MACHINE);
     int box_at = lua_gettop(L);
-    Birth birth = read_options(L, options_at);
-    birth.desc.allocator = allocator;
+    MachineOptions wanted = read_options(L, options_at);
+    wanted.desc.allocator = allocator;
     sfl_new_machine_table(L, box_at);
-    read_watcher(L, options_at, &birth);
+    read_watcher(L, options_at, &wanted);
     sfl_init_frame(frame, L, &owner->box, box_at, lua_gettop(L));
     sfsm_error error;
-    sfsm_machine *machine = sfsm_new(sfl_check_chart(L, 1)->chart, &birth.desc, &error);
-    check_born(L, machine, &birth, &error);
+    sfsm_machine *machine = sfsm_new(sfl_check_chart(L, 1)->chart, &wanted.desc, &error);
+    finish_making(L, machine, &wanted, &error);
     sfl_attach_machine(owner, machine);
-    owner->is_observed = birth.watched;
+    owner->is_observed = wanted.watched;
     if (sfl_push_option(L, options_at, "shared", LUA_TTABLE)) sfl_set_all_shared(L, box_at, lua_gettop(L));
     lua_settop(L, frame->self_at);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -102,15 +103,15 @@ int sfl_crowd_spawn(lua_State *L) {
     Frame crowd, frame;
     sfl_crowd_frame(L, &crowd, 2);
     sfl_check_options(L, 2, options);
-    Birth birth = read_options(L, 2);
+    MachineOptions wanted = read_options(L, 2);
     Box *box = sfl_new_member(&crowd);
-    read_watcher(L, 2, &birth);
+    read_watcher(L, 2, &wanted);
     sfl_init_frame(&frame, L, box, lua_gettop(L) - 1, lua_gettop(L));
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     if (!box->owner->alive) sfl_error(L, "the crowd is closed");
     sfsm_error error;
-    sfsm_machine *machine = sfsm_spawn(box->owner->crowd, &birth.desc, &error);
-    check_born(L, machine, &birth, &error);
+    sfsm_machine *machine = sfsm_spawn(box->owner->crowd, &wanted.desc, &error);
+    finish_making(L, machine, &wanted, &error);
     sfl_enter(&frame);
     if (sfl_register_member(&frame, machine)) return sfl_deliver_machine(&frame, sfsm_start(machine));
     sfsm_free(machine);

@@ -125,6 +125,7 @@ static void detach(Owner *owner) {
     owner->crowd = NULL;
 }
 
+/* The core is about to free the owner itself, or one member of its crowd. */
 static void freed(void *user, sfsm_machine *machine) {
     Owner *owner = user;
     if (machine && owner->crowd) {
@@ -192,6 +193,7 @@ static Owner *push_attached(lua_State *L, Runtime *runtime, const sfsm_attachmen
     return owner;
 }
 
+/* Pushes a new box for a machine or crowd that C made, and will free. */
 static Owner *push_borrower(lua_State *L, Runtime *runtime, sfsm_chart *chart, Tag tag) {
     sfl_push_chart(L, runtime, chart);
     Owner *owner = sfl_new_owner(L, lua_gettop(L), tag);

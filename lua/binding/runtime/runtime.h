@@ -1,7 +1,17 @@
 /* What the binding keeps for one Lua state, and how calls cross between Lua and the core.
  *
  * A Lua error must never unwind through the core. So while the core runs, the binding uses only calls that cannot
- * raise, and does the rest as a protected job. */
+ * raise, and does the rest as a *job*: a C function that runs under lua_pcall.
+ *
+ * The terms that the whole binding uses:
+ *   owner   a lone machine or a crowd, which keeps alive the Lua values that the core holds for it
+ *   box     the userdata that stands for an owner, a member, or an owner's shared variables
+ *   home    the table in which an owner keeps those values; all its boxes have it as their user value
+ *   frame   one call from Lua into the core, with the places of things on Lua's stack. It is not a game's frame
+ *   visit   one call from the core back into Lua
+ *   lend    to give the core a handle to a Lua value for the length of a call; if the core keeps it, it is *held*
+ *   pin     to keep an object alive from the registry, because C may be using it though Lua no longer does
+ * A parameter or field whose name ends in `_at` is a place on Lua's stack. */
 #ifndef SFL_RUNTIME_H
 #define SFL_RUNTIME_H
 
@@ -16,10 +26,10 @@ typedef struct Chart Chart;
 
 /* What the runtime keeps in the registry. */
 typedef enum Ref {
-    REF_OWN_BOX,
-    REF_SERVICE,
-    REF_JOB,
-    REF_TRACEBACK,
+    REF_OWN_BOX, /* the box of `own` */
+    REF_SERVICE, /* the coroutine `service` */
+    REF_JOB, /* the C function that runs `job` */
+    REF_TRACEBACK, /* the message handler of callbacks */
     REF_LOST,      /* stands in for the functions of a chart that a finaliser brought back too late */
     REF_CONTEXT,   /* the string "context" */
     REF_UNKNOWN,   /* "unknown" */
@@ -35,7 +45,7 @@ typedef enum Ref {
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
     REF_OWNERS,      /* by their numbers in the order of making, and weakly: the boxes of lone machines and crowds */
     REF_STAND_IN,    /* the userdata of `stand_in` */
-    META_STATE,
+    META_STATE, /* the rest are metatables */
     META_CHART,
     META_MACHINE,
     META_LONE_BOX,
@@ -75,14 +85,14 @@ enum {
     HOME_CODE,  /* the table of the chart's store */
     HOME_NAMES, /* the chart's user table */
     HOME_HELD,  /* the table of the owner's store */
-    HOME_ERROR,
+    HOME_ERROR, /* a callback's error that is not a string, until the call can raise it */
     HOME_SOURCE, /* the box of another owner, whose snapshot this one restored */
     HOME_SELF,   /* a lone machine's table, or a crowd's tables by their machines' addresses */
     LONE_HOME_SIZE = HOME_SELF,
     HOME_BOXES, /* likewise, the members' boxes */
-    HOME_SHARED,
-    HOME_BUFFER,
-    HOME_ITERATOR,
+    HOME_SHARED, /* the box that is `crowd.shared` */
+    HOME_BUFFER, /* memory for copying a column, kept for the next time */
+    HOME_ITERATOR, /* a finished iterator of crowd:each, likewise */
     CROWD_HOME_SIZE = HOME_ITERATOR
 };
 
@@ -94,8 +104,8 @@ struct Owner {
     const Chart *chart;
     const void *table; /* a lone machine's, which its home keeps alive */
     bool ready;        /* alive, and `chart` is sure to be the current one */
-    bool alive;
-    bool collected;
+    bool alive; /* the core's machine or crowd exists */
+    bool collected; /* its finaliser has run, though another finaliser may have brought it back */
     bool exposed;     /* C has a pointer to it */
     bool borrowed;    /* C made it, and will free it */
     bool closed;      /* by crowd:close() */
@@ -107,6 +117,7 @@ struct Owner {
     Store *store;
 };
 
+/* Where a Lua value that the core has is: on a frame's stack, in REF_TEMPORARIES, or in a store. */
 typedef enum HostKind { HOST_STACK, HOST_TEMPORARY, HOST_STORE } HostKind;
 
 /* What the core sees as the owner of a Lua value. */
@@ -122,39 +133,41 @@ struct Frame {
     lua_State *L;
     Runtime *runtime;
     Box *box;
-    Frame *outer;
-    const Store *code;
+    Frame *outer; /* the runtime's `frame` before this one was entered */
+    const Store *code; /* the chart's functions, once `tools_at` is set */
     int box_at;
     int self_at;  /* the table of `box->machine`, or 0 */
     int tools_at; /* what callbacks need, the table of `code` among it; 0 before the first */
-    uint32_t temporaries;
+    uint32_t temporaries; /* the runtime's count as the frame was entered, to which leaving it goes back */
 };
 
 enum { TEMPORARY_COUNT = 256, KEY_COUNT = 64 };
 
 struct Runtime {
     Frame *frame; /* NULL while Lua code runs */
-    uint32_t temporaries;
+    uint32_t temporaries; /* how many values have been put in the ring */
     int depth;             /* of callbacks */
     uintptr_t stack_start; /* the place on the C stack of the outermost callback or job that is running */
     uint64_t owners_made;
     int refs[REF_COUNT];
-    bool closed;
+    bool closed; /* lua_close has finalised the binding */
     bool has_objects_of_c; /* a chart or a value has come from C, whose functions may do anything */
     bool has_tried_ffi;
     size_t references; /* values that C holds may outlive the state */
     sfsm_allocator allocator;
     lua_State *service; /* for calls that come from C */
     Owner *own;         /* holds the values that no Lua object is answerable for */
+    /* The innermost of each that is under way, or NULL. */
     struct Job *job;
     struct Loading *loading;
     struct Guard *guard;
     struct StandIn *stand_in; /* for the allocator of the state, while a guard is up */
-    struct Stretch *stretch;
+    struct RunningRoutine *routine;
     /* Gives the table of a new lone machine, on top of the stack, its own copies of the most used methods. May be NULL.
      */
     void (*add_hot_methods)(lua_State *L, int box_at);
     Host temporary_host;
+    /* The texts of the strings in REF_KEYS. */
     struct Key {
         const char *text;
         size_t length;
@@ -255,7 +268,8 @@ static inline void sfl_leave(Frame *frame) {
 /* Whether the frame's stack is the one that its thread now shows. */
 static inline bool sfl_is_current(const Frame *frame) { return lua_touserdata(frame->L, frame->box_at) == frame->box; }
 
-/* A stay in Lua on the core's behalf: in the running frame, or else in one of its own on the service thread. */
+/* A call from the core into Lua. It uses the running frame's stack or, if C called the core, a frame of its own on the
+ * service thread. */
 typedef struct Visit {
     Frame *frame;
     int top;
