@@ -29,7 +29,8 @@ static inline sfsm_allocator sfi_allocator_or(const sfsm_allocator *wanted, cons
 /* Raises an array's capacity to at least `wanted`. `items` is the address of its pointer. False if memory ran out. */
 bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, size_t wanted, size_t item_size);
 
-/* Makes room for `more` items beyond the count. This and APPEND are false if memory ran out, and then change nothing. */
+/* Makes room for `more` items beyond the count. This and APPEND are false if memory ran out, and then change nothing.
+ */
 #define RESERVE(allocator, array, more)                                                                                \
     ((size_t)(array).count + (more) <= (array).capacity ||                                                             \
      sfi_grow(allocator, (void *)&(array).items, &(array).capacity, (size_t)(array).count + (more),                    \

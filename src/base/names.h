@@ -6,7 +6,7 @@
 
 typedef struct Names {
     ARRAY(const char *) list; /* the name with id n is at n - 1 */
-    uint32_t *buckets; /* a hash table of ids, at most half full; 0 is an empty bucket */
+    uint32_t *buckets;        /* a hash table of ids, at most half full; 0 is an empty bucket */
     uint32_t bucket_count;
 } Names;
 

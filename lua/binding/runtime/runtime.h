@@ -26,9 +26,9 @@ typedef struct Chart Chart;
 
 /* What the runtime keeps in the registry. */
 typedef enum Ref {
-    REF_OWN_BOX, /* the box of `own` */
-    REF_SERVICE, /* the coroutine `service` */
-    REF_JOB, /* the C function that runs `job` */
+    REF_OWN_BOX,   /* the box of `own` */
+    REF_SERVICE,   /* the coroutine `service` */
+    REF_JOB,       /* the C function that runs `job` */
     REF_TRACEBACK, /* the message handler of callbacks */
     REF_LOST,      /* stands in for the functions of a chart that a finaliser brought back too late */
     REF_CONTEXT,   /* the string "context" */
@@ -45,7 +45,7 @@ typedef enum Ref {
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
     REF_OWNERS,      /* by their numbers in the order of making, and weakly: the boxes of lone machines and crowds */
     REF_STAND_IN,    /* the userdata of `stand_in` */
-    META_STATE, /* the rest are metatables */
+    META_STATE,      /* the rest are metatables */
     META_CHART,
     META_MACHINE,
     META_LONE_BOX,
@@ -82,16 +82,16 @@ typedef struct Box {
 enum {
     HOME_BOX = 1, /* the owner's own */
     HOME_CHART,
-    HOME_CODE,  /* the table of the chart's store */
-    HOME_NAMES, /* the chart's user table */
-    HOME_HELD,  /* the table of the owner's store */
-    HOME_ERROR, /* a callback's error that is not a string, until the call can raise it */
+    HOME_CODE,   /* the table of the chart's store */
+    HOME_NAMES,  /* the chart's user table */
+    HOME_HELD,   /* the table of the owner's store */
+    HOME_ERROR,  /* a callback's error that is not a string, until the call can raise it */
     HOME_SOURCE, /* the box of another owner, whose snapshot this one restored */
     HOME_SELF,   /* a lone machine's table, or a crowd's tables by their machines' addresses */
     LONE_HOME_SIZE = HOME_SELF,
-    HOME_BOXES, /* likewise, the members' boxes */
-    HOME_SHARED, /* the box that is `crowd.shared` */
-    HOME_BUFFER, /* memory for copying a column, kept for the next time */
+    HOME_BOXES,    /* likewise, the members' boxes */
+    HOME_SHARED,   /* the box that is `crowd.shared` */
+    HOME_BUFFER,   /* memory for copying a column, kept for the next time */
     HOME_ITERATOR, /* a finished iterator of crowd:each, likewise */
     CROWD_HOME_SIZE = HOME_ITERATOR
 };
@@ -104,15 +104,15 @@ struct Owner {
     const Chart *chart;
     const void *table; /* a lone machine's, which its home keeps alive */
     bool ready;        /* alive, and `chart` is sure to be the current one */
-    bool alive; /* the core's machine or crowd exists */
-    bool collected; /* its finaliser has run, though another finaliser may have brought it back */
-    bool exposed;     /* C has a pointer to it */
-    bool borrowed;    /* C made it, and will free it */
-    bool closed;      /* by crowd:close() */
-    bool has_error;   /* HOME_ERROR is what the running call must raise */
-    bool late_spawns; /* members were spawned in callbacks, and may fail to start */
-    bool is_observed; /* a Lua function has been given to `watch` or `observe` */
-    uint32_t frees;   /* of members */
+    bool alive;        /* the core's machine or crowd exists */
+    bool collected;    /* its finaliser has run, though another finaliser may have brought it back */
+    bool exposed;      /* C has a pointer to it */
+    bool borrowed;     /* C made it, and will free it */
+    bool closed;       /* by crowd:close() */
+    bool has_error;    /* HOME_ERROR is what the running call must raise */
+    bool late_spawns;  /* members were spawned in callbacks, and may fail to start */
+    bool is_observed;  /* a Lua function has been given to `watch` or `observe` */
+    uint32_t frees;    /* of members */
     sfsm_crowd *crowd;
     Store *store;
 };
@@ -133,24 +133,24 @@ struct Frame {
     lua_State *L;
     Runtime *runtime;
     Box *box;
-    Frame *outer; /* the runtime's `frame` before this one was entered */
+    Frame *outer;      /* the runtime's `frame` before this one was entered */
     const Store *code; /* the chart's functions, once `tools_at` is set */
     int box_at;
-    int self_at;  /* the table of `box->machine`, or 0 */
-    int tools_at; /* what callbacks need, the table of `code` among it; 0 before the first */
+    int self_at;          /* the table of `box->machine`, or 0 */
+    int tools_at;         /* what callbacks need, the table of `code` among it; 0 before the first */
     uint32_t temporaries; /* the runtime's count as the frame was entered, to which leaving it goes back */
 };
 
 enum { TEMPORARY_COUNT = 256, KEY_COUNT = 64 };
 
 struct Runtime {
-    Frame *frame; /* NULL while Lua code runs */
-    uint32_t temporaries; /* how many values have been put in the ring */
+    Frame *frame;          /* NULL while Lua code runs */
+    uint32_t temporaries;  /* how many values have been put in the ring */
     int depth;             /* of callbacks */
     uintptr_t stack_start; /* the place on the C stack of the outermost callback or job that is running */
     uint64_t owners_made;
     int refs[REF_COUNT];
-    bool closed; /* lua_close has finalised the binding */
+    bool closed;           /* lua_close has finalised the binding */
     bool has_objects_of_c; /* a chart or a value has come from C, whose functions may do anything */
     bool has_tried_ffi;
     size_t references; /* values that C holds may outlive the state */
