@@ -7,11 +7,12 @@ for library in argparse dkjson cjson; do
     file=$(PATH=${PATH#*:} lua5.4 -e "print(select(2, require '$library'))")
     ln -sf "$file" "$conda_prefix/lib/lua/${release%.*}/"
 done
-# Debian's cjson is compiled for 5.4. On another version, the tests' JSON all goes through dkjson.
+# Debian's cjson is compiled for 5.4.
 if [[ $release != 5.4.* ]]; then
+    need_source lua-cjson
     rm "$conda_prefix/lib/lua/${release%.*}/cjson.so"
-    echo 'local json = require "dkjson" return { encode = json.encode, decode = json.decode, null = json.null }' \
-        >"$conda_prefix/lib/lua/${release%.*}/cjson.lua"
+    cc -O1 -w -shared -fPIC -I"$conda_prefix/include" "$source_folder"/{lua_cjson,strbuf,fpconv}.c \
+        -o "$conda_prefix/lib/lua/${release%.*}/cjson.so"
 fi
 cat >"$work/pkgconfig/$name.pc" <<END
 Name: Lua

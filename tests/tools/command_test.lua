@@ -207,7 +207,8 @@ t.test("--json gives a line for each frame in which anything changed", function(
   end
   t.eq({ t.unpack(frames) }, { 0, 1, 2, 5, 10, 15 })
   local opening = frames["at 10"]
-  t.eq({ opening.time, opening.stack, opening.vars }, { 1, { "open" }, { note = "opened" } })
+  t.near(opening.time, 1)
+  t.eq({ opening.stack, opening.vars }, { { "open" }, { note = "opened" } })
   t.eq(opening.notices[1], { kind = "event", name = "引く", value = { hard = true, by = "me # 1" } })
   t.eq({ opening.notices[2].trigger.line, opening.notices[2].trigger.text }, { 5, "on 引く when not locked" })
 end)
