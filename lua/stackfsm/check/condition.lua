@@ -1,7 +1,7 @@
 -- Reasons about conditions without running them. Every answer is "certainly" or "not known".
 
----A tree of `any` (or) and `all` (and) lists. A leaf has a `key`, which is the same for the same expression, and is true
----when that is. A leaf with a range is true when the key's value lies from `low` to `high`.
+---A tree of `any` (or) and `all` (and) lists. A leaf has a `key`, which is the same for the same expression, and is
+---true when that is. A leaf with a range is true when the key's value lies from `low` to `high`.
 ---@alias stackfsm.Formula table
 
 local MIRRORED = { ["<"] = ">", ["<="] = ">=", [">"] = "<", [">="] = "<=", ["=="] = "==", ["~="] = "~=" }
