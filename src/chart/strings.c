@@ -28,6 +28,11 @@ static void offer_names(const Scope *scope, UseKind use, Nearest *nearest) {
     sfi_offer_names_at(*(const Site *)scope->user, kind_of(use), nearest);
 }
 
+static bool is_within(const Scope *scope, sfsm_id state) {
+    const Site *site = scope->user;
+    return site->state == state || sfi_is_inside(site->chart, site->state, state);
+}
+
 static uint32_t time_cell_of(const sfsm_chart *chart, const State *state) {
     return state->kind == STEP ? 0 : chart->first_time + state->slot;
 }
@@ -56,6 +61,7 @@ static Program *compile(sfsm_builder *builder, Written written, sfsm_id state, c
     Scope scope = sfi_scope_of(chart);
     scope.user = &(Site){chart, written.part, state};
     scope.find = find;
+    scope.is_within = is_within;
     scope.offer_names = offer_names;
     scope.file = written.origin.file;
     scope.line = written.origin.line;

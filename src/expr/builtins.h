@@ -14,12 +14,21 @@ enum {
     DRAWS = 32         /* it uses the generator */
 };
 
+/* A call whose arguments have been generated, and are as many as the built-in takes. */
+typedef struct BuiltinCall {
+    Generator *g;
+    const Node *node;
+    Mark mark; /* from before the arguments */
+    const Operand *arguments;
+    uint32_t count;
+} BuiltinCall;
+
 typedef struct Builtin {
     const char *name;
     uint8_t least, most; /* arguments */
     uint8_t traits;
-    uint8_t detail; /* for `generate`: an Op or a UseKind */
-    Operand (*generate)(Generator *g, Node *call);
+    uint8_t detail; /* for `emit`: an Op or a UseKind */
+    Operand (*emit)(const BuiltinCall *call);
 } Builtin;
 
 /* Ended by one with no name. */

@@ -5,11 +5,18 @@
 #include "../base/names.h"
 #include "program.h"
 
+typedef enum Lifetime {
+    LIFETIME_SAVED,
+    LIFETIME_TRANSIENT, /* left out of saves */
+    LIFETIME_LASTING    /* that, and it outlives restores and rewinds */
+} Lifetime;
+
 typedef struct Variable {
     Cell initial;
     uint32_t cell;
     sfsm_id state; /* whose own variable it is; SFSM_NONE for the chart's and for shared ones */
-    uint8_t type;
+    uint32_t written_cell; /* for a shared one, a shared cell that is 1 once the host has assigned it; else 0 */
+    uint8_t type, lifetime;
     bool shared;
     bool any; /* a story's, which holds any value: its type is SFSM_TEXT, and what is not text is in a box */
 } Variable;
@@ -40,6 +47,8 @@ typedef struct Scope {
     uint32_t time_cell; /* 0 where there is no time, as in a step */
     uint32_t first_temporary;
     uint32_t result_cell; /* for a SOURCE_NUMBER */
+    /* Whether the string is this state's or a descendant's, and so can reach its variables' cells. NULL is never. */
+    bool (*is_within)(const struct Scope *scope, sfsm_id state);
     /* May be NULL. The cell that has the seconds since a state was last active. */
     uint32_t (*since_cell)(const struct Scope *scope, sfsm_id state);
     /* May be NULL. Told of each assignment: the variable's name, where the value's source starts, and its type. */

@@ -70,8 +70,9 @@ bool sfi_explain(const Scope *scope, const Program *program, Env *env, const Par
     Program showing = *program;
     scratch.arena = &arena;
     uint64_t generator = *env->generator;
-    /* Showing takes only registers, so the machine has enough temporaries for this code too. */
-    bool result = sfi_generate_for(&scratch, &showing, visitor, NULL) && sfi_run(&showing, env);
+    /* Showing takes only registers, so in the same scope the machine has enough temporaries for this code too. */
+    bool result = sfi_generate_for(&scratch, &showing, visitor, NULL) && showing.temporaries <= program->temporaries &&
+                  sfi_run(&showing, env);
     *env->generator = generator;
     sfi_arena_free(&arena);
     return result;

@@ -229,6 +229,15 @@ Operand sfi_emit_javascript(Generator *g, Mark mark, int which, Operand first) {
     return sfi_as_type(g, sfi_emit_result(g, mark, TYPE_ANY, first.at), sfi_javascript[which].gives);
 }
 
+Operand sfi_emit_active(Generator *g, sfsm_id state, uint32_t at) {
+    Instruction *in = sfi_emit(g, OP_ACTIVE, at);
+    in->c = state;
+    in->flags |= UNIFORM_RESULT;
+    Operand result = sfi_emit_result(g, g->top, SFSM_BOOLEAN, at);
+    result.uniform = true;
+    return result;
+}
+
 void sfi_emit_move(Generator *g, Operand to, Operand from) {
     Instruction *in;
     if (to.where == IN_REGISTER) {

@@ -208,6 +208,7 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
     sfi_free(g.allocator, g.locals, locals_size);
     FREE_ARRAY(g.allocator, g.code);
     FREE_ARRAY(g.allocator, g.places);
+    FREE_ARRAY(g.allocator, g.arguments);
     return !g.failed;
 }
 

@@ -18,8 +18,30 @@ static Operand copy_of(Generator *g, Operand operand) {
     return copy;
 }
 
+/* Whether it is a state's own variable and this string is outside that state, so its cell may be another state's now. */
+static bool is_out_of_reach(const Generator *g, sfsm_id id) {
+    sfsm_id owner = g->scope->variables[id - 1].state;
+    return owner && !(g->scope->is_within && g->scope->is_within(g->scope, owner));
+}
+
+/* Such a variable has its default while its state is not active. */
+static Operand read_from_outside(Generator *g, const Variable *variable, Operand cell) {
+    Operand result = sfi_fresh(g, cell.type, cell.at), initial = sfi_constant(cell.type, 0, cell.at);
+    initial.constant = variable->initial;
+    Mark mark = g->top;
+    Operand active = sfi_emit_active(g, variable->state, cell.at);
+    g->top = mark;
+    uint32_t branch = sfi_emit_if(g, active, false);
+    sfi_emit_move(g, result, cell);
+    branch = sfi_emit_else(g, branch);
+    sfi_emit_move(g, result, initial);
+    sfi_emit_end_if(g, branch);
+    return result;
+}
+
 Operand sfi_read_variable(Generator *g, sfsm_id id, uint32_t at) {
     Operand cell = variable_cell(g, id, at);
+    if (is_out_of_reach(g, id)) return read_from_outside(g, &g->scope->variables[id - 1], cell);
     return g->program->changes_midway || cell.type == TYPE_ANY ? copy_of(g, cell) : cell;
 }
 
@@ -49,11 +71,15 @@ static NO_INLINE Operand read_leaf(Generator *g, const Node *node) {
 
 /* ---- Calls ---- */
 
-/* Puts the value in the next register, where a call's arguments go. */
-static Operand generate_argument(Generator *g, Node *node, int type) {
+static NO_INLINE int place_argument(Generator *g, Mark mark, const Operand *value, int type) {
+    return sfi_in_next_register(g, mark, sfi_as_type(g, *value, type)).type;
+}
+
+/* Puts the value in the next register, where a call's arguments go, and gives its type. */
+static int generate_argument(Generator *g, Node *node, int type) {
     Mark mark = g->top;
-    Operand value = sfi_as_type(g, sfi_generate_value(g, node), type);
-    return sfi_in_next_register(g, mark, value);
+    Operand value = sfi_generate_value(g, node);
+    return place_argument(g, mark, &value, type);
 }
 
 static void generate_arguments(Generator *g, Node *first) {
@@ -91,20 +117,40 @@ static int type_of_letter(char letter) {
     return letter == 'n' ? SFSM_NUMBER : letter == 'b' ? SFSM_BOOLEAN : letter == 's' ? SFSM_TEXT : TYPE_ANY;
 }
 
-static NO_INLINE Operand generate_host_call(Generator *g, Node *call) {
+static NO_INLINE Operand emit_host_call(Generator *g, Mark mark, const Node *call) {
     const Function *function = &g->scope->functions[call->id - 1];
-    Mark mark = g->top;
-    uint32_t count = 0;
-    sfi_leave_columns(g, "calls a function");
-    if (function->takes) has_right_count(g, call, function->host.name, function->count, function->count);
-    for (Node *node = sfi_first_child(call); node && !g->failed; node = sfi_next_sibling(node), count++)
-        generate_argument(g, node, count < function->count ? type_of_letter(function->takes[count]) : TYPE_ANY);
     Instruction *in = sfi_emit_from(g, OP_CALL, register_at(mark, call->at));
-    in->b = count;
+    in->b = g->top.registers - mark.registers;
     in->c = call->id;
     Operand result = sfi_emit_result(g, mark, TYPE_ANY, call->at);
     if (!function->gives) return sfi_constant(TYPE_NOTHING, 0, call->at);
     return sfi_as_type(g, result, type_of_letter(function->gives));
+}
+
+static NO_INLINE Operand generate_host_call(Generator *g, Node *call) {
+    const Function *function = &g->scope->functions[call->id - 1];
+    Mark mark = g->top;
+    sfi_leave_columns(g, "calls a function");
+    if (function->takes) has_right_count(g, call, function->host.name, function->count, function->count);
+    const char *letter = function->takes;
+    for (Node *node = sfi_first_child(call); node && !g->failed; node = sfi_next_sibling(node))
+        generate_argument(g, node, letter ? type_of_letter(*letter++) : TYPE_ANY);
+    return emit_host_call(g, mark, call);
+}
+
+static NO_INLINE Operand generate_builtin(Generator *g, Node *node) {
+    const Builtin *builtin = &sfi_builtins[node->which];
+    BuiltinCall call = {g, node, g->top, NULL, 0};
+    if (builtin->traits & IS_REQUEST) sfi_leave_columns(g, "makes a request");
+    has_right_count(g, node, builtin->name, builtin->least, builtin->most);
+    for (Node *child = sfi_first_child(node); child && !g->failed; child = sfi_next_sibling(child), call.count++) {
+        Operand argument = sfi_generate_value(g, child);
+        if (!APPEND(g->allocator, g->arguments, argument)) sfi_generator_no_memory(g);
+    }
+    if (g->failed) return sfi_constant(SFSM_NIL, 0, node->at);
+    g->arguments.count -= call.count;
+    if (call.count) call.arguments = g->arguments.items + g->arguments.count;
+    return builtin->emit(&call);
 }
 
 /* ---- Assignments ---- */
@@ -156,6 +202,9 @@ static NO_INLINE void write_target(Generator *g, const Target *target, Operand v
     if (to.uniform)
         sfi_mistake(g, SFSM_INVALID, root->at, "'%.*s' is shared, so strings only read it", (int)(root->end - root->at),
                     source + root->at);
+    if (root->kind == NODE_VARIABLE && is_out_of_reach(g, root->id))
+        sfi_mistake(g, SFSM_INVALID, root->at, "'%.*s' is a state's own, so only that state and those inside it can set it",
+                    (int)(root->end - root->at), source + root->at);
     if (!g->failed) sfi_emit_move(g, to, sfi_as_type(g, value, to.type));
 }
 
@@ -193,10 +242,10 @@ static NO_INLINE Operand generate_choice(Generator *g, Node *node) {
     Node *test = sfi_first_child(node), *yes = sfi_next_sibling(test);
     uint32_t branch = sfi_emit_if(g, sfi_as_test(g, sfi_generate_value(g, test), true), false);
     g->top = mark;
-    int type = generate_argument(g, yes, TYPE_ANY).type;
+    int type = generate_argument(g, yes, TYPE_ANY);
     branch = sfi_emit_else(g, branch);
     g->top = mark;
-    if (generate_argument(g, sfi_next_sibling(yes), TYPE_ANY).type != type || type == SFSM_NIL) type = TYPE_ANY;
+    if (generate_argument(g, sfi_next_sibling(yes), TYPE_ANY) != type || type == SFSM_NIL) type = TYPE_ANY;
     sfi_emit_end_if(g, branch);
     return sfi_as_type(g, register_at(mark, node->at), type);
 }
@@ -301,11 +350,7 @@ static Operand generate_unlinked(Generator *g, Node *node) {
     case NODE_JAVASCRIPT:
         if (sfi_javascript[node->which].form == JS_CHANGING_METHOD) return generate_changing_method(g, node);
         return generate_javascript_call(g, node);
-    case NODE_BUILTIN: {
-        const Builtin *builtin = &sfi_builtins[node->which];
-        if (has_right_count(g, node, builtin->name, builtin->least, builtin->most)) return builtin->generate(g, node);
-        return sfi_constant(SFSM_NIL, 0, node->at);
-    }
+    case NODE_BUILTIN: return generate_builtin(g, node);
     default: return read_leaf(g, node);
     }
 }

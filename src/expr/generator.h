@@ -44,6 +44,7 @@ typedef struct Generator {
     const sfsm_allocator *allocator;
     ARRAY(Instruction) code;
     ARRAY(RoutinePlace) places;
+    ARRAY(Operand) arguments; /* of the calls to built-ins that are open */
     Operand *locals; /* by id */
     Mark top;
     uint32_t branches; /* how many are open */
@@ -89,6 +90,8 @@ Operand sfi_emit_result(Generator *g, Mark mark, int type, uint32_t at);
 Operand sfi_emit_operator(Generator *g, Mark mark, Op op, Operand a, Operand b);
 /* Likewise for sfi_javascript[which], whose arguments are the registers from `first` up. */
 Operand sfi_emit_javascript(Generator *g, Mark mark, int which, Operand first);
+/* Whether the state is active. */
+Operand sfi_emit_active(Generator *g, sfsm_id state, uint32_t at);
 /* `from` has the type of `to`, unless that is TYPE_ANY. */
 void sfi_emit_move(Generator *g, Operand to, Operand from);
 

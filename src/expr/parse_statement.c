@@ -53,7 +53,8 @@ static void parse_if(Parser *p) {
         sfi_expect(p, TOKEN_END, "'end'");
     } else {
         parse_javascript_body(p);
-        if (sfi_accept(p, TOKEN_ELSE)) parse_javascript_body(p);
+        for (bool more = true; more && sfi_accept(p, TOKEN_ELSE); parse_javascript_body(p))
+            if ((more = sfi_accept(p, TOKEN_IF))) sfi_parse_expression(p);
     }
 }
 
