@@ -98,7 +98,9 @@ static Operand emit_tonumber(const BuiltinCall *call) {
 /* ---- Questions about the machine ---- */
 
 static Operand emit_active(const BuiltinCall *call) { return sfi_emit_active(call->g, call->node->id, call->node->at); }
-static Operand emit_visits(const BuiltinCall *call) { return sfi_read_variable(call->g, call->node->id, call->node->at); }
+static Operand emit_visits(const BuiltinCall *call) {
+    return sfi_read_variable(call->g, call->node->id, call->node->at);
+}
 
 static Operand emit_since(const BuiltinCall *call) {
     const Scope *scope = call->g->scope;

@@ -14,7 +14,7 @@ typedef enum Lifetime {
 typedef struct Variable {
     Cell initial;
     uint32_t cell;
-    sfsm_id state; /* whose own variable it is; SFSM_NONE for the chart's and for shared ones */
+    sfsm_id state;         /* whose own variable it is; SFSM_NONE for the chart's and for shared ones */
     uint32_t written_cell; /* for a shared one, a shared cell that is 1 once the host has assigned it; else 0 */
     uint8_t type, lifetime;
     bool shared;

@@ -18,7 +18,8 @@ static Operand copy_of(Generator *g, Operand operand) {
     return copy;
 }
 
-/* Whether it is a state's own variable and this string is outside that state, so its cell may be another state's now. */
+/* Whether it is a state's own variable and this string is outside that state, so its cell may be another state's now.
+ */
 static bool is_out_of_reach(const Generator *g, sfsm_id id) {
     sfsm_id owner = g->scope->variables[id - 1].state;
     return owner && !(g->scope->is_within && g->scope->is_within(g->scope, owner));
@@ -203,7 +204,8 @@ static NO_INLINE void write_target(Generator *g, const Target *target, Operand v
         sfi_mistake(g, SFSM_INVALID, root->at, "'%.*s' is shared, so strings only read it", (int)(root->end - root->at),
                     source + root->at);
     if (root->kind == NODE_VARIABLE && is_out_of_reach(g, root->id))
-        sfi_mistake(g, SFSM_INVALID, root->at, "'%.*s' is a state's own, so only that state and those inside it can set it",
+        sfi_mistake(g, SFSM_INVALID, root->at,
+                    "'%.*s' is a state's own, so only that state and those inside it can set it",
                     (int)(root->end - root->at), source + root->at);
     if (!g->failed) sfi_emit_move(g, to, sfi_as_type(g, value, to.type));
 }

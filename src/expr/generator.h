@@ -45,7 +45,7 @@ typedef struct Generator {
     ARRAY(Instruction) code;
     ARRAY(RoutinePlace) places;
     ARRAY(Operand) arguments; /* of the calls to built-ins that are open */
-    Operand *locals; /* by id */
+    Operand *locals;          /* by id */
     Mark top;
     uint32_t branches; /* how many are open */
     Jumps jumps;
