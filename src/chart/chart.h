@@ -114,8 +114,8 @@ typedef struct State {
     /* All that is called as it is entered, exits and is updated, in order. Entering ends by drawing its timers. */
     CallList calls[UPDATE + 1];
     OwnCellList cells;
-    IdList since_cells;             /* those that count from when it, or a state with one of its tags, was active */
-    uint32_t time_cell, wait_cell;  /* 0 for none. A string routine's numbers follow the second */
+    IdList since_cells;            /* those that count from when it, or a state with one of its tags, was active */
+    uint32_t time_cell, wait_cell; /* 0 for none. A string routine's numbers follow the second */
     uint32_t first_trigger, trigger_count;
     void (*plain_run)(const sfsm_call *call); /* of a step whose running takes nothing else */
     uint32_t first_latch, latch_count;        /* its triggers' bits in a configuration, which are shared as slots are */
@@ -142,11 +142,17 @@ typedef struct State {
 
 static inline bool sfi_has_routine(const State *state) { return state->routine.fn || state->routine_program; }
 
+static inline uint32_t sfi_routine_number_count(const State *state) {
+    return state->routine_program && state->routine_program->routine ? state->routine_program->routine->number_count
+                                                                     : 0;
+}
+
 /* A latch is a bit of a configuration, in which the poll remembers something of a trigger. Latch 0 is never set, and
  * stands for none. */
 enum { NO_LATCH };
 
 typedef enum TimerKind { NO_TIMER, TIMER_AFTER, TIMER_EVERY, TIMER_HELD } TimerKind;
+extern const char *const sfi_timer_names[TIMER_HELD + 1];
 
 /* A trigger's `after`, `every` or `held`. It is due once its state's time reaches its start plus its seconds. */
 typedef struct Timer {
@@ -183,6 +189,7 @@ struct Trigger {
     uint32_t item_count;
     uint32_t event_count;
     const sfsm_id *events; /* as written */
+    uint64_t fingerprint;  /* the host's, of its functions; 0 if it gave none */
     Origin origin;
 };
 
@@ -211,9 +218,10 @@ struct sfsm_chart {
      * top entry's, which are put aside while it is covered; of those, the ones from `first_entry_text` hold text. */
     uint32_t first_own_cell, first_entry_text, entry_cell_end, first_temporary, cell_count;
     uint32_t previous_cell;
-    const Cell *initial_cells; /* up to `first_temporary` */
-    IdList text_cells;         /* all that hold text, rising */
-    uint32_t branch_depth; /* the deepest in any string */
+    const Cell *initial_cells;   /* up to `first_temporary` */
+    const uint32_t *since_cells; /* by the id of a state or tag: its cell, or 0. NULL if no string has `since` */
+    IdList text_cells;           /* all that hold text, rising */
+    uint32_t branch_depth;       /* the deepest in any string */
     uint32_t budget;
     bool has_always, has_regions, has_routines, has_novel, has_wildcard, has_text, keeps_events, buffers_events;
     const bool *is_popped_event; /* by id */
@@ -231,6 +239,7 @@ struct sfsm_chart {
     const char *missing_import;
     sfsm_value version;
     sfsm_status (*migrate)(void *user, sfsm_value *save, sfsm_error *error);
+    void *migrate_user;
     void *user;
     void (*release)(void *user);
     ARRAY(sfsm_value) values; /* every constant that needs releasing */

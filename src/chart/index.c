@@ -13,7 +13,7 @@ static void list_triggers(sfsm_chart *chart) {
     for (const Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++) {
         State *state = &chart->states[trigger->source];
         if (!trigger->event_count) list_in(trigger->always ? &state->always : &state->polled, trigger);
-        for (uint32_t i = 0; trigger->held_latch && i < trigger->item_count; i++)
+        for (uint32_t i = 0; trigger->reached_latch && i < trigger->item_count; i++)
             list_in(&chart->states[sfi_goal_of(chart, trigger->items[i].state)].aimed_by, trigger);
     }
 }
@@ -66,7 +66,8 @@ static bool find_own_events(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
     for (sfsm_id id = 1; chart->has_wildcard && id < chart->state_count; id++) {
         const State *state = &chart->states[id];
-        if ((state->routine.fn || state->kind == PARALLEL) && !name_done_event(builder, state)) return false;
+        if ((state->routine.fn || state->routine.code || state->kind == PARALLEL) && !name_done_event(builder, state))
+            return false;
         if (state->kind == FINAL && state->parent && !name_done_event(builder, &chart->states[state->parent]))
             return false;
     }
@@ -87,8 +88,6 @@ bool sfi_index_triggers(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
     list_triggers(chart);
     for (State *state = chart->states; state < chart->states + chart->state_count; state++) {
-        state->plain =
-            state->kind != FINAL && !state->routine.fn && state->data.type == SFSM_NIL && !state->aimed_by.count;
         if (!make_room(builder, &state->polled) || !make_room(builder, &state->always) ||
             !make_room(builder, &state->aimed_by))
             return false;

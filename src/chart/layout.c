@@ -1,4 +1,4 @@
-/* Gives out the places in a machine: slots, latches, history and cells. */
+/* Gives out the places in a configuration, which are slots and latches, and in a machine's history. */
 #include "builder.h"
 
 typedef struct Extent {
@@ -36,38 +36,28 @@ static Extent place_state(sfsm_chart *chart, sfsm_id id, Extent start) {
     return end;
 }
 
-static void place_cells(sfsm_chart *chart) {
-    uint32_t cell = FIRST_SHARED_CELL;
-    for (uint32_t i = 0; i < chart->variables.count; i++)
-        if (chart->variables.items[i].shared) chart->variables.items[i].cell = cell++;
-    chart->first_time = cell;
-    cell = chart->first_variable = cell + chart->slot_count;
-    for (uint32_t i = 0; i < chart->variables.count; i++)
-        if (!chart->variables.items[i].shared) chart->variables.items[i].cell = cell++;
-    chart->first_temporary = chart->cell_count = cell;
-}
-
 bool sfi_lay_out(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
-    for (uint32_t i = 0; i < builder->triggers.count; i++) {
-        const TriggerDraft *draft = &builder->triggers.items[i];
-        Trigger *trigger = draft->frozen;
+    for (Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++) {
         State *state = &chart->states[trigger->source];
+        if (!state->trigger_count++) state->first_trigger = (uint32_t)(trigger - chart->triggers);
         if (trigger->event_count) continue;
-        if (draft->desc.after_code || trigger->seconds >= 0) trigger->spent_latch = ++state->latch_count;
-        if (!trigger->source && trigger->target) trigger->held_latch = ++state->latch_count;
+        if (trigger->timer.kind && trigger->timer.kind != TIMER_EVERY) trigger->spent_latch = ++state->latch_count;
+        if (trigger->timer.kind == TIMER_HELD) trigger->holding_latch = ++state->latch_count;
+        if (!trigger->source && trigger->target) trigger->reached_latch = ++state->latch_count;
     }
     Extent end = place_state(chart, 0, (Extent){0, NO_LATCH + 1});
     for (Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++) {
         uint32_t before_first = chart->states[trigger->source].first_latch - 1;
         if (trigger->spent_latch) trigger->spent_latch += before_first;
-        if (trigger->held_latch) trigger->held_latch += before_first;
+        if (trigger->holding_latch) trigger->holding_latch += before_first;
+        if (trigger->reached_latch) trigger->reached_latch += before_first;
+        trigger->slot = chart->states[trigger->source].slot;
     }
     /* Even a chart with no states has the slot in which an awake entry would be. */
     chart->slot_count = chart->states->width = larger(end.slots, 2);
     chart->chart_latch_words = words_for(NO_LATCH + 1 + chart->states->latch_count);
     chart->entry_latch_words = words_for(end.latches) - chart->chart_latch_words;
     chart->config_words = 1 + chart->slot_count + words_for(end.latches);
-    place_cells(chart);
     return true;
 }

@@ -1,22 +1,40 @@
-/* Compiles a chart's strings, and notes from them what crowds need to know. */
+/* Compiles a chart's strings. All are parsed first, since what they name decides which cells a machine needs. */
 #include "builder.h"
 
-static sfsm_status resolve(const Scope *scope, UseKind use, const char *name, sfsm_id *id, sfsm_error *error) {
-    const sfsm_chart *chart = scope->user;
-    if (use == USE_SEND) {
-        *id = sfi_names_id(&chart->event_names, name);
-        if (*id || (chart->has_wildcard && !sfi_is_popped_name(name))) return SFSM_OK;
-        sfi_names_require(&chart->event_names, "event", name, error);
-        sfi_error_append(error, ": no trigger is 'on' it");
-        return SFSM_INVALID;
-    }
-    *id = sfi_names_require(&chart->state_names, "state", name, error);
-    if (!*id) return SFSM_INVALID;
-    return use == USE_PUSH ? sfi_check_pushable(chart, *id, error) : SFSM_OK;
+static sfsm_status resolve_event(Site site, const char *name, sfsm_id *id, sfsm_error *error) {
+    const sfsm_chart *chart = site.chart;
+    *id = sfi_find_local(chart, site.part, site.state, SFSM_EVENT, name);
+    if (*id || sfi_pattern_for(chart, name) || (chart->has_wildcard && !sfi_is_popped_name(name))) return SFSM_OK;
+    sfi_names_require(&chart->event_names, "event", name, error);
+    sfi_error_append(error, ": no trigger is 'on' it");
+    return SFSM_INVALID;
 }
 
-static uint32_t time_cell_of(const sfsm_chart *chart, const State *state) {
-    return state->kind == STEP ? 0 : chart->first_time + state->slot;
+static sfsm_status resolve(const Scope *scope, UseKind use, const char *name, sfsm_id *id, sfsm_error *error) {
+    Site site = *(const Site *)scope->user;
+    if (use == USE_SEND) return resolve_event(site, name, id, error);
+    *id = use == USE_PUSH ? sfi_require_pushable(site, name, error)
+                          : sfi_require_at(site, use == USE_GO ? STATE_NAME : TAG_NAME, name, error);
+    return *id ? SFSM_OK : SFSM_INVALID;
+}
+
+static NameKind kind_of(UseKind use) { return use == USE_CALL ? FUNCTION_NAME : VARIABLE_NAME; }
+
+static sfsm_id find(const Scope *scope, UseKind use, const char *name, size_t length) {
+    return sfi_find_at(*(const Site *)scope->user, kind_of(use), name, length);
+}
+
+static void offer_names(const Scope *scope, UseKind use, Nearest *nearest) {
+    sfi_offer_names_at(*(const Site *)scope->user, kind_of(use), nearest);
+}
+
+static bool is_within(const Scope *scope, sfsm_id state) {
+    const Site *site = scope->user;
+    return site->state == state || sfi_is_inside(site->chart, site->state, state);
+}
+
+static uint32_t since_cell(const Scope *scope, sfsm_id state) {
+    return ((const Site *)scope->user)->chart->since_cells[state];
 }
 
 void sfi_make_room_for(sfsm_chart *chart, const Program *program) {
@@ -33,114 +51,127 @@ Scope sfi_scope_of(sfsm_chart *chart) {
                    .functions = chart->functions.items,
                    .first_temporary = chart->first_temporary,
                    .resolve = resolve,
-                   .user = chart};
+                   .user = &chart->declaration->site};
 }
 
-static Program *compile(sfsm_builder *builder, const State *state, const char *key, SourceKind kind, const char *code) {
-    sfsm_chart *chart = builder->chart;
-    if (!sfi_building(builder)) return NULL;
-    Scope scope = sfi_scope_of(chart);
-    scope.time_cell = time_cell_of(chart, state);
-    const Program *program = sfi_compile(&scope, kind, code, &builder->error);
-    if (program)
-        sfi_make_room_for(chart, program);
-    else if (builder->error.status != SFSM_NO_MEMORY)
+Scope sfi_scope_at(const Site *site) {
+    Scope scope = sfi_scope_of((sfsm_chart *)site->chart);
+    scope.user = site;
+    scope.find = find;
+    scope.is_within = is_within;
+    scope.offer_names = offer_names;
+    scope.since_cell = since_cell;
+    scope.time_cell = site->chart->states[site->state].time_cell;
+    return scope;
+}
+
+/* One round over all the strings. */
+typedef struct Round {
+    sfsm_builder *builder;
+    bool generates; /* otherwise it parses */
+    Written written;
+    sfsm_id state;
+    uint32_t *since_cells;
+} Round;
+
+/* The cells themselves are given out later. */
+static void note_since(Round *round, const Program *program) {
+    sfsm_chart *chart = round->builder->chart;
+    for (uint32_t i = 0; i < program->use_count; i++) {
+        if (program->uses[i].kind != USE_SINCE) continue;
+        if (!round->since_cells)
+            chart->since_cells = round->since_cells = sfi_chart_alloc(
+                round->builder, (size_t)chart->state_count + chart->tag_names.list.count, sizeof(uint32_t));
+        if (round->since_cells) round->since_cells[program->uses[i].id] = UINT32_MAX;
+    }
+}
+
+/* `program` is what the round before gave. A string that could not be parsed has been reported, and is passed over. */
+static Program *compile(Round *round, const char *key, SourceKind kind, const char *code, Program *program,
+                        uint32_t result_cell) {
+    sfsm_builder *builder = round->builder;
+    if (!code || !sfi_building(builder) || (round->generates && !program)) return program;
+    const Site site = {builder->chart, round->written.part, round->state};
+    Scope scope = sfi_scope_at(&site);
+    scope.file = round->written.origin.file;
+    scope.line = round->written.origin.line;
+    scope.field = key;
+    scope.result_cell = result_cell;
+    if (!round->generates) {
+        program = sfi_parse(&scope, kind, code, &builder->error);
+        if (program) note_since(round, program);
+    } else if (sfi_generate(&scope, program, &builder->error)) {
+        sfi_make_room_for(builder->chart, program);
+    }
+    if (!sfi_building(builder) && builder->error.status != SFSM_NO_MEMORY)
         sfi_error_prepend(&builder->error, "in '%s': ", key);
-    return (Program *)program;
+    return program;
 }
 
-static Action action_from(sfsm_builder *builder, const State *state, const char *key, const sfsm_action *desc) {
-    if (!desc->code) return (Action){desc->fn, desc->user};
-    return (Action){sfi_run_action, compile(builder, state, key, SOURCE_STATEMENTS, desc->code)};
+static void compile_action(Round *round, const char *key, const sfsm_action *desc, Action *action) {
+    *action = desc->code ? (Action){sfi_run_action, compile(round, key, SOURCE_STATEMENTS, desc->code, action->user, 0)}
+                         : (Action){desc->fn, desc->user};
 }
 
-static void compile_trigger(sfsm_builder *builder, const sfsm_trigger_desc *desc, Trigger *trigger) {
+static bool goes_on(const Round *round) {
+    return sfi_building(round->builder) || sfi_report_mistake(round->builder, round->written, round->state);
+}
+
+/* The first `count` callbacks of a draft: the state's own, or with `part` those of the chart that it uses. */
+static bool compile_callbacks(Round *round, const StateDraft *draft, uint32_t part, Action *actions, int count) {
+    for (int which = 0; which < count; which++) {
+        round->written = sfi_key_written(draft, which);
+        round->written.part += part;
+        compile_action(round, sfi_callback_names[which], sfi_callback_desc(draft->layer->merged, (Callback)which),
+                       &actions[which]);
+        if (!goes_on(round)) return false;
+    }
+    return true;
+}
+
+static bool compile_state(Round *round, const StateDraft *draft, State *state) {
+    const StateDraft *inner = sfi_inner_draft(round->builder->declaration, draft);
+    if (!compile_callbacks(round, draft, 0, state->on, CALLBACK_COUNT)) return false;
+    if (draft->layer->merged->scenario.file) state->on[RUN] = (Action){draft->play.fn, draft->play.user};
+    round->written = sfi_key_written(draft, ROUTINE_KEY);
+    state->routine_program =
+        compile(round, "routine", SOURCE_ROUTINE, draft->layer->merged->routine.code, state->routine_program, 0);
+    return goes_on(round) && (!inner || compile_callbacks(round, inner, draft->uses, state->inner, UPDATE + 1));
+}
+
+static bool compile_trigger(Round *round, const TriggerDraft *draft, Trigger *trigger) {
+    const sfsm_trigger_desc *desc = draft->desc;
+    Timer *timer = &trigger->timer;
+    round->written = sfi_trigger_written(draft);
+    round->state = draft->state;
+    const char *seconds = sfi_timer_of(desc, &(TimerKind){NO_TIMER}).code;
+    timer->program =
+        compile(round, sfi_timer_names[timer->kind], SOURCE_NUMBER, seconds, timer->program, timer->seconds_cell);
+    timer->drawn = timer->fn || (timer->program && timer->program->random);
+    trigger->when = desc->when.code ? (Condition){sfi_run_condition, compile(round, "when", SOURCE_CONDITION,
+                                                                             desc->when.code, trigger->when.user, 0)}
+                                    : (Condition){desc->when.fn, desc->when.user};
+    compile_action(round, "action", &desc->action, &trigger->action);
+    return goes_on(round);
+}
+
+static bool run_round(sfsm_builder *builder, bool generates) {
     sfsm_chart *chart = builder->chart;
-    const State *state = &chart->states[trigger->source];
-    if (desc->after_code) {
-        trigger->after =
-            (Condition){sfi_run_condition, compile(builder, state, "after", SOURCE_DELAY, desc->after_code)};
-    } else if (trigger->seconds >= 0) {
-        Program *delay = sfi_delay(&chart->arena, trigger->seconds, time_cell_of(chart, state), chart->first_temporary);
-        if (delay)
-            sfi_make_room_for(chart, delay);
-        else
-            sfi_builder_no_memory(builder);
-        trigger->after = (Condition){sfi_run_condition, delay};
-    }
-    trigger->when = (Condition){desc->when.fn, desc->when.user};
-    if (desc->when.code)
-        trigger->when =
-            (Condition){sfi_run_condition, compile(builder, state, "when", SOURCE_CONDITION, desc->when.code)};
-    trigger->action = action_from(builder, state, "action", &desc->action);
-}
-
-static void note_off_column(sfsm_builder *builder, State *state, const char *what, const Program *program) {
-    const char *why = program ? program->off_column : "is a function";
-    if (!why || state->off_column) return;
-    size_t head = strlen(what), tail = strlen(why);
-    char *reason = sfi_chart_alloc(builder, head + tail + 2, 1);
-    if (!reason) return;
-    memcpy(reason, what, head + 1);
-    reason[head] = ' ';
-    memcpy(reason + head + 1, why, tail + 1);
-    state->off_column = reason;
-}
-
-static void find_off_column(sfsm_builder *builder, State *state) {
-    if (state->kind == STEP) state->off_column = "it is a step";
-    if (state->routine.fn) state->off_column = "it has a routine";
-    if (state->always.count) state->off_column = "it has an 'always' trigger";
-    if (state->on[UPDATE].fn) note_off_column(builder, state, "its 'update'", sfi_action_program(state->on[UPDATE]));
-    for (uint32_t i = 0; i < state->polled.count; i++) {
-        const Trigger *trigger = state->polled.items[i];
-        if (trigger->after.fn) note_off_column(builder, state, "an 'after'", sfi_condition_program(trigger->after));
-        if (trigger->when.fn) note_off_column(builder, state, "a polled 'when'", sfi_condition_program(trigger->when));
-    }
-}
-
-/* A function may ask for the time, and so may a string that calls one. */
-static bool may_read_time(bool given, const Program *program) {
-    if (!program) return given;
-    for (uint32_t i = 0; i < program->use_count; i++)
-        if (program->uses[i].kind == USE_CALL) return true;
-    return program->reads_time;
-}
-
-static bool needs_own_time(const sfsm_chart *chart) {
-    bool needed = false;
-    for (int i = 0; i < CALLBACK_COUNT; i++)
-        needed |= may_read_time(chart->states->on[i].fn != NULL, sfi_action_program(chart->states->on[i]));
-    for (const Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count && !trigger->source;
-         trigger++)
-        needed |= trigger->after.fn || may_read_time(trigger->when.fn != NULL, sfi_condition_program(trigger->when)) ||
-                  may_read_time(trigger->action.fn != NULL, sfi_action_program(trigger->action));
-    return needed;
+    const Drafts *drafts = &builder->declaration->drafts;
+    Round round = {.builder = builder, .generates = generates};
+    if (generates && !sfi_place_cells(builder)) return false;
+    for (round.state = 0; round.state < chart->state_count; round.state++)
+        if (!compile_state(&round, &drafts->states.items[round.state], &chart->states[round.state])) return false;
+    for (uint32_t i = 0; i < chart->trigger_count; i++)
+        if (!compile_trigger(&round, &drafts->triggers.items[i], &chart->triggers[i])) return false;
+    return true;
 }
 
 bool sfi_compile_strings(sfsm_builder *builder) {
-    sfsm_chart *chart = builder->chart;
-    for (uint32_t i = 0; i < builder->states.count; i++) {
-        const sfsm_state_desc *desc = &builder->states.items[i].desc;
-        State *state = &chart->states[builder->states.items[i].id];
-        for (int which = 0; which < CALLBACK_COUNT; which++) {
-            state->on[which] =
-                action_from(builder, state, sfi_callback_names[which], sfi_callback_desc(desc, (Callback)which));
-            if (sfi_building(builder)) continue;
-            sfi_blame(builder, desc->file, desc->line, i ? desc->name : NULL);
-            if (!sfi_go_on(builder)) return false;
-        }
-    }
-    for (uint32_t i = 0; i < builder->triggers.count; i++) {
-        const TriggerDraft *draft = &builder->triggers.items[i];
-        compile_trigger(builder, &draft->desc, draft->frozen);
-        if (sfi_building(builder)) continue;
-        sfi_blame(builder, draft->desc.file, draft->desc.line,
-                  draft->state ? chart->states[draft->frozen->source].name : NULL);
-        if (!sfi_go_on(builder)) return false;
-    }
-    for (uint32_t id = 0; id < chart->state_count; id++) find_off_column(builder, &chart->states[id]);
-    chart->keeps_time = needs_own_time(chart);
-    chart->first_own_cell = chart->first_time + !chart->keeps_time;
-    return sfi_building(builder);
+    const sfsm_chart *chart = builder->chart;
+    if (!run_round(builder, false) || !run_round(builder, true)) return false;
+    /* How many cells a routine's locals take is known only from its code. */
+    for (sfsm_id id = 0; builder->reported.status == SFSM_OK && id < chart->state_count; id++)
+        if (sfi_routine_number_count(&chart->states[id])) return run_round(builder, true);
+    return true;
 }

@@ -43,10 +43,9 @@ void sfi_end_turn(Runner *r) {
 static bool is_unstarted(const sfsm_machine *machine) { return *sfi_view(machine).words & CONFIG_UNSTARTED; }
 
 static sfsm_status open_call(Owner *owner, sfsm_machine *machine) {
-    if (!owner->crowd)
-        sfi_begin_turn(owner->runner, machine);
-    else if (!owner->hooks->load(owner, machine))
+    if (owner->crowd && !owner->hooks->load(owner, machine))
         return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    sfi_begin_turn(owner->runner, machine);
     owner->runner->flags |= RUNNER_BUSY;
     return SFSM_OK;
 }
@@ -60,10 +59,10 @@ sfsm_status sfi_begin_call(sfsm_machine *machine, const char *what) {
 
 sfsm_status sfi_end_long_call(Runner *r, sfsm_status answer) {
     sfsm_status status;
+    sfi_end_turn(r);
     if (r->flags & RUNNER_IN_CROWD) {
         status = r->owner->hooks->finish(r->owner);
     } else {
-        sfi_end_turn(r);
         if (r->flags & (RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED)) sfi_review_flags(r);
         status = sfi_take_status(r);
         if (r->flags & RUNNER_DOOMED) sfi_free_lone(r);
@@ -83,7 +82,9 @@ sfsm_status sfi_with_machine(sfsm_machine *machine, sfsm_status (*work)(Runner *
     if (r) return work(r, user);
     sfsm_status status = owner->hooks->borrow(owner, machine);
     if (status != SFSM_OK) return status;
+    sfi_begin_turn(owner->borrowed, machine);
     status = work(owner->borrowed, user);
+    sfi_end_turn(owner->borrowed);
     owner->hooks->give_back(owner);
     return status;
 }
@@ -125,7 +126,8 @@ static sfsm_status resolve_sequence(Owner *owner, const sfsm_request_desc *desc,
 
 static sfsm_status resolve_event(Owner *owner, const sfsm_request_desc *desc, Request *request) {
     const sfsm_chart *chart = owner->chart;
-    if (!desc->id && desc->name) request->id = sfi_find_local(chart, request->part, request->asker, SFSM_EVENT, desc->name);
+    if (!desc->id && desc->name)
+        request->id = sfi_find_local(chart, request->part, request->asker, SFSM_EVENT, desc->name);
     if (!request->id) request->name = desc->name;
     if (request->id <= chart->event_names.list.count) return SFSM_OK;
     return sfi_refuse_call(owner, SFSM_INVALID, "no event has the id %lu", (unsigned long)desc->id);

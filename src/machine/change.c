@@ -138,8 +138,8 @@ static void begin_push(Runner *r, Change *change, const Trigger *trigger) {
     const sfsm_value *usual = trigger->data.type == SFSM_NIL ? change->event : &change->chosen;
     for (uint32_t i = 0; i < trigger->item_count; i++) {
         const sfsm_item *item = &trigger->items[i];
-        *(first - i) =
-            (Entry){item->state, false, item->data.type == SFSM_NIL ? sfi_hold(r, *usual) : sfi_fresh_copy(r, item->data)};
+        *(first - i) = (Entry){item->state, false,
+                               item->data.type == SFSM_NIL ? sfi_hold(r, *usual) : sfi_fresh_copy(r, item->data)};
     }
     change->is_staged = true;
     change->has_covered = sfi_is_awake(r);
@@ -259,7 +259,8 @@ void sfi_fire(Runner *r, const Trigger *trigger, const ChangePlan *plan) {
 }
 
 bool sfi_move_to(Runner *r, sfsm_id target, const sfsm_value *value) {
-    const ChangePlan *plan = sfi_configuration(r)->number ? sfi_cached_go(r->chart, r->state.configuration, target) : NULL;
+    const ChangePlan *plan =
+        sfi_configuration(r)->number ? sfi_cached_go(r->chart, r->state.configuration, target) : NULL;
     Planner *planner = plan ? NULL : sfi_take_planner(r);
     if (plan) sfi_run_plan(r, plan, value);
     if (!planner) return plan != NULL;

@@ -9,9 +9,11 @@ static void draw_entry(Runner *r, const uint32_t *words, uint32_t number) {
                        sfi_data_at(r->state.extras, sfi_slot_index(chart, number, slot)));
 }
 
-/* Strings find a state's time and variables in the awake entry's cells, so a covered entry's stand there for a while. */
+/* Strings find a state's time and variables in the awake entry's cells, so a covered entry's stand there for a while.
+ */
 static void trade_cells(Runner *r, uint32_t number) {
-    Cell *awake = r->state.cells + r->chart->first_own_cell, *covered = sfi_covered_cells(r->state.extras, r->chart, number);
+    Cell *awake = r->state.cells + r->chart->first_own_cell,
+         *covered = sfi_covered_cells(r->state.extras, r->chart, number);
     for (uint32_t i = 0; i < sfi_entry_cell_count(r->chart); i++) {
         Cell cell = awake[i];
         awake[i] = covered[i];

@@ -226,9 +226,9 @@ static inline bool sfi_is_fresh(const Runner *r, uint32_t slot) { return r->fres
 
 /* ---- calls.c: the way in and out of the library ---- */
 
-/* A call makes its owner's runner busy. Within it, each machine that runs has a *turn*, with a budget of its own. Before
- * a turn a crowd loads the member's configuration, cells, extras and generator into the runner's state, and afterwards
- * stores them. Extras that are not sfi_extras_are_used can then go back to the spares. */
+/* A call makes its owner's runner busy. Within it, each machine that runs has a *turn*, with a budget of its own.
+ * Before a turn a crowd loads the member's configuration, cells, extras and generator into the runner's state, and
+ * afterwards stores them. Extras that are not sfi_extras_are_used can then go back to the spares. */
 void sfi_begin_turn(Runner *r, sfsm_machine *machine);
 void sfi_end_turn(Runner *r);
 /* Goes on with a turn in which the state has been replaced. */
@@ -255,7 +255,8 @@ static inline bool sfi_needs_keeping(const sfsm_value *value, int verb) {
 
 /* sfsm_request, with no short way. */
 sfsm_status sfi_request(sfsm_machine *machine, const sfsm_request_desc *desc);
-/* Checks a request, and gives the form that the engine takes. Names are short for those of `asker`'s callback, if any. */
+/* Checks a request, and gives the form that the engine takes. Names are short for those of `asker`'s callback, if any.
+ */
 sfsm_status sfi_resolve(Owner *owner, const sfsm_machine *asker, const sfsm_request_desc *desc, Request *request);
 /* Serves a checked request now, or queues it. It owns the request's job, whatever it returns. */
 sfsm_status sfi_submit(sfsm_machine *machine, Request *request, const sfsm_item *items);
@@ -280,7 +281,8 @@ void sfi_start(Runner *r, sfsm_id initial);
 void sfi_close(Runner *r);
 void sfi_free_lone(Runner *r);
 /* Ends sfsm_new and sfsm_spawn: sets the machine up, starts it if that is wanted, and frees it if anything failed. */
-sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint64_t default_seed, sfsm_error *error);
+sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint64_t default_seed,
+                         sfsm_error *error);
 
 /* ---- query.c and variables.c ---- */
 

@@ -1,4 +1,5 @@
-/* Delivers an event, or fires the `always` triggers: answers a plan's questions, and runs the plan that they lead to. */
+/* Delivers an event, or fires the `always` triggers: answers a plan's questions, and runs the plan that they lead to.
+ */
 #include "quick.h"
 
 static const char *name_of(const sfsm_chart *chart, const Request *event) {
@@ -50,7 +51,9 @@ static void judge_latch(Judge *judge, const Trigger *trigger, Verdict verdict) {
     sfi_follow_verdict(((Choosing *)judge)->r, trigger, verdict);
 }
 
-static void judge_choose(Judge *judge, const Trigger *trigger) { sfi_add_firing(((Choosing *)judge)->planner, trigger); }
+static void judge_choose(Judge *judge, const Trigger *trigger) {
+    sfi_add_firing(((Choosing *)judge)->planner, trigger);
+}
 
 static NO_INLINE void choose_uncached(Choosing *choosing, const EventKey *key) {
     Runner *r = choosing->r;
@@ -135,8 +138,10 @@ bool sfi_fire_always(Runner *r) {
     if (!choosing.plan) choose_uncached(&choosing, NULL);
     const Trigger *first = first_chosen(&choosing);
     bool has_failed = choosing.planner && choosing.planner->failed;
-    bool wakes = first && sfi_is_dormant(r) && first->verb == SFSM_GO && sfi_is_inside(r->chart, first->target, sfi_top(r));
-    end_choice(&choosing, first && !wakes && sfi_spend(r, first->source || !first->target ? first->source : first->target),
+    bool wakes =
+        first && sfi_is_dormant(r) && first->verb == SFSM_GO && sfi_is_inside(r->chart, first->target, sfi_top(r));
+    end_choice(&choosing,
+               first && !wakes && sfi_spend(r, first->source || !first->target ? first->source : first->target),
                &sfi_nil);
     if (wakes) sfi_wake(r);
     return first && !has_failed;
@@ -165,7 +170,8 @@ static ALWAYS_INLINE sfsm_status send_bare(sfsm_machine *machine, sfsm_id event)
     if (UNLIKELY(!machine || !sfi_is_lone(machine))) return send_in_full(machine, event, sfsm_nil());
     Runner *r = sfi_lone_runner(machine);
     const Configuration *configuration = r->state.configuration;
-    const ChangePlan *plan = event < configuration->listed_events ? sfi_load_pointer(&configuration->events[event]) : NULL;
+    const ChangePlan *plan =
+        event < configuration->listed_events ? sfi_load_pointer(&configuration->events[event]) : NULL;
     const unsigned flags = r->flags | RUNNER_BUSY;
     if (UNLIKELY(!plan || (r->flags & ~RUNNER_STACKED) || (plan->obstacles & flags) || plan->leads_to_always))
         return send_in_full(machine, event, sfsm_nil());

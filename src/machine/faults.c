@@ -79,7 +79,8 @@ const char *sfsm_message(const sfsm_machine *machine) {
 static NO_INLINE void report_runaway(Runner *r) {
     uint32_t budget = r->chart->budget, count = budget < RECENT_STATES ? budget : RECENT_STATES;
     sfsm_error error;
-    sfi_error(&error, SFSM_RUNAWAY, "past the budget of %lu steps, events and changes in one call", (unsigned long)budget);
+    sfi_error(&error, SFSM_RUNAWAY, "past the budget of %lu steps, events and changes in one call",
+              (unsigned long)budget);
     const char *separator = "; it was repeating ";
     for (uint32_t i = r->workspace ? count : 0; i--;) {
         const sfsm_id *recent = r->workspace->recent;

@@ -1,7 +1,7 @@
 /* A frame: steps, then its plan's clocks, updates and checks, then steps again.
  *
- * States that come up during a frame wait for the next. So the plan of the configuration in which the clocks run has all
- * that is left to do, whatever changes; once something has, each of its parts is run only if its state still is. */
+ * States that come up during a frame wait for the next. So the plan of the configuration in which the clocks run has
+ * all that is left to do, whatever changes; once something has, each of its parts is run only if its state still is. */
 #include "engine.h"
 
 static NO_INLINE const FramePlan *make_frame_plan(Runner *r) {
@@ -27,7 +27,9 @@ static ALWAYS_INLINE void run_steps(Runner *r) {
 
 /* ---- Acting ---- */
 
-static bool is_running(const Runner *r, uint32_t slot) { return !r->stop && !sfi_is_fresh(r, slot) && !r->just_resumed; }
+static bool is_running(const Runner *r, uint32_t slot) {
+    return !r->stop && !sfi_is_fresh(r, slot) && !r->just_resumed;
+}
 
 static NO_INLINE bool is_updated(const Runner *r, const Update *update) {
     if (!update->slot) return r->stop <= STOP_HALTED && !sfi_is_finished(r);
@@ -41,7 +43,8 @@ static ALWAYS_INLINE void run_clocks(Runner *r, const FramePlan *plan, double dt
 }
 
 static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t first) {
-    for (const Update *update = plan->updates + first, *end = plan->updates + plan->update_count; update < end; update++) {
+    for (const Update *update = plan->updates + first, *end = plan->updates + plan->update_count; update < end;
+         update++) {
         if (UNLIKELY(r->flags & RUNNER_CHANGED) && !is_updated(r, update)) continue;
         if (update->numeric)
             sfi_run(update->numeric, &r->env);

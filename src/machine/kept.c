@@ -24,15 +24,16 @@ bool sfi_keep_event(Runner *r, const Request *event, sfsm_id keeper, const Keepi
     const sfsm_allocator *allocator = &r->owner->allocator;
     Extras *extras = sfi_edit_extras(r);
     if (!extras) return false;
-    KeptEvent kept = {{.verb = SFSM_SEND, .id = event->id, .alias = event->alias, .value = event->value, .name = event->name},
-                      keeping->seconds,
-                      keeping->deferred,
-                      keeper,
-                      extras->stack.count + 1};
+    KeptEvent kept = {
+        {.verb = SFSM_SEND, .id = event->id, .alias = event->alias, .value = event->value, .name = event->name},
+        keeping->seconds,
+        keeping->deferred,
+        keeper,
+        extras->stack.count + 1};
     size_t waiting = (size_t)extras->kept.count + extras->queue.requests.count - extras->queue.head;
-    sfsm_status status = waiting >= SFSM_MAX_QUEUE              ? SFSM_LIMIT
+    sfsm_status status = waiting >= SFSM_MAX_QUEUE             ? SFSM_LIMIT
                          : RESERVE(allocator, extras->kept, 1) ? sfi_request_keep(&kept.event, allocator)
-                                                                : SFSM_NO_MEMORY;
+                                                               : SFSM_NO_MEMORY;
     if (status != SFSM_OK) {
         sfi_fail(r, status, sfi_enqueue_failure(status));
         return false;

@@ -55,23 +55,24 @@ static sfsm_status start_new(sfsm_machine *machine, const sfsm_machine_desc *des
     if (desc->unstarted)
         return initial ? sfi_refuse_call(owner, SFSM_INVALID, "an 'unstarted' machine takes no 'initial'") : SFSM_OK;
     if (!sfi_is_busy(owner)) owner->newborn = machine;
-    sfsm_status status = sfi_submit(machine, &(Request){.verb = VERB_START, .id = initial}, NULL);
-    if (owner->newborn == machine) owner->newborn = NULL;
-    return status;
+    return sfi_submit(machine, &(Request){.verb = VERB_START, .id = initial}, NULL);
 }
 
-sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint64_t default_seed, sfsm_error *error) {
+sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint64_t default_seed,
+                         sfsm_error *error) {
     sfsm_set_context(machine, desc->context);
     sfsm_seed(machine, desc->seed ? desc->seed : default_seed);
     sfsm_status status = set_variables(machine, desc->vars);
     if (status == SFSM_OK) status = start_new(machine, desc);
-    if (status < 0) {
-        sfi_error(error, status, "%s", sfsm_message(machine));
-        sfsm_free(machine);
-        return NULL;
-    }
+    Owner *owner = sfi_owner_of(machine);
     sfi_no_error(error);
-    return machine;
+    if (status < 0) sfi_error(error, status, "%s", sfsm_message(machine));
+    /* What failed may have been another member, and this one's states are still owed their exits. */
+    if (status < 0 && owner->newborn == machine) sfsm_close(machine);
+    if (owner->newborn == machine) owner->newborn = NULL;
+    if (status >= 0) return machine;
+    sfsm_free(machine);
+    return NULL;
 }
 
 sfsm_machine *sfsm_new(sfsm_chart *chart, const sfsm_machine_desc *desc, sfsm_error *error) {
@@ -107,6 +108,15 @@ void sfi_free_lone(Runner *r) {
 
 sfsm_status sfsm_start(sfsm_machine *machine) {
     return machine ? sfi_submit(machine, &(Request){.verb = VERB_START}, NULL) : SFSM_INVALID;
+}
+
+sfsm_status sfsm_start_in(sfsm_machine *machine, sfsm_id state) {
+    Request request;
+    if (!machine) return SFSM_INVALID;
+    sfsm_status status =
+        sfi_resolve(sfi_owner_of(machine), NULL, &(sfsm_request_desc){.verb = SFSM_GO, .id = state}, &request);
+    request.verb = VERB_START;
+    return status == SFSM_OK ? sfi_submit(machine, &request, NULL) : status;
 }
 
 sfsm_status sfsm_close(sfsm_machine *machine) {
@@ -150,7 +160,9 @@ static uint64_t *generator_of(sfsm_machine *machine, uint64_t *stand_in) {
 
 double sfsm_random(sfsm_machine *machine) { return sfi_random_unit(generator_of(machine, &(uint64_t){0})); }
 
-void sfsm_seed(sfsm_machine *machine, uint64_t seed) { *generator_of(machine, &(uint64_t){0}) = sfi_random_seeded(seed); }
+void sfsm_seed(sfsm_machine *machine, uint64_t seed) {
+    *generator_of(machine, &(uint64_t){0}) = sfi_random_seeded(seed);
+}
 
 int64_t sfsm_random_between(sfsm_machine *machine, int64_t low, int64_t high) {
     return sfi_random_between(generator_of(machine, &(uint64_t){0}), low, high);

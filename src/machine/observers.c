@@ -36,9 +36,10 @@ sfsm_status sfsm_observe(sfsm_machine *machine, sfsm_watcher observer, void *use
 
 /* An observer may add and remove observers, so the list is read afresh for each. */
 static void tell_each(const Observers *observers, sfsm_call *call, sfsm_notice notice) {
-    static const char *const kinds[] = {"enter",   "exit",    "pause",   "resume",  "run",    "event",  "unhandled", "kept",
-                                        "trigger", "go",      "push",    "pop",     "reset",  "drop",   "jump",      "halt",
-                                        "refused", "queued",  "expired", "command", "restore", "reload", "failed",   "freed"};
+    static const char *const kinds[] = {"enter",     "exit",    "pause",   "resume", "run",     "event",
+                                        "unhandled", "kept",    "trigger", "go",     "push",    "pop",
+                                        "reset",     "drop",    "jump",    "halt",   "refused", "queued",
+                                        "expired",   "command", "restore", "reload", "failed",  "freed"};
     notice.kind = kinds[notice.type];
     if (!notice.name) notice.name = "";
     for (uint32_t i = 0; i < observers->list.count; i++) {

@@ -83,7 +83,8 @@ static Verdict verdict_of(const Poll *poll, const Check *check, bool holds) {
 /* The state's time at which the check's timer is due. A period that is not positive fails, since it would never end. */
 static double read_due(Runner *r, const Check *check) {
     double due = sfi_read_timer(r, check->trigger);
-    if (check->kind != CHECK_PERIOD || due == HUGE_VAL || sfi_timer_seconds(check->timer, r->state.cells) > 0) return due;
+    if (check->kind != CHECK_PERIOD || due == HUGE_VAL || sfi_timer_seconds(check->timer, r->state.cells) > 0)
+        return due;
     r->env.call.state = check->trigger->source;
     sfi_fail(r, SFSM_FAILED, "the period of 'every' must be more than 0 seconds");
     return HUGE_VAL;
@@ -96,20 +97,21 @@ typedef struct Overdue {
     double due, seconds; /* how long ago that was */
 } Overdue;
 
-/* Of the timers after `reached` that have been due for longer, the next in turn after `last`. Its index is 0 if there is
- * none. */
+/* Of the timers after `reached` that have been due for longer, the next in turn after `last`. Its index is 0 if there
+ * is none. */
 static Overdue next_earlier(Poll *poll, Overdue reached, Overdue last) {
     Runner *r = poll->r;
     Overdue best = {0, 0, reached.seconds};
     poll->most_overdue = 0;
     for (uint32_t index = reached.index + 1; index < poll->plan->check_count; index++) {
         const Check *check = &poll->plan->checks[index];
-        if (!check->timer || r->state.cells[check->time_cell].number < check->not_before || !is_tried(poll, check)) continue;
+        if (!check->timer || r->state.cells[check->time_cell].number < check->not_before || !is_tried(poll, check))
+            continue;
         double due = read_due(r, check), seconds = time_of(r, check) - due;
         if (!is_on_schedule(r, check, due)) continue;
         if (poll->most_overdue < seconds) poll->most_overdue = seconds;
-        bool is_after_last = seconds < last.seconds - TIME_TOLERANCE ||
-                             (seconds <= last.seconds + TIME_TOLERANCE && index > last.index);
+        bool is_after_last =
+            seconds < last.seconds - TIME_TOLERANCE || (seconds <= last.seconds + TIME_TOLERANCE && index > last.index);
         if (is_after_last && seconds > best.seconds + TIME_TOLERANCE) best = (Overdue){index, due, seconds};
     }
     return best;
@@ -157,7 +159,8 @@ static uint32_t visit(Poll *poll, uint32_t index, FrameStage stage) {
     }
     if (verdict == VERDICT_END_PERIOD && !r->probes) return index;
     /* A probe leaves the latch of a `held` that is found false, so it must pass over the timer itself. */
-    bool ends_trigger = verdict == VERDICT_FORGET && index + 1 < poll->plan->check_count && check[1].trigger == check->trigger;
+    bool ends_trigger =
+        verdict == VERDICT_FORGET && index + 1 < poll->plan->check_count && check[1].trigger == check->trigger;
     return index + 1 + ends_trigger;
 }
 

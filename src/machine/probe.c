@@ -90,8 +90,9 @@ static void judge_choose(Judge *judge, const Trigger *trigger) {
 static sfsm_status find_answer(Runner *r, void *user) {
     const sfsm_request_desc *asked = *(const sfsm_request_desc **)user;
     Request event;
-    sfsm_status status = sfi_resolve(r->owner, r->env.call.machine,
-                                     &(sfsm_request_desc){SFSM_SEND, asked->id, asked->name, asked->value, NULL, 0}, &event);
+    sfsm_status status =
+        sfi_resolve(r->owner, r->env.call.machine,
+                    &(sfsm_request_desc){SFSM_SEND, asked->id, asked->name, asked->value, NULL, 0}, &event);
     if (status != SFSM_OK) return status;
     const EventKey key = sfi_key_of(r->chart, &event);
     Asking asking = {{judge_holds, NULL, judge_choose, false}, r};

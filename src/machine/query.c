@@ -41,7 +41,8 @@ size_t sfsm_stack(const sfsm_machine *machine, sfsm_id *out, size_t capacity) {
 bool sfsm_is(const sfsm_machine *machine, sfsm_id state) {
     if (sfsm_closed(machine)) return false;
     const sfsm_chart *chart = chart_of(machine);
-    return state && state < chart->state_count + chart->tag_names.list.count && sfi_top_has(chart, top_of(machine), state);
+    return state && state < chart->state_count + chart->tag_names.list.count &&
+           sfi_top_has(chart, top_of(machine), state);
 }
 
 bool sfsm_done(const sfsm_machine *machine) {
@@ -107,7 +108,8 @@ double sfsm_time(const sfsm_machine *machine, sfsm_id state) {
         return cell ? r->state.cells[cell].number : 0;
     }
     if (!state) state = sfsm_state(machine);
-    const Cell *time = state && state < chart->state_count ? entry_cell(machine, state, chart->states[state].time_cell) : NULL;
+    const Cell *time =
+        state && state < chart->state_count ? entry_cell(machine, state, chart->states[state].time_cell) : NULL;
     return time ? time->number : -1;
 }
 

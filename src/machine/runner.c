@@ -65,7 +65,7 @@ static void attach_state(Runner *r) {
 }
 
 bool sfi_runner_init(Runner *r, Owner *owner, void *block) {
-    static const EnvHooks hooks = {hook_is_active, hook_request, hook_fail, hook_spend};
+    static const EnvHooks hooks = {hook_is_active, hook_request, hook_fail};
     r->owner = owner;
     r->chart = owner->chart;
     r->owns_block = !block;
@@ -76,6 +76,7 @@ bool sfi_runner_init(Runner *r, Owner *owner, void *block) {
     r->env.generator = &r->state.generator;
     r->env.allocator = &owner->allocator;
     r->env.hooks = &hooks;
+    r->env.spend = hook_spend;
     attach_state(r);
     return true;
 }

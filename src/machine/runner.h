@@ -16,6 +16,9 @@ typedef struct CrowdHooks {
     void (*give_back)(Owner *owner);
     sfsm_status (*free_member)(Owner *owner, sfsm_machine *member);
     Queue *(*deferred)(Owner *owner); /* for requests to members that are not loaded */
+    /* These return whether the variable is one that lives in an array of the host's. */
+    bool (*read_bound)(const sfsm_machine *member, sfsm_id var, Cell *cell);
+    bool (*write_bound)(sfsm_machine *member, sfsm_id var, Cell cell);
 } CrowdHooks;
 
 /* What lasts through restores, rewinds and reloads, and is the same for all members of a crowd. */
@@ -24,6 +27,7 @@ struct Owner {
     Runner *runner, *borrowed; /* the second is NULL unless a member is being looked into */
     const CrowdHooks *hooks;   /* these two are NULL for a lone machine */
     sfsm_crowd *crowd;
+    bool has_bound_variables;
     sfsm_allocator allocator;
     sfsm_attachment attachment;
     Observers observers;         /* of a crowd, told of rare notices only */
@@ -66,8 +70,8 @@ struct Runner {
     uint16_t flags;
     uint8_t stop;
     bool in_frame, in_condition;
-    bool resumed;      /* an entry has been resumed in this frame, */
-    bool just_resumed; /* or since its updates began */
+    bool resumed;                    /* an entry has been resumed in this frame, */
+    bool just_resumed;               /* or since its updates began */
     bool routines_due, deferred_due; /* some routine can go on; some state that deferred events has exited */
     MachineState state;
     sfsm_id event;          /* that is being handled */
@@ -77,15 +81,15 @@ struct Runner {
     uint32_t *fresh;        /* a bit for each slot that has been entered in this frame. It is in the state's block */
     sfsm_chart *chart;      /* the owner's */
     Owner *owner;
-    Workspace *workspace; /* may be NULL */
-    uint32_t routine;     /* the index of the task that is running, or 0 */
+    Workspace *workspace;  /* may be NULL */
+    uint32_t routine;      /* the index of the task that is running, or 0 */
     uint32_t firing_entry; /* while triggers fire: the number of their entry, plus 1 */
-    uint32_t next_offer;  /* the index of the next buffered event to offer, plus 1; 0 when no round is under way */
+    uint32_t next_offer;   /* the index of the next buffered event to offer, plus 1; 0 when no round is under way */
     uint32_t drawn_entry; /* while a covered entry's cells and the awake one's have changed places: its number plus 1 */
     sfsm_status status;
-    uint8_t probes; /* how many of `peek`, `can` and `why` are under way */
-    bool waking;    /* the entry that is being entered was waiting on the stack */
-    bool telling;   /* an observer is running */
+    uint8_t probes;  /* how many of `peek`, `can` and `why` are under way */
+    bool waking;     /* the entry that is being entered was waiting on the stack */
+    bool telling;    /* an observer is running */
     bool owns_block; /* the state's block was allocated by itself */
 };
 
@@ -194,7 +198,9 @@ static inline TopEntry sfi_top_entry(const sfsm_chart *chart, const uint32_t *wo
     return (TopEntry){sfi_covered_words(extras, chart, extras->covered.count - 1), SFSM_NONE};
 }
 
-static inline TopEntry sfi_runner_top(const Runner *r) { return sfi_top_entry(r->chart, sfi_words(r), r->state.extras); }
+static inline TopEntry sfi_runner_top(const Runner *r) {
+    return sfi_top_entry(r->chart, sfi_words(r), r->state.extras);
+}
 
 /* The top entry's top-level state, or SFSM_NONE. */
 static inline sfsm_id sfi_top(const Runner *r) {

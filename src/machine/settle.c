@@ -7,7 +7,8 @@ void sfi_review_flags(Runner *r) {
     const sfsm_chart *chart = r->chart;
     const Extras *extras = r->state.extras;
     unsigned flags = r->flags & ~(unsigned)(RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED | RUNNER_ALWAYS);
-    if (chart->has_always && (!sfi_configuration(r)->number || r->state.configuration->has_always)) flags |= RUNNER_ALWAYS;
+    if (chart->has_always && (!sfi_configuration(r)->number || r->state.configuration->has_always))
+        flags |= RUNNER_ALWAYS;
     if (*sfi_words(r)) flags |= RUNNER_DETAILED;
     if (extras != &sfi_no_extras) {
         bool is_wide = chart->slot_count > MOST_REVIEWED_SLOTS;
@@ -16,7 +17,8 @@ void sfi_review_flags(Runner *r) {
         if (is_wide || (extras->lasting.observers.types & ~(uint32_t)RARE_NOTICES) || extras->kept.count ||
             extras->half.is_open || sfi_has_awake_data(extras, chart))
             flags |= RUNNER_DETAILED;
-        if (is_wide || extras->stack.count || extras->pushed_as || extras->queue.bound || sfi_has_awake_task(extras, chart))
+        if (is_wide || extras->stack.count || extras->pushed_as || extras->queue.bound ||
+            sfi_has_awake_task(extras, chart))
             flags |= RUNNER_STACKED;
     }
     r->flags = (uint16_t)flags;

@@ -8,7 +8,7 @@
 
 /* An entry of the stack that is not awake. It has been entered and is *covered*, or it has not and *waits*. */
 typedef struct Entry {
-    sfsm_id state;     /* its top-level state */
+    sfsm_id state; /* its top-level state */
     bool entered;
     sfsm_value value; /* of one that waits */
 } Entry;
@@ -47,7 +47,7 @@ typedef struct PendingCall {
 
 /* An event that `buffer` or `defer` keeps. */
 typedef struct KeptEvent {
-    Request event; /* which it owns */
+    Request event;       /* which it owns */
     double seconds_left; /* infinite if it is deferred */
     bool deferred;
     /* Of a deferred event: the state that keeps it, and the index of its entry plus 1. That is 0 once it has exited. */

@@ -1,47 +1,69 @@
 /* Reading and writing a machine's variables. */
 #include "engine.h"
 
-const Variable *sfi_variable(Runner *home, sfsm_id var) {
-    if (LIKELY(var - 1 < home->chart->variables.count)) return &home->chart->variables.items[var - 1];
-    sfi_refuse_call(home, SFSM_INVALID, "no variable has the id %lu", (unsigned long)var);
+const Variable *sfi_variable(Owner *owner, sfsm_id var) {
+    if (LIKELY(var - 1 < owner->chart->variables.count)) return &owner->chart->variables.items[var - 1];
+    sfi_refuse_call(owner, SFSM_INVALID, "no variable has the id %lu", (unsigned long)var);
     return NULL;
 }
 
-static inline Cell *cell_of(const sfsm_machine *machine, const Runner *home, const Variable *variable) {
-    if (LIKELY(home->env.call.machine == machine) || variable->shared) return &home->env.cells[variable->cell];
-    return sfi_view_cell(sfi_view(machine), home->chart, variable->cell);
+/* NULL for a variable of a state that is not active. */
+static inline Cell *cell_of(const sfsm_machine *machine, const Owner *owner, const Variable *variable) {
+    if (UNLIKELY(variable->state)) return sfi_cell_of_state(machine, variable->state, variable->cell);
+    const Runner *r = owner->runner;
+    if (LIKELY(r->env.call.machine == machine) || variable->shared) return &r->state.cells[variable->cell];
+    return sfi_view_cell(sfi_view(machine), owner->chart, variable->cell);
 }
 
 sfsm_value sfsm_var(const sfsm_machine *machine, sfsm_id var) {
     if (!machine || machine->position == NO_POSITION) return sfsm_nil();
-    const Runner *home = sfi_home_of(machine);
-    if (var - 1 >= home->chart->variables.count) return sfsm_nil();
-    const Variable *variable = &home->chart->variables.items[var - 1];
-    return sfi_cell_value(*cell_of(machine, home, variable), variable->type);
+    const Owner *owner = sfi_owner_of(machine);
+    if (var - 1 >= owner->chart->variables.count) return sfsm_nil();
+    const Variable *variable = &owner->chart->variables.items[var - 1];
+    Cell bound;
+    if (UNLIKELY(owner->has_bound_variables) && owner->hooks->read_bound(machine, var, &bound))
+        return sfi_cell_value(bound, variable->type);
+    const Cell *cell = cell_of(machine, owner, variable);
+    return sfi_cell_value(cell ? *cell : variable->initial, variable->type);
 }
 
-sfsm_status sfi_write_variable(Runner *home, sfsm_id var, Cell *cell, sfsm_value value) {
-    const Variable *variable = &home->chart->variables.items[var - 1];
-    if (UNLIKELY(value.type != variable->type))
-        return sfi_refuse_call(home, SFSM_INVALID, "the variable '%.200s' holds %s, not %s",
-                               sfi_names_at(&home->chart->variable_names, var), sfi_type_name(variable->type),
+/* A member that is being looked into has its own copy of the shared cells. */
+static void note_shared_write(Owner *owner, const Variable *variable) {
+    Cell *cells = owner->runner->state.cells;
+    cells[variable->written_cell].number = 1;
+    if (owner->borrowed) owner->borrowed->state.cells[variable->cell] = cells[variable->cell];
+}
+
+sfsm_status sfi_write_variable(Owner *owner, sfsm_id var, Cell *cell, sfsm_value value) {
+    const Variable *variable = &owner->chart->variables.items[var - 1];
+    if (UNLIKELY(value.type != variable->type) && !variable->any)
+        return sfi_refuse_call(owner, SFSM_INVALID, "the variable '%.200s' holds %s, not %s",
+                               sfi_names_at(&owner->chart->variable_names, var), sfi_type_name(variable->type),
                                sfi_type_name(value.type));
-    if (value.type == SFSM_TEXT) {
+    if (variable->type == SFSM_TEXT) {
         /* A constant may be another chart's, and so not last as long as the cell. */
-        if (value.storage == TEXT_CONSTANT) value.storage = TEXT_BORROWED;
-        sfsm_status status = sfi_set_text_cell(&home->allocator, cell, value);
-        if (status != SFSM_OK) return sfi_refuse_call(home, status, "%s", sfi_keep_failure(status));
+        if (value.type == SFSM_TEXT && value.storage == TEXT_CONSTANT) value.storage = TEXT_BORROWED;
+        sfsm_status status = sfi_set_text_cell(&owner->allocator, cell, value);
+        if (status != SFSM_OK) return sfi_refuse_call(owner, status, "%s", sfi_keep_failure(status));
     } else {
         cell->number = value.type == SFSM_NUMBER ? value.as.number : value.as.boolean;
     }
-    if (variable->shared && home->borrowed) home->borrowed->env.cells[variable->cell] = *cell;
+    if (variable->shared) note_shared_write(owner, variable);
     return SFSM_OK;
 }
 
 sfsm_status sfsm_set_var(sfsm_machine *machine, sfsm_id var, sfsm_value value) {
     if (!machine) return SFSM_INVALID;
-    Runner *home = sfi_home_of(machine);
-    if (machine->position == NO_POSITION) return sfi_refuse_closed(home);
-    const Variable *variable = sfi_variable(home, var);
-    return variable ? sfi_write_variable(home, var, cell_of(machine, home, variable), value) : SFSM_INVALID;
+    Owner *owner = sfi_owner_of(machine);
+    if (machine->position == NO_POSITION) return sfi_refuse_closed(owner);
+    const Variable *variable = sfi_variable(owner, var);
+    if (!variable) return SFSM_INVALID;
+    if (UNLIKELY(owner->has_bound_variables) && value.type == variable->type && value.type != SFSM_TEXT &&
+        owner->hooks->write_bound(machine, var,
+                                  (Cell){.number = value.type == SFSM_NUMBER ? value.as.number : value.as.boolean}))
+        return SFSM_OK;
+    Cell *cell = cell_of(machine, owner, variable);
+    if (LIKELY(cell)) return sfi_write_variable(owner, var, cell, value);
+    return sfi_refuse_call(owner, SFSM_INVALID, "the variable '%.200s' cannot be set, since its state is not active",
+                           sfi_names_at(&owner->chart->variable_names, var));
 }

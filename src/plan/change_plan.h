@@ -47,25 +47,25 @@ typedef struct QuickItem {
     Call call;
     const Configuration *configuration;
     double number;
-    uint32_t cell;          /* CONSTANT_CELL for none */
-    uint16_t next_item;     /* the plan's item that follows this one's call */
-    bool is_time, is_last;  /* a time is set to the change's lateness, in place of `number` */
+    uint32_t cell;         /* CONSTANT_CELL for none */
+    uint16_t next_item;    /* the plan's item that follows this one's call */
+    bool is_time, is_last; /* a time is set to the change's lateness, in place of `number` */
 } QuickItem;
 
 /* What keeps a machine from running a plan's quick items. A runner's flags have the same bits. */
 enum {
-    QUICK_NEVER = 1,       /* set in every call */
+    QUICK_NEVER = 1,        /* set in every call */
     QUICK_NOT_DETAILED = 2, /* it is observed, holds data or a kept event, or is between `act` and `poll` */
-    QUICK_NOT_STACKED = 4, /* it has a stack or a routine */
-    QUICK_NOT_CARRYING = 8 /* the event has a value */
+    QUICK_NOT_STACKED = 4,  /* it has a stack or a routine */
+    QUICK_NOT_CARRYING = 8  /* the event has a value */
 };
 
 typedef struct ChangePlan {
-    uint8_t obstacles;   /* QUICK_ bits */
-    int8_t answer;       /* an sfsm_status: SFSM_OK, or what `send` answers when nothing fires */
-    bool is_numeric;     /* all its quick items' calls are strings that could run by column, and use no `active` */
+    uint8_t obstacles;    /* QUICK_ bits */
+    int8_t answer;        /* an sfsm_status: SFSM_OK, or what `send` answers when nothing fires */
+    bool is_numeric;      /* all its quick items' calls are strings that could run by column, and use no `active` */
     bool leads_to_always; /* the configuration that its quick items end in has `always` triggers */
-    uint32_t entered;    /* a bit for each slot that its quick items enter */
+    uint32_t entered;     /* a bit for each slot that its quick items enter */
     /* Where a trigger's condition decides, the plan is only that question, and the plans for false and for true. */
     const Trigger *question;
     AtomicPointer answers[2];
@@ -78,8 +78,8 @@ typedef struct ChangePlan {
 
 /* An event, as far as choosing triggers goes. */
 typedef struct EventKey {
-    sfsm_id id;    /* for a name with no id: the pattern that matches it, or SFSM_NONE */
-    sfsm_id alias; /* a second name, which a pop has if its entry was pushed as another state */
+    sfsm_id id;       /* for a name with no id: the pattern that matches it, or SFSM_NONE */
+    sfsm_id alias;    /* a second name, which a pop has if its entry was pushed as another state */
     bool matches_any; /* "*" takes it */
 } EventKey;
 

@@ -28,7 +28,8 @@ static void find_listener(const State *state, sfsm_id event, const Trigger *trie
         found = is_before ? middle + 1 : found;
         count = is_before ? count - count / 2 - 1 : count / 2;
     }
-    if (found < state->listeners + state->listener_count && found->event == event && (!*first || found->trigger < *first))
+    if (found < state->listeners + state->listener_count && found->event == event &&
+        (!*first || found->trigger < *first))
         *first = found->trigger;
 }
 

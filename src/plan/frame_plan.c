@@ -69,8 +69,8 @@ static Check make_check(const Listing *list, const Trigger *trigger, CheckKind k
     for (int holds = 0; holds < 2; holds++)
         check.verdicts[holds] =
             (uint8_t)sfi_check_verdict(list->chart, list->words, (TopEntry){.words = list->words}, &check, holds);
-    bool is_fixed = is_timed && !trigger->timer.seconds_cell && !trigger->timer.start_cell &&
-                    check.verdicts[false] == VERDICT_PASS;
+    bool is_fixed =
+        is_timed && !trigger->timer.seconds_cell && !trigger->timer.start_cell && check.verdicts[false] == VERDICT_PASS;
     if (is_fixed) {
         check.not_before = trigger->timer.seconds - TIME_TOLERANCE;
         check.time_cell = trigger->timer.time_cell;
@@ -105,7 +105,8 @@ static void list_frame(Listing *list) {
         if (state->time_cell) list_clock(list, state->time_cell, slot);
         /* Only time goes on in a machine that has finished. */
         if (chart->states[slots[TOP_SLOT]].kind == FINAL) continue;
-        for (uint32_t i = 0; i < state->calls[UPDATE].count; i++) list_update(list, state->calls[UPDATE].items[i], slot);
+        for (uint32_t i = 0; i < state->calls[UPDATE].count; i++)
+            list_update(list, state->calls[UPDATE].items[i], slot);
         if (sfi_has_routine(state)) list_update(list, (Call){.state = slots[slot]}, slot);
         for (uint32_t i = 0; i < state->polled.count; i++) list_checks(list, state->polled.items[i]);
     }

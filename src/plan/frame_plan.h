@@ -9,7 +9,8 @@ typedef struct Clock {
     uint32_t cell, slot;
 } Clock;
 
-/* An `update`; or, with no `fn`, the state's routine, which goes on once the state's time has reached its wait's end. */
+/* An `update`; or, with no `fn`, the state's routine, which goes on once the state's time has reached its wait's end.
+ */
 typedef struct Update {
     Call call;
     const Program *numeric; /* the call's program, if it can run by column */

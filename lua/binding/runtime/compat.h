@@ -16,12 +16,14 @@
 #define SFL_NOINLINE __attribute__((noinline))
 #define SFL_COLD __attribute__((noinline, cold))
 #define SFL_NORETURN __attribute__((noreturn, cold))
+#define SFL_STACK_PLACE() ((uintptr_t)__builtin_frame_address(0))
 #else
 #define SFL_LIKELY(x) (x)
 #define SFL_INLINE inline
 #define SFL_NOINLINE
 #define SFL_COLD
 #define SFL_NORETURN __declspec(noreturn)
+#define SFL_STACK_PLACE() ((uintptr_t) & (char){0})
 #endif
 
 #if LUA_VERSION_NUM == 504 || LUA_VERSION_NUM == 505
@@ -42,7 +44,19 @@ static inline lua_State *sfl_new_state(lua_Alloc allocate, void *user) {
 #endif
 }
 
-enum { SFL_HAS_INTEGERS = 1, SFL_KNOWS_BLOCK_SIZES = 1 };
+enum { SFL_IS_LUAJIT = 0, SFL_HAS_INTEGERS = 1, SFL_KNOWS_BLOCK_SIZES = 1 };
+
+#if LUA_VERSION_NUM == 505
+/* Where 5.4 raises for lack of memory, 5.5 returns NULL. */
+static inline const char *sfl_push_formatted(lua_State *L, const char *format, va_list arguments) {
+    const char *text = lua_pushvfstring(L, format, arguments);
+    if (text) return text;
+    lua_pushliteral(L, "not enough memory");
+    lua_error(L);
+    return NULL;
+}
+#define lua_pushvfstring sfl_push_formatted
+#endif
 
 static inline void *sfl_new_userdata(lua_State *L, size_t size) { return lua_newuserdatauv(L, size, 1); }
 static inline void sfl_push_user_table(lua_State *L, int at) { lua_getiuservalue(L, at, 1); }
@@ -96,7 +110,7 @@ static inline bool sfl_is_cdata(lua_State *L, int at) { return (void)L, (void)at
 #include <luajit.h>
 
 /* LuaJIT frees a closure as if it were smaller, if memory ran out while it was being made. */
-enum { SFL_HAS_INTEGERS = 0, SFL_KNOWS_BLOCK_SIZES = 0, SFL_TCDATA = 10 };
+enum { SFL_IS_LUAJIT = 1, SFL_HAS_INTEGERS = 0, SFL_KNOWS_BLOCK_SIZES = 0, SFL_TCDATA = 10 };
 
 #define LUA_LOADED_TABLE "_LOADED"
 #define lua_rawlen lua_objlen
@@ -226,6 +240,15 @@ static inline void sfl_push_string_at_once(lua_State *L, const char *text) {
 #else
 #error "stackfsm needs Lua 5.4, Lua 5.5 or LuaJIT 2.1"
 #endif
+
+/* Does the collector's work for so many new bytes. */
+static inline void sfl_step_collector(lua_State *L, size_t bytes) {
+#if LUA_VERSION_NUM == 505
+    lua_gc(L, LUA_GCSTEP, bytes);
+#else
+    lua_gc(L, LUA_GCSTEP, (int)(bytes / 1024 % INT32_MAX));
+#endif
+}
 
 /* Whether the value is a whole number, of either kind. */
 static inline bool sfl_to_whole(lua_State *L, int at, int64_t *out) {

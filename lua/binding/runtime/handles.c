@@ -77,6 +77,11 @@ Owner *sfl_new_owner(lua_State *L, int chart_at, Tag tag) {
     sfl_init_owner(L, chart->runtime, owner, is_crowd ? CROWD_HOME_SIZE : LONE_HOME_SIZE);
     lua_pushvalue(L, chart_at);
     set_chart(L, owner, box_at);
+    sfl_push_ref(L, chart->runtime, REF_OWNERS);
+    sfl_push_whole(L, (int64_t)++chart->runtime->owners_made);
+    lua_pushvalue(L, box_at);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
     if (!is_crowd) return owner;
     lua_pushvalue(L, box_at);
     sfl_set_mapped(L, chart->runtime, REF_WEAK, owner);
@@ -94,7 +99,8 @@ void sfl_new_machine_table(lua_State *L, int box_at) {
     Owner *owner = box->owner;
     bool lone = box == &owner->box;
     lua_createtable(L, 1, lone ? 5 : 3);
-    if (lone) owner->runtime->add_hot_methods(L, box_at); /* first, so that they win any collision */
+    if (lone && owner->runtime->add_hot_methods)
+        owner->runtime->add_hot_methods(L, box_at); /* first, so that they win any collision */
     lua_insert(L, -2);
     lua_setfield(L, -2, "context");
     lua_pushvalue(L, box_at);
@@ -119,6 +125,7 @@ static void detach(Owner *owner) {
     owner->crowd = NULL;
 }
 
+/* The core is about to free the owner itself, or one member of its crowd. */
 static void freed(void *user, sfsm_machine *machine) {
     Owner *owner = user;
     if (machine && owner->crowd) {
@@ -186,6 +193,7 @@ static Owner *push_attached(lua_State *L, Runtime *runtime, const sfsm_attachmen
     return owner;
 }
 
+/* Pushes a new box for a machine or crowd that C made, and will free. */
 static Owner *push_borrower(lua_State *L, Runtime *runtime, sfsm_chart *chart, Tag tag) {
     sfl_push_chart(L, runtime, chart);
     Owner *owner = sfl_new_owner(L, lua_gettop(L), tag);

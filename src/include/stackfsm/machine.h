@@ -15,12 +15,16 @@ typedef struct sfsm_machine_desc {
     bool unstarted;           /* run no callback until sfsm_start */
     sfsm_allocator allocator; /* default: the chart's. A member uses its crowd's */
     const char *initial;      /* the state to start in, in place of the chart's; not with `unstarted` */
+    uint64_t key;             /* in a keyed crowd: the host's number for the member */
+    unsigned tier;            /* in a crowd: which of its tiers the member is in */
 } sfsm_machine_desc;
 
 /* A started machine, or NULL. If a callback fails meanwhile, the machine is closed and freed. `desc` may be NULL. */
 SFSM_API sfsm_machine *sfsm_new(sfsm_chart *chart, const sfsm_machine_desc *desc, sfsm_error *error);
 /* Starts an `unstarted` machine. If that fails it is closed, and remains yours to free. */
 SFSM_API sfsm_status sfsm_start(sfsm_machine *machine);
+/* Likewise, in this state. */
+SFSM_API sfsm_status sfsm_start_in(sfsm_machine *machine, sfsm_id state);
 /* Exits every state, and takes a member out of its crowd. The pointer stays valid, and answers SFSM_CLOSED. */
 SFSM_API sfsm_status sfsm_close(sfsm_machine *machine);
 /* Frees the machine and runs no callback; close it first for those. In a callback it waits until the call is over. */

@@ -3,10 +3,10 @@
 
 #include "novel.h"
 
-const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine) { return &sfi_home_of(machine)->allocator; }
+const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine) { return &sfi_owner_of(machine)->allocator; }
 
 sfsm_status sfi_novel_refuse(sfsm_machine *machine, sfsm_status status, const char *message) {
-    return machine ? sfi_refuse_call(sfi_home_of(machine), status, "%s", message) : SFSM_INVALID;
+    return machine ? sfi_refuse_call(sfi_owner_of(machine), status, "%s", message) : SFSM_INVALID;
 }
 
 void sfi_novel_fail(const sfsm_call *call, sfsm_status status, const char *message) {
@@ -19,13 +19,12 @@ void sfi_novel_fail(const sfsm_call *call, sfsm_status status, const char *messa
 }
 
 sfsm_value sfi_reading_of(const sfsm_machine *machine) {
-    const Side *side = sfi_view(machine).side;
-    return side ? side->reading : sfsm_nil();
+    return sfi_view(machine).extras->lasting.reading;
 }
 
 static sfsm_status store_reading(Runner *r, void *reading) {
-    r->side->reading = *(sfsm_value *)reading;
-    sfi_spoil_recording(r);
+    Extras *extras = sfi_try_extras(r);
+    if (extras) extras->lasting.reading = *(sfsm_value *)reading;
     return SFSM_OK;
 }
 
