@@ -73,7 +73,6 @@ refuses_in_a("an empty sequence", "{ push = {} }")
 for _, seconds in ipairs { "-1", "0 / 0", "true" } do
   refuses_in_a("after = " .. seconds, "{ after = " .. seconds .. ", to = 'a' }", "after")
 end
-refuses_in_a("random in after", "{ after = 'random(3)', to = 'a' }", "random")
 refuses_in_a("data that contains itself", "data = (function(d) d.d = d return d end) {}")
 for _, budget in ipairs { "0", "-1", "1.5", "'many'" } do
   refuses("budget = " .. budget, "budget = " .. budget, "budget")

@@ -179,7 +179,7 @@ test("routines in two regions run side by side", function()
   expect("left", "right")
 end)
 
-test("a routine that fails counts as having ended", function()
+test("a routine that fails has ended, but is not done", function()
   local m = start {
     state "a" { { on = "done.a", to = "b" }, routine = function(_, m)
       m:wait()
@@ -188,7 +188,8 @@ test("a routine that fails counts as having ended", function()
     state "b" {},
   }
   t.raises(function() frame(m) end, "oops", "'a'", "routines_test.lua")
-  expect("exit a", "enter b")
+  frame(m)
+  expect()
 end)
 
 test("wait and call are errors outside a routine", function()
