@@ -114,7 +114,8 @@ static int machine_record(lua_State *L) {
     return sfl_call_tool(L, "stackfsm.recorder");
 }
 
-/* A lone machine is freed when it is collected, but a member is not collected while its crowd has it. */
+/* A member is freed now, since it is not collected while its crowd has it. So is a lone machine, unless C may still use
+ * it, or it holds the message of a failure. */
 int sfl_machine_close(lua_State *L) {
     const Box *box = sfl_to_machine_box(L, 1);
     if (!box) sfl_not_a_machine(L);
@@ -122,10 +123,11 @@ int sfl_machine_close(lua_State *L) {
     Frame frame;
     lua_settop(L, 1); /* as __close, it is also given an error */
     sfsm_machine *machine = sfl_request_frame(L, &frame, 1);
-    const Owner *owner = frame.box->owner;
+    Owner *owner = frame.box->owner;
     sfl_enter(&frame);
     sfsm_status status = sfsm_close(machine);
     if (owner->crowd && !owner->borrowed && frame.box->machine) sfsm_free(machine);
+    if (status == SFSM_OK && owner->ready && !owner->crowd) sfl_free_closed_machine(&frame);
     sfl_finish(&frame, status == SFSM_CLOSED ? SFSM_OK : status);
     return 0;
 }
@@ -152,8 +154,6 @@ void sfl_add_hot_methods(lua_State *L, int box_at) {
     lua_pushvalue(L, box_at);
     lua_pushcclosure(L, bound_send, 1);
     lua_setfield(L, -2, "send");
-    lua_pushcfunction(L, machine_update);
-    lua_setfield(L, -2, "update");
 }
 
 const luaL_Reg sfl_machine_metamethods[] = {

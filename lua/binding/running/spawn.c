@@ -21,6 +21,10 @@ typedef struct MachineOptions {
 /* Leaves the context on top. C functions that the chart calls get it too, if it is a userdata. */
 static MachineOptions read_options(lua_State *L, int options_at) {
     MachineOptions wanted = {.desc = {.unstarted = true}};
+    if (!lua_istable(L, options_at)) {
+        lua_newtable(L);
+        return wanted;
+    }
     int64_t seed = 0;
     wanted.seeded = sfl_push_option(L, options_at, "seed", LUA_TNUMBER);
     if (wanted.seeded && !sfl_to_whole(L, -1, &seed)) sfl_error(L, "the option 'seed' must be a whole number");
@@ -44,9 +48,8 @@ static void read_watcher(lua_State *L, int options_at, MachineOptions *wanted) {
         lua_pop(L, 1);
 }
 
-/* About what the core allocates. Lua counts garbage with a finaliser as alive for one more cycle, so without this each
- * cycle would be longer than the last. */
-enum { MACHINE_BYTES = 2048, CROWD_BYTES = 32768 };
+/* About what the core allocates for an empty crowd. */
+enum { CROWD_BYTES = 32768 };
 
 static void finish_making(lua_State *L, sfsm_machine *machine, const MachineOptions *wanted, const sfsm_error *error) {
     if (!machine) sfl_error(L, "%s", error->message);
@@ -57,8 +60,9 @@ static void finish_making(lua_State *L, sfsm_machine *machine, const MachineOpti
 }
 
 sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
-    sfl_install_ffi_methods(L, sfl_check_chart(L, 1)->runtime);
-    sfl_hasten_collector(L, MACHINE_BYTES);
+    Runtime *runtime = sfl_check_chart(L, 1)->runtime;
+    sfl_install_ffi_methods(L, runtime);
+    sfl_count_new_machine(L, runtime);
     sfsm_allocator allocator = sfl_allocator_for(L, sfl_check_chart(L, 1));
     Owner *owner = sfl_new_owner(L, 1, TAG_MACHINE);
     int box_at = lua_gettop(L);

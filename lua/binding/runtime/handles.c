@@ -98,7 +98,7 @@ void sfl_new_machine_table(lua_State *L, int box_at) {
     const Box *box = lua_touserdata(L, box_at);
     Owner *owner = box->owner;
     bool lone = box == &owner->box;
-    lua_createtable(L, 1, lone ? 5 : 3);
+    lua_createtable(L, 1, 4);
     if (lone && owner->runtime->add_hot_methods)
         owner->runtime->add_hot_methods(L, box_at); /* first, so that they win any collision */
     lua_insert(L, -2);
@@ -239,6 +239,26 @@ Owner *sfl_push_crowd_owner(lua_State *L, Runtime *runtime, sfsm_crowd *crowd) {
 Owner *sfl_push_owner(lua_State *L, Runtime *runtime, sfsm_machine *machine) {
     sfsm_crowd *crowd = sfsm_crowd_of(machine);
     return crowd ? sfl_push_crowd_owner(L, runtime, crowd) : push_lone_owner(L, runtime, machine);
+}
+
+/* About what the core allocates for a lone machine; and how much of that is worth a step of the collector. */
+enum { MACHINE_BYTES = 2048, BYTES_PER_STEP = 16384 };
+
+/* Lua counts garbage with a finaliser as alive for one more cycle, so without this each cycle would be longer than the
+ * last. */
+void sfl_count_new_machine(lua_State *L, Runtime *runtime) {
+    if (++runtime->uncounted_machines < BYTES_PER_STEP / MACHINE_BYTES) return;
+    runtime->uncounted_machines = 0;
+    sfl_hasten_collector(L, BYTES_PER_STEP);
+}
+
+/* The box will outlast a cycle for its finaliser's sake, so it lets go of the machine's table and context now. */
+void sfl_free_closed_machine(Frame *frame) {
+    sfsm_free(frame->box->machine);
+    if (frame->box->machine) return;
+    if (frame->runtime->uncounted_machines) frame->runtime->uncounted_machines--;
+    lua_pushboolean(frame->L, false);
+    sfl_set_home_slot(frame->L, frame->box_at, HOME_SELF);
 }
 
 /* An object that another finaliser revived may be in the middle of a call. The core then waits with the freeing, and

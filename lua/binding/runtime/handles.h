@@ -52,6 +52,11 @@ Owner *sfl_push_owner(lua_State *L, Runtime *runtime, sfsm_machine *machine);
 /* Pushes the context that Lua sees in a machine that C made. */
 void sfl_push_c_context(lua_State *L, const sfsm_machine *machine);
 
+/* Tells the collector of a new lone machine's memory, which it cannot see. Finalisers may run. */
+void sfl_count_new_machine(lua_State *L, Runtime *runtime);
+/* Frees the core's part of the frame's lone machine, which is closed. The frame must be entered. */
+void sfl_free_closed_machine(Frame *frame);
+
 int sfl_owner_gc(lua_State *L);
 
 #endif

@@ -102,7 +102,7 @@ static void push_falses(lua_State *L, int count) {
 void sfl_init_owner(lua_State *L, Runtime *runtime, Owner *owner, int home_size) {
     owner->box.owner = owner;
     owner->runtime = sfl_keep_runtime(runtime);
-    push_falses(L, home_size);
+    lua_createtable(L, home_size, 0);
     lua_pushvalue(L, -2);
     lua_rawseti(L, -2, HOME_BOX);
     sfl_set_user_table(L, -2);

@@ -78,7 +78,7 @@ typedef struct Box {
     Owner *owner;
 } Box;
 
-/* The slots of a home. They hold false, never nil, so that writing one does not allocate. */
+/* The slots of a home. It is made with room for them all, so that writing one does not allocate. */
 enum {
     HOME_BOX = 1, /* the owner's own */
     HOME_CHART,
@@ -149,6 +149,7 @@ struct Runtime {
     int depth;             /* of callbacks */
     uintptr_t stack_start; /* the place on the C stack of the outermost callback or job that is running */
     uint64_t owners_made;
+    int uncounted_machines; /* lone ones, made and not closed since the collector was last told of any */
     int refs[REF_COUNT];
     bool closed;           /* lua_close has finalised the binding */
     bool has_objects_of_c; /* a chart or a value has come from C, whose functions may do anything */
