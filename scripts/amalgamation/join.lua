@@ -73,14 +73,14 @@ end
 
 local function starts(name, start) return name:sub(1, #start) == start end
 
--- Whether names that are pasted from `start` are the source's own, and not a header's or a macro's.
+-- Whether names that are pasted from `start` are the source's own statics, and not constants, macros or the library's.
 local function pastes_own_names(source, start)
   for _, unit in ipairs { source, table.unpack(source.headers) } do
-    for name in pairs(unit == source and unit.names.macros or unit.names.mentioned) do
+    for name in pairs(unit.names.macros) do
       if starts(name, start) then return false end
     end
   end
-  return true
+  return start:find("^%l") and not start:find("^sf%l+_")
 end
 
 -- A source gives way to any other unit, and a header to the headers before it.
@@ -108,7 +108,8 @@ local function choose_names(unit, all)
   for start in pairs(unit.is_source and unit.names.pasted or {}) do
     if any_has(all, "pasted", start, unit) and pastes_own_names(unit, start) then
       for name in pairs(unit.names.mentioned) do
-        if starts(name, start) then unit.renamed[name] = prefix .. name end
+        local is_own = starts(name, start) and not any_has(unit.headers, "mentioned", name)
+        if is_own then unit.renamed[name] = prefix .. name end
       end
     end
   end
