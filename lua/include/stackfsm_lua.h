@@ -20,6 +20,7 @@ enum {
     SFSM_LOAD_INSTRUCTIONS = 200000000, /* the default */
     SFSM_LOAD_MEMORY = 256 << 20,       /* bytes; the default */
     SFSM_LOAD_SECONDS = 20,
+    SFSM_MAX_REQUIRES = 20, /* restricted scripts in a chain, of which each requires the next */
     SFSM_MAX_FILE = 64 << 20 /* bytes */
 };
 
@@ -38,6 +39,7 @@ typedef struct sfsm_load_desc {
     sfsm_value (*read)(void *user, const char *path);
     void *user;
     sfsm_allocator allocator; /* of the chart, and of a private state */
+    const char *chart;        /* which one, if the script returns a table of several */
 } sfsm_load_desc;
 
 /* The chart that the script returns, which is yours to free, or NULL. These never raise. `desc` may be NULL. */

@@ -3,6 +3,7 @@
 
 ---@class stackfsm.LoadOptions
 ---@field functions? stackfsm.Functions For the chart's `imports`.
+---@field chart? string Which one, if the script returns a table of charts.
 ---@field name? string What messages call the script.
 ---@field read? fun(path: string): string?, any? Reads a file, in place of the file system.
 ---@field env? table The script's globals. Default: a harmless few.
@@ -38,6 +39,13 @@ function fsm.state(name) end
 ---@return stackfsm.Chart? chart
 ---@return string? problem
 function fsm.load(path, options) end
+
+---As `fsm.load`, but gives all the charts of a script that returns a table of them, by name.
+---@param path string
+---@param options? stackfsm.LoadOptions
+---@return table<string, stackfsm.Chart>? charts
+---@return string? problem
+function fsm.load_all(path, options) end
 
 ---As `fsm.load`, for a script's text.
 ---@param text string

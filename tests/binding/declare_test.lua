@@ -65,7 +65,7 @@ t.test("a value of the wrong type names its key", function()
     ["final = 1"] = "'final' must be true or false, not a number",
     ["initial = {}"] = "'initial' must be a name, not a table",
     ["history = true"] = [['history' must be "shallow" or "deep"]],
-    ["{ after = {} }"] = "'after' must be a number or a string",
+    ["{ after = {} }"] = "'after' must be a number, or a string",
     ["{ on = { 'x', 3 } }"] = "in 'on', item 2 must be a name, not a number",
     ["{ on = { 'x', nil, 'y' } }"] = "in 'on', item 2 is nil",
     ["{ push = { 'a', { text = 'Hi' } } }"] = "in 'push', item 2 must be a state's name or { name, data }",

@@ -7,5 +7,7 @@
 /* Pushes a plain copy of the body at `at` and of its triggers, with those of `keys` that it inherits through a
  * metatable. Inherited states and triggers follow its own. Data is copied later, with the chart. */
 void sfl_push_body(lua_State *L, int at, const char *const *keys);
+/* Whether an item of a body is a list of states and triggers, which has no keys, and not a trigger. */
+bool sfl_is_spliced_list(lua_State *L, int at);
 
 #endif

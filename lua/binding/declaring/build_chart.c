@@ -5,20 +5,11 @@
 #include "../runtime/values.h"
 #include "../script/current.h"
 #include "build.h"
+#include "composing.h"
 #include "constants.h"
 
 const char *const sfl_chart_keys[] = {"enter",   "exit",      "update", "initial", "meta",    "vars", "shared",
-                                      "imports", "functions", "budget", "version", "migrate", NULL};
-
-static const sfsm_field *read_variables(const Reader *chart, const char *key) {
-    lua_State *L = chart->build->L;
-    if (!sfl_read_table(chart, key)) return NULL;
-    const sfsm_field *fields = sfl_push_variables(L, lua_gettop(L));
-    if (!fields) sfl_complain(chart, sfl_line_of(chart, key, 0), "in '%s', %s", key, lua_tostring(L, -1));
-    for (const sfsm_field *field = fields; field && field->name; field++)
-        chart->build->bytes += sizeof *field + (field->value.type == SFSM_TEXT ? field->value.length : 0);
-    return fields;
-}
+                                      "imports", "functions", "budget", "version", "migrate", "extends", NULL};
 
 /* Pops a function. Anything else is wrong, and is left unsupplied. */
 static sfsm_function take_function(const Reader *chart, const char *key, const char *name) {
@@ -43,9 +34,8 @@ static sfsm_function find_import(const Reader *chart, const char *name) {
     return function;
 }
 
-static const sfsm_function *read_functions(const Reader *chart) {
+static const sfsm_function *read_functions(const Reader *chart, const char *const *imports) {
     lua_State *L = chart->build->L;
-    const char **imports = sfl_read_names(chart, "imports");
     bool has_own = sfl_read_table(chart, "functions");
     int own_at = lua_gettop(L);
     const sfsm_field *own = has_own ? sfl_push_sorted_names(L, own_at) : NULL;
@@ -113,7 +103,7 @@ static void report(void *store, const char *message) {
 
 void sfl_begin_chart(const Reader *chart) {
     Build *build = chart->build;
-    luaL_checkstack(build->L, 2 * LUA_MINSTACK, NULL);
+    luaL_checkstack(build->L, 3 * LUA_MINSTACK, NULL);
     sfl_check_keys(chart, sfl_chart_keys);
     sfsm_chart_desc desc = {.name = chart->name,
                             .user = build->code,
@@ -121,14 +111,20 @@ void sfl_begin_chart(const Reader *chart) {
                             .allocator = build->allocator,
                             .file = chart->file,
                             .line = chart->line};
-    desc.vars = read_variables(chart, "vars");
-    desc.shared = read_variables(chart, "shared");
-    desc.functions = read_functions(chart);
+    desc.extends = sfl_read_chart(chart, "extends");
+    if (desc.extends) desc.without = sfl_read_removed_keys(chart, sfl_chart_keys, (const char *const[]){"initial", NULL});
+    desc.vars = sfl_read_fields(chart, "vars");
+    desc.shared = sfl_read_fields(chart, "shared");
+    desc.imports = sfl_read_names(chart, "imports");
+    desc.functions = read_functions(chart, desc.imports);
+    desc.sends = sfl_read_one_or_more_names(chart, "sends");
+    desc.buffer = sfl_read_fields(chart, "buffer");
     desc.enter = sfl_read_action(chart, "enter", sfl_call_with_data);
     desc.update = sfl_read_action(chart, "update", sfl_call_update);
     desc.exit = sfl_read_action(chart, "exit", sfl_call_with_data);
     read_initial(chart, &desc);
-    desc.budget = build->budget = read_budget(chart);
+    desc.budget = read_budget(chart);
+    if (desc.budget) build->budget = desc.budget;
     desc.version = read_version(chart);
     desc.meta = sfl_read_meta(chart, NULL);
     build->code->migrate = sfl_read_function(chart, "migrate");

@@ -14,16 +14,31 @@ static int type_of(const Reader *trigger, const char *key) {
     return type;
 }
 
-static void read_after(const Reader *trigger, sfsm_trigger_desc *desc) {
+static sfsm_duration read_duration(const Reader *trigger, const char *key) {
     lua_State *L = trigger->build->L;
-    int type = sfl_push_raw(L, trigger->at, "after");
-    desc->timed = type == LUA_TNUMBER;
-    if (desc->timed)
-        desc->after = lua_tonumber(L, -1);
+    int type = sfl_push_raw(L, trigger->at, key);
+    sfsm_duration duration = {0};
+    if (type == LUA_TNUMBER)
+        duration = (sfsm_duration){.seconds = lua_tonumber(L, -1), .given = true};
     else if (type == LUA_TSTRING)
-        desc->after_code = sfl_read_name(trigger, "after");
+        duration.code = sfl_read_name(trigger, key);
+    else if (type == LUA_TFUNCTION)
+        duration = (sfsm_duration){.fn = sfl_call_seconds, .user = sfl_read_function(trigger, key)};
     else if (type != LUA_TNIL)
-        sfl_complain_of_type(trigger, "after", "a number or a string that gives one");
+        sfl_complain_of_type(trigger, key, "a number, or a string or a function that gives one");
+    lua_pop(L, 1);
+    return duration;
+}
+
+static void read_timers(const Reader *trigger, sfsm_trigger_desc *desc) {
+    sfsm_duration after = read_duration(trigger, "after");
+    desc->timed = after.given;
+    desc->after = after.seconds;
+    desc->after_code = after.code;
+    desc->after_fn = after.fn;
+    desc->after_user = after.user;
+    desc->every = read_duration(trigger, "every");
+    desc->held = read_duration(trigger, "held");
 }
 
 static const sfsm_item *read_sequence(const Reader *trigger) {
@@ -83,7 +98,7 @@ void sfl_add_trigger(const Reader *trigger, const char *state) {
         desc.on = sfl_read_name(trigger, "on");
     sfsm_action when = sfl_read_action(trigger, "when", NULL);
     desc.when = (sfsm_condition){when.user ? sfl_call_condition : NULL, when.code, when.user};
-    read_after(trigger, &desc);
+    read_timers(trigger, &desc);
     desc.always = sfl_read_flag(trigger, "always");
     desc.action = sfl_read_action(trigger, "action", sfl_call_action);
     if (!desc.on && !desc.on_any) desc.fingerprint = fingerprint_of(build, &desc);

@@ -2,6 +2,7 @@
 #include "constants.h"
 
 #include "../runtime/arguments.h"
+#include "../runtime/chart.h"
 #include "../runtime/tables.h"
 #include "../runtime/values.h"
 
@@ -114,6 +115,20 @@ sfsm_value sfl_read_meta(const Reader *reader, const char *state) {
     else
         lua_pushboolean(L, true);
     lua_insert(L, -2);
-    lua_rawset(L, BUILD_CODE);
+    lua_rawset(L, BUILD_METAS);
     return value;
+}
+
+void sfl_file_metas(Build *build) {
+    lua_State *L = build->L;
+    int top = lua_gettop(L);
+    for (lua_pushnil(L); lua_next(L, BUILD_METAS); lua_settop(L, top + 1)) {
+        const char *state = sfl_to_name(L, -2);
+        sfsm_value copy = sfsm_meta(build->chart, state ? sfsm_state_id(build->chart, state) : SFSM_NONE);
+        if (copy.type != SFSM_RECORD) continue;
+        sfl_push_code_table(build, CODE_METAS);
+        lua_pushlightuserdata(L, copy.as.record);
+        lua_pushvalue(L, top + 2);
+        lua_rawset(L, -3);
+    }
 }

@@ -27,6 +27,8 @@ static void push_declaration(lua_State *L, const char *kind, const char *const *
     lua_rawseti(L, -2, DECLARED_BODY);
     sfl_push_lines(L, lua_upvalueindex(SOURCE_UPVALUE), line, name, sfl_measure_list(L, 1).length);
     lua_rawseti(L, -2, DECLARED_LINES);
+    lua_pushvalue(L, lua_upvalueindex(SOURCE_UPVALUE));
+    lua_rawseti(L, -2, DECLARED_SOURCE);
     lua_pushvalue(L, lua_upvalueindex(RESTRICTED_UPVALUE));
     lua_rawseti(L, -2, DECLARED_RESTRICTED);
 }

@@ -11,6 +11,7 @@ enum {
     DECLARED_LINE,
     DECLARED_BODY,
     DECLARED_LINES,
+    DECLARED_SOURCE,     /* of the function that made it: see lines.h */
     DECLARED_RESTRICTED, /* a restricted script made it */
     DECLARED_SIZE = DECLARED_RESTRICTED
 };

@@ -116,6 +116,32 @@ const char **sfl_read_names(const Reader *reader, const char *key) {
     return names;
 }
 
+const char **sfl_read_one_or_more_names(const Reader *reader, const char *key) {
+    lua_State *L = reader->build->L;
+    if (sfl_push_raw(L, reader->at, key) != LUA_TSTRING) {
+        lua_pop(L, 1);
+        return sfl_read_names(reader, key);
+    }
+    const char *name = take_text(reader, key, "a name");
+    const char **names = sfl_new_userdata(L, 2 * sizeof *names);
+    names[0] = name;
+    names[1] = NULL;
+    return names;
+}
+
+const sfsm_field *sfl_read_fields(const Reader *reader, const char *key) {
+    lua_State *L = reader->build->L;
+    if (!sfl_read_table(reader, key)) return NULL;
+    const sfsm_field *fields = sfl_push_variables(L, lua_gettop(L));
+    if (!fields && strcmp(key, "buffer") == 0)
+        sfl_complain(reader, sfl_line_of(reader, key, 0), "'buffer' gives events and seconds, as in { jump = 0.1 }");
+    else if (!fields)
+        sfl_complain(reader, sfl_line_of(reader, key, 0), "in '%s', %s", key, lua_tostring(L, -1));
+    for (const sfsm_field *field = fields; field && field->name; field++)
+        reader->build->bytes += sizeof *field + (field->value.type == SFSM_TEXT ? field->value.length : 0);
+    return fields;
+}
+
 /* One function is one callback, however often it is used. */
 Callback *sfl_add_callback(Build *build) {
     lua_State *L = build->L;
@@ -148,4 +174,13 @@ Callback *sfl_read_function(const Reader *reader, const char *key) {
     if (push_typed(reader, key, LUA_TFUNCTION, "a function")) return sfl_add_callback(reader->build);
     lua_pop(reader->build->L, 1);
     return NULL;
+}
+
+void sfl_push_code_table(Build *build, int slot) {
+    lua_State *L = build->L;
+    if (lua_rawgeti(L, BUILD_CODE, slot) == LUA_TTABLE) return;
+    lua_pop(L, 1);
+    lua_newtable(L);
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, BUILD_CODE, slot);
 }

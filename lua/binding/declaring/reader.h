@@ -8,7 +8,7 @@
 #include "../runtime/store.h"
 
 /* The stack while a chart is built. */
-enum { BUILD_DECLARATION = 1, BUILD_CODE, BUILD_CALLBACKS, BUILD_REPORT, BUILD_FIRST_ERROR };
+enum { BUILD_DECLARATION = 1, BUILD_CODE, BUILD_CALLBACKS, BUILD_METAS, BUILD_REPORT, BUILD_FIRST_ERROR };
 
 /* Whatever C memory it names is freed when the build ends, even by an error. */
 typedef struct Build {
@@ -19,7 +19,7 @@ typedef struct Build {
     sfsm_builder *builder;
     sfsm_chart *chart;
     sfsm_record *records; /* a list of those made for constants */
-    uint32_t budget;      /* as declared, or 0 */
+    uint32_t budget;      /* as declared or inherited, or 0 */
     size_t bytes;         /* a rough count of what the core was given */
     bool stopped;         /* the builder has failed */
     bool core_reported;
@@ -53,10 +53,16 @@ bool sfl_read_table(const Reader *reader, const char *key);
 size_t sfl_read_list(const Reader *reader, const char *key);
 /* Likewise for a list of names. The result ends with NULL, or is NULL. */
 const char **sfl_read_names(const Reader *reader, const char *key);
+/* Likewise for one name, or a list of them. */
+const char **sfl_read_one_or_more_names(const Reader *reader, const char *key);
+/* A table of names and scalars, such as `vars`, or NULL. */
+const sfsm_field *sfl_read_fields(const Reader *reader, const char *key);
 /* A function or a string. `fn` is how a function is to be called. */
 sfsm_action sfl_read_action(const Reader *reader, const char *key, void (*fn)(const sfsm_call *call));
 Callback *sfl_read_function(const Reader *reader, const char *key);
 /* Pops a function. */
 Callback *sfl_add_callback(Build *build);
+/* Pushes one of the CODE_ tables of the chart, which is made on first need. */
+void sfl_push_code_table(Build *build, int slot);
 
 #endif

@@ -36,6 +36,12 @@ static bool push_from_own_read(lua_State *L, ScenarioFiles *files, const char *p
     return false;
 }
 
+static bool push_from_load(lua_State *L, Runtime *runtime, const char *path) {
+    if (!sfl_push_file(L, runtime, path)) return false;
+    sfl_note_file(L, runtime, path, lua_gettop(L));
+    return true;
+}
+
 /* Gives the text, or nil and the message. The state's own `read`, or nil, is on the stack. */
 static int push_text(lua_State *L, void *data) {
     const FileRequest *request = data;
@@ -44,7 +50,7 @@ static int push_text(lua_State *L, void *data) {
         lua_pushfstring(L, "cannot read %s: a restricted script plays only files whose names end in .ks",
                         request->path);
     else if (own ? push_from_own_read(L, request->files, request->path)
-                 : sfl_push_file(L, request->files->build->runtime, request->path))
+                 : push_from_load(L, request->files->build->runtime, request->path))
         return 1;
     lua_pushnil(L);
     lua_insert(L, -2);

@@ -2,36 +2,26 @@
 #include "load.h"
 
 #include "../runtime/arguments.h"
+#include "../script/chunk.h"
 #include "../script/files.h"
 #include "../script/guard.h"
-#include "../script/lexer.h"
-#include "../script/restricted.h"
-#include "../script/script_text.h"
+#include "result.h"
 #include "sandbox.h"
 
-static SFL_NORETURN void refuse(lua_State *L, const Loading *loading, int line, const char *problem) {
-    if (line)
-        lua_pushfstring(L, "%s:%d: %s", loading->desc.name, line, problem);
-    else
-        lua_pushfstring(L, "%s: %s", loading->desc.name, problem);
-    sfl_throw(L);
+static void read_script(lua_State *L, Runtime *runtime, Loading *loading) {
+    if (!sfl_push_file(L, runtime, loading->path)) sfl_throw(L);
+    loading->text = lua_tolstring(L, -1, &loading->length);
+    sfl_note_file(L, runtime, loading->path, lua_gettop(L));
 }
 
-static void push_chunk(lua_State *L, Runtime *runtime, Loading *loading) {
-    if (loading->path) {
-        if (!sfl_push_file(L, runtime, loading->path)) sfl_throw(L);
-        loading->text = lua_tolstring(L, -1, &loading->length);
+/* The count hook does not run in compiled code, so LuaJIT was kept from compiling these while the script loaded. */
+static void let_required_scripts_compile(lua_State *L, const Runtime *runtime) {
+    sfl_push_noted(L, runtime, NOTED_CHUNKS);
+    for (int i = 1; lua_rawgeti(L, -1, i) != LUA_TNIL; i++) {
+        sfl_allow_compiling(L, lua_gettop(L), true);
+        lua_pop(L, 1);
     }
-    loading->past_limit = loading->length > SFSM_MAX_FILE;
-    if (loading->past_limit) refuse(L, loading, 0, "the script is past the limit of 64 MiB");
-    int line;
-    const char *problem = sfl_text_problem(loading->text, loading->length, &line);
-    if (problem) refuse(L, loading, line, problem);
-    loading->chunk = lua_pushfstring(L, "@%s", loading->desc.name);
-    if (!loading->desc.trusted) sfl_restrict_chunk(L, runtime, loading->chunk);
-    size_t skipped = sfl_preamble_length(loading->text, loading->length);
-    if (luaL_loadbufferx(L, loading->text + skipped, loading->length - skipped, loading->chunk, "t") != LUA_OK)
-        sfl_throw(L);
+    lua_pop(L, 2);
 }
 
 /* Calls the chunk on top, under the limits, with `strings_at` as the metatable of strings unless that is 0. */
@@ -62,23 +52,24 @@ static int run_script(lua_State *L, void *data) {
     const sfsm_load_desc *desc = &loading->desc;
     luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
     if (!desc->trusted) sfl_push_string_metatable(L);
-    push_chunk(L, runtime, loading);
+    sfl_start_notes(L, runtime);
+    if (loading->path) read_script(L, runtime, loading);
+    sfl_push_chunk(L, runtime, loading);
     if (!sfl_push_load_option(L, runtime, "env")) {
         lua_pop(L, 1);
         if (desc->trusted)
             lua_pushglobaltable(L);
         else
-            sfl_push_sandbox(L);
+            sfl_push_sandbox(L, loading);
     }
     sfl_set_environment(L);
     if (!desc->trusted || desc->max_instructions || desc->max_memory)
         call_guarded(L, runtime, loading, !desc->trusted);
     else
         lua_call(L, 0, 1);
-    if (sfl_to_object(L, -1, TAG_CHART)) return 1;
-    refuse(L, loading, 0,
-           lua_pushfstring(L, "the script must return a chart, as in return fsm.chart \"name\" { ... }, not %s",
-                           sfl_kind_of(L, -1)));
+    let_required_scripts_compile(L, runtime);
+    sfl_push_result(L, runtime, loading);
+    return 1;
 }
 
 int sfl_load_script(lua_State *L, Runtime *runtime, Loading *loading) {
@@ -93,6 +84,7 @@ int sfl_load_script(lua_State *L, Runtime *runtime, Loading *loading) {
     sfl_set_ref(L, runtime, REF_OPTIONS);
     runtime->loading = loading;
     int status = sfl_try(L, runtime, run_script, runtime, 0, 1);
+    sfl_end_notes(L, runtime);
     runtime->loading = outer;
     lua_insert(L, -2);
     sfl_set_ref(L, runtime, REF_OPTIONS);
@@ -107,13 +99,14 @@ static uint64_t read_limit(lua_State *L, const char *key) {
 
 static int load(lua_State *L, Loading *loading) {
     static const char *const options[] = {"functions",        "name",       "read", "env", "report", "lenient",
-                                          "max_instructions", "max_memory", NULL};
+                                          "max_instructions", "max_memory", "chart", NULL};
     sfl_check_options(L, 2, options);
     sfl_push_option(L, 2, "functions", LUA_TTABLE);
     sfl_push_option(L, 2, "read", LUA_TFUNCTION);
     sfl_push_option(L, 2, "report", LUA_TFUNCTION);
     sfl_push_option(L, 2, "lenient", LUA_TBOOLEAN);
     if (sfl_push_option(L, 2, "name", LUA_TSTRING)) loading->desc.name = lua_tostring(L, -1);
+    if (sfl_push_option(L, 2, "chart", LUA_TSTRING)) loading->desc.chart = lua_tostring(L, -1);
     loading->desc.trusted = sfl_push_option(L, 2, "env", LUA_TTABLE);
     loading->desc.max_instructions = read_limit(L, "max_instructions");
     loading->desc.max_memory = (size_t)read_limit(L, "max_memory");
@@ -127,6 +120,10 @@ static int load(lua_State *L, Loading *loading) {
 }
 
 int sfl_module_load(lua_State *L) { return load(L, &(Loading){.path = sfl_check_name(L, 1, "a path")}); }
+
+int sfl_module_load_all(lua_State *L) {
+    return load(L, &(Loading){.path = sfl_check_name(L, 1, "a path"), .gives_all_charts = true});
+}
 
 int sfl_module_load_string(lua_State *L) {
     Loading loading = {0};

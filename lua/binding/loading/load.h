@@ -4,11 +4,12 @@
 
 #include "../script/current.h"
 
-/* Pops the Lua options (a table or nil), and pushes the chart, or else an error. It returns as lua_pcall does. */
+/* Pops the Lua options (a table or nil), and pushes the chart or charts, or else an error. It returns as lua_pcall does. */
 int sfl_load_script(lua_State *L, Runtime *runtime, Loading *loading);
 
-/* fsm.load and fsm.load_string. */
+/* fsm.load, fsm.load_all and fsm.load_string. */
 int sfl_module_load(lua_State *L);
+int sfl_module_load_all(lua_State *L);
 int sfl_module_load_string(lua_State *L);
 
 #endif

@@ -3,10 +3,11 @@
 #include "sandbox.h"
 
 #include "../declaring/declare.h"
-#include "../declaring/scenarios.h"
 #include "../runtime/arguments.h"
+#include "../runtime/chart.h"
 #include "../script/guard.h"
 #include "../script/restricted.h"
+#include "require.h"
 
 static int kernels(lua_State *L) {
     lua_newtable(L);
@@ -26,10 +27,6 @@ int sfl_open_restricted(lua_State *L) {
     lua_setfield(L, -2, "version");
     return 1;
 }
-
-/* What `require` gives. Each opener returns a new table. */
-static const luaL_Reg built_in[] = {
-    {"stackfsm", sfl_open_restricted}, {"stackfsm.novel", sfl_open_novel}, {NULL, NULL}};
 
 enum { LONGEST_LIST = 1 << 24 };
 
@@ -155,27 +152,12 @@ static void push_library(lua_State *L, const char *library, const luaL_Reg *name
     lua_pop(L, 1);
 }
 
-/* The upvalue has the modules that this script has opened. */
-static int restricted_require(lua_State *L) {
-    const char *name = sfl_check_name(L, 1, "a module's name");
-    if (sfl_push_raw(L, lua_upvalueindex(1), name) != LUA_TNIL) return 1;
-    const luaL_Reg *module = built_in;
-    while (module->name && strcmp(module->name, name) != 0) module++;
-    if (!module->name)
-        sfl_error(L, "a restricted script cannot require '%s'; to trust the script, load it with env = _G", name);
-    lua_pushcfunction(L, module->func);
-    lua_call(L, 0, 1);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, lua_upvalueindex(1), name);
-    return 1;
-}
-
 static void add_library(lua_State *L, const char *library, const luaL_Reg *names) {
     push_library(L, library, names);
     lua_setfield(L, -2, library);
 }
 
-void sfl_push_sandbox(lua_State *L) {
+void sfl_push_sandbox(lua_State *L, Loading *loading) {
     push_library(L, "_G", base_names);
     if (lua_isnil(L, -1)) {
         lua_pop(L, 1);
@@ -187,8 +169,7 @@ void sfl_push_sandbox(lua_State *L) {
     add_library(L, "string", string_names);
     add_library(L, "table", table_names);
     add_library(L, "utf8", utf8_names);
-    lua_newtable(L);
-    lua_pushcclosure(L, restricted_require, 1);
+    sfl_push_require(L, loading);
     lua_setfield(L, -2, "require");
     lua_pushvalue(L, -1);
     lua_setfield(L, -2, "_G");
@@ -199,12 +180,7 @@ void sfl_push_string_metatable(lua_State *L) {
     lua_newtable(L);
     int copy_at = lua_gettop(L);
     lua_pushliteral(L, "");
-    if (lua_getmetatable(L, -1)) {
-        for (lua_pushnil(L); lua_next(L, -2); lua_rawset(L, copy_at)) {
-            lua_pushvalue(L, -2);
-            lua_insert(L, -2);
-        }
-    }
+    if (lua_getmetatable(L, -1)) sfl_copy_pairs(L, lua_gettop(L), copy_at);
     lua_settop(L, copy_at);
     push_library(L, "string", string_names);
     lua_setfield(L, copy_at, "__index");

@@ -1,6 +1,8 @@
 /* Calls Lua functions for the core. */
 #include "callbacks.h"
 
+#include <math.h>
+
 #include "../runtime/faults.h"
 #include "../runtime/handles.h"
 #include "../runtime/members.h"
@@ -200,6 +202,26 @@ sfsm_value sfl_call_function(const sfsm_call *call, const sfsm_value *args, int 
     }
     sfl_end_visit(&visit);
     return result;
+}
+
+/* Pushes the result of a timer's function, or else an error. */
+static bool ask_for_seconds(Frame *frame, const sfsm_call *call) {
+    if (!sfl_push_call_with_data(frame, call) || !protected_call(frame, 3, 1)) return false;
+    if (lua_type(frame->L, -1) == LUA_TNUMBER) return true;
+    sfl_try_push(frame, sfsm_text("a timer's function must return a number of seconds"), PUSH_COPY);
+    return false;
+}
+
+double sfl_call_seconds(const sfsm_call *call) {
+    Visit visit;
+    double seconds = HUGE_VAL;
+    if (!sfl_visit_machine(&visit, runtime_of(call), call->machine)) return seconds;
+    if (ask_for_seconds(visit.frame, call))
+        seconds = lua_tonumber(visit.frame->L, -1);
+    else
+        sfl_fail(visit.frame, call->machine);
+    sfl_end_visit(&visit);
+    return seconds;
 }
 
 /* Records are copied, so that watching a machine changes nothing in it. */

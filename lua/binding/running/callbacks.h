@@ -10,6 +10,7 @@ void sfl_call_update(const sfsm_call *call);    /* dt, data */
 void sfl_call_step(const sfsm_call *call);      /* data, dt */
 void sfl_call_action(const sfsm_call *call);    /* event, data */
 bool sfl_call_condition(const sfsm_call *call); /* event, data */
+double sfl_call_seconds(const sfsm_call *call); /* data */
 sfsm_value sfl_call_function(const sfsm_call *call, const sfsm_value *args, int count);
 /* It has no `user`: the function is in the machine's table. */
 void sfl_call_watcher(const sfsm_call *call, const sfsm_notice *notice);

@@ -25,6 +25,23 @@ struct Chart {
 /* In the user table: the table of the chart's store. */
 enum { CHART_CODE = 0 };
 
+/* That table has the store's values from 1 up, and these. Each is a table or nil. The first three cover the charts that
+ * this one was made from too. */
+enum {
+    CODE_SOURCES = -1, /* the tables of those charts' stores, by the stores' addresses */
+    CODE_METAS = -2,   /* each `meta` that is a table, by the address of the core's copy */
+    CODE_FILES = -3,   /* by path, the source of each file that declared a state and that no load read: see lines.h */
+    CODE_ORIGIN = -4   /* the path, options and texts of the load that gave it */
+};
+
+/* Copies every key and value of one table to another, with no metamethods. */
+static inline void sfl_copy_pairs(lua_State *L, int from_at, int to_at) {
+    for (lua_pushnil(L); lua_next(L, from_at); lua_rawset(L, to_at)) {
+        lua_pushvalue(L, -2);
+        lua_insert(L, -2);
+    }
+}
+
 /* Never NULL: a string that is not one of the chart's has no ids. A long one may have none too, and is then looked up
  * by its text. */
 static inline const Name *sfl_name_at(const Chart *chart, const void *address) {

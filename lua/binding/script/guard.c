@@ -1,8 +1,11 @@
 /* Limits a loading script with a count hook and an allocator. */
 #include "guard.h"
 
+#include <stdio.h>
+
 #include "../runtime/chart.h"
 #include "current.h"
+#include "lines.h"
 
 /* One instruction can copy megabytes, so the clock is read often. */
 enum { HOOK_INTERVAL = 100 };
@@ -101,7 +104,10 @@ static void count(lua_State *L, lua_Debug *where) {
     if (!guard->excess && guard->instructions_left < 0) guard->excess = EXCESS_INSTRUCTIONS;
     if (!guard->excess && difftime(time(NULL), guard->started) > SFSM_LOAD_SECONDS) guard->excess = EXCESS_TIME;
     if (!guard->excess) return;
-    if (!guard->line && guard->excess != EXCESS_MEMORY && lua_getinfo(L, "l", where)) guard->line = where->currentline;
+    if (!guard->line && guard->excess != EXCESS_MEMORY && lua_getinfo(L, "Sl", where)) {
+        guard->line = where->currentline;
+        snprintf(guard->file, sizeof guard->file, "%s", sfl_file_of(where));
+    }
     lua_sethook(L, count, LUA_MASKCOUNT, 1);
     lua_pushliteral(L, "the script was stopped");
     lua_error(L);
@@ -142,7 +148,7 @@ void sfl_push_excess(lua_State *L, const Guard *guard, const char *name) {
         [EXCESS_TIME] = "it ran too long, past the limit on time (is there an endless loop?)",
         [EXCESS_MEMORY] = "it went past the limit on memory"};
     if (guard->line > 0)
-        lua_pushfstring(L, "%s:%d: ", name, guard->line);
+        lua_pushfstring(L, "%s:%d: ", guard->file, guard->line);
     else
         lua_pushfstring(L, "%s: ", name);
     lua_pushfstring(L, "the script was stopped while loading: %s", reasons[guard->excess]);

@@ -13,7 +13,8 @@ typedef struct Guard {
     int64_t instructions_left, bytes_left;
     time_t started;
     Excess excess;
-    int line; /* where the script was stopped, or 0 */
+    int line;       /* where the script was stopped, or 0 */
+    char file[512]; /* of that line, which may be in a script that it required */
     lua_Hook hook;
     int hook_mask, hook_count;
     struct Meter *meter; /* or NULL */

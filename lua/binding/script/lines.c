@@ -12,11 +12,12 @@ enum { SEARCHED_BYTES = 500 };
 typedef struct Source {
     const char *text;
     size_t length;
+    bool is_file; /* it was read from the file that its chunk is named for */
     int line_count;
     uint32_t starts[];
 } Source;
 
-static void push_source(lua_State *L, const char *text, size_t length) {
+static Source *push_source(lua_State *L, const char *text, size_t length) {
     size_t skipped = sfl_preamble_length(text, length);
     Lexer lexer = {text + skipped, text + length, 1};
     while (lexer.at < lexer.end) sfl_advance(&lexer);
@@ -24,12 +25,21 @@ static void push_source(lua_State *L, const char *text, size_t length) {
     Source *source = sfl_new_userdata(L, sizeof *source + (size_t)count * sizeof(uint32_t) + length);
     source->text = memcpy(source->starts + count, text, length);
     source->length = length;
+    source->is_file = false;
     source->line_count = count;
     lexer = (Lexer){text + skipped, text + length, 1};
     for (int line = 1; line <= count; line++) {
         source->starts[line - 1] = (uint32_t)(lexer.at - text);
         while (lexer.line == line && lexer.at < lexer.end) sfl_advance(&lexer);
     }
+    return source;
+}
+
+const char *sfl_file_text(lua_State *L, int source_at, size_t *length) {
+    const Source *source = lua_touserdata(L, source_at);
+    if (!source || !source->is_file) return NULL;
+    *length = source->length;
+    return source->text;
 }
 
 /* Another name might be a terminal's or a pipe's, which a second reading would wait for. */
@@ -48,7 +58,7 @@ static void push_source_of(lua_State *L, Runtime *runtime, const char *chunk) {
     } else if (names_a_lua_file(chunk)) {
         const char *text = sfl_push_game_file(L, runtime, chunk + 1) ? lua_tolstring(L, -1, &length) : NULL;
         if (text)
-            push_source(L, text, length);
+            push_source(L, text, length)->is_file = true;
         else
             lua_pushboolean(L, false);
         lua_replace(L, -2);

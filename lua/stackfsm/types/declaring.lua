@@ -16,6 +16,9 @@
 ---What `fsm.state` makes, to be listed in a chart or in another state.
 ---@class stackfsm.State
 
+---An item of a body. A list is spliced in, and false is skipped.
+---@alias stackfsm.Item stackfsm.State|stackfsm.Trigger|false|stackfsm.Item[]
+
 ---@class stackfsm.Trigger
 ---@field on? string|string[] The event, several, or "*" for any. Without it, the trigger is polled once a frame.
 ---@field when? stackfsm.Condition Must hold for the trigger to fire.
@@ -30,15 +33,15 @@
 ---@field reenter? boolean With a `to` inside the trigger's own state: leave and enter that state too.
 
 ---@class stackfsm.StateBody
----@field [integer] stackfsm.State|stackfsm.Trigger Child states and triggers, in order.
----@field enter? stackfsm.Callback
----@field update? stackfsm.Update Runs once a frame while the state is in the top entry.
----@field exit? stackfsm.Callback
----@field pause? stackfsm.Callback Runs when a push covers the state.
----@field resume? stackfsm.Callback Runs when a pop uncovers the state.
----@field draw? stackfsm.Callback Runs in `m:draw()`, covered or not.
+---@field [integer] stackfsm.Item Child states and triggers, in order.
+---@field enter? stackfsm.Callback|false
+---@field update? stackfsm.Update|false Runs once a frame while the state is in the top entry.
+---@field exit? stackfsm.Callback|false
+---@field pause? stackfsm.Callback|false Runs when a push covers the state.
+---@field resume? stackfsm.Callback|false Runs when a pop uncovers the state.
+---@field draw? stackfsm.Callback|false Runs in `m:draw()`, covered or not.
 ---@field opaque? boolean Entries under this one are not drawn.
----@field run? stackfsm.Run Makes the state a step: it is taken off the stack, and runs once.
+---@field run? stackfsm.Run|false Makes the state a step: it is taken off the stack, and runs once.
 ---@field routine? fun(context: any, m: stackfsm.Machine, data: any) Runs as a coroutine, which may wait and call.
 ---@field scenario? string Makes the state a step that plays this file.
 ---@field read? fun(path: string): string?, string? Gives the text of a scenario's file, in place of the disk.
@@ -48,17 +51,19 @@
 ---@field parallel? boolean All children are active together.
 ---@field final? boolean Nested: sends "done.PARENT". Top-level: the machine is done.
 ---@field history? "shallow"|"deep" Makes the state stand for what its parent last had active.
+---@field extends? boolean Merge into the inherited state of this name, and not replace it. False removes a key.
 ---@field meta? any Your own value, for `chart:meta(name)`.
 
 ---@class stackfsm.ChartBody
----@field [integer] stackfsm.State|stackfsm.Trigger Top-level states, and triggers that apply in every state.
+---@field [integer] stackfsm.Item Top-level states, and triggers that apply in every state.
+---@field extends? stackfsm.Chart The chart to start from. False removes one of its keys.
 ---@field vars? stackfsm.Vars Each machine's variables. A default fixes the type.
 ---@field shared? stackfsm.Vars Variables with one value for a whole crowd. Strings only read them.
 ---@field functions? stackfsm.Functions What strings may call.
 ---@field imports? string[] More functions, which whoever loads the script supplies.
----@field enter? stackfsm.Callback Runs in `new`.
----@field update? stackfsm.Update Runs once a frame, before those of the states.
----@field exit? stackfsm.Callback Runs in `close`.
+---@field enter? stackfsm.Callback|false Runs in `new`.
+---@field update? stackfsm.Update|false Runs once a frame, before those of the states.
+---@field exit? stackfsm.Callback|false Runs in `close`.
 ---@field initial? string|false The state to start in, or false for an empty stack. Default: the first.
 ---@field budget? integer Steps, events and changes allowed to a machine in one call. Default: 100,000.
 ---@field version? number|string Goes into saves.

@@ -35,6 +35,7 @@ enum {
     SFSM_MAX_STATES = 1000000,
     SFSM_MAX_TRIGGERS = 4000000,
     SFSM_MAX_VARS = 60000,
+    SFSM_MAX_PARTS = 64 << 20,  /* bytes, by sfsm_chart_size, in all the parts that one chart uses */
     SFSM_MAX_NESTING = 200,     /* of states, of a string's expressions and blocks, and of data */
     SFSM_MAX_TEXT = 1 << 24,    /* bytes in one text or one string of code */
     SFSM_MAX_TEMPORARIES = 250, /* locals and intermediate results alive at once in a string */
@@ -213,6 +214,8 @@ static inline sfsm_value sfsm_record_value(sfsm_record *record) {
 
 /* How many bytes at the start of the text are well-formed UTF-8. */
 SFSM_API size_t sfsm_utf8_span(const char *text, size_t length);
+/* For loaders: whether a symbolic link leads a file on the disk out of a folder. The folder "" is the current one. */
+SFSM_API bool sfsm_leads_out_of(const char *folder, const char *path);
 
 /* Turns a borrowed value into one that lasts until sfsm_release. On failure it becomes nil. `allocator` may be NULL. */
 SFSM_API sfsm_status sfsm_keep(const sfsm_allocator *allocator, sfsm_value *value);

@@ -128,9 +128,6 @@ typedef struct sfsm_scenario_desc {
     const char *within; /* if given, a folder that no symbolic link may lead `file` out of */
 } sfsm_scenario_desc;
 
-/* The most bytes, by sfsm_chart_size, in all the parts that one chart uses. */
-enum { SFSM_MAX_PARTS = 64 << 20 };
-
 /* Says that a variable, event, function or top-level state of a part is the outer chart's. Arrays of them end with one
  * whose name is NULL. */
 typedef struct sfsm_connection {

@@ -73,7 +73,4 @@ void sfi_follow_links(Scenario *s, const sfsm_scenario_desc *desc);
 void sfi_take_fingerprints(Scenario *s);
 void sfi_compile_expressions(Scenario *s, const ScenarioHost *host);
 
-/* False for a file that is not on the disk. The folder "" is the current one. */
-bool sfi_leads_out_of(const char *folder, const char *path);
-
 #endif

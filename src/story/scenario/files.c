@@ -57,7 +57,7 @@ static void read_file(Scenario *s, const sfsm_scenario_desc *desc, uint32_t file
     sfi_error(&error, SFSM_OK, "cannot read %s: no such file", path);
     const char *folder = file ? s->folder : desc->within;
     sfsm_value text = sfsm_nil();
-    if (folder && sfi_leads_out_of(folder, path))
+    if (folder && sfsm_leads_out_of(folder, path))
         sfi_error(&error, SFSM_INVALID, "cannot read %s: a symbolic link leads it outside the folder", path);
     else
         text =

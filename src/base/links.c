@@ -7,9 +7,9 @@
 #define HAS_REALPATH
 #endif
 
-#include "compiler.h"
+#include "../include/stackfsm.h"
 
-bool sfi_leads_out_of(const char *folder, const char *path) {
+bool sfsm_leads_out_of(const char *folder, const char *path) {
 #ifdef HAS_REALPATH
     char *file = realpath(path, NULL), *root = file ? realpath(*folder ? folder : ".", NULL) : NULL;
     size_t length = root ? strlen(root) : 0;
