@@ -83,7 +83,8 @@ static int open_utf8_span(lua_State *L) {
 int luaopen_stackfsm(lua_State *L) {
     static const luaL_Reg trusted[] = {{"state", sfl_declare_state},
                                        {"live", sfl_module_live},
-                                       {"load", sfl_module_load}, {"load_all", sfl_module_load_all},
+                                       {"load", sfl_module_load},
+                                       {"load_all", sfl_module_load_all},
                                        {"load_string", sfl_module_load_string},
                                        {NULL, NULL}};
     sfl_open_runtime(L);

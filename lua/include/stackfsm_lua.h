@@ -20,7 +20,7 @@ enum {
     SFSM_LOAD_INSTRUCTIONS = 200000000, /* the default */
     SFSM_LOAD_MEMORY = 256 << 20,       /* bytes; the default */
     SFSM_LOAD_SECONDS = 20,
-    SFSM_MAX_REQUIRES = 20, /* restricted scripts in a chain, of which each requires the next */
+    SFSM_MAX_REQUIRES = 20,  /* restricted scripts in a chain, of which each requires the next */
     SFSM_MAX_FILE = 64 << 20 /* bytes */
 };
 

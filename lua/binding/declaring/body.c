@@ -47,10 +47,12 @@ static void copy_trigger(lua_State *L) {
 /* A gap is copied too, so that building the chart finds it. */
 static void splice_list(lua_State *L, Splice *splice, int at, int depth) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    if (depth > SFSM_MAX_NESTING) sfl_error(L, "a list in a body is past the limit of %d levels of nesting", (int)SFSM_MAX_NESTING);
+    if (depth > SFSM_MAX_NESTING)
+        sfl_error(L, "a list in a body is past the limit of %d levels of nesting", (int)SFSM_MAX_NESTING);
     ListShape shape = sfl_measure_list(L, at);
     for (size_t index = 1; index <= (shape.gap ? shape.gap : shape.length); index++) {
-        if (++splice->visited > MAX_SPLICED) sfl_error(L, "a list in a body is past the limit of %d items", (int)MAX_SPLICED);
+        if (++splice->visited > MAX_SPLICED)
+            sfl_error(L, "a list in a body is past the limit of %d items", (int)MAX_SPLICED);
         lua_rawgeti(L, at, (lua_Integer)index);
         if (is_list(L, at + 1)) {
             splice_list(L, splice, at + 1, depth + 1);

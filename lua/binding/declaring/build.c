@@ -15,8 +15,8 @@
 #include "declare.h"
 #include "scenarios.h"
 
-const char *const sfl_state_keys[] = {"enter",   "exit",     "update",   "pause",   "resume", "draw",    "run",
-                                      "routine", "initial",  "parallel", "final",   "opaque", "history", "data",
+const char *const sfl_state_keys[] = {"enter",   "exit",     "update",   "pause",   "resume",  "draw",    "run",
+                                      "routine", "initial",  "parallel", "final",   "opaque",  "history", "data",
                                       "meta",    "scenario", "read",     "lenient", "extends", NULL};
 
 /* For chart:origin(). The declaration's slots follow `at`. */
@@ -136,7 +136,8 @@ static void add_item(const Reader *body, const char *state, size_t index, bool i
     else if (novel)
         sfl_complain(body, trigger.line, "the novel's states go once, in the chart's own list");
     else if (sfl_to_object(L, -1, TAG_CHART))
-        sfl_complain(body, trigger.line, "item %d of its list is a chart; to make it a part, give a state 'use'", (int)index);
+        sfl_complain(body, trigger.line, "item %d of its list is a chart; to make it a part, give a state 'use'",
+                     (int)index);
     else if (unfinished)
         sfl_complain(body, trigger.line, "the state '%s' needs a body, if only an empty one: {}", unfinished);
     else

@@ -8,7 +8,7 @@
 #include "composing.h"
 #include "constants.h"
 
-const char *const sfl_chart_keys[] = {"enter",   "exit",      "update", "initial", "meta",    "vars", "shared",
+const char *const sfl_chart_keys[] = {"enter",   "exit",      "update", "initial", "meta",    "vars",    "shared",
                                       "imports", "functions", "budget", "version", "migrate", "extends", NULL};
 
 /* Pops a function. Anything else is wrong, and is left unsupplied. */
@@ -112,7 +112,8 @@ void sfl_begin_chart(const Reader *chart) {
                             .file = chart->file,
                             .line = chart->line};
     desc.extends = sfl_read_chart(chart, "extends");
-    if (desc.extends) desc.without = sfl_read_removed_keys(chart, sfl_chart_keys, (const char *const[]){"initial", NULL});
+    if (desc.extends)
+        desc.without = sfl_read_removed_keys(chart, sfl_chart_keys, (const char *const[]){"initial", NULL});
     desc.vars = sfl_read_fields(chart, "vars");
     desc.shared = sfl_read_fields(chart, "shared");
     desc.imports = sfl_read_names(chart, "imports");

@@ -50,7 +50,9 @@ const sfsm_connection *sfl_read_connections(const Reader *state) {
     if (!sfl_read_table(state, "connect")) return NULL;
     int at = lua_gettop(L), line = sfl_line_of(state, "connect", 0);
     const sfsm_field *names = sfl_push_sorted_names(L, at);
-    if (!names) sfl_complain(state, line, "'connect' gives the part's names and the outer ones, as in { fire = \"fire left\" }");
+    if (!names)
+        sfl_complain(state, line,
+                     "'connect' gives the part's names and the outer ones, as in { fire = \"fire left\" }");
     size_t length = 0, count = 0;
     while (names && names[length].name) length++;
     sfsm_connection *connections = sfl_new_userdata(L, (length + 1) * sizeof *connections);
@@ -60,7 +62,8 @@ const sfsm_connection *sfl_read_connections(const Reader *state) {
         if (connections[count].outer)
             count++;
         else
-            sfl_complain(state, line, "in 'connect', '%s' must be given a name, not %s", names[i].name, sfl_kind_of(L, -1));
+            sfl_complain(state, line, "in 'connect', '%s' must be given a name, not %s", names[i].name,
+                         sfl_kind_of(L, -1));
         lua_pop(L, 1);
     }
     connections[count] = (sfsm_connection){0};

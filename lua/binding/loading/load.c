@@ -98,7 +98,7 @@ static uint64_t read_limit(lua_State *L, const char *key) {
 }
 
 static int load(lua_State *L, Loading *loading) {
-    static const char *const options[] = {"functions",        "name",       "read", "env", "report", "lenient",
+    static const char *const options[] = {"functions",        "name",       "read",  "env", "report", "lenient",
                                           "max_instructions", "max_memory", "chart", NULL};
     sfl_check_options(L, 2, options);
     sfl_push_option(L, 2, "functions", LUA_TTABLE);

@@ -4,7 +4,8 @@
 
 #include "../script/current.h"
 
-/* Pops the Lua options (a table or nil), and pushes the chart or charts, or else an error. It returns as lua_pcall does. */
+/* Pops the Lua options (a table or nil), and pushes the chart or charts, or else an error. It returns as lua_pcall
+ * does. */
 int sfl_load_script(lua_State *L, Runtime *runtime, Loading *loading);
 
 /* fsm.load, fsm.load_all and fsm.load_string. */

@@ -79,7 +79,8 @@ static bool find_from(lua_State *L, Runtime *runtime, const Loading *script) {
  * `require` would look. */
 static void find_file(lua_State *L, Runtime *runtime) {
     const Loading *script = runtime->loading;
-    if (find_from(L, runtime, script) || (script->required_by && find_from(L, runtime, sfl_first_script(script)))) return;
+    if (find_from(L, runtime, script) || (script->required_by && find_from(L, runtime, sfl_first_script(script))))
+        return;
     refuse(L, lua_pushfstring(L, "%s; for a module of Lua's, trust the script: load it with env = _G",
                               lua_tostring(L, -1)));
 }

@@ -43,7 +43,8 @@ static void push_named_charts(lua_State *L, const Loading *loading, int at) {
     int charts_at = lua_gettop(L);
     for (lua_pushnil(L); lua_next(L, at); lua_settop(L, charts_at + 1)) {
         const Chart *chart = sfl_to_object(L, -1, TAG_CHART);
-        if (!chart || !chart->chart) refuse_result(L, loading, lua_pushfstring(L, "one that holds %s", sfl_kind_of(L, -1)));
+        if (!chart || !chart->chart)
+            refuse_result(L, loading, lua_pushfstring(L, "one that holds %s", sfl_kind_of(L, -1)));
         const char *name = sfl_to_name(L, -2);
         if (!name) name = sfsm_name(chart->chart, SFSM_STATE, SFSM_NONE);
         if (sfl_push_raw(L, charts_at, name) != LUA_TNIL)

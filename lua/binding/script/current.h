@@ -10,10 +10,10 @@ typedef struct Loading {
     const char *path;    /* NULL if it was given as text */
     const char *text;
     size_t length;
-    const char *chunk; /* Lua's name for it */
+    const char *chunk;                 /* Lua's name for it */
     const struct Loading *required_by; /* NULL in the script that the load was asked for */
     const void *required;              /* the table in which a restricted script's `require` keeps its results */
-    bool gives_all_charts; /* in a table, by name */
+    bool gives_all_charts;             /* in a table, by name */
     bool past_limit;
 } Loading;
 
