@@ -25,7 +25,7 @@ static const char prelude[] =
     "  m:push('b', data)\n"
     "  chart:restore(m:save())\n"
     "end\n"
-    "EXPRESSION = 5\n"
+    "EXPRESSION = 190\n"
     "function bottom(f)\n"
     "  local ok, problem = pcall(f)\n"
     "  if not ok then tries = (tries or 0) + 1; if tries < 20 then pcall(deepest) end; error(problem, 0) end\n"
@@ -33,7 +33,7 @@ static const char prelude[] =
 
 typedef struct Run {
     const char *script;
-    char problem[4096];
+    char problem[1 << 16]; /* each level adds its chart and state before the cause */
 } Run;
 
 static void *run_script(void *argument) {
