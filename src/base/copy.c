@@ -1,7 +1,5 @@
 #include "copy.h"
 
-#include "record.h"
-
 static struct AddressSlot *slot_of(const AddressMap *map, const void *address) {
     for (size_t at = (size_t)((uint64_t)(uintptr_t)address * 0x9E3779B97F4A7C15U >> 32);; at++) {
         struct AddressSlot *slot = &map->slots[at & (map->capacity - 1)];
@@ -130,4 +128,11 @@ sfsm_status sfi_copy(const sfsm_allocator *allocator, sfsm_value from, sfsm_valu
     sfsm_status status = sfi_copy_with(&copier, from, out, 0);
     sfi_copier_free(&copier);
     return status;
+}
+
+void sfi_write_copy(Writer *writer, sfsm_record *to, const char *key, sfsm_value value) {
+    if (writer->status == SFSM_OK) writer->status = sfi_copy(writer->allocator, value, &value);
+    if (writer->status != SFSM_OK) return;
+    sfi_write(writer, to, key, value);
+    sfsm_release(value);
 }

@@ -2,6 +2,7 @@
 #ifndef SFSM_BASE_COPY_H
 #define SFSM_BASE_COPY_H
 
+#include "record.h"
 #include "value.h"
 
 /* A map from addresses to values, which it does not own. */
@@ -38,5 +39,7 @@ void sfi_copier_free(Copier *copier);
 
 /* One copy, sharing host values. */
 sfsm_status sfi_copy(const sfsm_allocator *allocator, sfsm_value from, sfsm_value *out);
+/* Like sfi_write, for a value whose count must not be written, such as a chart's. */
+void sfi_write_copy(Writer *writer, sfsm_record *to, const char *key, sfsm_value value);
 
 #endif

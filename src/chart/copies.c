@@ -92,12 +92,6 @@ bool sfi_copy_chart_desc(sfsm_builder *builder, sfsm_chart_desc *desc) {
     return sfi_building(builder);
 }
 
-typedef struct KeptFile {
-    const char *path;
-    sfsm_value text;
-    const struct KeptFile *next;
-} KeptFile;
-
 /* A scenario's `read` can be called only while its state is added. What it gives is kept, so that a chart which extends
  * this one can compile the same files. */
 typedef struct KeptFiles {
@@ -127,6 +121,10 @@ static sfsm_value read_kept_file(void *user, const char *path, sfsm_error *error
     *file = (KeptFile){name, sfsm_bytes(copy, text.length), files->first};
     files->first = file;
     return file->text;
+}
+
+const KeptFile *sfi_kept_files(const sfsm_scenario_desc *desc) {
+    return desc->read == read_kept_file ? ((const KeptFiles *)desc->user)->first : NULL;
 }
 
 static void copy_scenario(sfsm_builder *builder, sfsm_scenario_desc *desc) {

@@ -100,11 +100,27 @@ typedef struct Site {
     sfsm_id state;
 } Site;
 
+typedef struct KeptFile {
+    const char *path;
+    sfsm_value text;
+    const struct KeptFile *next;
+} KeptFile;
+
+/* The texts that a scenario's `read` gave. `desc` is the chart's own copy. */
+const KeptFile *sfi_kept_files(const sfsm_scenario_desc *desc);
+
+typedef struct GivenRange {
+    uint32_t first, end;
+} GivenRange;
+
 typedef struct Declaration {
     /* Copies of the descriptions, as they were given. */
     sfsm_chart_desc desc;
     ARRAY(const sfsm_state_desc *) given_states;
     ARRAY(const sfsm_trigger_desc *) given_triggers;
+    /* What sfsm_add_novel was given, and which of the above it added. */
+    sfsm_novel_desc novel;
+    GivenRange novel_states, novel_triggers;
 
     Drafts drafts; /* of the result, in the order of the frozen chart's arrays */
     ARRAY(Part) parts;

@@ -74,6 +74,21 @@ export PKG_CONFIG_PATH=$libdir/pkgconfig LD_LIBRARY_PATH=$libdir
     c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror door.cpp -o door $(pkg-config --cflags --libs stackfsm)
     prints open ./door
 
+    echo "The example that reloads its script in development, and has it compiled in for release"
+    cp -R "$root/docs/examples/release" "$root/docs/examples/sentry.lua" .
+    PATH=$prefix/bin:$PATH quietly make -C release development release
+    prints libstackfsm links_to release/release
+    # The edit changes every state's id, and puts off the alarm by a frame.
+    coproc { cd release && ./development; }
+    answers() { echo "$1" >&"${COPROC[1]}" && read -r -t 60 line <&"${COPROC[0]}" && [[ $line == "$2" ]]; }
+    answers "" "calm, hp 100"
+    sed -i 's/state "watch"/initial = "watch", state "new" {}, &/; s/< 30/< 22/' sentry.lua
+    answers reload "calm, hp 100"
+    answers "" "calm, hp 100"
+    answers "" "playing horn"
+    rm sentry.lua
+    prints $'calm, hp 100\ncalm, hp 100\nplaying horn\nalert, hp 100' release/release <<<$'\n\n'
+
     echo "pkg-config, static"
     rm "$libdir"/*.so*
     cc game.c -o game $(pkg-config --static --cflags --libs stackfsm)

@@ -74,4 +74,4 @@ const luaL_Reg sfl_chart_methods[] = {{"new", sfl_chart_new},         {"crowd", 
                                       {"restore", sfl_chart_restore}, {"name", chart_name},
                                       {"meta", chart_meta},           {"describe", sfl_chart_describe},
                                       {"check", chart_check},         {"graph", chart_graph},
-                                      {"origin", chart_origin},       {NULL, NULL}};
+                                      {"origin", chart_origin},       {"describe_calls", sfl_chart_describe_calls}, {NULL, NULL}};

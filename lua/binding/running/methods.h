@@ -18,6 +18,7 @@ int sfl_chart_new(lua_State *L);
 int sfl_chart_crowd(lua_State *L);
 int sfl_crowd_spawn(lua_State *L);
 int sfl_chart_describe(lua_State *L);
+int sfl_chart_describe_calls(lua_State *L);
 
 /* machine.c and queries.c */
 int sfl_machine_close(lua_State *L);

@@ -33,6 +33,10 @@ function Chart:restore(save, options) end
 ---@return table
 function Chart:describe() end
 
+---The C calls that declared it, and the charts that it is made from, as plain tables.
+---@return table
+function Chart:describe_calls() end
+
 ---Finds what is legal in the chart, but probably wrong.
 ---@param options? stackfsm.ToolOptions
 ---@return stackfsm.Finding[]

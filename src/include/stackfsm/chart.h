@@ -228,6 +228,8 @@ SFSM_API sfsm_value sfsm_meta(const sfsm_chart *chart, sfsm_id state);
 SFSM_API void *sfsm_chart_user(const sfsm_chart *chart);
 /* The whole chart as a record, for tools: see docs/tools.md. Release it when done. Nil if memory ran out. */
 SFSM_API sfsm_value sfsm_describe(const sfsm_chart *chart);
+/* Likewise the calls that declared it and the charts that it is made from: see docs/compiling.md. */
+SFSM_API sfsm_value sfsm_describe_calls(const sfsm_chart *chart);
 /* The candidate that `name` is most likely a slip for, or NULL if none is near. The list ends with NULL. */
 SFSM_API const char *sfsm_nearest(const char *name, const char *const *candidates);
 

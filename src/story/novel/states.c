@@ -303,11 +303,17 @@ sfsm_status sfsm_add_novel(sfsm_builder *builder, const sfsm_novel_desc *desc) {
     if (!builder) return SFSM_NO_MEMORY;
     if (sfi_building(builder)) declare_variables(builder, desc ? desc : &defaults);
     builder->chart->has_novel = true;
+    Declaration *given = builder->declaration;
+    given->novel = desc ? *desc : defaults;
+    given->novel_states.first = given->given_states.count;
+    given->novel_triggers.first = given->given_triggers.count;
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         sfsm_state_desc state = states[i];
         state.file = "stackfsm.novel";
         if (*state.name != '@' || !sfi_names_id(&builder->state_names, state.name)) sfsm_add_state(builder, &state);
     }
     for (size_t i = 0; i < COUNT_OF(triggers); i++) sfsm_add_trigger(builder, &triggers[i]);
+    given->novel_states.end = given->given_states.count;
+    given->novel_triggers.end = given->given_triggers.count;
     return builder->error.status;
 }
