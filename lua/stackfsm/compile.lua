@@ -33,7 +33,8 @@ local function functions_of(c)
   for first = 1, #c.statements, STATEMENTS_PER_FUNCTION do
     local name = ("%s_declare_%d"):format(c.prefix, #parts + 1)
     local body = table.concat(c.statements, "\n", first, math.min(first + STATEMENTS_PER_FUNCTION - 1, #c.statements))
-    parts[#parts + 1] = ("static void %s(%s_Making *m) {\n    %s\n}\n"):format(name, c.prefix, body:gsub("\n", "\n    "))
+    body = body:gsub("\n", "\n    ")
+    parts[#parts + 1] = ("static void %s(%s_Making *m) {\n    %s\n}\n"):format(name, c.prefix, body)
     calls[#parts] = ("    %s(&making);\n"):format(name)
   end
   parts[#parts + 1] = ([[

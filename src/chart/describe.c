@@ -26,12 +26,8 @@ static void put_flag(Describer *d, sfsm_record *to, const char *key, bool flag) 
     if (flag) put(d, to, key, sfsm_boolean(true));
 }
 
-/* A copy, since even a count must not be written in the chart. */
 static void put_constant(Describer *d, sfsm_record *to, const char *key, sfsm_value value) {
-    if (d->writer.status == SFSM_OK) d->writer.status = sfi_copy(d->writer.allocator, value, &value);
-    if (d->writer.status != SFSM_OK) return;
-    put(d, to, key, value);
-    sfsm_release(value);
+    sfi_write_copy(&d->writer, to, key, value);
 }
 
 static void put_origin(Describer *d, sfsm_record *to, Origin origin) {

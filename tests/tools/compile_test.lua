@@ -47,7 +47,8 @@ local function opened(names)
   local parts, library = { IMPORTS }, ("%s/%s.so"):format(folder, names[1])
   for _, name in ipairs(names) do
     local lists = { CONSTANTS = "", LOOKUPS = "" }
-    for constant, lookup in shell.read(folder .. "/" .. name .. ".h"):gmatch("\n#define (%S+) sfsm_find%([^,]*([^\n]*)") do
+    local header = shell.read(folder .. "/" .. name .. ".h")
+    for constant, lookup in header:gmatch("\n#define (%S+) sfsm_find%([^,]*([^\n]*)") do
       lists.CONSTANTS = lists.CONSTANTS .. constant .. ", "
       lists.LOOKUPS = lists.LOOKUPS .. "sfsm_find(chart" .. lookup .. ", "
     end
@@ -57,7 +58,9 @@ local function opened(names)
   succeed(("cc -std=c11 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -I%s/src/include -I%s/lua/include all.c"
     .. " %s/lua/stackfsm.so -o %s"):format(quote(source_root), quote(source_root), quote(build), quote(library)))
   local charts = {}
-  for index, name in ipairs(names) do charts[index] = t.ok(assert(package.loadlib(library, "open_" .. name))(), name) end
+  for index, name in ipairs(names) do
+    charts[index] = t.ok(assert(package.loadlib(library, "open_" .. name))(), name)
+  end
   return charts
 end
 
@@ -87,7 +90,8 @@ t.test("random charts run alike when compiled, and saves pass both ways", functi
     for step = 1, started and 150 or 0 do
       local call = random_chart.call(sample, random)
       local outcome = random_chart.apply(a, call)
-      t.eq({ random_chart.apply(b, call), random_chart.view(sample, b) }, { outcome, random_chart.view(sample, a) }, label)
+      t.eq(random_chart.apply(b, call), outcome, label)
+      t.eq(random_chart.view(sample, b), random_chart.view(sample, a), label)
       if outcome.runaway then break end
       if step % 25 == 0 then
         t.eq(b:save(), a:save(), label)
@@ -127,7 +131,8 @@ t.test("numbers and tables keep their exact values, and a table that is used twi
   })
   t.eq(compiled:meta("a"), data)
   for index, number in ipairs(numbers) do t.eq(tostring(compiled:meta("a").numbers[index]), tostring(number)) end
-  t.ok(compiled:meta()[1] == compiled:meta()[2])
+  local copy = compiled:meta()
+  t.ok(copy[1] == copy[2])
   local m = compiled:new()
   m:send("go")
   t.eq(m:data(), { 1, 2 })
@@ -146,7 +151,8 @@ t.test("scenarios are embedded, with the novel, and a save goes on in either cha
   succeed("mkdir -p tale/more")
   write("tale/tale.lua", [[
     local fsm = require "stackfsm"
-    return fsm.chart "tale" { fsm.state "story" { scenario = "one.ks" }, require("stackfsm.novel").states { speed = 0 } }]])
+    local novel = require "stackfsm.novel"
+    return fsm.chart "tale" { fsm.state "story" { scenario = "one.ks" }, novel.states { speed = 0 } }]])
   write("tale/one.ks", '\239\187\191"One" ??/ 一[p]\r\n[jump storage="more/two.ks"]\r\n')
   write("tale/more/two.ks", ("Two. "):rep(1500) .. "[p]\nThree.[p]")
   t.eq({ stackfsm("compile tale/tale.lua -o tale.c --depfile tale.d") }, { "", 0 })
@@ -208,8 +214,8 @@ end)
 
 t.test("src/chart/describe_calls.c lists every member of the descriptions", function()
   -- These matter only to functions, or only while a chart is being loaded.
-  local left_out = { user = true, after_user = true, release = true, report = true, allocator = true, fingerprint = true,
-    read = true, within = true }
+  local left_out = { user = true, after_user = true, release = true, report = true, allocator = true,
+    fingerprint = true, read = true, within = true }
   local headers = shell.read(source_root .. "/src/include/stackfsm/chart.h")
     .. shell.read(source_root .. "/src/include/stackfsm/story.h")
   local lists = shell.read(source_root .. "/src/chart/describe_calls.c")

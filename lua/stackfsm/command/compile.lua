@@ -21,7 +21,7 @@ return {
 
   declare = function(command)
     command:argument("file", "A chart (.lua) of strings and plain data.")
-    command:option("-o --output", "NAME.c. NAME.h is written beside it, and declares NAME_chart."):argname "FILE":count(1)
+    command:option("-o --output", "NAME.c. Beside it goes NAME.h, with NAME_chart."):argname "FILE":count(1)
     command:option("--depfile", "Also list the files that were read, for Make or Ninja."):argname "FILE"
     files.declare_trust(command)
   end,

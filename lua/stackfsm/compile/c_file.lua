@@ -1,8 +1,9 @@
--- Writes values and arrays as C initialisers. Those that are large become static arrays, which keeps them off the stack.
+-- Writes values and arrays as C initialisers. Large ones become static arrays, which keeps them off the stack.
 local literals = require "stackfsm.compile.literals"
 local text = require "stackfsm.text"
 
 local MOST_INLINE = 8 -- items of an array
+local TYPE_ORDER = { number = 1, string = 2, boolean = 3 }
 local number_type = rawget(math, "type") or function() return nil end
 
 ---What is written of a compiled chart's source file so far.
@@ -78,15 +79,12 @@ local function number(value)
   return ("AS_WIDE(%s, %d)"):format(("%.1f"):format(value):gsub(",", "."), value - nearest)
 end
 
-local function is_plain_table(value) return type(value) == "table" and getmetatable(value) == nil end
-
 ---Whether all of it is nil, booleans, numbers, strings and plain tables, none of which contains itself.
 ---@param value any
 ---@param seen? table<table, boolean> False while a table is being walked.
 ---@return boolean
 function CFile:is_plain(value, seen)
-  local kind = type(value)
-  if not is_plain_table(value) then return kind == "nil" or kind == "boolean" or kind == "number" or kind == "string" end
+  if type(value) ~= "table" or getmetatable(value) ~= nil then return value == nil or TYPE_ORDER[type(value)] ~= nil end
   seen = seen or {}
   if seen[value] ~= nil then return seen[value] end
   seen[value] = false
@@ -103,8 +101,6 @@ function CFile:scalar(value)
   if type(value) == "string" then return ("AS_TEXT(%s)"):format(self:text(value)) end
   return type(value) == "number" and number(value) or ("AS_BOOLEAN(%s)"):format(tostring(value))
 end
-
-local TYPE_ORDER = { number = 1, string = 2, boolean = 3 }
 
 local function keys_of(value)
   local keys = {}

@@ -37,7 +37,7 @@ Writer.__index = Writer
 function Writer:refuse(message, place)
   local call = self.call
   local state = member_of(call, call.call == "trigger" and "state" or "name")
-  local owner = call.call ~= "chart" and state and ("state '%s'"):format(state) or ("chart '%s'"):format(self.chart_name)
+  local owner = call.call ~= "chart" and state and "state '" .. state .. "'" or "chart '" .. self.chart_name .. "'"
   place = place and place.line and place or { file = member_of(call, "file"), line = member_of(call, "line") }
   table.insert(self.problems, ("%s:%d: %s: %s"):format(place.file or "?", place.line or 0, owner, message))
   return "0"
@@ -95,7 +95,8 @@ function kinds.items(self, list)
   local is_constant = true
   local items = mapped(list, function(name, data)
     is_constant = is_constant and type(data) ~= "table"
-    return ("{.name = %s%s}"):format(self.c:text(name), data ~= nil and ", .data = " .. kinds.value(self, data, "push") or "")
+    local more = data ~= nil and ", .data = " .. kinds.value(self, data, "push") or ""
+    return ("{.name = %s%s}"):format(self.c:text(name), more)
   end)
   return self.c:array("const sfsm_item", items, "{0}", is_constant)
 end
@@ -126,16 +127,18 @@ end
 
 function Writer:members(call)
   local members = {}
+  -- A file is that of the chart or the state, unless it is given.
+  local usual = self.files[member_of(call, "state") or ""]
   for _, member in ipairs(call) do
-    -- A file is that of the chart or the state, unless it is given.
-    local usual = call.call == "state" and self.files[""] or call.call == "trigger" and self.files[member_of(call, "state") or ""]
     local written
     if not kinds[member.kind] then
       self:refuse(("this version cannot compile '%s', which is of the kind '%s'"):format(member.name, member.kind))
     elseif member.name ~= "file" or member.value ~= usual then
       written = kinds[member.kind](self, member.value, member.name)
     end
-    if type(written) == "string" then written = { ((".%s = %s"):format(member.name, written):gsub("^(%S+ =) \n", "%1\n")) } end
+    if type(written) == "string" then
+      written = { "." .. member.name .. (written:find("^\n") and " =" or " = ") .. written }
+    end
     for _, one in ipairs(written or {}) do members[#members + 1] = one end
   end
   return members

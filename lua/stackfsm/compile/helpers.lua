@@ -53,7 +53,7 @@ static sfsm_value $_table(const $_Making *m, double number) {
     return sfsm_index(sfsm_record_value(m->tables), sfsm_number(number));
 }
 
-/* `items` has keys and values by turns, and ends with nil. A value of the type SFSM_RECORD is an earlier table's number. */
+/* `items` has keys and values by turns, and ends with nil. A record among them is an earlier table's number. */
 static void $_make_table($_Making *m, const sfsm_value *items) {
     static const sfsm_error no_memory = {SFSM_NO_MEMORY, "out of memory"};
     if (m->error.status != SFSM_OK) return;

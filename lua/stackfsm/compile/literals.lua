@@ -31,7 +31,9 @@ end
 function literals.lines(s)
   local list = {}
   for line in s:gmatch("[^\n]*\n?") do
-    for at = 1, #line, literals.LONGEST do list[#list + 1] = literals.string(line:sub(at, at + literals.LONGEST - 1)) end
+    for at = 1, #line, literals.LONGEST do
+      list[#list + 1] = literals.string(line:sub(at, at + literals.LONGEST - 1))
+    end
   end
   return list
 end
