@@ -126,8 +126,9 @@ t.test("numbers and tables keep their exact values, and a table that is used twi
   local data = { numbers = numbers, nan = 0 / 0, [true] = false, [2.5] = {}, [""] = "" }
   local compiled = round_trip("exact", fsm.chart "exact" {
     meta = doubled,
+    vars = { n = 0 },
     state "a" { meta = data, { on = "go", push = { { "b", { 1, 2 } }, { "b", false } } } },
-    state "b" {},
+    state "b" { enter = "n = data[2]" },
   })
   t.eq(compiled:meta("a"), data)
   for index, number in ipairs(numbers) do t.eq(tostring(compiled:meta("a").numbers[index]), tostring(number)) end
@@ -135,7 +136,7 @@ t.test("numbers and tables keep their exact values, and a table that is used twi
   t.ok(copy[1] == copy[2])
   local m = compiled:new()
   m:send("go")
-  t.eq(m:data(), { 1, 2 })
+  t.eq(m.vars.n, 2)
 end)
 
 t.test("imports are found by name, and one that is missing is named", function()
