@@ -11,8 +11,8 @@ prints open ./game
 cd ../stackfsm || exit
 mapfile -t binding_sources < <(sed 's|^|lua/|' lua/sources.txt)
 rm "${core_sources[@]}" "${binding_sources[@]}"
-cp ../game/vendor/stackfsm.c src && echo stackfsm.c >src/sources.txt
-cp ../game/vendor/stackfsm_lua.c lua && echo stackfsm_lua.c >lua/sources.txt
+cp ../game/vendor/stackfsm.[ch] src && echo stackfsm.c >src/sources.txt
+cp ../game/vendor/stackfsm_lua.[ch] lua && echo stackfsm_lua.c >lua/sources.txt
 cp ../game/vendor/stackfsm.h src/include
 cp ../game/vendor/stackfsm_lua.h lua/include
 build build -Dwerror=true -Dtests=enabled -Dlua=enabled -Doptimization=1
