@@ -9,8 +9,6 @@ prints open ./game
 
 # The joined files take the place of the sources and headers.
 cd ../stackfsm || exit
-mapfile -t binding_sources < <(sed 's|^|lua/|' lua/sources.txt)
-rm "${core_sources[@]}" "${binding_sources[@]}"
 cp ../game/vendor/stackfsm.[ch] src && echo stackfsm.c >src/sources.txt
 cp ../game/vendor/stackfsm_lua.[ch] lua && echo stackfsm_lua.c >lua/sources.txt
 cp ../game/vendor/stackfsm.h src/include

@@ -23,6 +23,15 @@ function Chart:meta(name) end
 ---@return string
 function Chart:name() end
 
+---@class stackfsm.Origin
+---@field path? string What `fsm.load` was given.
+---@field options? stackfsm.LoadOptions With which it would give this chart again.
+---@field texts table<string, string> Each file that the chart was made from, by path, as it was read.
+
+---Where the chart came from, for reloading it when one of its files changes.
+---@return stackfsm.Origin
+function Chart:origin() end
+
 ---Makes a machine from a save, and runs no callback.
 ---@param save table|stackfsm.Snapshot
 ---@param options? stackfsm.RestoreOptions
