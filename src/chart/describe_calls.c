@@ -4,8 +4,9 @@
 #include "declaration.h"
 
 #define MEMBER_KINDS(X)                                                                                                \
-    X(text) X(flag) X(seconds) X(line) X(budget) X(history) X(value) X(fields) X(names) X(connections) X(items)        \
-        X(functions) X(chart) X(files) X(native)
+    X(text)                                                                                                            \
+    X(flag) X(seconds) X(line) X(budget) X(history) X(value) X(fields) X(names) X(connections) X(items) X(functions)   \
+        X(chart) X(files) X(native)
 
 #define AS_CONSTANT(name) MEMBER_##name,
 #define AS_NAME(name) #name,
@@ -88,7 +89,8 @@ static void write_array(Writer *w, sfsm_record *list, MemberKind kind, const voi
     if (kind == MEMBER_fields)
         for (const sfsm_field *field = items; field->name; field++) write_pair(w, list, field->name, field->value);
     if (kind == MEMBER_connections)
-        for (const sfsm_connection *one = items; one->name; one++) write_pair(w, list, one->name, sfsm_text(one->outer));
+        for (const sfsm_connection *one = items; one->name; one++)
+            write_pair(w, list, one->name, sfsm_text(one->outer));
     if (kind == MEMBER_items)
         for (const sfsm_item *item = items; item->name; item++) write_pair(w, list, item->name, item->data);
     if (kind == MEMBER_functions)
@@ -122,7 +124,8 @@ static sfsm_value read_member(CallWriter *w, const DescMember *member, const cha
     }
 }
 
-static void write_call(CallWriter *w, sfsm_record *calls, const char *name, const DescMember *members, const void *desc) {
+static void write_call(CallWriter *w, sfsm_record *calls, const char *name, const DescMember *members,
+                       const void *desc) {
     sfsm_record *call = sfi_write_record(&w->writer, calls, NULL);
     sfi_write(&w->writer, call, "call", sfsm_text(name));
     for (const DescMember *member = members; member->name; member++) {

@@ -70,8 +70,14 @@ static int chart_graph(lua_State *L) {
     return sfl_call_tool(L, "stackfsm.graph");
 }
 
-const luaL_Reg sfl_chart_methods[] = {{"new", sfl_chart_new},         {"crowd", sfl_chart_crowd},
-                                      {"restore", sfl_chart_restore}, {"name", chart_name},
-                                      {"meta", chart_meta},           {"describe", sfl_chart_describe},
-                                      {"check", chart_check},         {"graph", chart_graph},
-                                      {"origin", chart_origin},       {"describe_calls", sfl_chart_describe_calls}, {NULL, NULL}};
+const luaL_Reg sfl_chart_methods[] = {{"new", sfl_chart_new},
+                                      {"crowd", sfl_chart_crowd},
+                                      {"restore", sfl_chart_restore},
+                                      {"name", chart_name},
+                                      {"meta", chart_meta},
+                                      {"describe", sfl_chart_describe},
+                                      {"check", chart_check},
+                                      {"graph", chart_graph},
+                                      {"origin", chart_origin},
+                                      {"describe_calls", sfl_chart_describe_calls},
+                                      {NULL, NULL}};
