@@ -58,6 +58,15 @@ void sfi_record_release(sfsm_record *record) {
     bury(dead);
 }
 
+/* A record is freed by the allocator that its items came from, so the two must have the same. */
+void sfi_record_swap(sfsm_record *a, sfsm_record *b) {
+    sfsm_record old_a = *a, old_b = *b;
+    *a = old_b;
+    *b = old_a;
+    a->references = old_a.references;
+    b->references = old_b.references;
+}
+
 static uint32_t hash_key(sfsm_value key) {
     if (key.type == SFSM_TEXT) return sfi_hash(key.as.text, key.length);
     double number = key.type == SFSM_NUMBER && key.as.number != 0 ? key.as.number : 0;

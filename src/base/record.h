@@ -25,6 +25,8 @@ static inline bool sfi_may_recur(sfsm_value table) {
 }
 
 sfsm_value sfi_record_get(const sfsm_record *record, sfsm_value key);
+/* Exchanges what two records hold. Their holders stay as they are. */
+void sfi_record_swap(sfsm_record *a, sfsm_record *b);
 void sfi_record_release(sfsm_record *record);
 
 /* Builds a tree of records. After a failure further calls do nothing, so it needs one check, at the end. */

@@ -1,30 +1,20 @@
-/* Turns values into the few kinds that every JSON library brings back as they were. */
+/* Packs values. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
 #include "../base/number_text.h"
 #include "../base/utf8.h"
-#include "tree.h"
+#include "packing.h"
 
 /* The functions here return kept values, which may be anything once the walk has stopped. A packed table's `tag` is how
  * many levels it has, and in `seen` its `length` is its number among the packer's tables, once it has one. */
-static sfsm_value pack(Packer *packer, const Place *at, int depth);
 
 static sfsm_value next_key(const sfsm_record *list) { return sfsm_number((double)sfsm_record_length(list) + 1); }
 
-/* A save has the same few keys over and over, so they are kept once. They are found by the address of their literal. */
-static sfsm_value shared_key(Walk *walk, const char *name) {
-    const sfsm_value *known = sfi_map_find(&walk->keys, name);
-    if (known) return *known;
-    if (!sfi_pin(walk, sfsm_text(name))) return sfi_nil;
-    if (!sfi_map_put(&walk->keys, walk->allocator, name, LAST(walk->pinned))) sfi_step(walk, SFSM_NO_MEMORY);
-    return LAST(walk->pinned);
-}
-
-static sfsm_value marked(Walk *walk, const char *mark, sfsm_value content) {
+static sfsm_value marked(Walk *walk, sfsm_value mark, sfsm_value content) {
     sfsm_record *record = sfi_new_record(walk);
-    sfi_give(walk, record, shared_key(walk, mark), content);
+    sfi_give(walk, record, mark, content);
     return sfsm_record_value(record);
 }
 
@@ -35,7 +25,7 @@ static bool survives_json(double number) {
     return sfi_parse_number(text, sfi_format_number(number, LUA_DIGITS, text), &read) && read == number;
 }
 
-static sfsm_value pack_number(Walk *walk, sfsm_value value) {
+static sfsm_value pack_number(Packer *packer, sfsm_value value) {
     double number = value.as.number;
     bool is_float = value.tag == SFSM_TAG_FLOAT || (value.tag != SFSM_TAG_WIDE && fabs(number) > 0x1p53);
     bool whole_float = is_float && number == floor(number) && fabs(number) < 0x1p63;
@@ -47,7 +37,11 @@ static sfsm_value pack_number(Walk *walk, sfsm_value value) {
         snprintf(text, sizeof text, "%.0f%s", number, whole_float ? ".0" : "");
     else
         sfi_format_number(number, EXACT_DIGITS, text);
-    return marked(walk, NUMBER_MARK, sfsm_text(text));
+    if (packer->number_mark.type == SFSM_NIL) {
+        packer->number_mark = sfsm_text(NUMBER_MARK);
+        sfi_step(packer->walk, sfi_keep(packer->walk->allocator, &packer->number_mark));
+    }
+    return marked(packer->walk, packer->number_mark, sfsm_text(text));
 }
 
 static bool is_json_text(sfsm_value text) { return sfi_utf8_is_text(text.as.text, text.length); }
@@ -65,11 +59,13 @@ static sfsm_value pack_bytes(Walk *walk, sfsm_value text) {
         *end = '\0';
         sfi_give(walk, pieces, next_key(pieces), sfsm_text(digits));
     }
-    return marked(walk, BYTES_MARK, sfsm_record_value(pieces));
+    return marked(walk, sfsm_text(BYTES_MARK), sfsm_record_value(pieces));
 }
 
-static sfsm_value pack_scalar(Walk *walk, sfsm_value value) {
-    if (value.type == SFSM_NUMBER) return pack_number(walk, value);
+/* Out of line, so that its buffers are not part of each level of the recursion. */
+static NO_INLINE sfsm_value pack_scalar(Packer *packer, sfsm_value value) {
+    Walk *walk = packer->walk;
+    if (value.type == SFSM_NUMBER) return pack_number(packer, value);
     if (value.type == SFSM_TEXT && !is_json_text(value)) return pack_bytes(walk, value);
     sfi_step(walk, sfi_keep(walk->allocator, &value));
     value.tag = 0;
@@ -89,7 +85,7 @@ static uint16_t levels_above(uint16_t levels, sfsm_value item) {
 }
 
 static sfsm_value pack_items(Packer *packer, const Place *at, const sfsm_record *items, int depth) {
-    Walk *walk = &packer->walk;
+    Walk *walk = packer->walk;
     sfsm_record *to = sfi_new_record(walk);
     bool in_pairs = !fits_json(items);
     uint16_t levels = 1;
@@ -98,8 +94,8 @@ static sfsm_value pack_items(Packer *packer, const Place *at, const sfsm_record 
         /* An `encode` may change the table meanwhile. */
         sfsm_value key = item.key;
         if (!sfi_step(walk, sfi_keep(walk->allocator, &key))) break;
-        if (in_pairs) sfi_give(walk, to, next_key(to), pack_scalar(walk, key));
-        sfsm_value value = pack(packer, &item, depth + 1);
+        if (in_pairs) sfi_give(walk, to, next_key(to), pack_scalar(packer, key));
+        sfsm_value value = sfi_pack(packer, &item, depth + 1);
         levels = levels_above(levels, value);
         sfi_give(walk, to, in_pairs ? next_key(to) : key, value);
         sfsm_release(key);
@@ -108,93 +104,75 @@ static sfsm_value pack_items(Packer *packer, const Place *at, const sfsm_record 
     /* dkjson takes a table whose only key is "n" for a list of that length. */
     if (to && to->pairs.count == 1 && sfsm_get(packed, "n").type == SFSM_NUMBER)
         sfi_give(walk, to, sfsm_text(FILLER_KEY), sfsm_boolean(true));
-    if (in_pairs) packed = marked(walk, PAIRS_MARK, packed);
+    if (in_pairs) packed = marked(walk, sfsm_text(PAIRS_MARK), packed);
     packed.tag = levels;
     return packed;
 }
 
-static sfsm_value pack_object(Packer *packer, const Place *at, sfsm_value object, int depth) {
-    Walk *walk = &packer->walk;
-    if (!walk->codec || !walk->codec->encode) {
-        sfi_stop(walk, SFSM_INVALID, at,
-                 "is not plain data; give 'save' an 'encode' that turns it into some, and 'restore' a 'decode'");
-        return sfi_nil;
-    }
-    Place encoded = {at->up, at->key, sfi_nil};
-    sfsm_error error = {0};
-    sfsm_status status = walk->codec->encode(walk->codec->user, object, &encoded.value, &error);
-    if (status != SFSM_OK) {
-        sfi_stop(walk, status < 0 ? status : SFSM_INVALID, at, ": %s", error.message);
-        return sfi_nil;
-    }
-    if (encoded.value.type == SFSM_NIL || sfi_equal(encoded.value, object))
-        sfi_stop(walk, SFSM_INVALID, at, "is not plain data, and 'encode' did not turn it into any");
-    sfsm_value content = pack(packer, &encoded, depth + 1);
+static sfsm_value pack_object(Packer *packer, const Place *at, int depth) {
+    Walk *walk = packer->walk;
+    const Place encoded = {at->up, at->key, sfi_call_encode(walk, at)};
+    sfsm_value content = sfi_pack(packer, &encoded, depth + 1);
     sfsm_release(encoded.value);
-    sfsm_value packed = marked(walk, OBJECT_MARK, content);
+    sfsm_value packed = marked(walk, sfsm_text(OBJECT_MARK), content);
     packed.tag = levels_above(1, content);
     return packed;
 }
 
 /* A table turns out to be held twice. Its items move to the packer's tables, and its first place refers to them. */
 static void move_to_tables(Packer *packer, sfsm_value *first) {
-    Walk *walk = &packer->walk;
+    Walk *walk = packer->walk;
     if (!packer->tables) packer->tables = sfi_new_record(walk);
-    sfsm_value number = next_key(packer->tables), moved = marked(walk, TABLE_MARK, number);
+    sfsm_value number = next_key(packer->tables), moved = marked(walk, sfsm_text(TABLE_MARK), number);
     if (moved.as.record && sfi_walking(walk)) {
-        sfsm_record items = *first->as.record;
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a walk that goes on has made it. */
-        *first->as.record = *moved.as.record;
-        *moved.as.record = items;
+        sfi_record_swap(first->as.record, moved.as.record);
         first->length = (uint32_t)number.as.number;
     }
     sfi_give(walk, packer->tables, number, moved);
 }
 
 static sfsm_value refer_to(Packer *packer, const Place *at, sfsm_value *first, int depth) {
-    Walk *walk = &packer->walk;
-    if (first->type == SFSM_NIL) sfi_stop(walk, SFSM_INVALID, at, "is a table that contains itself");
+    Walk *walk = packer->walk;
     /* A restore may come to the table by this way first. */
     if (!sfi_walking(walk) || !sfi_check_depth(walk, at, depth + first->tag, SFSM_MAX_NESTING)) return sfi_nil;
     if (!first->length) move_to_tables(packer, first);
-    sfsm_value reference = marked(walk, TABLE_MARK, sfsm_number(first->length));
+    sfsm_value reference = marked(walk, sfsm_text(TABLE_MARK), sfsm_number(first->length));
     reference.tag = first->tag;
     return reference;
 }
 
-static sfsm_value pack(Packer *packer, const Place *at, int depth) {
-    Walk *walk = &packer->walk;
+sfsm_value sfi_pack(Packer *packer, const Place *at, int depth) {
+    Walk *walk = packer->walk;
     sfsm_value value = sfi_follow(at->value);
+    if (packer->fields && sfi_is_placeholder(value)) {
+        value = packer->fields[value.length];
+        return sfi_step(walk, sfi_keep(walk->allocator, &value)), value;
+    }
     if (!sfi_count_value(walk)) return sfi_nil;
-    if (!sfi_is_table(value)) return pack_scalar(walk, value);
-    const void *identity = sfi_may_recur(value) ? sfi_identity(value) : NULL;
-    sfsm_value *first = identity ? sfi_map_find(&walk->seen, identity) : NULL;
+    if (!sfi_is_table(value)) return pack_scalar(packer, value);
+    const void *identity;
+    sfsm_value *first = sfi_enter_table(walk, at, depth + 1, SFSM_MAX_NESTING, &identity);
     if (first) return refer_to(packer, at, first, depth);
-    if (!sfi_check_depth(walk, at, depth + 1, SFSM_MAX_NESTING) || !sfi_begin_table(walk, identity, value))
-        return sfi_nil;
-    sfsm_record *items = sfi_open_table(walk, value);
+    sfsm_record *items = sfi_walking(walk) ? sfi_open_table(walk, value) : NULL;
     if (!sfi_walking(walk)) return sfi_nil;
-    sfsm_value packed = items ? pack_items(packer, at, items, depth) : pack_object(packer, at, value, depth);
+    sfsm_value packed = items ? pack_items(packer, at, items, depth) : pack_object(packer, at, depth);
     sfi_drop(items);
-    if (identity) *sfi_map_find(&walk->seen, identity) = packed;
+    sfi_leave_table(walk, identity, packed);
     return packed;
 }
 
-void sfi_put(Packer *packer, sfsm_record *to, const char *key, sfsm_value value) {
-    Walk *walk = &packer->walk;
-    if (value.type == SFSM_NIL || !sfi_walking(walk)) return;
-    const Place at = {NULL, key ? shared_key(walk, key) : next_key(to), value};
-    if (!packer->as_they_are)
-        value = pack(packer, &at, 0);
-    else
-        sfi_step(walk, packer->copier ? sfi_copy_with(packer->copier, at.value, &value, 0)
-                                      : sfi_keep(walk->allocator, &value));
-    sfi_give(walk, to, at.key, value);
+void sfi_end_packing(Packer *packer, sfsm_record *root) {
+    sfi_give(packer->walk, root, sfsm_text("tables"), sfsm_record_value(packer->tables));
+    sfsm_release(packer->number_mark);
 }
 
-sfsm_record *sfi_put_record(Packer *packer, sfsm_record *to, const char *key) {
-    Walk *walk = &packer->walk;
-    sfsm_record *record = packer->as_they_are || sfi_count_value(walk) ? sfi_new_record(walk) : NULL;
-    if (!record || !to) return record;
-    return sfi_give(walk, to, key ? shared_key(walk, key) : next_key(to), sfsm_record_value(record)) ? record : NULL;
+sfsm_status sfi_pack_tree(const sfsm_allocator *allocator, sfsm_value tree, sfsm_value *packed, sfsm_error *error) {
+    Walk walk = {.allocator = allocator};
+    Packer packer = {.walk = &walk};
+    *packed = sfi_pack(&packer, &(Place){.value = tree}, 0);
+    sfi_expect_type(&walk, &(Place){.value = *packed}, SFSM_RECORD);
+    sfi_end_packing(&packer, packed->as.record);
+    sfi_end_walk(&walk);
+    if (!sfi_walking(&walk)) sfi_clear(packed);
+    return sfi_error(error, walk.error.status, "%s", walk.error.message);
 }

@@ -1,59 +1,48 @@
-/* A snapshot: a machine or a crowd as it is in memory, with its own copies of the plain data that it holds. */
+/* A snapshot: a machine or a crowd as it is in memory. A restore and a reload build one too, and then rewind to it. */
 #ifndef SFSM_SAVE_SNAPSHOT_H
 #define SFSM_SAVE_SNAPSHOT_H
 
-#include "../crowd/crowd.h"
 #include "save.h"
+#include "table_copies.h"
 
-typedef enum Contents { HOLDS_NOTHING, HOLDS_MACHINE, HOLDS_CROWD } Contents;
+typedef enum SnapshotSort { EMPTY_SNAPSHOT, MACHINE_SNAPSHOT, CROWD_SNAPSHOT } SnapshotSort;
 
-typedef struct MemberSide {
-    uint32_t position;
-    Side *side;
-} MemberSide;
+/* Tells one machine or crowd from all others, even from one that has its address later. */
+typedef struct SnapshotSource {
+    uint64_t owner, member;
+} SnapshotSource;
 
 struct sfsm_snapshot {
-    Image image; /* a machine, or just a crowd's shared variables */
-    Contents contents;
-
-    /* For each group, even an empty one: how many members it has, then its configuration. */
-    ARRAY(uint32_t) groups;
-    /* By group, and then by block from the bottom. A block's columns are as long as it has rows. */
-    ARRAY(Cell) cells;
-    ARRAY(uint32_t) positions;
-    /* By position. */
-    ARRAY(uint32_t) numbers;
-    ARRAY(uint64_t) generators;
-    /* Those from `side_count` on are empty, and wait to be used again. */
-    ARRAY(MemberSide) sides;
-    uint32_t side_count, last_number;
+    sfsm_chart *chart;
+    sfsm_allocator allocator;
+    uint32_t references; /* a queued restore has one */
+    SnapshotSort sort;
+    MachineState state; /* in a block of its own, unless its cells are NULL */
+    CrowdImage image;
+    SnapshotSource source; /* all 0 unless it was taken of something */
+    TableCopies tables;    /* likewise empty */
+    sfsm_record *moves;    /* what the restore or reload that built it could not keep; may be NULL */
 };
 
 /* ---- snapshot.c ---- */
 
-/* Makes `*snapshot` an empty one that suits the runner. False if memory ran out. */
-bool sfi_reuse_snapshot(sfsm_snapshot **snapshot, const Runner *home);
+/* Makes `*snapshot`, which may be NULL, an empty one with room for a crowd or for a machine. False if memory ran out. */
+bool sfi_renew_snapshot(sfsm_snapshot **snapshot, sfsm_chart *chart, const sfsm_allocator *allocator, bool for_crowd);
+SnapshotSource sfi_source_of(const sfsm_machine *machine, const sfsm_crowd *crowd);
 
-/* ---- crowd_snapshot.c and crowd_rewind.c ---- */
+/* ---- rewind.c ---- */
 
-/* Both take a crowd whose positions have no holes, inside a call. A rewind that fails changes nothing. */
-sfsm_status sfi_capture_crowd(sfsm_crowd *crowd, sfsm_snapshot **snapshot, bool opens_hosts);
-sfsm_status sfi_rewind_crowd(sfsm_crowd *crowd, const sfsm_snapshot *snapshot);
-/* Releases the texts and the held values, and keeps the memory. */
-void sfi_empty_crowd_snapshot(sfsm_snapshot *snapshot);
-/* Takes, or releases, a reference to each text in a block's columns, which are `stride` apart. */
-void sfi_count_texts(const sfsm_chart *chart, const Cell *cells, uint32_t rows, uint32_t stride, bool takes);
+/* Each puts all back or, if the walk stops, nothing. The snapshot is of the right chart and sort. */
+void sfi_rewind_machine(Walk *walk, Runner *r, const sfsm_snapshot *snapshot);
+void sfi_rewind_whole_crowd(Walk *walk, sfsm_crowd *crowd, const sfsm_snapshot *snapshot);
+/* For a machine in a callback: queues the first of those. */
+sfsm_status sfi_queue_rewind(sfsm_machine *machine, const sfsm_snapshot *snapshot);
+/* Tells the observers of each member that has any, and then the crowd's. */
+void sfi_tell_crowd(sfsm_crowd *crowd, sfsm_notice notice);
 
-static inline uint32_t sfi_rows_from(uint32_t first, uint32_t members) {
-    return members - first < BLOCK_ROWS ? members - first : BLOCK_ROWS;
-}
+/* ---- restore.c ---- */
 
-static inline void sfi_copy_columns(Cell *to, size_t to_stride, const Cell *from, size_t from_stride, uint32_t rows,
-                                    uint32_t width) {
-    if (rows == BLOCK_ROWS)
-        memcpy(to, from, sizeof(Cell) * BLOCK_ROWS * width);
-    else
-        for (uint32_t i = 0; i < width; i++) memcpy(to + i * to_stride, from + i * from_stride, sizeof(Cell) * rows);
-}
+/* As sfsm_rewind, but it also takes a snapshot of another chart, whose states are then found as a save's are. */
+sfsm_status sfi_rewind_across(sfsm_machine *machine, const sfsm_snapshot *snapshot);
 
 #endif

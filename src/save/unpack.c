@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "../base/number_text.h"
-#include "tree.h"
+#include "packing.h"
 
 typedef struct Unpacker {
     Walk *walk;
@@ -70,21 +70,6 @@ static sfsm_value unpack_pairs(Unpacker *unpacker, const Place *at, const sfsm_r
     return sfsm_record_value(to);
 }
 
-static sfsm_value unpack_object(Unpacker *unpacker, const Place *at, sfsm_value content, int depth) {
-    Walk *walk = unpacker->walk;
-    if (!walk->codec || !walk->codec->decode) {
-        sfi_stop(walk, SFSM_INVALID, at, "was made by 'encode', so 'restore' needs a 'decode'");
-        return sfi_nil;
-    }
-    sfsm_value encoded = unpack(unpacker, &(Place){at->up, at->key, content}, depth + 1), object = sfi_nil;
-    sfsm_error error = {0};
-    sfsm_status status = sfi_walking(walk) ? walk->codec->decode(walk->codec->user, encoded, &object, &error) : SFSM_OK;
-    sfsm_release(encoded);
-    if (status == SFSM_OK) return object;
-    sfi_stop(walk, status < 0 ? status : SFSM_INVALID, at, ": %s", error.message);
-    return sfi_nil;
-}
-
 static sfsm_value unpack_table(Unpacker *unpacker, const Place *at, int depth, bool referred_to);
 
 static sfsm_value unpack_marked(Unpacker *unpacker, const Place *at, const Pair *mark, int depth, bool referred_to) {
@@ -92,7 +77,8 @@ static sfsm_value unpack_marked(Unpacker *unpacker, const Place *at, const Pair 
     const char *name = mark->key.as.text;
     sfsm_value content = sfi_follow(mark->value);
     if (strcmp(name, NUMBER_MARK) == 0) return unpack_number(walk, at, content);
-    if (strcmp(name, OBJECT_MARK) == 0) return unpack_object(unpacker, at, content, depth);
+    if (strcmp(name, OBJECT_MARK) == 0)
+        return sfi_call_decode(walk, at, unpack(unpacker, &(Place){at->up, at->key, content}, depth + 1));
     if (strcmp(name, TABLE_MARK) == 0) {
         Place table = {at->up, at->key, sfi_follow(sfsm_index(sfsm_record_value(unpacker->tables), content))};
         if (referred_to || !sfi_is_table(table.value)) return refuse_mark(walk, at, name);
@@ -126,31 +112,22 @@ static const Pair *mark_of(const sfsm_record *items) {
     return only && only->key.type == SFSM_TEXT && only->key.as.text[0] == '$' && only->key.length > 1 ? only : NULL;
 }
 
-/* In `seen`, nil is a table that the walk is inside, so a nil from `decode` has a tag. */
+/* `seen` cannot hold a nil, which `decode` may give, so a placeholder stands for that. */
 static sfsm_value unpack_table(Unpacker *unpacker, const Place *at, int depth, bool referred_to) {
     Walk *walk = unpacker->walk;
-    const void *identity = referred_to || sfi_may_recur(at->value) ? sfi_identity(at->value) : NULL;
-    const sfsm_value *earlier = identity ? sfi_map_find(&walk->seen, identity) : NULL;
-    sfsm_value value = earlier ? *earlier : sfi_nil;
-    if (earlier) {
-        if (value.type == SFSM_NIL && !value.tag) sfi_stop(walk, SFSM_INVALID, at, "is a table that contains itself");
-        sfi_step(walk, sfi_keep(walk->allocator, &value));
-        return value;
-    }
-    if (!sfi_check_depth(walk, at, depth, SFSM_MAX_NESTING + SAVE_LEVELS)) return sfi_nil;
+    const void *identity;
+    /* With a second holder, a table that is referred to is remembered, however few its own holders are. */
+    if (referred_to && at->value.type == SFSM_RECORD && !sfi_may_recur(at->value)) sfi_pin(walk, at->value);
+    const sfsm_value *earlier = sfi_enter_table(walk, at, depth, SFSM_MAX_NESTING + SAVE_LEVELS, &identity);
+    sfsm_value value = earlier && !sfi_is_placeholder(*earlier) ? *earlier : sfi_nil;
+    if (earlier || !sfi_walking(walk)) return sfi_step(walk, sfi_keep(walk->allocator, &value)), value;
     sfsm_record *items = sfi_open_table(walk, at->value);
-    if (!items) {
-        sfi_stop(walk, SFSM_INVALID, at, "is not plain data");
-        return sfi_nil;
-    }
+    if (!items) return sfi_stop(walk, SFSM_INVALID, at, "is not plain data"), sfi_nil;
     const Pair *mark = mark_of(items);
-    /* Most tables in a crowd's save are numbers, which are quicker to read again than to remember. */
-    if (mark && is_key(mark->key, NUMBER_MARK) && mark->value.length < NUMBER_TEXT_SIZE) identity = NULL;
-    if (sfi_begin_table(walk, identity, at->value))
-        value = mark ? unpack_marked(unpacker, at, mark, depth, referred_to) : unpack_items(unpacker, at, items, depth);
+    value = mark ? unpack_marked(unpacker, at, mark, depth, referred_to) : unpack_items(unpacker, at, items, depth);
     sfi_drop(items);
     if (identity && sfi_pin(walk, value))
-        *sfi_map_find(&walk->seen, identity) = value.type == SFSM_NIL ? (sfsm_value){.tag = 1} : LAST(walk->pinned);
+        sfi_leave_table(walk, identity, value.type == SFSM_NIL ? sfi_placeholder(0) : LAST(walk->pinned));
     return value;
 }
 
@@ -168,21 +145,11 @@ static sfsm_value unpack(Unpacker *unpacker, const Place *at, int depth) {
     return value;
 }
 
-/* First of all, since another format may pack its values in another way. */
-static void check_format(Walk *walk, const Place *root) {
-    Place format = sfi_field(root, "format");
-    uint32_t number = sfi_expect_count(walk, &format, UINT32_MAX);
-    if (number > SAVE_FORMAT)
-        sfi_stop(walk, SFSM_INVALID, &format, "is %lu, which is newer than this version of stackfsm, whose is %d",
-                 (unsigned long)number, SAVE_FORMAT);
-}
-
 sfsm_value sfi_unpack(Walk *walk, sfsm_value save) {
     save = sfi_follow(save);
     sfsm_record *items = sfi_is_table(save) ? sfi_open_table(walk, save) : NULL;
     if (!items) sfi_stop(walk, SFSM_INVALID, NULL, "a save must be a plain table");
     const Place root = {.value = sfsm_record_value(items)};
-    check_format(walk, &root);
     sfsm_value tables = sfi_follow(sfi_field(&root, "tables").value), copy = sfi_nil;
     Unpacker unpacker = {walk, sfi_walking(walk) && sfi_is_table(tables) ? sfi_open_table(walk, tables) : NULL};
     if (items && sfi_count_value(walk)) copy = unpack_items(&unpacker, &root, items, 0);
@@ -191,4 +158,10 @@ sfsm_value sfi_unpack(Walk *walk, sfsm_value save) {
     sfi_end_walk(walk);
     if (!sfi_walking(walk)) sfi_clear(&copy);
     return copy;
+}
+
+sfsm_status sfi_unpack_tree(const sfsm_allocator *allocator, sfsm_value packed, sfsm_value *tree, sfsm_error *error) {
+    Walk walk = {.allocator = allocator};
+    *tree = sfi_unpack(&walk, packed);
+    return sfi_error(error, walk.error.status, "%s", walk.error.message);
 }
