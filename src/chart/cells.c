@@ -147,6 +147,19 @@ static void list_initial_cells(sfsm_builder *builder) {
         if (is_text[cell]) texts[chart->text_cells.count++] = cell;
 }
 
+static void list_lasting_cells(sfsm_builder *builder) {
+    sfsm_chart *chart = builder->chart;
+    const Variable *variables = chart->variables.items;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < chart->variables.count; i++) count += variables[i].lifetime == LIFETIME_LASTING;
+    uint32_t *cells = sfi_chart_alloc(builder, count, sizeof *cells);
+    chart->lasting_cells = (IdList){cells, 0};
+    for (int shared = 1; cells && shared >= 0; shared--)
+        for (uint32_t i = 0; i < chart->variables.count; i++)
+            if (variables[i].lifetime == LIFETIME_LASTING && variables[i].shared == shared)
+                cells[chart->lasting_cells.count++] = variables[i].cell;
+}
+
 bool sfi_place_cells(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
     Placer placer = {.builder = builder, .chart = chart, .next = FIRST_SHARED_CELL};
@@ -165,5 +178,6 @@ bool sfi_place_cells(sfsm_builder *builder) {
     for (Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++)
         if (trigger->timer.program && !trigger->timer.drawn) trigger->timer.seconds_cell = chart->first_temporary;
     if (sfi_building(builder)) list_initial_cells(builder);
+    if (sfi_building(builder)) list_lasting_cells(builder);
     return sfi_building(builder);
 }

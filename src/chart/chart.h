@@ -220,6 +220,7 @@ struct sfsm_chart {
     uint32_t previous_cell;
     const Cell *initial_cells;   /* up to `first_temporary` */
     const uint32_t *since_cells; /* by the id of a state or tag: its cell, or 0. NULL if no string has `since` */
+    IdList lasting_cells;        /* of the variables that outlive a restore, rising */
     IdList text_cells;           /* all that hold text, rising */
     uint32_t branch_depth;       /* the deepest in any string */
     uint32_t budget;

@@ -39,6 +39,13 @@ typedef struct Deferred {
     uint32_t spawns_left;
 } Deferred;
 
+/* A save that the crowd has made or restored, with the roster's last serial at that time: see save/identity.c. */
+typedef struct KnownSave {
+    uint64_t id, last_serial;
+} KnownSave;
+
+enum { KNOWN_SAVES = 32 };
+
 struct sfsm_crowd {
     Runner runner; /* first, so that an Env leads here */
     Owner owner;
@@ -57,6 +64,8 @@ struct sfsm_crowd {
     uint32_t turnover; /* of the last restore */
     const Kernel *kernel;
     sfsm_crowd_stats last_frame;
+    uint64_t newcomers_after, newcomers_until; /* the serials that the last restore gave out */
+    KnownSave known_saves[KNOWN_SAVES];
 };
 
 static inline BlockRow sfi_row_of(const sfsm_crowd *crowd, uint32_t position) {

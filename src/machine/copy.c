@@ -74,6 +74,7 @@ bool sfi_copy_extras(Extras *to, const Extras *from, const sfsm_chart *chart, co
     to->queue.bound = from->queue.bound;
     to->frame = from->frame;
     to->half = from->half;
+    to->has_undrawn_timers = from->has_undrawn_timers;
     to->remembers = from->remembers;
     if (from->history) memcpy(to->history, from->history, sfi_extras_word_count(chart) * sizeof *to->history);
     for (uint32_t i = to->queue.head; i < to->queue.requests.count; i++) adopt_request(&to->queue.requests.items[i]);

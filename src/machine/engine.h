@@ -127,6 +127,8 @@ void sfi_tell_state(Runner *r, uint32_t slot, Callback callback);
 bool sfi_test(Runner *r, Condition condition, const Trigger *trigger);
 /* Runs the timer's program if it must, and gives the state's time at which it is due. */
 double sfi_read_timer(Runner *r, const Trigger *trigger);
+/* For `has_undrawn_timers`. */
+void sfi_draw_missing_timers(Runner *r);
 /* Its timer, and then its condition. */
 bool sfi_holds(Runner *r, const Trigger *trigger);
 /* Sets and clears the latches that a verdict calls for, short of firing. */

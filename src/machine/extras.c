@@ -50,7 +50,7 @@ void sfi_extras_clear(Extras *extras, const sfsm_chart *chart) {
     extras->stack.count = extras->covered.count = extras->covered_words.count = extras->covered_cells.count = 0;
     extras->data.count = extras->tasks.count = extras->calls.count = 0;
     extras->pushed_as = SFSM_NONE;
-    extras->half.is_open = extras->remembers = false;
+    extras->half.is_open = extras->has_undrawn_timers = extras->remembers = false;
     memset(extras->history, 0, sfi_extras_word_count(chart) * sizeof(uint32_t));
 }
 
@@ -93,14 +93,14 @@ bool sfi_has_awake_task(const Extras *extras, const sfsm_chart *chart) {
 
 bool sfi_extras_are_used(const Extras *extras, const sfsm_chart *chart) {
     return extras->stack.count || extras->queue.requests.count || extras->kept.count || extras->pushed_as ||
-           extras->half.is_open || extras->remembers || extras->lasting.observers.types ||
+           extras->half.is_open || extras->has_undrawn_timers || extras->remembers || extras->lasting.observers.types ||
            extras->lasting.reading.type || sfi_has_awake_data(extras, chart) || sfi_has_awake_task(extras, chart);
 }
 
 bool sfi_needs_whole_frame(const Extras *extras, const uint32_t *words) {
     for (uint32_t i = 0; i < extras->kept.count; i++)
         if (!extras->kept.items[i].deferred) return true;
-    return extras->queue.requests.count || extras->half.is_open || (extras->stack.count && !sfi_has_entry(words));
+    return extras->queue.requests.count || extras->half.is_open || extras->has_undrawn_timers || (extras->stack.count && !sfi_has_entry(words));
 }
 
 /* Zeroes are nil, and NO_TASK. */

@@ -64,6 +64,7 @@ static NO_INLINE bool run_before_clocks(Runner *r, double dt) {
     run_steps(r);
     r->just_resumed = false;
     if (r->stop > STOP_HALTED) return false;
+    if (r->state.extras->has_undrawn_timers) sfi_draw_missing_timers(r);
     sfi_age_kept_events(r, dt);
     return true;
 }

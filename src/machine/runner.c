@@ -9,6 +9,7 @@ void sfi_owner_init(Owner *owner, sfsm_chart *chart, const sfsm_allocator *alloc
 
 void sfi_owner_release(Owner *owner) {
     sfi_free_spare_extras(owner, owner->chart);
+    sfsm_release(owner->moves);
     FREE_ARRAY(&owner->allocator, owner->observers.list);
     FREE_ARRAY(&owner->allocator, owner->failure.text);
     FREE_ARRAY(&owner->allocator, owner->refusal.text);
@@ -109,24 +110,18 @@ static void pass_on_lasting(const MachineState *to, const MachineState *from) {
     ((Extras *)from->extras)->lasting = lasting;
 }
 
-void sfi_replace_state(Runner *r, MachineState *from) {
-    const sfsm_chart *chart = r->chart;
+const Extras *sfi_replace_state(Runner *r, const Configuration *configuration, const Extras *extras, uint64_t generator) {
     MachineState *state = &r->state;
-    for (uint32_t i = r->owner->crowd ? chart->first_own_cell : FIRST_SHARED_CELL; i < chart->first_temporary; i++) {
-        Cell old = state->cells[i];
-        state->cells[i] = from->cells[i];
-        from->cells[i] = old;
-    }
-    if (from->configuration->number)
-        state->configuration = from->configuration;
+    const MachineState old = *state;
+    if (configuration->number)
+        state->configuration = configuration;
     else
-        memcpy(sfi_edit_words(state, chart), from->configuration->words, chart->config_words * sizeof(uint32_t));
-    pass_on_lasting(from, state);
-    const Extras *old = state->extras;
-    state->extras = from->extras;
-    from->extras = old;
-    state->generator = from->generator;
+        memcpy(sfi_edit_words(state, r->chart), configuration->words, r->chart->config_words * sizeof(uint32_t));
+    state->extras = extras;
+    state->generator = generator;
+    pass_on_lasting(state, &old);
     sfi_resume_turn(r);
+    return old.extras;
 }
 
 void sfi_change_chart(Runner *r, const sfsm_chart *old_chart, MachineState *to) {

@@ -32,6 +32,8 @@ struct Owner {
     sfsm_attachment attachment;
     Observers observers;         /* of a crowd, told of rare notices only */
     const sfsm_machine *newborn; /* which sfsm_new or sfsm_spawn is starting, and has yet to return */
+    sfsm_value moves;            /* what the last restore could not keep */
+    uint32_t snapshot_id;        /* of a lone machine, once it has been rewound or snapshotted; else 0 */
     Extras *spare_extras;        /* empty ones, linked by `next_spare` */
     /* A refusal in a callback must not replace the first failure, which the call reports at its end. */
     Message failure, refusal;
@@ -134,10 +136,9 @@ bool sfi_runner_init(Runner *r, Owner *owner, void *block);
 /* Releases the state too. It suits a runner whose init failed. */
 void sfi_runner_release(Runner *r);
 
-/* Makes `from` the runner's state, but for its `lasting` and, in a crowd, the shared variables. `from` is left with
- * the old cells and extras, and must still be released. This cannot fail: if the runner's extras hold anything lasting,
- * `from` must have extras of its own. */
-void sfi_replace_state(Runner *r, MachineState *from);
+/* Gives the runner another state, whose cells it has been given already. What is lasting goes on, so if the runner has
+ * extras, so must that state. Returns the old extras, which are the caller's. */
+const Extras *sfi_replace_state(Runner *r, const Configuration *configuration, const Extras *extras, uint64_t generator);
 /* Moves the runner to its owner's new chart, and releases its old state, which is of `old_chart`. It takes over `to`
  * and its block, which is from the owner's allocator. What is lasting goes on, as above. */
 void sfi_change_chart(Runner *r, const sfsm_chart *old_chart, MachineState *to);

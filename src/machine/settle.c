@@ -15,7 +15,7 @@ void sfi_review_flags(Runner *r) {
         if (extras->queue.requests.count || sfi_is_dormant(r) || r->routines_due || r->deferred_due || r->next_offer)
             flags |= RUNNER_UNSETTLED;
         if (is_wide || (extras->lasting.observers.types & ~(uint32_t)RARE_NOTICES) || extras->kept.count ||
-            extras->half.is_open || sfi_has_awake_data(extras, chart))
+            extras->half.is_open || extras->has_undrawn_timers || sfi_has_awake_data(extras, chart))
             flags |= RUNNER_DETAILED;
         if (is_wide || extras->stack.count || extras->pushed_as || extras->queue.bound ||
             sfi_has_awake_task(extras, chart))

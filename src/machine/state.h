@@ -83,6 +83,8 @@ typedef struct Extras {
     ARRAY(KeptEvent) kept;
     uint64_t frame; /* frames are numbered only to tell this one from earlier ones */
     HalfFrame half;
+    /* A restore runs no callback, so seconds that the save did not have are NaN until the next frame draws them. */
+    bool has_undrawn_timers;
     bool remembers; /* `history` is not all zero */
     /* These three follow the struct, as one array of sfi_extras_word_count words. */
     uint32_t *history;    /* a State's `memory` is where the slots below it are copied as it exits */

@@ -23,6 +23,25 @@ double sfi_read_timer(Runner *r, const Trigger *trigger) {
     return sfi_due_time(timer, r->state.cells);
 }
 
+/* A state's last calls on entry are those that draw its timers, in order. */
+void sfi_draw_missing_timers(Runner *r) {
+    for (uint32_t slot = 0; slot < r->chart->slot_count; slot++) {
+        const State *state = &r->chart->states[sfi_state_in(r, slot)];
+        for (uint32_t i = state->slot == slot ? state->trigger_count : 0, call = state->calls[ENTER].count; i--;) {
+            const Timer *timer = &r->chart->triggers[state->first_trigger + i].timer;
+            call -= timer->drawn;
+            if (!timer->drawn || !isnan(r->state.cells[timer->seconds_cell].number)) continue;
+            r->state.cells[timer->seconds_cell].number = HUGE_VAL;
+            sfi_invoke(r, state->calls[ENTER].items[call], sfi_awake_data(r, slot));
+        }
+    }
+    Extras *extras = (Extras *)r->state.extras;
+    extras->has_undrawn_timers = false;
+    for (uint32_t i = 0; i < extras->covered_cells.count; i++)
+        extras->has_undrawn_timers |= isnan(extras->covered_cells.items[i].number);
+    r->flags |= RUNNER_UNSETTLED;
+}
+
 bool sfi_holds(Runner *r, const Trigger *trigger) {
     const Timer *timer = &trigger->timer;
     if (timer->kind && !sfi_has_reached(r->state.cells[timer->time_cell].number, sfi_read_timer(r, trigger)))

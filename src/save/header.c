@@ -24,7 +24,10 @@ static void put_sample(RowMaker *maker, sfsm_record *header) {
     Walk *walk = maker->walk;
     const sfsm_chart *chart = maker->chart;
     void *block = sfi_alloc(walk->allocator, sfi_state_size(chart));
-    if (!block) return (void)sfi_need(walk, false);
+    if (!block) {
+ sfi_need(walk, false);
+ return;
+ }
     MachineState state;
     sfi_state_init(&state, chart, block);
     uint32_t *words = sfi_edit_words(&state, chart);

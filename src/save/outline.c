@@ -267,7 +267,7 @@ static void outline_chart_cells(Outliner *o, sfsm_record *to, EnteredEntry entry
     sfsm_record *vars = sfi_put_record(o->maker->walk, to, "vars"), *since = NULL;
     for (sfsm_id id = 1; id <= chart->variables.count; id++)
         if (!chart->variables.items[id - 1].shared && !chart->variables.items[id - 1].state) outline_variable(o, vars, entry, id);
-    if (chart->keeps_time)
+    if (chart->states->time_cell)
         put_cell(o, to, "time", entry, chart->states->time_cell);
     else
         sfi_put(o->maker->walk, to, "time", sfsm_number(0));

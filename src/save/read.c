@@ -101,8 +101,8 @@ static void read_own_parts(Reader *reader, bool may_be_unstarted) {
     const Place *machine = &reader->machine, time = sfi_field(machine, "time"), since = sfi_field(machine, "since"),
                 previous = sfi_field(machine, "previous"), frame = sfi_field(machine, "frame"),
                 history = sfi_field(machine, "history"), stack = sfi_field(machine, "stack");
-    /* A chart that does not keep its time has it checked all the same. */
-    sfi_add_fill(reader, &time, (Fill){FILL_SECONDS, .spot = {AREA_CELLS, chart->keeps_time ? chart->states->time_cell : CONSTANT_CELL}});
+    /* A chart that does not keep its time has it checked all the same, and put in CONSTANT_CELL. */
+    sfi_add_fill(reader, &time, (Fill){FILL_SECONDS, .spot = {AREA_CELLS, chart->states->time_cell}});
     if (sfi_expect_flag(reader->walk, machine, "unstarted") && may_be_unstarted) return;
     *sfi_edit_words(state, chart) = 0;
     read_since(reader, &since);
