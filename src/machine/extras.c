@@ -100,7 +100,8 @@ bool sfi_extras_are_used(const Extras *extras, const sfsm_chart *chart) {
 bool sfi_needs_whole_frame(const Extras *extras, const uint32_t *words) {
     for (uint32_t i = 0; i < extras->kept.count; i++)
         if (!extras->kept.items[i].deferred) return true;
-    return extras->queue.requests.count || extras->half.is_open || extras->has_undrawn_timers || (extras->stack.count && !sfi_has_entry(words));
+    return extras->queue.requests.count || extras->half.is_open || extras->has_undrawn_timers ||
+           (extras->stack.count && !sfi_has_entry(words));
 }
 
 /* Zeroes are nil, and NO_TASK. */

@@ -110,7 +110,8 @@ static void pass_on_lasting(const MachineState *to, const MachineState *from) {
     ((Extras *)from->extras)->lasting = lasting;
 }
 
-const Extras *sfi_replace_state(Runner *r, const Configuration *configuration, const Extras *extras, uint64_t generator) {
+const Extras *sfi_replace_state(Runner *r, const Configuration *configuration, const Extras *extras,
+                                uint64_t generator) {
     MachineState *state = &r->state;
     const MachineState old = *state;
     if (configuration->number)

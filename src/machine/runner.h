@@ -138,7 +138,8 @@ void sfi_runner_release(Runner *r);
 
 /* Gives the runner another state, whose cells it has been given already. What is lasting goes on, so if the runner has
  * extras, so must that state. Returns the old extras, which are the caller's. */
-const Extras *sfi_replace_state(Runner *r, const Configuration *configuration, const Extras *extras, uint64_t generator);
+const Extras *sfi_replace_state(Runner *r, const Configuration *configuration, const Extras *extras,
+                                uint64_t generator);
 /* Moves the runner to its owner's new chart, and releases its old state, which is of `old_chart`. It takes over `to`
  * and its block, which is from the owner's allocator. What is lasting goes on, as above. */
 void sfi_change_chart(Runner *r, const sfsm_chart *old_chart, MachineState *to);

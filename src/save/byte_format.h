@@ -19,7 +19,9 @@ typedef struct ShapeColumns {
 typedef ARRAY(ShapeColumns) ColumnList;
 
 /* Texts and tables have no one size, so they follow the columns, row by row. */
-static inline size_t sfi_size_in_column(const Field *field) { return field->type == SFSM_NUMBER ? WORD_SIZE : field->type == SFSM_BOOLEAN; }
+static inline size_t sfi_size_in_column(const Field *field) {
+    return field->type == SFSM_NUMBER ? WORD_SIZE : field->type == SFSM_BOOLEAN;
+}
 
 static inline size_t sfi_row_size(const Shape *shape) {
     size_t size = 0;

@@ -12,7 +12,9 @@ static sfsm_status run(const Subject *subject, const CallOnSaves *call) {
 
 static sfsm_status run_on_machine(Runner *r, void *call) { return run(&(Subject){r->owner, r, NULL, 1, 0}, call); }
 
-sfsm_status sfi_call_beside(sfsm_machine *machine, const CallOnSaves *call) { return run(&(Subject){sfi_owner_of(machine), NULL, NULL, 1, 0}, call); }
+sfsm_status sfi_call_beside(sfsm_machine *machine, const CallOnSaves *call) {
+    return run(&(Subject){sfi_owner_of(machine), NULL, NULL, 1, 0}, call);
+}
 
 Subject sfi_whole_crowd(sfsm_crowd *crowd) {
     sfi_tidy_crowd(crowd);
@@ -38,7 +40,8 @@ sfsm_status sfi_call_on(sfsm_machine *machine, sfsm_crowd *crowd, const CallOnSa
         Owner *owner = sfi_owner_of(machine);
         if (*sfi_view(machine).words & CONFIG_UNSTARTED) return sfi_refuse_unstarted(owner);
         if (sfi_is_busy(owner) && !is_in_step(sfi_runner_of(machine)))
-            return sfi_refuse_call(owner, SFSM_BUSY, "'%s' works only between calls, or inside a step of the machine", call->name);
+            return sfi_refuse_call(owner, SFSM_BUSY, "'%s' works only between calls, or inside a step of the machine",
+                                   call->name);
     }
     return sfi_call_on_any(machine, crowd, call);
 }
@@ -62,9 +65,11 @@ bool sfi_begin_row(RowMaker *maker, const Subject *subject, uint32_t position, V
 }
 
 void sfi_blame_field(Walk *walk, const Field *field) {
-    if (!sfi_walking(walk) && field->holder) sfi_error_prepend(&walk->error, "%s '%.200s': ", field->holder_kind, field->holder);
+    if (!sfi_walking(walk) && field->holder)
+        sfi_error_prepend(&walk->error, "%s '%.200s': ", field->holder_kind, field->holder);
 }
 
 void sfi_blame_member(Walk *walk, const Subject *subject, uint32_t position) {
-    if (subject->crowd && walk->error.status == SFSM_INVALID) sfi_error_prepend(&walk->error, "member %lu: ", position + 1UL);
+    if (subject->crowd && walk->error.status == SFSM_INVALID)
+        sfi_error_prepend(&walk->error, "member %lu: ", position + 1UL);
 }

@@ -2,7 +2,9 @@
 #include "hash.h"
 #include "save.h"
 
-static uint64_t hash_tree(Walk *walk, sfsm_record *tree) { return sfi_hash_value(walk, &(Place){.value = sfsm_record_value(tree)}, 0); }
+static uint64_t hash_tree(Walk *walk, sfsm_record *tree) {
+    return sfi_hash_value(walk, &(Place){.value = sfsm_record_value(tree)}, 0);
+}
 
 static uint64_t mix_row(Walk *walk, uint64_t hash, const StateRow *row) {
     hash = sfi_mix(sfi_mix(hash, row->generator), row->membership.number * SFSM_TIERS + row->membership.tier);
@@ -27,7 +29,8 @@ static void sum(Walk *walk, const Subject *subject, void *checksum) {
     ARRAY(uint64_t) outlines = {0}; /* their hashes, by shape */
     View view;
     StateRow row;
-    for (uint32_t position = 0; position < subject->count && sfi_begin_row(&maker, subject, position, &view, &row); position++) {
+    for (uint32_t position = 0; position < subject->count && sfi_begin_row(&maker, subject, position, &view, &row);
+         position++) {
         if (UNLIKELY(row.shape->index == outlines.count) &&
             !sfi_need(walk, APPEND(walk->allocator, outlines, hash_tree(walk, row.shape->outline))))
             break;

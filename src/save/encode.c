@@ -7,9 +7,10 @@
 bool sfi_grow_encoder(Encoder *encoder, size_t more) {
     size_t capacity = encoder->size + encoder->size / 8 + 256;
     if (!sfi_walking(encoder->walk)) return false;
-    unsigned char *bytes = capacity > encoder->size && more <= SIZE_MAX - capacity
-                               ? sfi_resize(encoder->walk->allocator, encoder->bytes, encoder->capacity, capacity + more)
-                               : NULL;
+    unsigned char *bytes =
+        capacity > encoder->size && more <= SIZE_MAX - capacity
+            ? sfi_resize(encoder->walk->allocator, encoder->bytes, encoder->capacity, capacity + more)
+            : NULL;
     if (!bytes) return sfi_step(encoder->walk, SFSM_NO_MEMORY);
     encoder->bytes = bytes;
     encoder->capacity = capacity + more;

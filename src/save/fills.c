@@ -30,9 +30,12 @@ void sfi_add_fill(Reader *reader, const Place *at, Fill fill) {
     Walk *walk = reader->walk;
     const Field *field = field_at(reader, at);
     if (!field && sfi_is_placeholder(at->value)) sfi_expect_type(walk, at, SFSM_NUMBER);
-    int type = fill.kind <= FILL_SECONDS ? SFSM_NUMBER : fill.variable && !fill.variable->any ? fill.variable->type : ANY_TYPE;
+    int type = fill.kind <= FILL_SECONDS              ? SFSM_NUMBER
+               : fill.variable && !fill.variable->any ? fill.variable->type
+                                                      : ANY_TYPE;
     if (type != ANY_TYPE && sfi_saved_type(reader, at) != type)
-        sfi_expect_type(walk, &(Place){at->up, at->key, field ? reader->row->values[at->value.length] : at->value}, type);
+        sfi_expect_type(walk, &(Place){at->up, at->key, field ? reader->row->values[at->value.length] : at->value},
+                        type);
     else if (fill.kind == FILL_SECONDS && !field)
         check_seconds(walk, at, at->value.as.number);
     if (field && reader->mending && fill.variable && field->variable &&
@@ -50,14 +53,16 @@ void sfi_locate_fills(Reader *reader) {
     for (uint32_t i = 0; i < reader->out->fills.count; i++) {
         Fill *fill = &reader->out->fills.items[i];
         /* A view has no shared cells. */
-        fill->address = fill->spot.area == AREA_CELLS ? &state->cells[fill->spot.index] : sfi_find_spot(&view, reader->chart, fill->spot);
+        fill->address = fill->spot.area == AREA_CELLS ? &state->cells[fill->spot.index]
+                                                      : sfi_find_spot(&view, reader->chart, fill->spot);
     }
 }
 
 /* Gives a kept value. */
 static sfsm_value take_value(Reader *reader, sfsm_value value) {
     Copier *copier = reader->mending ? reader->mending->copier : NULL;
-    sfi_step(reader->walk, copier ? sfi_copy_with(copier, value, &value, 0) : sfi_keep(reader->walk->allocator, &value));
+    sfi_step(reader->walk,
+             copier ? sfi_copy_with(copier, value, &value, 0) : sfi_keep(reader->walk->allocator, &value));
     return value;
 }
 
@@ -93,7 +98,9 @@ static void follow_default(Reader *reader, const State *state, sfsm_value *data)
     sfsm_id old_id = sfi_names_id(&mending->old_chart->state_names, state->name);
     const sfsm_value old = mending->old_chart->states[old_id].data;
     if (data->type == SFSM_RECORD && old.type == SFSM_RECORD && state->data.type == SFSM_RECORD) {
-        if (!sfi_need(reader->walk, APPEND(reader->walk->allocator, mending->edited_data, ((EditedData){*data, old, state->data})))) return;
+        if (!sfi_need(reader->walk,
+                      APPEND(reader->walk->allocator, mending->edited_data, ((EditedData){*data, old, state->data}))))
+            return;
         data->as.record->references++;
     } else if (!sfi_is_table(old) && sfi_equal(*data, old)) {
         sfi_clear(data);
@@ -108,7 +115,8 @@ static void fill_value(Reader *reader, const Fill *fill, sfsm_value value, sfsm_
     *held = take_value(reader, value);
     if (fill->kind == FILL_LOCALS && held->type != SFSM_NIL && held->type != SFSM_RECORD)
         sfi_stop(walk, SFSM_INVALID, NULL, "the 'values' of the routine of '%.200s' must be a table", state->name);
-    if (fill->kind == FILL_TARGET_DATA && held->type != SFSM_NIL && sfi_scenario_of(state)) check_position(walk, state, *held, moves);
+    if (fill->kind == FILL_TARGET_DATA && held->type != SFSM_NIL && sfi_scenario_of(state))
+        check_position(walk, state, *held, moves);
     if (fill->kind != FILL_STATE_DATA || state->data.type == SFSM_NIL) return;
     if (reader->mending && held->type != SFSM_NIL) follow_default(reader, state, held);
     if (held->type == SFSM_NIL) sfi_step(walk, sfi_copy(walk->allocator, state->data, held));
@@ -117,7 +125,8 @@ static void fill_value(Reader *reader, const Fill *fill, sfsm_value value, sfsm_
 void sfi_apply_fills(Reader *reader, ReadState *read, const StateRow *row, sfsm_record **moves) {
     if (!sfi_walking(reader->walk)) return;
     for (const Fill *fill = read->fills.items, *end = fill + read->fills.count; fill < end; fill++) {
-        const sfsm_value *value = row && sfi_is_placeholder(fill->source) ? &row->values[fill->source.length] : &fill->source;
+        const sfsm_value *value =
+            row && sfi_is_placeholder(fill->source) ? &row->values[fill->source.length] : &fill->source;
         if (LIKELY(fill->kind <= FILL_SECONDS)) {
             *(double *)fill->address = value->as.number;
             if (fill->kind == FILL_SECONDS) check_seconds(reader->walk, NULL, value->as.number);

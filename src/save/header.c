@@ -19,15 +19,16 @@ static void put_shared(RowMaker *maker, sfsm_record *header, const Cell *cells) 
     }
 }
 
-/* `migrate` is written for machines, so a crowd with no members needs one to show it, for its shared variables' sake. */
+/* `migrate` is written for machines, so a crowd with no members needs one to show it, for its shared variables' sake.
+ */
 static void put_sample(RowMaker *maker, sfsm_record *header) {
     Walk *walk = maker->walk;
     const sfsm_chart *chart = maker->chart;
     void *block = sfi_alloc(walk->allocator, sfi_state_size(chart));
     if (!block) {
- sfi_need(walk, false);
- return;
- }
+        sfi_need(walk, false);
+        return;
+    }
     MachineState state;
     sfi_state_init(&state, chart, block);
     uint32_t *words = sfi_edit_words(&state, chart);
@@ -53,8 +54,10 @@ sfsm_record *sfi_make_header(RowMaker *maker, const Cell *cells, const sfsm_crow
     put_shared(maker, header, cells);
     if (!crowd || !sfi_walking(walk)) return header;
     char digits[HEX_DIGITS + 1];
-    if (crowd->roster.keyed) sfi_put(walk, header, "keyed", sfsm_boolean(true));
-    else sfi_put(walk, header, "spawned", sfsm_number((double)crowd->roster.last_number));
+    if (crowd->roster.keyed)
+        sfi_put(walk, header, "keyed", sfsm_boolean(true));
+    else
+        sfi_put(walk, header, "spawned", sfsm_number((double)crowd->roster.last_number));
     if (crowd->seed) sfi_put(walk, header, "seed", sfi_spell_word(crowd->seed, digits));
     bool has_shared = sfsm_get(sfsm_record_value(header), "unwritten").type != SFSM_NIL;
     if (!crowd->roster.members && has_shared && maker->purpose == FOR_SAVE) put_sample(maker, header);
@@ -68,10 +71,13 @@ void sfi_check_header(Walk *walk, const Subject *subject, const Place *header, b
     if (sfi_expect_type(walk, &name, SFSM_TEXT) && !sfi_equal(name.value, sfsm_text(chart->states->name)))
         sfi_stop(walk, SFSM_INVALID, NULL, "the save is of another chart, '%.200s'", name.value.as.text);
     if (is_of_crowd != (subject->crowd != NULL))
-        sfi_stop(walk, SFSM_INVALID, NULL, "the save is of a %s", is_of_crowd ? "crowd, not a machine" : "machine, not a crowd");
+        sfi_stop(walk, SFSM_INVALID, NULL, "the save is of a %s",
+                 is_of_crowd ? "crowd, not a machine" : "machine, not a crowd");
     if (sfi_expect_flag(walk, header, "keyed") && !sfi_is_keyed(subject))
         sfi_stop(walk, SFSM_INVALID, NULL, "the save is of a keyed crowd, and this one has no keys");
-    if (!chart->migrate && version.type == SFSM_NUMBER && chart->version.type != SFSM_TEXT && version.as.number > chart->version.as.number)
-        sfi_stop(walk, SFSM_INVALID, NULL, "the save is of version %.14g, which is newer than the chart; give that a 'migrate' to open it",
+    if (!chart->migrate && version.type == SFSM_NUMBER && chart->version.type != SFSM_TEXT &&
+        version.as.number > chart->version.as.number)
+        sfi_stop(walk, SFSM_INVALID, NULL,
+                 "the save is of version %.14g, which is newer than the chart; give that a 'migrate' to open it",
                  version.as.number);
 }

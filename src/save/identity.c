@@ -1,9 +1,9 @@
 /* Which members of a crowd are sure to be those of a save.
  *
- * A spawn number does not tell: another crowd has the same numbers, and so has this one once a restore has taken it back.
- * Nor may a save hold anything that is particular to a run, since equal crowds give equal saves. So a crowd remembers the
- * last few saves that it made or restored, by a hash of their contents. A member that has been there ever since is the
- * one that has its number in that save. */
+ * A spawn number does not tell: another crowd has the same numbers, and so has this one once a restore has taken it
+ * back. Nor may a save hold anything that is particular to a run, since equal crowds give equal saves. So a crowd
+ * remembers the last few saves that it made or restored, by a hash of their contents. A member that has been there ever
+ * since is the one that has its number in that save. */
 #include "save.h"
 
 /* The most recent is first. */
@@ -30,5 +30,6 @@ uint64_t sfsm_serial(const sfsm_machine *member) { return identity_of(member).se
 /* One that was brought back has an older serial. */
 bool sfsm_is_newcomer(const sfsm_machine *member) {
     uint64_t serial = sfsm_serial(member);
-    return serial && serial > sfsm_crowd_of(member)->newcomers_after && serial <= sfsm_crowd_of(member)->newcomers_until;
+    return serial && serial > sfsm_crowd_of(member)->newcomers_after &&
+           serial <= sfsm_crowd_of(member)->newcomers_until;
 }

@@ -2,7 +2,8 @@
 
 void sfi_loader_init(Loader *loader, Walk *walk, const Subject *subject, sfsm_chart *chart, Mending *mending) {
     /* A reload carries bindings over by name, and has left their variables out already. */
-    *loader = (Loader){.reader = {walk, chart, mending ? NULL : subject->owner->crowd, mending, .out = NULL}, .subject = subject};
+    *loader = (Loader){.reader = {walk, chart, mending ? NULL : subject->owner->crowd, mending, .out = NULL},
+                       .subject = subject};
 }
 
 /* ---- A crowd's members ---- */
@@ -12,16 +13,19 @@ static void read_shared(Loader *loader, const Place *header, const Place *machin
     sfi_read_state(reader, &loader->single, header, machine, row, SHARED_PARTS);
     sfi_apply_fills(reader, &loader->single, row, NULL);
     if (!sfi_walking(reader->walk)) return;
-    sfi_copy_cells(reader->chart, loader->snapshot->image.shared, loader->single.state.cells, FIRST_SHARED_CELL, reader->chart->first_own_cell);
+    sfi_copy_cells(reader->chart, loader->snapshot->image.shared, loader->single.state.cells, FIRST_SHARED_CELL,
+                   reader->chart->first_own_cell);
     loader->snapshot->moves = loader->single.moves;
     loader->single.moves = NULL;
 }
 
 static Membership read_membership(Loader *loader, const Place *machine) {
     Walk *walk = loader->reader.walk;
-    const Place number = sfi_field(machine, sfi_is_keyed(loader->subject) ? "key" : "number"), tier = sfi_field(machine, "tier");
+    const Place number = sfi_field(machine, sfi_is_keyed(loader->subject) ? "key" : "number"),
+                tier = sfi_field(machine, "tier");
     Membership membership = {sfi_expect_whole(walk, &number, !sfi_is_keyed(loader->subject), loader->last_number), 0};
-    if (membership.number < loader->least_number) sfi_stop(walk, SFSM_INVALID, &number, "must be higher than the one before it");
+    if (membership.number < loader->least_number)
+        sfi_stop(walk, SFSM_INVALID, &number, "must be higher than the one before it");
     if (tier.value.type != SFSM_NIL) membership.tier = sfi_expect_whole(walk, &tier, 0, SFSM_TIERS - 1);
     return membership;
 }
@@ -31,14 +35,16 @@ static inline uint64_t find_serial(Loader *loader, uint64_t number) {
     const Roster *roster = &loader->subject->crowd->roster;
     for (; loader->position < loader->subject->count; loader->position++) {
         const Identity identity = sfi_identity_at(roster, loader->position);
-        if (identity.number >= number) return identity.number == number && identity.joined <= loader->known_until ? identity.serial : 0;
+        if (identity.number >= number)
+            return identity.number == number && identity.joined <= loader->known_until ? identity.serial : 0;
     }
     return 0;
 }
 
 static void add_member(Loader *loader, const MachineState *state, Membership membership) {
     Walk *walk = loader->reader.walk;
-    if (UNLIKELY(membership.number < loader->least_number || membership.number > loader->last_number || membership.tier >= SFSM_TIERS))
+    if (UNLIKELY(membership.number < loader->least_number || membership.number > loader->last_number ||
+                 membership.tier >= SFSM_TIERS))
         sfi_stop(walk, SFSM_INVALID, NULL, "the save is damaged");
     if (!sfi_check_positions(walk, loader->subject)) return;
     loader->least_number = membership.number + 1;
@@ -59,7 +65,8 @@ static NO_INLINE void add_moves(Loader *loader, const sfsm_record *moves) {
     }
 }
 
-static void add_machine(Loader *loader, ReadState *read, const StateRow *fields, uint64_t generator, Membership membership) {
+static void add_machine(Loader *loader, ReadState *read, const StateRow *fields, uint64_t generator,
+                        Membership membership) {
     Walk *walk = loader->reader.walk;
     sfsm_record *own_moves = NULL;
     sfi_apply_fills(&loader->reader, read, fields, &own_moves);
@@ -85,19 +92,21 @@ static void add_table(Loader *loader, const Place *header, const Place *machine)
     if (loader->subject->crowd && !loader->loaded) read_shared(loader, header, machine, NULL);
     sfi_read_state(&loader->reader, &loader->single, header, machine, NULL, parts_of(loader));
     uint64_t generator = sfi_expect_word(loader->reader.walk, &random);
-    add_machine(loader, &loader->single, NULL, generator, loader->subject->crowd ? read_membership(loader, machine) : (Membership){0});
+    add_machine(loader, &loader->single, NULL, generator,
+                loader->subject->crowd ? read_membership(loader, machine) : (Membership){0});
 }
 
 /* ---- Migrating ---- */
 
-/* One `migrate` serves for machines and crowds, tables and bytes: it is given each machine as the table of its own save.
- * This takes a table that is the caller's alone, and gives one that is made of records again. */
+/* One `migrate` serves for machines and crowds, tables and bytes: it is given each machine as the table of its own
+ * save. This takes a table that is the caller's alone, and gives one that is made of records again. */
 static NO_INLINE sfsm_value migrate(Loader *loader, sfsm_value save) {
     static const char *const common[] = {"format", "chart", "version", "shared", "unwritten"};
     Walk *walk = loader->reader.walk;
     const sfsm_chart *chart = loader->reader.chart;
     for (size_t i = 0; i < COUNT_OF(common) && sfi_walking(walk); i++)
-        sfi_give(walk, save.as.record, sfsm_text(common[i]), sfi_copy_tree(walk, sfi_field(&loader->header, common[i]).value, NULL));
+        sfi_give(walk, save.as.record, sfsm_text(common[i]),
+                 sfi_copy_tree(walk, sfi_field(&loader->header, common[i]).value, NULL));
     sfsm_error error = {0};
     sfsm_status status = sfi_walking(walk) ? chart->migrate(chart->migrate_user, &save, &error) : SFSM_OK;
     if (status != SFSM_OK) sfi_stop(walk, status < 0 ? status : SFSM_INVALID, NULL, "%s", error.message);
@@ -123,15 +132,18 @@ static void migrate_and_add(Loader *loader, Place machine, sfsm_value copy) {
 /* A save that has no sample is given one with nothing in it. */
 static void load_empty_crowd(Loader *loader) {
     Walk *walk = loader->reader.walk;
-    const sfsm_value shared = sfi_field(&loader->header, "shared").value, sample = sfi_field(&loader->header, "sample").value;
+    const sfsm_value shared = sfi_field(&loader->header, "shared").value,
+                     sample = sfi_field(&loader->header, "sample").value;
     if (!loader->migrates || shared.type != SFSM_RECORD || !shared.as.record->pairs.count) {
         read_shared(loader, &loader->header, &(Place){0}, NULL);
         return;
     }
     const sfsm_field nothing[] = {{0}};
-    const sfsm_field blank[] = {{"vars", sfsm_fields(nothing)}, {"stack", sfsm_fields(nothing)}, {"history", sfsm_fields(nothing)},
-                                {"queue", sfsm_fields(nothing)}, {"time", sfsm_number(0)}, {0}};
-    const Place machine = {.value = migrate(loader, sfi_copy_tree(walk, sample.type == SFSM_RECORD ? sample : sfsm_fields(blank), NULL))};
+    const sfsm_field blank[] = {{"vars", sfsm_fields(nothing)},    {"stack", sfsm_fields(nothing)},
+                                {"history", sfsm_fields(nothing)}, {"queue", sfsm_fields(nothing)},
+                                {"time", sfsm_number(0)},          {0}};
+    const Place machine = {
+        .value = migrate(loader, sfi_copy_tree(walk, sample.type == SFSM_RECORD ? sample : sfsm_fields(blank), NULL))};
     read_shared(loader, &machine, &machine, NULL);
     sfsm_release(machine.value);
 }
@@ -142,8 +154,11 @@ void sfi_begin_loading(Loader *loader, uint32_t count) {
     Walk *walk = loader->reader.walk;
     sfsm_chart *chart = loader->reader.chart;
     sfsm_crowd *crowd = loader->subject->crowd;
-    if (!sfi_walking(walk) || !sfi_need(walk, sfi_renew_snapshot(&loader->snapshot, chart, walk->allocator, crowd != NULL))) return;
-    loader->migrates = !loader->reader.mending && chart->migrate && !sfi_equal(sfi_field(&loader->header, "version").value, chart->version);
+    if (!sfi_walking(walk) ||
+        !sfi_need(walk, sfi_renew_snapshot(&loader->snapshot, chart, walk->allocator, crowd != NULL)))
+        return;
+    loader->migrates = !loader->reader.mending && chart->migrate &&
+                       !sfi_equal(sfi_field(&loader->header, "version").value, chart->version);
     loader->snapshot->sort = crowd ? CROWD_SNAPSHOT : MACHINE_SNAPSHOT;
     if (!crowd) return;
     const Place spawned = sfi_field(&loader->header, "spawned"), seed = sfi_field(&loader->header, "seed");
@@ -171,17 +186,23 @@ static NO_INLINE ReadState *read_row(Loader *loader, const StateRow *row) {
     Walk *walk = loader->reader.walk;
     const bool in_crowd = loader->subject->crowd != NULL;
     const Place members = {NULL, sfsm_text("members"), sfi_nil};
-    const Place machine = {in_crowd ? &members : NULL, in_crowd ? sfsm_number(loader->loaded + 1.0) : sfi_nil, sfsm_record_value(row->shape->outline)};
+    const Place machine = {in_crowd ? &members : NULL, in_crowd ? sfsm_number(loader->loaded + 1.0) : sfi_nil,
+                           sfsm_record_value(row->shape->outline)};
     if (loader->migrates) {
         bool has_keys = sfi_expect_flag(walk, &loader->header, "keyed");
-        migrate_and_add(loader, machine, sfi_row_table(walk, row, !in_crowd ? NOT_A_MEMBER : has_keys ? KEYED_MEMBER : NUMBERED_MEMBER));
+        migrate_and_add(loader, machine,
+                        sfi_row_table(walk, row,
+                                      !in_crowd  ? NOT_A_MEMBER
+                                      : has_keys ? KEYED_MEMBER
+                                                 : NUMBERED_MEMBER));
         return NULL;
     }
     if (sfi_is_keyed(loader->subject) && !sfi_expect_flag(walk, &loader->header, "keyed"))
         sfi_stop(walk, SFSM_INVALID, &(Place){&machine, sfsm_text("key"), sfi_nil}, "is missing");
     if (in_crowd && !loader->loaded) read_shared(loader, &loader->header, &machine, row);
     if (row->shape->index == loader->by_shape.count) {
-        ReadState *fresh = RESERVE(walk->allocator, loader->by_shape, 1) ? sfi_alloc_zeroed(walk->allocator, sizeof *fresh) : NULL;
+        ReadState *fresh =
+            RESERVE(walk->allocator, loader->by_shape, 1) ? sfi_alloc_zeroed(walk->allocator, sizeof *fresh) : NULL;
         if (!fresh) return sfi_need(walk, false), NULL;
         loader->by_shape.items[loader->by_shape.count++] = fresh;
     }

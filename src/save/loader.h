@@ -1,4 +1,5 @@
-/* Builds a snapshot from tables or rows, machine by machine. Only a whole one then takes the place of what is running. */
+/* Builds a snapshot from tables or rows, machine by machine. Only a whole one then takes the place of what is running.
+ */
 #ifndef SFSM_SAVE_LOADER_H
 #define SFSM_SAVE_LOADER_H
 
@@ -13,12 +14,12 @@ typedef struct Loader {
     sfsm_snapshot *snapshot;
 
     bool migrates;
-    uint32_t loaded;               /* machines so far */
-    uint64_t least_number;         /* that the next member may have */
-    uint64_t last_number;          /* and the most */
-    uint64_t known_until;          /* as sfi_known_until gives it */
-    uint32_t position;             /* in the live crowd, of the first member whose number has yet to come */
-    ReadState single;              /* for a table, or a row that must be read by itself */
+    uint32_t loaded;       /* machines so far */
+    uint64_t least_number; /* that the next member may have */
+    uint64_t last_number;  /* and the most */
+    uint64_t known_until;  /* as sfi_known_until gives it */
+    uint32_t position;     /* in the live crowd, of the first member whose number has yet to come */
+    ReadState single;      /* for a table, or a row that must be read by itself */
     ARRAY(ReadState *) by_shape;
     const ReadState *last_read;
 } Loader;

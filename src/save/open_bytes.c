@@ -24,7 +24,8 @@ static uint64_t check_whole(Walk *walk, Bytes bytes) {
                                 : "these bytes are not a save; one that is JSON must be decoded first");
     }
     if (bytes.size > FORMAT_AT && bytes.start[FORMAT_AT] > BYTES_FORMAT)
-        return sfi_stop(walk, SFSM_INVALID, NULL, "the save is of format %d, which is newer than this version of stackfsm, whose is %d",
+        return sfi_stop(walk, SFSM_INVALID, NULL,
+                        "the save is of format %d, which is newer than this version of stackfsm, whose is %d",
                         bytes.start[FORMAT_AT], BYTES_FORMAT);
     if (bytes.size < CONTENTS_AT + WORD_SIZE || sfi_load_word(bytes.start + SIZE_AT) > bytes.size)
         return sfi_stop(walk, SFSM_INVALID, NULL, "the save is cut short");
@@ -126,14 +127,16 @@ static void load_bytes(Loader *loader, void *source) {
     Walk *walk = loader->reader.walk;
     loader->save_id = check_whole(walk, bytes);
     if (!sfi_walking(walk)) return;
-    ByteReader reader = {.decoder.cursor = {bytes.start + CONTENTS_AT, bytes.start + bytes.size - WORD_SIZE, walk}, .start = bytes.start};
+    ByteReader reader = {.decoder.cursor = {bytes.start + CONTENTS_AT, bytes.start + bytes.size - WORD_SIZE, walk},
+                         .start = bytes.start};
     ByteCursor *cursor = &reader.decoder.cursor;
     uint64_t count = sfi_decode_count(cursor);
     const ByteCursor members = *cursor;
     if (count > SFSM_MAX_MEMBERS) sfi_refuse_bytes(walk);
     count_rows(&reader, (uint32_t)count);
     loader->header.value = read_table(&reader.decoder);
-    bool is_of_crowd = sfi_field(&loader->header, "spawned").value.type || sfi_field(&loader->header, "keyed").value.type;
+    bool is_of_crowd =
+        sfi_field(&loader->header, "spawned").value.type || sfi_field(&loader->header, "keyed").value.type;
     sfi_check_header(walk, loader->subject, &loader->header, is_of_crowd);
     if (!is_of_crowd && count != 1) sfi_refuse_bytes(walk);
     read_shapes(&reader);

@@ -11,7 +11,8 @@ static void check_format(Walk *walk, sfsm_value save) {
     const Place root = {.value = sfsm_record_value(items)}, format = sfi_field(&root, "format");
     uint64_t number = sfi_expect_whole(walk, &format, 1, UINT32_MAX);
     if (number > TABLE_FORMAT)
-        sfi_stop(walk, SFSM_INVALID, &format, "is %lu, which is newer than this version of stackfsm, whose tables are of format %d",
+        sfi_stop(walk, SFSM_INVALID, &format,
+                 "is %lu, which is newer than this version of stackfsm, whose tables are of format %d",
                  (unsigned long)number, TABLE_FORMAT);
     sfi_drop(items);
 }
@@ -21,7 +22,8 @@ static void load_table(Loader *loader, void *save) {
     check_format(walk, *(const sfsm_value *)save);
     loader->header.value = sfi_walking(walk) ? sfi_unpack(walk, *(const sfsm_value *)save) : sfi_nil;
     const Place *root = &loader->header, members = sfi_field(root, "members"), id = sfi_field(root, "id");
-    bool is_of_crowd = loader->subject->crowd ? sfi_field(root, "stack").value.type == SFSM_NIL : members.value.type != SFSM_NIL;
+    bool is_of_crowd =
+        loader->subject->crowd ? sfi_field(root, "stack").value.type == SFSM_NIL : members.value.type != SFSM_NIL;
     sfi_check_header(walk, loader->subject, root, is_of_crowd);
     /* An `id` may also be a field of the game's own, in a save that was made before there were any. */
     if (id.value.type == SFSM_TEXT) loader->save_id = strtoull(id.value.as.text, NULL, 16);

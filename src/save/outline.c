@@ -62,8 +62,8 @@ static void outline_variable(Outliner *o, sfsm_record *to, EnteredEntry entry, s
     const Variable *variable = &o->chart->variables.items[id - 1];
     if (!sfi_is_carried(o->chart, o->maker->crowd, id, o->maker->purpose == FOR_RELOAD)) return;
     put_field(o, to, sfi_short_name(o->chart, id),
-              (Field){variable->any ? ANY_TYPE : variable->type, sfi_cell_spot(o->chart, entry, variable->cell), variable,
-                      NULL, "variable", sfi_names_at(&o->chart->variable_names, id)});
+              (Field){variable->any ? ANY_TYPE : variable->type, sfi_cell_spot(o->chart, entry, variable->cell),
+                      variable, NULL, "variable", sfi_names_at(&o->chart->variable_names, id)});
 }
 
 /* If it has anything to say of one, it lists them all, so that none is taken for an edit of another. */
@@ -83,10 +83,12 @@ static void outline_triggers(Outliner *o, sfsm_record *to, const State *state, E
         put_flag(o, item, "spent", sfi_latch(chart, words, trigger->spent_latch));
         bool is_holding = sfi_latch(chart, words, trigger->holding_latch);
         put_flag(o, item, "holding", is_holding);
-        if (trigger->timer.kind == TIMER_EVERY || is_holding) put_cell(o, item, "start", entry, trigger->timer.start_cell);
+        if (trigger->timer.kind == TIMER_EVERY || is_holding)
+            put_cell(o, item, "start", entry, trigger->timer.start_cell);
         if (trigger->timer.drawn) put_cell(o, item, "seconds", entry, trigger->timer.seconds_cell);
         if (sfi_latch(chart, words, trigger->reached_latch))
-            put_number(o, item, "held", o->extras->reached_at ? o->extras->reached_at[trigger->reached_latch] + 1.0 : 1);
+            put_number(o, item, "held",
+                       o->extras->reached_at ? o->extras->reached_at[trigger->reached_latch] + 1.0 : 1);
     }
 }
 
@@ -118,8 +120,9 @@ static bool is_fresh(const Outliner *o, EnteredEntry entry, uint32_t slot) {
     const Extras *extras = o->extras;
     if (!extras->half.is_open || (entry.is_covered && extras->covered.items[entry.number].covered_in != extras->frame))
         return false;
-    const uint32_t *fresh =
-        entry.is_covered ? sfi_covered_words(extras, o->chart, entry.number) + o->chart->config_words : extras->half_fresh;
+    const uint32_t *fresh = entry.is_covered
+                                ? sfi_covered_words(extras, o->chart, entry.number) + o->chart->config_words
+                                : extras->half_fresh;
     return fresh[slot / 32] >> slot % 32 & 1;
 }
 
@@ -131,7 +134,8 @@ static void outline_state(Outliner *o, sfsm_record *to, sfsm_id id, EnteredEntry
     put_cell(o, to, "time", entry, state->time_cell);
     if (index < o->extras->data.count) put_held(o, to, "data", (Spot){AREA_DATA, index}, "state", state->name);
     sfsm_record *vars = state->variables.count ? put_record(o, to, "vars") : NULL;
-    for (uint32_t i = 0; vars && i < state->variables.count; i++) outline_variable(o, vars, entry, state->variables.items[i]);
+    for (uint32_t i = 0; vars && i < state->variables.count; i++)
+        outline_variable(o, vars, entry, state->variables.items[i]);
     put_flag(o, to, "fresh", is_fresh(o, entry, state->slot));
     if (sfi_has_routine(state)) outline_routine(o, to, state, entry);
     outline_triggers(o, to, state, entry);
@@ -266,7 +270,8 @@ static void outline_chart_cells(Outliner *o, sfsm_record *to, EnteredEntry entry
     const sfsm_chart *chart = o->chart;
     sfsm_record *vars = sfi_put_record(o->maker->walk, to, "vars"), *since = NULL;
     for (sfsm_id id = 1; id <= chart->variables.count; id++)
-        if (!chart->variables.items[id - 1].shared && !chart->variables.items[id - 1].state) outline_variable(o, vars, entry, id);
+        if (!chart->variables.items[id - 1].shared && !chart->variables.items[id - 1].state)
+            outline_variable(o, vars, entry, id);
     if (chart->states->time_cell)
         put_cell(o, to, "time", entry, chart->states->time_cell);
     else
@@ -275,8 +280,10 @@ static void outline_chart_cells(Outliner *o, sfsm_record *to, EnteredEntry entry
         const OwnCell *cell = &chart->states->cells.items[i];
         if (cell->use != CELL_SINCE) continue;
         if (!since) since = sfi_put_record(o->maker->walk, to, "since");
-        put_cell(o, since, cell->of < chart->state_count ? chart->states[cell->of].name
-                                                         : chart->tag_names.list.items[cell->of - chart->state_count], entry, cell->cell);
+        put_cell(o, since,
+                 cell->of < chart->state_count ? chart->states[cell->of].name
+                                               : chart->tag_names.list.items[cell->of - chart->state_count],
+                 entry, cell->cell);
     }
 }
 

@@ -16,8 +16,8 @@
 typedef struct Packer {
     Walk *walk;
     const sfsm_value *fields; /* packed values for placeholders; may be NULL */
-    sfsm_record *tables; /* those that are held more than once; may be NULL */
-    sfsm_value number_mark; /* kept once, since most numbers need it */
+    sfsm_record *tables;      /* those that are held more than once; may be NULL */
+    sfsm_value number_mark;   /* kept once, since most numbers need it */
 } Packer;
 
 /* A kept value, which may be anything once the walk has stopped. */

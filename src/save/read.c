@@ -133,7 +133,8 @@ static bool begin_reading(Reader *reader) {
     if (block) sfi_state_init(state, reader->chart, block);
     reader->extras = block ? sfi_extras_new(reader->chart, allocator) : NULL;
     if (reader->extras) state->extras = reader->extras;
-    if (!sfi_need(reader->walk, reader->extras && RESERVE(allocator, reader->aim, reader->chart->slot_count))) return false;
+    if (!sfi_need(reader->walk, reader->extras && RESERVE(allocator, reader->aim, reader->chart->slot_count)))
+        return false;
     memset(reader->aim.items, 0, reader->chart->slot_count * sizeof *reader->aim.items);
     /* So that a 0 is an earlier frame. */
     reader->extras->frame = 1;
@@ -148,13 +149,15 @@ static void end_reading(Reader *reader) {
     const Configuration *cached = sfi_cached_configuration(reader->chart, state->configuration->words);
     if (cached) state->configuration = cached;
     bool is_filled = false;
-    for (uint32_t i = 0; i < reader->out->fills.count; i++) is_filled |= reader->out->fills.items[i].spot.area != AREA_CELLS;
+    for (uint32_t i = 0; i < reader->out->fills.count; i++)
+        is_filled |= reader->out->fills.items[i].spot.area != AREA_CELLS;
     if (is_filled || sfi_extras_are_used(reader->extras, reader->chart)) return;
     sfi_extras_free(reader->extras, reader->chart, reader->walk->allocator);
     state->extras = &sfi_no_extras;
 }
 
-void sfi_read_state(Reader *reader, ReadState *out, const Place *header, const Place *machine, const StateRow *row, Parts parts) {
+void sfi_read_state(Reader *reader, ReadState *out, const Place *header, const Place *machine, const StateRow *row,
+                    Parts parts) {
     reader->out = out;
     reader->header = *header;
     reader->machine = *machine;

@@ -26,7 +26,8 @@ static sfsm_id find_event(const Reader *reader, const char *name) {
     bool popped = sfi_is_popped_name(name);
     sfsm_id id = SFSM_NONE;
     if (popped || strncmp(name, DONE_PREFIX, strlen(DONE_PREFIX)) == 0) {
-        const State *sender = &chart->states[sfi_find_renamed(reader, &chart->state_names, sfsm_text(strchr(name, '.') + 1))];
+        const State *sender =
+            &chart->states[sfi_find_renamed(reader, &chart->state_names, sfsm_text(strchr(name, '.') + 1))];
         id = popped ? sender->popped_event : sender->done_event;
     }
     return id ? id : sfi_names_id(&chart->event_names, name);
@@ -48,7 +49,7 @@ static bool read_event(Reader *reader, const Place *at, Request *event) {
 /* A state of one entry, as `{ name, entry }` gives it. Both are 0 if it is not active there. */
 typedef struct Resident {
     sfsm_id state;
-    uint32_t place; /* the entry's index, plus 1 */
+    uint32_t place;  /* the entry's index, plus 1 */
     uint32_t number; /* among the entered entries */
 } Resident;
 
@@ -56,7 +57,8 @@ static Resident read_resident(Reader *reader, const Place *at) {
     if (at->value.type == SFSM_NIL || !sfi_expect_type(reader->walk, at, SFSM_RECORD)) return (Resident){0};
     const Place name = sfi_field(at, "name"), entry = sfi_field(at, "entry");
     sfsm_id state = name.value.type == SFSM_NIL ? SFSM_NONE : sfi_read_name(reader, &name);
-    uint32_t place = sfi_read_entry_place(reader, &entry), found = state && place ? sfi_find_active(reader, place - 1, state) : 0;
+    uint32_t place = sfi_read_entry_place(reader, &entry),
+             found = state && place ? sfi_find_active(reader, place - 1, state) : 0;
     return found ? (Resident){state, place, found - 1} : (Resident){0};
 }
 
@@ -65,7 +67,10 @@ static void read_kept_event(Reader *reader, const Place *at) {
     Walk *walk = reader->walk;
     const Place data = sfi_field(at, "data"), left = sfi_field(at, "left"), keeper_at = sfi_field(at, "keeper");
     const Resident keeper = read_resident(reader, &keeper_at);
-    KeptEvent kept = {.seconds_left = HUGE_VAL, .deferred = sfi_expect_flag(walk, at, "deferred"), .keeper = keeper.state, .entry = keeper.place};
+    KeptEvent kept = {.seconds_left = HUGE_VAL,
+                      .deferred = sfi_expect_flag(walk, at, "deferred"),
+                      .keeper = keeper.state,
+                      .entry = keeper.place};
     uint32_t index = reader->extras->kept.count;
     if (!sfi_expect_type(walk, at, SFSM_RECORD) || !read_event(reader, at, &kept.event) ||
         !sfi_need(walk, RESERVE(walk->allocator, reader->extras->kept, 1)))
@@ -93,7 +98,8 @@ static void read_call(Reader *reader, const Place *at) {
     uint64_t first = sfi_expect_whole(reader->walk, &first_at, 2, reader->heights.count);
     uint64_t last = sfi_expect_whole(reader->walk, &last_at, first, reader->heights.count);
     if (!sfi_walking(reader->walk)) return;
-    const PendingCall call = {find_caller(reader, caller), reader->heights.items[first - 2], reader->heights.items[last - 1]};
+    const PendingCall call = {find_caller(reader, caller), reader->heights.items[first - 2],
+                              reader->heights.items[last - 1]};
     if (!call.task || call.first == call.end) return;
     if (call.first < caller.place || (reader->extras->calls.count && call.first <= LAST(reader->extras->calls).first))
         sfi_stop(reader->walk, SFSM_INVALID, &first_at, "must be above its caller, and above the call before it");
@@ -107,7 +113,8 @@ static void enqueue(Reader *reader, const Request *request, const Place *at) {
     const Place data = sfi_field(at, "data");
     Queue *queue = &reader->extras->queue;
     if (!sfi_walking(reader->walk)) return;
-    const Fill fill = {request->verb == SFSM_SEND ? FILL_VALUE : FILL_TARGET_DATA, request->verb == SFSM_SEND ? SFSM_NONE : request->id,
+    const Fill fill = {request->verb == SFSM_SEND ? FILL_VALUE : FILL_TARGET_DATA,
+                       request->verb == SFSM_SEND ? SFSM_NONE : request->id,
                        .spot = {AREA_REQUEST_VALUE, queue->requests.count}};
     sfsm_status status = sfi_enqueue(queue, reader->walk->allocator, reader->chart, request, NULL);
     if (status != SFSM_OK) sfi_stop(reader->walk, status, NULL, "%s", sfi_enqueue_failure(status));
@@ -149,7 +156,8 @@ static void read_request(Reader *reader, const Place *at) {
     if (is_kept) enqueue(reader, &request, at);
 }
 
-static void read_each(Reader *reader, const Place *list, uint32_t count, void (*read)(Reader *reader, const Place *at)) {
+static void read_each(Reader *reader, const Place *list, uint32_t count,
+                      void (*read)(Reader *reader, const Place *at)) {
     for (uint32_t i = 0; i < count && sfi_walking(reader->walk); i++) {
         const Place item = sfi_item(list, i);
         read(reader, &item);
@@ -157,7 +165,8 @@ static void read_each(Reader *reader, const Place *list, uint32_t count, void (*
 }
 
 void sfi_read_requests(Reader *reader) {
-    const Place queue = sfi_field(&reader->machine, "queue"), calls = sfi_field(&reader->machine, "calls"), kept = sfi_field(&reader->machine, "kept");
+    const Place queue = sfi_field(&reader->machine, "queue"), calls = sfi_field(&reader->machine, "calls"),
+                kept = sfi_field(&reader->machine, "kept");
     read_each(reader, &queue, sfi_expect_list(reader->walk, &queue, SFSM_MAX_QUEUE), read_request);
     read_each(reader, &calls, sfi_read_list(reader, &calls, SFSM_MAX_STACK), read_call);
     read_each(reader, &kept, sfi_read_list(reader, &kept, SFSM_MAX_QUEUE), read_kept_event);

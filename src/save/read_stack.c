@@ -21,7 +21,8 @@ static sfsm_id rival_of(const Reader *reader, sfsm_id id, sfsm_id within) {
 /* Aims at the state and at its ancestors below `within`, if that can be. */
 static bool aim(Reader *reader, sfsm_id id, sfsm_id within) {
     const State *states = reader->chart->states;
-    if (!sfi_is_inside(reader->chart, id, within) || !can_be_active(&states[id]) || rival_of(reader, id, within)) return false;
+    if (!sfi_is_inside(reader->chart, id, within) || !can_be_active(&states[id]) || rival_of(reader, id, within))
+        return false;
     for (; id != within; id = states[id].parent) reader->aim.items[states[id].slot] = id;
     return true;
 }
@@ -70,7 +71,8 @@ static sfsm_value saved_field(const SavedEntry *entry, uint32_t index, const cha
 }
 
 static bool is_innermost(const SavedEntry *entry, uint32_t index) {
-    return index + 1 == entry->count || !sfi_equal(saved_field(entry, index, "name"), saved_field(entry, index + 1, "parent"));
+    return index + 1 == entry->count ||
+           !sfi_equal(saved_field(entry, index, "name"), saved_field(entry, index + 1, "parent"));
 }
 
 static void refuse_impossible(Reader *reader, const Place *name, sfsm_id id) {
@@ -132,8 +134,8 @@ static sfsm_id aim_at_survivor(Reader *reader, sfsm_value name) {
     return SFSM_NONE;
 }
 
-/* Of the entries that are wholly gone, only the bottom one gives way to the chart's initial state: higher up, that would
- * be a second copy of a scene. */
+/* Of the entries that are wholly gone, only the bottom one gives way to the chart's initial state: higher up, that
+ * would be a second copy of a scene. */
 static void aim_at_survivors(Reader *reader, const SavedEntry *entry) {
     const sfsm_chart *chart = reader->chart;
     for (uint32_t i = 0; i < entry->count; i++)
@@ -191,7 +193,8 @@ static void read_entered(Reader *reader, const Place *top, uint32_t number, bool
     const sfsm_chart *chart = reader->chart;
     SavedEntry saved = {top, sfi_field(top, "inside"), 1, number};
     const Place pushed_as = sfi_field(top, "pushed_as");
-    const EnteredEntry entry = {reader->extras->covered.count, sfi_expect_flag(reader->walk, top, "paused") || !is_last};
+    const EnteredEntry entry = {reader->extras->covered.count,
+                                sfi_expect_flag(reader->walk, top, "paused") || !is_last};
     saved.count += sfi_read_list(reader, &saved.inside, SFSM_MAX_STATES);
     aim_at_innermost(reader, &saved);
     if (reader->mending) aim_at_survivors(reader, &saved);

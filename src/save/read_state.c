@@ -12,12 +12,15 @@ static void add_cell_fill(Reader *reader, const Place *at, FillKind kind, Entere
 static bool is_same_routine(const Reader *reader, const Place *routine, const State *state) {
     const sfsm_value code = sfi_field(routine, "code").value;
     char digits[HEX_DIGITS + 1];
-    if (state->routine_program) return sfi_equal(code, sfi_spell_word(state->routine_program->routine->fingerprint, digits));
+    if (state->routine_program)
+        return sfi_equal(code, sfi_spell_word(state->routine_program->routine->fingerprint, digits));
     const Mending *mending = reader->mending;
     if (!mending || mending->copier || !state->routine.fn) return false;
-    const sfsm_routine *old = &mending->old_chart->states[sfi_names_id(&mending->old_chart->state_names, state->name)].routine;
+    const sfsm_routine *old =
+        &mending->old_chart->states[sfi_names_id(&mending->old_chart->state_names, state->name)].routine;
     return old->fn == state->routine.fn &&
-           (old->user == state->routine.user || (state->routine.same && state->routine.same(old->user, state->routine.user)));
+           (old->user == state->routine.user ||
+            (state->routine.same && state->routine.same(old->user, state->routine.user)));
 }
 
 static void read_string_routine(Reader *reader, const Place *routine, const State *state, EnteredEntry entry) {
@@ -40,7 +43,8 @@ static void resume_routine(Reader *reader, const Place *routine, sfsm_id id, Ent
     task->stage = sfi_expect_flag(reader->walk, routine, "calls") ? TASK_CALLED : TASK_WAITING;
     task->ran_in = sfi_expect_flag(reader->walk, routine, "fresh") ? reader->extras->frame : 0;
     task->shown.stage = (int)sfi_field(routine, "place").value.as.number;
-    sfi_add_fill(reader, &values, (Fill){state->routine_program ? FILL_LOCALS : FILL_VALUE, id, .spot = {AREA_TASK_HANDLE, index}});
+    sfi_add_fill(reader, &values,
+                 (Fill){state->routine_program ? FILL_LOCALS : FILL_VALUE, id, .spot = {AREA_TASK_HANDLE, index}});
     sfi_add_fill(reader, &result, (Fill){FILL_VALUE, .spot = {AREA_TASK_RESULT, index}});
 }
 
@@ -48,13 +52,15 @@ static void resume_routine(Reader *reader, const Place *routine, sfsm_id id, Ent
 static bool read_routine(Reader *reader, const Place *saved, sfsm_id id, EnteredEntry entry) {
     const sfsm_chart *chart = reader->chart;
     const State *state = &chart->states[id];
-    const Place routine = sfi_field(saved, "routine"), until = sfi_field(&routine, "until"), time = sfi_field(saved, "time");
+    const Place routine = sfi_field(saved, "routine"), until = sfi_field(&routine, "until"),
+                time = sfi_field(saved, "time");
     bool was_under_way = sfi_field(&routine, "place").value.type != SFSM_NIL;
     if (!sfi_has_routine(state)) return was_under_way;
     bool finished = sfi_expect_flag(reader->walk, saved, "finished");
     reader->out->state.cells[state->wait_cell].number = finished ? HUGE_VAL : 0;
     if (finished) return false;
-    Task *task = sfi_reserve_task(reader->extras, reader->walk->allocator, sfi_slot_index(chart, entry.number, state->slot));
+    Task *task =
+        sfi_reserve_task(reader->extras, reader->walk->allocator, sfi_slot_index(chart, entry.number, state->slot));
     if (!sfi_need(reader->walk, task != NULL)) return false;
     task->stage = TASK_NEW;
     bool stops = was_under_way && !is_same_routine(reader, &routine, state);

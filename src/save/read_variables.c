@@ -8,7 +8,9 @@ bool sfi_is_carried(const sfsm_chart *chart, const sfsm_crowd *crowd, sfsm_id va
     return in_reload || chart->variables.items[variable - 1].lifetime == LIFETIME_SAVED;
 }
 
-static bool is_wanted(const Reader *reader, sfsm_id id) { return sfi_is_carried(reader->chart, reader->crowd, id, reader->mending != NULL); }
+static bool is_wanted(const Reader *reader, sfsm_id id) {
+    return sfi_is_carried(reader->chart, reader->crowd, id, reader->mending != NULL);
+}
 
 /* ---- Orphans: saved variables that the chart no longer has in the same place ---- */
 
@@ -82,10 +84,14 @@ static bool read_variable(Reader *reader, Place saved, sfsm_id id, EnteredEntry 
     if (saved.value.type == SFSM_NIL) return false;
     /* An orphan of another type is just another variable. */
     if (!variable->any && (is_orphan || reader->mending) && sfi_saved_type(reader, &saved) != variable->type) {
-        if (!is_orphan) sfi_list_move(reader->walk, &reader->out->moves, "variable", sfi_names_at(&reader->chart->variable_names, id), NULL);
+        if (!is_orphan)
+            sfi_list_move(reader->walk, &reader->out->moves, "variable",
+                          sfi_names_at(&reader->chart->variable_names, id), NULL);
         return false;
     }
-    sfi_add_fill(reader, &saved, (Fill){FILL_VARIABLE, .spot = sfi_cell_spot(reader->chart, entry, variable->cell), .variable = variable});
+    sfi_add_fill(
+        reader, &saved,
+        (Fill){FILL_VARIABLE, .spot = sfi_cell_spot(reader->chart, entry, variable->cell), .variable = variable});
     return true;
 }
 
@@ -96,11 +102,13 @@ void sfi_read_chart_variables(Reader *reader, Parts parts) {
     if (parts & OWN_PARTS) sfi_expect_type(reader->walk, &vars, SFSM_RECORD);
     for (sfsm_id id = 1; id <= chart->variables.count && sfi_walking(reader->walk); id++) {
         const Variable *variable = &chart->variables.items[id - 1];
-        if (variable->state || !(parts & (variable->shared ? SHARED_PARTS : OWN_PARTS)) || !is_wanted(reader, id)) continue;
+        if (variable->state || !(parts & (variable->shared ? SHARED_PARTS : OWN_PARTS)) || !is_wanted(reader, id))
+            continue;
         const char *name = sfi_short_name(chart, id);
         Place saved = sfi_field(variable->shared ? &shared : &vars, name);
         if (saved.value.type == SFSM_NIL) saved = sfi_field(variable->shared ? &vars : &shared, name);
-        if (saved.up == &shared && saved.value.type == variable->type && follows_chart(reader, variable, &saved)) continue;
+        if (saved.up == &shared && saved.value.type == variable->type && follows_chart(reader, variable, &saved))
+            continue;
         if (read_variable(reader, saved, id, (EnteredEntry){0}) && variable->shared)
             reader->out->state.cells[variable->written_cell].number = 1;
     }
@@ -111,6 +119,7 @@ void sfi_read_state_variables(Reader *reader, const Place *saved, const State *s
     if (vars.value.type != SFSM_NIL) sfi_expect_type(reader->walk, &vars, SFSM_RECORD);
     for (uint32_t i = 0; i < state->variables.count && sfi_walking(reader->walk); i++) {
         sfsm_id id = state->variables.items[i];
-        if (is_wanted(reader, id)) read_variable(reader, sfi_field(&vars, sfi_short_name(reader->chart, id)), id, entry);
+        if (is_wanted(reader, id))
+            read_variable(reader, sfi_field(&vars, sfi_short_name(reader->chart, id)), id, entry);
     }
 }

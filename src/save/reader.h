@@ -65,11 +65,11 @@ typedef struct Reader {
     const sfsm_crowd *crowd; /* whose bound variables are passed over; may be NULL */
     Mending *mending;        /* may be NULL */
     ReadState *out;
-    Extras *extras;         /* of that state */
-    const StateRow *row;         /* whose outline is being read; NULL for a table */
-    Place machine, header;  /* the same, in the save of a machine */
+    Extras *extras;        /* of that state */
+    const StateRow *row;   /* whose outline is being read; NULL for a table */
+    Place machine, header; /* the same, in the save of a machine */
     sfsm_value renamed;
-    sfsm_record *orphans;   /* by name: saved variables that the chart no longer has in the same place */
+    sfsm_record *orphans;    /* by name: saved variables that the chart no longer has in the same place */
     ARRAY(uint32_t) heights; /* by saved entry: how high the new stack is once that entry has been read */
     ARRAY(sfsm_id) aim;      /* by slot: the states that are to be active, or remembered. Otherwise all 0 */
 } Reader;
@@ -80,7 +80,8 @@ typedef struct Reader {
 typedef enum Parts { OWN_PARTS = 1, SHARED_PARTS = 2, ALL_PARTS } Parts;
 
 /* Starts `out` afresh, which must be zeroed before its first use. The other arguments are as in the Reader. */
-void sfi_read_state(Reader *reader, ReadState *out, const Place *header, const Place *machine, const StateRow *row, Parts parts);
+void sfi_read_state(Reader *reader, ReadState *out, const Place *header, const Place *machine, const StateRow *row,
+                    Parts parts);
 void sfi_free_read_state(ReadState *read, const sfsm_chart *chart, const sfsm_allocator *allocator);
 void sfi_free_reader(Reader *reader);
 

@@ -1,7 +1,7 @@
 /* Moves a live machine, or a crowd, to an edited chart.
  *
- * Its rows are read into a snapshot of the new chart, which shows whether it fits and which states leave. Those are told
- * while the old chart is still in place; since their callbacks may change the machine, it is then read again. */
+ * Its rows are read into a snapshot of the new chart, which shows whether it fits and which states leave. Those are
+ * told while the old chart is still in place; since their callbacks may change the machine, it is then read again. */
 #include "reload.h"
 
 /* ---- Reading ---- */
@@ -17,7 +17,8 @@ static void note_duties(Reload *reload, const ReadState *read, uint32_t position
     const Subject *subject = &reload->subject;
     bool must_settle = read->state.configuration->has_always || read->state.extras != &sfi_no_extras;
     if (LIKELY(!must_settle && !(read->leaving.count | read->stopping.count | read->arriving.count))) return;
-    sfsm_machine *machine = subject->crowd ? sfi_member_at(&subject->crowd->roster, position) : subject->runner->env.call.machine;
+    sfsm_machine *machine =
+        subject->crowd ? sfi_member_at(&subject->crowd->roster, position) : subject->runner->env.call.machine;
     add_duties(reload, machine, DUTY_LEAVE, &read->leaving);
     add_duties(reload, machine, DUTY_STOP_ROUTINE, &read->stopping);
     add_duties(reload, machine, DUTY_ARRIVE, &read->arriving);
@@ -28,7 +29,8 @@ static void forget_reading(Reload *reload) {
     sfsm_snapshot_free(reload->snapshot);
     reload->snapshot = NULL;
     reload->farewells.count = reload->greetings.count = 0;
-    while (reload->mending.edited_data.count) sfsm_release(reload->mending.edited_data.items[--reload->mending.edited_data.count].data);
+    while (reload->mending.edited_data.count)
+        sfsm_release(reload->mending.edited_data.items[--reload->mending.edited_data.count].data);
 }
 
 static bool read_all(Reload *reload) {
@@ -44,7 +46,8 @@ static bool read_all(Reload *reload) {
     sfi_begin_loading(&loader, subject->count);
     View view;
     StateRow row;
-    for (uint32_t position = 0; position < subject->count && sfi_begin_row(&maker, subject, position, &view, &row); position++) {
+    for (uint32_t position = 0; position < subject->count && sfi_begin_row(&maker, subject, position, &view, &row);
+         position++) {
         sfi_gather_row(&maker, &view, &row);
         sfi_load_row(&loader, &row);
         if (sfi_walking(walk)) note_duties(reload, loader.last_read, position);
@@ -90,7 +93,8 @@ static void change_chart(Reload *reload) {
 /* ---- The whole ---- */
 
 static void tell_of_reload(const Subject *subject, sfsm_value moves) {
-    const sfsm_notice notice = {.type = SFSM_NOTICE_RELOAD, .name = subject->owner->chart->states->name, .value = moves};
+    const sfsm_notice notice = {
+        .type = SFSM_NOTICE_RELOAD, .name = subject->owner->chart->states->name, .value = moves};
     if (subject->crowd)
         sfi_tell_crowd(subject->crowd, notice);
     else if (sfi_is_observed(subject->runner, SFSM_NOTICE_RELOAD))
@@ -105,7 +109,8 @@ static void run_reload(Walk *walk, const Subject *subject, void *user) {
     reload->walk = walk;
     reload->subject = *subject;
     reload->mending.old_chart = old;
-    reload->detaches = reload->chart != old && attachment->ends_with_chart && attachment->ends_with_chart(attachment->user);
+    reload->detaches =
+        reload->chart != old && attachment->ends_with_chart && attachment->ends_with_chart(attachment->user);
     if (sfi_check_runnable(reload->chart, &walk->error) == SFSM_OK && read_all(reload) && reload->farewells.count) {
         sfi_say_farewells(reload);
         forget_reading(reload);
@@ -142,7 +147,8 @@ static sfsm_status reload_either(sfsm_machine *machine, sfsm_crowd *crowd, sfsm_
 sfsm_status sfsm_reload(sfsm_machine *machine, sfsm_chart *chart, sfsm_value *moves) {
     if (moves) *moves = sfi_nil;
     Owner *owner = machine && !sfsm_closed(machine) ? sfi_owner_of(machine) : NULL;
-    if (owner && owner->crowd) return sfi_refuse_call(owner, SFSM_INVALID, "a member cannot be reloaded alone; reload its crowd");
+    if (owner && owner->crowd)
+        return sfi_refuse_call(owner, SFSM_INVALID, "a member cannot be reloaded alone; reload its crowd");
     if (owner && sfi_is_busy(owner)) return sfi_refuse_busy(owner, "reload");
     return reload_either(machine, NULL, chart, moves);
 }

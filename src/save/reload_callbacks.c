@@ -6,7 +6,8 @@ static void trade_places(Runner *r, uint32_t entry, uint32_t awake) {
     if (entry == awake) return;
     const sfsm_chart *chart = r->chart;
     Extras *extras = sfi_edit_extras(r);
-    sfsm_id *slots = sfi_writable_slots(sfi_edit_configuration(r)), *covered_slots = sfi_writable_slots(sfi_covered_words(extras, chart, entry));
+    sfsm_id *slots = sfi_writable_slots(sfi_edit_configuration(r)),
+            *covered_slots = sfi_writable_slots(sfi_covered_words(extras, chart, entry));
     Cell *cells = r->state.cells + chart->first_own_cell, *covered_cells = sfi_covered_cells(extras, chart, entry);
     for (uint32_t slot = TOP_SLOT; slot < chart->slot_count; slot++) {
         const sfsm_id state = slots[slot];
@@ -70,7 +71,8 @@ static void say_greeting(Runner *r, const Duty *duties, uint32_t count) {
 }
 
 /* Callbacks may change members' positions, so duties hold handles. No member is freed before the call ends. */
-static void do_duties(const Subject *subject, const DutyList *list, void (*say)(Runner *r, const Duty *duties, uint32_t count)) {
+static void do_duties(const Subject *subject, const DutyList *list,
+                      void (*say)(Runner *r, const Duty *duties, uint32_t count)) {
     for (uint32_t first = 0, end; first < list->count; first = end) {
         const sfsm_machine *machine = list->items[first].machine;
         for (end = first; end < list->count && list->items[end].machine == machine;) end++;

@@ -1,4 +1,5 @@
-/* Brings a state's data up to date with an edit of its default: a field that still has the old default takes the new. */
+/* Brings a state's data up to date with an edit of its default: a field that still has the old default takes the new.
+ */
 #include "hash.h"
 #include "reload.h"
 
@@ -7,7 +8,8 @@ static NO_INLINE bool has_default(const sfsm_allocator *allocator, sfsm_value va
     if (old_default.type != SFSM_RECORD) return sfi_equal(value, old_default);
     Walk walk;
     sfi_begin_walk(&walk, allocator, NULL);
-    bool is_equal = sfi_hash_value(&walk, &(Place){.value = value}, 0) == sfi_hash_value(&walk, &(Place){.value = old_default}, 0);
+    bool is_equal =
+        sfi_hash_value(&walk, &(Place){.value = value}, 0) == sfi_hash_value(&walk, &(Place){.value = old_default}, 0);
     sfi_end_walk(&walk);
     return is_equal && sfi_walking(&walk);
 }
@@ -15,7 +17,8 @@ static NO_INLINE bool has_default(const sfsm_allocator *allocator, sfsm_value va
 static void follow_table(Walk *walk, sfsm_value table, sfsm_value old_default, sfsm_value new_default);
 
 /* Returns whether it changed the item. */
-static bool follow_item(Walk *walk, sfsm_record *items, sfsm_value key, sfsm_value old_default, sfsm_value new_default) {
+static bool follow_item(Walk *walk, sfsm_record *items, sfsm_value key, sfsm_value old_default,
+                        sfsm_value new_default) {
     const sfsm_value value = sfi_record_get(items, key);
     if (old_default.type == SFSM_RECORD && new_default.type == SFSM_RECORD) {
         follow_table(walk, value, old_default, new_default);
@@ -38,7 +41,8 @@ static void follow_table(Walk *walk, sfsm_value table, sfsm_value old_default, s
         has_changed |= follow_item(walk, items, key, sfsm_index(old_default, key), value);
     for (size_t cursor = 0; sfsm_record_next(old_default.as.record, &cursor, &key, &value);)
         if (sfsm_index(new_default, key).type == SFSM_NIL) has_changed |= follow_item(walk, items, key, value, sfi_nil);
-    if (has_changed && table.type == SFSM_HOST && table.as.host->from_record) sfi_step(walk, table.as.host->from_record(table, items));
+    if (has_changed && table.type == SFSM_HOST && table.as.host->from_record)
+        sfi_step(walk, table.as.host->from_record(table, items));
     sfi_drop(items);
 }
 

@@ -57,8 +57,12 @@ sfsm_status sfi_restore(sfsm_machine *machine, sfsm_crowd *crowd, const sfsm_cod
     return run_restore(machine, crowd, codec, &(Restore){.source = source, .user = user});
 }
 
-sfsm_status sfsm_rewind(sfsm_machine *machine, const sfsm_snapshot *snapshot) { return run_restore(machine, NULL, NULL, &(Restore){.snapshot = snapshot}); }
-sfsm_status sfsm_crowd_rewind(sfsm_crowd *crowd, const sfsm_snapshot *snapshot) { return run_restore(NULL, crowd, NULL, &(Restore){.snapshot = snapshot}); }
+sfsm_status sfsm_rewind(sfsm_machine *machine, const sfsm_snapshot *snapshot) {
+    return run_restore(machine, NULL, NULL, &(Restore){.snapshot = snapshot});
+}
+sfsm_status sfsm_crowd_rewind(sfsm_crowd *crowd, const sfsm_snapshot *snapshot) {
+    return run_restore(NULL, crowd, NULL, &(Restore){.snapshot = snapshot});
+}
 
 /* The snapshot may be used again, so what is read has tables of its own. */
 static void load_snapshot(Loader *loader, void *user) {
@@ -73,7 +77,8 @@ static void load_snapshot(Loader *loader, void *user) {
     TableRewind tables = {&snapshot->tables, walk->allocator, false, NULL};
     if (sfi_step(walk, sfi_prepare_tables(&tables)) && row.shape) {
         sfi_gather_row(&maker, &view, &row);
-        for (uint32_t i = 0; i < row.shape->fields.count; i++) maker.list.values.items[i] = sfi_own_table(&tables, row.values[i]);
+        for (uint32_t i = 0; i < row.shape->fields.count; i++)
+            maker.list.values.items[i] = sfi_own_table(&tables, row.values[i]);
         sfi_load_row(loader, &row);
     }
     sfi_end_table_rewind(&tables);
@@ -81,7 +86,8 @@ static void load_snapshot(Loader *loader, void *user) {
 }
 
 sfsm_status sfi_rewind_across(sfsm_machine *machine, const sfsm_snapshot *snapshot) {
-    if (!snapshot || snapshot->sort != MACHINE_SNAPSHOT || snapshot->chart == sfsm_chart_of(machine)) return sfsm_rewind(machine, snapshot);
+    if (!snapshot || snapshot->sort != MACHINE_SNAPSHOT || snapshot->chart == sfsm_chart_of(machine))
+        return sfsm_rewind(machine, snapshot);
     return sfi_restore(machine, NULL, NULL, load_snapshot, (void *)(uintptr_t)snapshot);
 }
 

@@ -3,7 +3,9 @@
 
 /* A snapshot that a restore built has no copies of tables: its own are nobody else's, and are simply handed over. */
 static bool prepare_tables(Walk *walk, TableRewind *tables, const sfsm_snapshot *snapshot, SnapshotSource receiver) {
-    *tables = (TableRewind){&snapshot->tables, walk->allocator, snapshot->source.owner == receiver.owner && snapshot->source.member == receiver.member, NULL};
+    *tables =
+        (TableRewind){&snapshot->tables, walk->allocator,
+                      snapshot->source.owner == receiver.owner && snapshot->source.member == receiver.member, NULL};
     return sfi_walking(walk) && (!snapshot->tables.list.count || sfi_step(walk, sfi_prepare_tables(tables)));
 }
 
@@ -34,7 +36,8 @@ static uint32_t count_later_requests(const Queue *queue) {
 }
 
 static void move_later_requests(Queue *to, const Queue *from) {
-    for (Request *request = from->requests.items + from->head; request < from->requests.items + from->requests.count; request++) {
+    for (Request *request = from->requests.items + from->head; request < from->requests.items + from->requests.count;
+         request++) {
         if (!is_later(request)) continue;
         request->caller = 0;
         to->requests.items[to->requests.count++] = *request;
@@ -109,7 +112,8 @@ static void free_rewind(Job *job) {
     sfsm_snapshot_free(snapshot);
 }
 
-/* The host may free the snapshot, or take another into it, before the request's turn comes. The reference allows both. */
+/* The host may free the snapshot, or take another into it, before the request's turn comes. The reference allows both.
+ */
 sfsm_status sfi_queue_rewind(sfsm_machine *machine, const sfsm_snapshot *snapshot) {
     RewindJob *job = sfi_alloc(&snapshot->allocator, sizeof *job);
     if (!job) return sfi_refuse_call(sfi_owner_of(machine), SFSM_NO_MEMORY, "cannot restore: " OUT_OF_MEMORY);
@@ -130,7 +134,8 @@ void sfi_tell_crowd(sfsm_crowd *crowd, sfsm_notice notice) {
     Roster *roster = &crowd->roster;
     bool any = false;
     for (uint32_t position = 0; roster->extras.count && position < roster->count; position++) {
-        if (LIKELY(!(sfi_extras_of(roster, &roster->lines[position])->lasting.observers.types >> notice.type & 1))) continue;
+        if (LIKELY(!(sfi_extras_of(roster, &roster->lines[position])->lasting.observers.types >> notice.type & 1)))
+            continue;
         sfi_mark(roster, position);
         any = true;
     }
@@ -142,7 +147,8 @@ void sfi_rewind_whole_crowd(Walk *walk, sfsm_crowd *crowd, const sfsm_snapshot *
     const CrowdImage *image = &snapshot->image;
     const uint64_t last_serial = crowd->roster.last_serial;
     TableRewind tables;
-    if (prepare_tables(walk, &tables, snapshot, sfi_source_of(NULL, crowd)) && sfi_rewind_crowd(crowd, image, false, &walk->error) == SFSM_OK) {
+    if (prepare_tables(walk, &tables, snapshot, sfi_source_of(NULL, crowd)) &&
+        sfi_rewind_crowd(crowd, image, false, &walk->error) == SFSM_OK) {
         crowd->newcomers_after = last_serial;
         crowd->newcomers_until = crowd->roster.last_serial;
         if (tables.in_place) sfi_put_tables_back(&tables);

@@ -9,7 +9,8 @@ static NO_INLINE const Shape *find_or_add_shape(RowMaker *maker, const View *vie
     if (!sfi_walking(walk)) return NULL;
     unsigned char signature[sizeof(uint64_t) + 1] = {0};
     sfi_store_word(signature, sfi_outline_state(maker, *view, NULL));
-    const sfsm_value key = sfsm_bytes((const char *)signature, sizeof(uint64_t)), index = sfi_record_get(maker->by_signature, key);
+    const sfsm_value key = sfsm_bytes((const char *)signature, sizeof(uint64_t)),
+                     index = sfi_record_get(maker->by_signature, key);
     if (index.type != SFSM_NIL) return maker->list.shapes.items[(uint32_t)index.as.number];
     Shape *shape = sfi_add_shape(walk, &maker->list);
     if (!shape || (shape->outline = sfi_new_record(walk)) == NULL) return NULL;
@@ -48,7 +49,8 @@ void sfi_gather_row(RowMaker *maker, const View *view, StateRow *row) {
         if (LIKELY(fields[i].type == SFSM_NUMBER))
             values[i] = sfsm_number(*(const double *)at);
         else
-            values[i] = fields[i].variable ? gather_variable(maker, *(const Cell *)at, fields[i].variable->type) : *(const sfsm_value *)at;
+            values[i] = fields[i].variable ? gather_variable(maker, *(const Cell *)at, fields[i].variable->type)
+                                           : *(const sfsm_value *)at;
     }
     row->values = values;
 }

@@ -37,7 +37,8 @@ sfsm_status sfi_call_beside(sfsm_machine *machine, const CallOnSaves *call);
 Subject sfi_whole_crowd(sfsm_crowd *crowd);
 
 static inline View sfi_subject_view(const Subject *subject, uint32_t position) {
-    return subject->crowd ? sfi_stored_view(subject->crowd, position) : sfi_state_view(&subject->runner->state, subject->runner->chart);
+    return subject->crowd ? sfi_stored_view(subject->crowd, position)
+                          : sfi_state_view(&subject->runner->state, subject->runner->chart);
 }
 
 static inline bool sfi_is_keyed(const Subject *subject) { return subject->crowd && subject->crowd->roster.keyed; }

@@ -14,7 +14,8 @@ Shape *sfi_add_shape(Walk *walk, ShapeList *list) {
 
 sfsm_value sfi_add_field(Walk *walk, ShapeList *list, Field field) {
     Shape *shape = LAST(list->shapes);
-    sfi_need(walk, APPEND(walk->allocator, shape->fields, field) && RESERVE(walk->allocator, list->values, shape->fields.count));
+    sfi_need(walk, APPEND(walk->allocator, shape->fields, field) &&
+                       RESERVE(walk->allocator, list->values, shape->fields.count));
     return sfi_placeholder(shape->fields.count - 1);
 }
 
@@ -59,8 +60,11 @@ static sfsm_status replace_placeholder(Copier *copier, sfsm_value host, sfsm_val
 }
 
 sfsm_value sfi_copy_tree(Walk *walk, sfsm_value tree, const StateRow *row) {
-    Copier copier = {.allocator = walk->allocator, .opens_hosts = true, .max_depth = SFSM_MAX_NESTING + SAVE_LEVELS,
-                     .replace = replace_placeholder, .user = (void *)(uintptr_t)row};
+    Copier copier = {.allocator = walk->allocator,
+                     .opens_hosts = true,
+                     .max_depth = SFSM_MAX_NESTING + SAVE_LEVELS,
+                     .replace = replace_placeholder,
+                     .user = (void *)(uintptr_t)row};
     sfsm_value copy = sfi_nil;
     if (sfi_walking(walk)) sfi_step(walk, sfi_copy_with(&copier, tree, &copy, 0));
     sfi_copier_free(&copier);

@@ -64,7 +64,7 @@ enum { ANY_TYPE = SFSM_NIL };
 typedef struct Field {
     uint8_t type;
     Spot spot;
-    const Variable *variable;         /* or NULL */
+    const Variable *variable;               /* or NULL */
     const char *key, *holder_kind, *holder; /* for messages: "data" of the "state" with some name, and so on */
 } Field;
 
@@ -102,11 +102,13 @@ Shape *sfi_add_shape(Walk *walk, ShapeList *list);
 sfsm_value sfi_add_field(Walk *walk, ShapeList *list, Field field);
 void sfi_free_shapes(ShapeList *list, const sfsm_allocator *allocator);
 
-/* The fields of a machine's table that are not in its outline: `random` and, for a member, `number` or `key`, and `tier`. */
+/* The fields of a machine's table that are not in its outline: `random` and, for a member, `number` or `key`, and
+ * `tier`. */
 void sfi_put_row_fields(Walk *walk, sfsm_record *to, const StateRow *row, MemberSort sort);
 /* The table of the row's machine, for the caller to release. Nothing in it is packed. */
 sfsm_value sfi_row_table(Walk *walk, const StateRow *row, MemberSort sort);
-/* A kept copy of the tree, with the row's values, if there is a row, in place of placeholders. Plain tables are copied. */
+/* A kept copy of the tree, with the row's values, if there is a row, in place of placeholders. Plain tables are copied.
+ */
 sfsm_value sfi_copy_tree(Walk *walk, sfsm_value tree, const StateRow *row);
 
 /* A word as 16 hexadecimal digits, since JSON would round it. */
@@ -118,7 +120,8 @@ uint64_t sfi_expect_word(Walk *walk, const Place *at);
 
 typedef enum Purpose {
     FOR_SAVE,
-    FOR_CHECKSUM, /* as for a save, but with routines that are functions, and with nothing that depends on the platform */
+    FOR_CHECKSUM, /* as for a save, but with routines that are functions, and with nothing that depends on the platform
+                   */
     FOR_RELOAD    /* everything */
 } Purpose;
 
@@ -138,12 +141,12 @@ typedef struct RowMaker {
     Purpose purpose;
     ShapeList list;
     sfsm_record *by_signature;         /* each shape's index */
-    ARRAY(Cell) texts; /* of the last row, which a function of the host's could otherwise free */
+    ARRAY(Cell) texts;                 /* of the last row, which a function of the host's could otherwise free */
     RecentShape recent[RECENT_SHAPES]; /* of states that have no extras */
 } RowMaker;
 
-/* Goes through a state. With no `outline` it only gives the *signature*, a hash that is equal for equal shapes. With one
- * it fills that, and the fields of the maker's last shape. */
+/* Goes through a state. With no `outline` it only gives the *signature*, a hash that is equal for equal shapes. With
+ * one it fills that, and the fields of the maker's last shape. */
 uint64_t sfi_outline_state(RowMaker *maker, View view, sfsm_record *outline);
 
 /* NULL if the walk stops. */

@@ -15,7 +15,8 @@ void sfsm_snapshot_free(sfsm_snapshot *snapshot) {
     sfsm_chart_free(chart);
 }
 
-static bool can_be_used_again(const sfsm_snapshot *snapshot, const sfsm_chart *chart, const sfsm_allocator *allocator, bool for_crowd) {
+static bool can_be_used_again(const sfsm_snapshot *snapshot, const sfsm_chart *chart, const sfsm_allocator *allocator,
+                              bool for_crowd) {
     return snapshot && snapshot->references == 1 && snapshot->chart == chart && for_crowd == !snapshot->state.cells &&
            snapshot->allocator.resize == allocator->resize && snapshot->allocator.user == allocator->user;
 }
@@ -41,7 +42,8 @@ SnapshotSource sfi_source_of(const sfsm_machine *machine, const sfsm_crowd *crow
     static AtomicCount lone_machines;
     Owner *owner = machine ? sfi_owner_of(machine) : NULL;
     if (!machine) return (SnapshotSource){crowd->id, 0};
-    if (owner->crowd) return (SnapshotSource){owner->crowd->id, sfi_identity_at(&owner->crowd->roster, machine->position).serial};
+    if (owner->crowd)
+        return (SnapshotSource){owner->crowd->id, sfi_identity_at(&owner->crowd->roster, machine->position).serial};
     if (!owner->snapshot_id) owner->snapshot_id = (uint32_t)atomic_count_add(&lone_machines, 1);
     return (SnapshotSource){owner->snapshot_id, UINT64_MAX};
 }
@@ -66,7 +68,8 @@ static void copy_machine(Taking *taking, const Runner *r) {
 
 static void take(Walk *walk, const Subject *subject, void *out) {
     sfsm_snapshot **snapshot = (sfsm_snapshot **)out;
-    if (!sfi_need(walk, sfi_renew_snapshot(snapshot, subject->owner->chart, walk->allocator, subject->crowd != NULL))) return;
+    if (!sfi_need(walk, sfi_renew_snapshot(snapshot, subject->owner->chart, walk->allocator, subject->crowd != NULL)))
+        return;
     Taking taking = {walk, *snapshot};
     if (!subject->crowd)
         copy_machine(&taking, subject->runner);
@@ -80,12 +83,17 @@ static void take(Walk *walk, const Subject *subject, void *out) {
 static sfsm_status take_snapshot(sfsm_machine *machine, sfsm_crowd *crowd, sfsm_snapshot **snapshot) {
     if (!snapshot) return SFSM_INVALID;
     bool is_new = !*snapshot;
-    sfsm_status status = sfi_call_on(machine, crowd, &(CallOnSaves){"snapshot", "take a snapshot", NULL, take, (void *)snapshot});
+    sfsm_status status =
+        sfi_call_on(machine, crowd, &(CallOnSaves){"snapshot", "take a snapshot", NULL, take, (void *)snapshot});
     if (status == SFSM_OK || !is_new) return status;
     sfsm_snapshot_free(*snapshot);
     *snapshot = NULL;
     return status;
 }
 
-sfsm_status sfsm_take_snapshot(sfsm_machine *machine, sfsm_snapshot **snapshot) { return take_snapshot(machine, NULL, snapshot); }
-sfsm_status sfsm_crowd_take_snapshot(sfsm_crowd *crowd, sfsm_snapshot **snapshot) { return take_snapshot(NULL, crowd, snapshot); }
+sfsm_status sfsm_take_snapshot(sfsm_machine *machine, sfsm_snapshot **snapshot) {
+    return take_snapshot(machine, NULL, snapshot);
+}
+sfsm_status sfsm_crowd_take_snapshot(sfsm_crowd *crowd, sfsm_snapshot **snapshot) {
+    return take_snapshot(NULL, crowd, snapshot);
+}

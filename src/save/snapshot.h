@@ -26,7 +26,8 @@ struct sfsm_snapshot {
 
 /* ---- snapshot.c ---- */
 
-/* Makes `*snapshot`, which may be NULL, an empty one with room for a crowd or for a machine. False if memory ran out. */
+/* Makes `*snapshot`, which may be NULL, an empty one with room for a crowd or for a machine. False if memory ran out.
+ */
 bool sfi_renew_snapshot(sfsm_snapshot **snapshot, sfsm_chart *chart, const sfsm_allocator *allocator, bool for_crowd);
 SnapshotSource sfi_source_of(const sfsm_machine *machine, const sfsm_crowd *crowd);
 

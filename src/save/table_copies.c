@@ -98,7 +98,8 @@ static bool has_changed(const sfsm_record *now, const sfsm_record *then) {
 
 static sfsm_record *new_fresh(TableRewind *rewind, uint32_t index, const sfsm_allocator *allocator) {
     if (!rewind->fresh)
-        rewind->fresh = (sfsm_record **)sfi_alloc_zeroed(rewind->allocator, rewind->copies->list.count * sizeof(void *));
+        rewind->fresh =
+            (sfsm_record **)sfi_alloc_zeroed(rewind->allocator, rewind->copies->list.count * sizeof(void *));
     return rewind->fresh ? rewind->fresh[index] = sfsm_record_new(allocator) : NULL;
 }
 

@@ -1,4 +1,5 @@
-/* Going through a tree of values, such as a save or the data in one: where we are, what we have met, and why we stopped.
+/* Going through a tree of values, such as a save or the data in one: where we are, what we have met, and why we
+ * stopped.
  */
 #ifndef SFSM_SAVE_TREE_H
 #define SFSM_SAVE_TREE_H
@@ -84,8 +85,8 @@ size_t sfi_expect_choice(Walk *walk, const Place *at, const char *const *names, 
 bool sfi_expect_flag(Walk *walk, const Place *at, const char *name);
 
 /* Returns what was made of the table if it has been met before. Otherwise it returns NULL, and unless the walk has
- * stopped, because the table is too deep or is inside itself, sfi_leave_table must be given `*identity`. That is NULL for
- * a table that has only one holder. */
+ * stopped, because the table is too deep or is inside itself, sfi_leave_table must be given `*identity`. That is NULL
+ * for a table that has only one holder. */
 sfsm_value *sfi_enter_table(Walk *walk, const Place *at, int depth, int limit, const void **identity);
 /* `made` is not kept, and is not nil. */
 void sfi_leave_table(Walk *walk, const void *identity, sfsm_value made);

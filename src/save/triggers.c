@@ -13,8 +13,19 @@ const char *const sfi_stop_names[] = {"halt", "restore", "budget"};
 /* ---- What a trigger says ---- */
 
 /* The first three are in the order of TimerKind. */
-typedef enum Trait { TRAIT_AFTER, TRAIT_EVERY, TRAIT_HELD, TRAIT_ON, TRAIT_WHEN, TRAIT_ACTION, TRAIT_CHANGE, TRAIT_TARGET, TRAIT_COUNT } Trait;
-static const char *const trait_names[TRAIT_COUNT] = {"after", "every", "held_for", "on", "when", "action", "change", "target"};
+typedef enum Trait {
+    TRAIT_AFTER,
+    TRAIT_EVERY,
+    TRAIT_HELD,
+    TRAIT_ON,
+    TRAIT_WHEN,
+    TRAIT_ACTION,
+    TRAIT_CHANGE,
+    TRAIT_TARGET,
+    TRAIT_COUNT
+} Trait;
+static const char *const trait_names[TRAIT_COUNT] = {"after", "every",  "held_for", "on",
+                                                     "when",  "action", "change",   "target"};
 
 typedef struct Traits {
     sfsm_value of[TRAIT_COUNT];
@@ -30,7 +41,9 @@ static Traits traits_of(const sfsm_chart *chart, const Trigger *trigger) {
         [TRAIT_WHEN] = code_of(trigger->when.fn != NULL, sfi_condition_program(trigger->when)),
         [TRAIT_ACTION] = code_of(trigger->action.fn != NULL, sfi_action_program(trigger->action)),
     }};
-    if (timer->kind) traits.of[timer->kind - TIMER_AFTER] = timer->seconds >= 0 ? sfsm_number(timer->seconds) : code_of(true, timer->program);
+    if (timer->kind)
+        traits.of[timer->kind - TIMER_AFTER] =
+            timer->seconds >= 0 ? sfsm_number(timer->seconds) : code_of(true, timer->program);
     if (trigger->event_count) traits.of[TRAIT_ON] = sfsm_text(sfi_names_at(&chart->event_names, *trigger->events));
     if (trigger->verb != SFSM_STAY) traits.of[TRAIT_CHANGE] = sfsm_text(sfi_request_kinds[trigger->verb]);
     if (trigger->target) traits.of[TRAIT_TARGET] = sfsm_text(chart->states[trigger->target].name);
@@ -48,7 +61,8 @@ void sfi_describe_trigger(Walk *walk, sfsm_record *to, const sfsm_chart *chart, 
 
 /* A change and its target count as one. */
 static int count_edits(const Traits *a, const Traits *b) {
-    int edits = !sfi_equal(a->of[TRAIT_CHANGE], b->of[TRAIT_CHANGE]) || !sfi_equal(a->of[TRAIT_TARGET], b->of[TRAIT_TARGET]);
+    int edits =
+        !sfi_equal(a->of[TRAIT_CHANGE], b->of[TRAIT_CHANGE]) || !sfi_equal(a->of[TRAIT_TARGET], b->of[TRAIT_TARGET]);
     for (int trait = 0; trait < TRAIT_CHANGE; trait++) edits += !sfi_equal(a->of[trait], b->of[trait]);
     return edits;
 }
@@ -109,14 +123,16 @@ static bool has_same_timer(const Reader *reader, const Place *saved, const Trigg
 }
 
 /* `saved` has a nil value for a trigger that the save does not have. `time` is its state's. */
-static void read_timer(Reader *reader, const Place *saved, const Place *time, const Trigger *trigger, EnteredEntry entry) {
+static void read_timer(Reader *reader, const Place *saved, const Place *time, const Trigger *trigger,
+                       EnteredEntry entry) {
     const sfsm_chart *chart = reader->chart;
     const Timer *timer = &trigger->timer;
     MachineState *state = &reader->out->state;
     const Place start = sfi_field(saved, "start"), seconds = sfi_field(saved, "seconds");
     bool is_same = has_same_timer(reader, saved, trigger), spent = sfi_expect_flag(reader->walk, saved, "spent");
     /* A timer that was made longer is not yet due, and to lose one is worse than to fire one twice. */
-    if (spent && !is_same && timer->kind == TIMER_AFTER) spent = sfi_has_reached(sfi_peek_number(reader, time), timer->seconds);
+    if (spent && !is_same && timer->kind == TIMER_AFTER)
+        spent = sfi_has_reached(sfi_peek_number(reader, time), timer->seconds);
     sfi_set_latch(chart, sfi_edit_words(state, chart), trigger->spent_latch, spent);
     bool is_holding = timer->kind == TIMER_HELD && sfi_expect_flag(reader->walk, saved, "holding");
     sfi_set_latch(chart, sfi_edit_words(state, chart), trigger->holding_latch, is_holding);
@@ -151,7 +167,8 @@ void sfi_read_triggers(Reader *reader, const Place *saved, const State *state, E
     for (int distance = 0; distance <= GREATEST_DISTANCE && matching.saved_index; distance++) {
         for (uint32_t i = 0, *is_matched = matching.saved_index + matching.count; i < count; i++) {
             const Place item = sfi_item(&list, i);
-            if (!is_matched[i] && sfi_expect_type(reader->walk, &item, SFSM_RECORD)) is_matched[i] = match(reader, &matching, &list, i, distance);
+            if (!is_matched[i] && sfi_expect_type(reader->walk, &item, SFSM_RECORD))
+                is_matched[i] = match(reader, &matching, &list, i, distance);
         }
     }
     for (uint32_t i = 0; i < matching.count && sfi_walking(reader->walk); i++) {

@@ -50,7 +50,8 @@ static bool make_room_for_columns(ByteWriter *writer) {
         writer->columns.items[index].start = (size_t)end;
         end += (uint64_t)writer->columns.items[index].rows * sfi_row_size(writer->maker.list.shapes.items[index]);
     }
-    if (!sfi_need(encoder->walk, end == (size_t)end && sfi_reserve_bytes(encoder, (size_t)end - encoder->size))) return false;
+    if (!sfi_need(encoder->walk, end == (size_t)end && sfi_reserve_bytes(encoder, (size_t)end - encoder->size)))
+        return false;
     encoder->size = (size_t)end;
     return true;
 }
@@ -77,7 +78,8 @@ static void write_rows(ByteWriter *writer) {
     ByteCursor members = {encoder->bytes + CONTENTS_AT, encoder->bytes + encoder->size, encoder->walk};
     sfi_decode_count(&members);
     size_t at = (size_t)(members.at - encoder->bytes);
-    for (uint32_t position = 0; position < writer->subject->count && sfi_check_positions(encoder->walk, writer->subject); position++) {
+    for (uint32_t position = 0;
+         position < writer->subject->count && sfi_check_positions(encoder->walk, writer->subject); position++) {
         members = (ByteCursor){encoder->bytes + at, encoder->bytes + encoder->size, encoder->walk};
         StateRow row = {.shape = writer->maker.list.shapes.items[sfi_decode_count(&members)]};
         sfi_decode_count(&members);
@@ -138,5 +140,9 @@ static sfsm_status save_bytes(sfsm_machine *machine, sfsm_crowd *crowd, const sf
     return status;
 }
 
-sfsm_status sfsm_save_bytes(sfsm_machine *machine, const sfsm_codec *codec, sfsm_buffer *save) { return save_bytes(machine, NULL, codec, save); }
-sfsm_status sfsm_crowd_save_bytes(sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_buffer *save) { return save_bytes(NULL, crowd, codec, save); }
+sfsm_status sfsm_save_bytes(sfsm_machine *machine, const sfsm_codec *codec, sfsm_buffer *save) {
+    return save_bytes(machine, NULL, codec, save);
+}
+sfsm_status sfsm_crowd_save_bytes(sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_buffer *save) {
+    return save_bytes(NULL, crowd, codec, save);
+}

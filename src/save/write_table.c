@@ -13,7 +13,8 @@ static sfsm_value pack_machine(Packer *packer, const StateRow *row, sfsm_value *
         sfi_blame_field(packer->walk, field);
     }
     packer->fields = packed;
-    sfsm_value table = sfi_walking(packer->walk) ? sfi_pack(packer, &(Place){.value = sfsm_record_value(shape->outline)}, 0) : sfi_nil;
+    sfsm_value table =
+        sfi_walking(packer->walk) ? sfi_pack(packer, &(Place){.value = sfsm_record_value(shape->outline)}, 0) : sfi_nil;
     packer->fields = NULL;
     while (count) sfsm_release(packed[--count]);
     uint32_t before = sfi_walking(packer->walk) ? table.as.record->pairs.count : 0;
@@ -28,12 +29,14 @@ static void pack_machines(Packer *packer, RowMaker *maker, const Subject *subjec
     ARRAY(sfsm_value) packed = {0};
     View view;
     StateRow row;
-    for (uint32_t position = 0; position < subject->count && sfi_begin_row(maker, subject, position, &view, &row); position++) {
+    for (uint32_t position = 0; position < subject->count && sfi_begin_row(maker, subject, position, &view, &row);
+         position++) {
         if (!sfi_need(walk, RESERVE(walk->allocator, packed, row.shape->fields.count))) break;
         sfi_gather_row(maker, &view, &row);
         sfsm_value table = pack_machine(packer, &row, packed.items, sfi_member_sort(subject)), key, value;
         if (members) sfi_put(walk, members, NULL, table);
-        for (size_t cursor = 0; !members && sfi_walking(walk) && sfsm_record_next(table.as.record, &cursor, &key, &value);)
+        for (size_t cursor = 0;
+             !members && sfi_walking(walk) && sfsm_record_next(table.as.record, &cursor, &key, &value);)
             sfi_step(walk, sfsm_record_set(save, key, value));
         sfsm_release(table);
         sfi_blame_member(walk, subject, position);
@@ -44,7 +47,8 @@ static void pack_machines(Packer *packer, RowMaker *maker, const Subject *subjec
 static void put_id(Walk *walk, const Subject *subject, sfsm_record *save) {
     char digits[HEX_DIGITS + 1];
     sfi_end_walk(walk);
-    uint64_t id = sfi_hash_value(walk, &(Place){.value = sfsm_get(sfsm_record_value(save), "members")}, -SFSM_MAX_NESTING);
+    uint64_t id =
+        sfi_hash_value(walk, &(Place){.value = sfsm_get(sfsm_record_value(save), "members")}, -SFSM_MAX_NESTING);
     sfi_count_value(walk);
     sfi_put(walk, save, "id", sfi_spell_word(id, digits));
     if (sfi_walking(walk)) sfi_know_save(subject->crowd, id);
@@ -72,5 +76,9 @@ static sfsm_status save_table(sfsm_machine *machine, sfsm_crowd *crowd, const sf
     return status;
 }
 
-sfsm_status sfsm_save(sfsm_machine *machine, const sfsm_codec *codec, sfsm_value *save) { return save_table(machine, NULL, codec, save); }
-sfsm_status sfsm_crowd_save(sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_value *save) { return save_table(NULL, crowd, codec, save); }
+sfsm_status sfsm_save(sfsm_machine *machine, const sfsm_codec *codec, sfsm_value *save) {
+    return save_table(machine, NULL, codec, save);
+}
+sfsm_status sfsm_crowd_save(sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_value *save) {
+    return save_table(NULL, crowd, codec, save);
+}

@@ -49,7 +49,8 @@ typedef struct sfsm_buffer {
 SFSM_API sfsm_status sfsm_save_bytes(sfsm_machine *machine, const sfsm_codec *codec, sfsm_buffer *save);
 SFSM_API sfsm_status sfsm_crowd_save_bytes(sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_buffer *save);
 SFSM_API sfsm_status sfsm_restore_bytes(sfsm_machine *machine, const void *bytes, size_t size, const sfsm_codec *codec);
-SFSM_API sfsm_status sfsm_crowd_restore_bytes(sfsm_crowd *crowd, const void *bytes, size_t size, const sfsm_codec *codec);
+SFSM_API sfsm_status sfsm_crowd_restore_bytes(sfsm_crowd *crowd, const void *bytes, size_t size,
+                                              const sfsm_codec *codec);
 SFSM_API void sfsm_buffer_free(sfsm_buffer *buffer);
 
 /* A number below 2^53 that is equal for equal machines on every platform, for finding desyncs. It covers what a save
