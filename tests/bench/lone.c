@@ -118,27 +118,86 @@ static void time_steps(const char *work, size_t different) {
     sfsm_chart_free(chart);
 }
 
-static void time_frames(const char *work) {
-    enum { FRAMES = 200000 };
+typedef enum Layout { FLAT, ACROSS_PARENTS, IN_REGION, WITH_ALWAYS } Layout;
+
+/* Two states that an event swaps, by an action. */
+static sfsm_machine *new_swapper(Layout layout, uint64_t *sum) {
+    sfsm_builder *builder = sfsm_begin(&(sfsm_chart_desc){.vars = (sfsm_field[]){{"hp", sfsm_number(1)}, {0}}});
+    const char *parents[2] = {NULL, NULL};
+    if (layout == IN_REGION) sfsm_add_state(builder, &(sfsm_state_desc){.name = "all", .parallel = true});
+    if (layout == ACROSS_PARENTS || layout == IN_REGION) {
+        sfsm_add_state(builder, &(sfsm_state_desc){.name = "left", .parent = layout == IN_REGION ? "all" : NULL});
+        sfsm_add_state(builder, &(sfsm_state_desc){.name = "right", .parent = layout == IN_REGION ? "all" : NULL});
+        parents[0] = "left";
+        parents[1] = layout == IN_REGION ? "left" : "right";
+    }
+    for (int i = 0; i < 2; i++) {
+        sfsm_add_state(builder, &(sfsm_state_desc){.name = names[i], .parent = parents[i]});
+        sfsm_add_trigger(builder,
+                         &(sfsm_trigger_desc){.state = names[i], .on = "swap", .action.fn = in_chart[i], .to = names[!i]});
+    }
+    if (layout == IN_REGION) sfsm_add_state(builder, &(sfsm_state_desc){.name = "other", .parent = "right"});
+    if (layout == WITH_ALWAYS) {
+        sfsm_add_state(builder, &(sfsm_state_desc){.name = "dead"});
+        sfsm_add_trigger(builder, &(sfsm_trigger_desc){.always = true, .when.code = "hp <= 0", .to = "dead"});
+    }
+    sfsm_chart *chart = built(builder);
+    sfsm_machine *machine = sfsm_new(chart, &(sfsm_machine_desc){.context = sum}, NULL);
+    sfsm_chart_free(chart);
+    return machine;
+}
+
+static void time_layout(const char *work, Layout layout) {
+    uint64_t flat_sum = 0, sum = 0;
+    sfsm_machine *flat = new_swapper(FLAT, &flat_sum), *machine = new_swapper(layout, &sum);
+    double theirs = 0, ours = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        KEEP_BEST(theirs, EVENTS, for (size_t i = 0; i < EVENTS; i++) sfsm_send(flat, 1, NULL));
+        KEEP_BEST(ours, EVENTS, for (size_t i = 0; i < EVENTS; i++) sfsm_send(machine, 1, NULL));
+    }
+    require(sum == flat_sum, "the machines differ");
+    report(work, "one between siblings", theirs, ours);
+    sfsm_free(flat);
+    sfsm_free(machine);
+}
+
+static void time_frames(const char *work, size_t count) {
+    const size_t frames = 200000 / count;
     const Shape *shape = &shape_flat;
-    const sfsm_field vars[] = {{"a", sfsm_number(0)}, {"b", sfsm_number(0)}, {"c", sfsm_number(0)},
-                               {"d", sfsm_number(0)}, {"e", sfsm_number(1)}, {0}};
+    sfsm_field vars[] = {{"a", sfsm_number(0)}, {"b", sfsm_number(0)}, {"c", sfsm_number(0)},
+                         {"d", sfsm_number(0)}, {"e", sfsm_number(1)}, {0}};
     sfsm_builder *builder = sfsm_begin(&(sfsm_chart_desc){.vars = vars});
     shape->declare(builder);
     sfsm_chart *chart = built(builder);
-    sfsm_machine *machine = sfsm_new(chart, NULL, NULL);
-    double *member = zeroed(1, shape->member_size), theirs = 0, ours = 0;
-    member[SHAPE_VARS - 1] = 1;
-    for (int round = 0; round < ROUNDS; round++) {
-        KEEP_BEST(theirs, FRAMES, for (int i = 0; i < FRAMES; i++) shape->update(member, 1, 0.01));
-        KEEP_BEST(ours, FRAMES, for (int i = 0; i < FRAMES; i++) sfsm_update(machine, 0.01));
+    sfsm_machine **machines = (sfsm_machine **)zeroed(count, sizeof(sfsm_machine *));
+    char *members = zeroed(count, shape->member_size);
+    uint64_t seed = 1;
+    for (size_t i = 0; i < count; i++) {
+        double *member = (double *)(void *)(members + i * shape->member_size);
+        machines[i] = sfsm_new(chart, NULL, NULL);
+        member[SHAPE_VARS - 1] = 1;
+        /* Each has a past of its own, so that neighbours are in unrelated states. */
+        for (uint32_t past = i ? draw_below(&seed, 200) : 0; past--;) {
+            shape->update(member, 1, 0.1);
+            sfsm_update(machines[i], 0.1);
+        }
     }
-    require(sfsm_state(machine) == shape->leaves[*shape->state(member, 0)] &&
-                sfsm_var(machine, 3).as.number == member[2],
-            "the machines differ");
+    double theirs = 0, ours = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        KEEP_BEST(theirs, frames * count, for (size_t frame = 0; frame < frames; frame++) shape->update(members, count, 0.01));
+        KEEP_BEST(ours, frames * count,
+                  for (size_t frame = 0; frame < frames; frame++) for (size_t i = 0; i < count; i++) sfsm_update(machines[i], 0.01));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const double *member = (double *)(void *)(members + i * shape->member_size);
+        require(sfsm_state(machines[i]) == shape->leaves[*shape->state(members, i)] &&
+                    sfsm_var(machines[i], 3).as.number == member[2],
+                "the machines differ");
+        sfsm_free(machines[i]);
+    }
     report(work, "C switch", theirs, ours);
-    free(member);
-    sfsm_free(machine);
+    free(members);
+    free((void *)machines);
     sfsm_chart_free(chart);
 }
 
@@ -153,6 +212,13 @@ int main(int argc, char **argv) {
     work = "Steps from C, one sequence of 32 again and again";
     if (is_wanted(work, argc, argv)) time_steps(work, 1);
     work = "sfsm_update of a lone machine, strings";
-    if (is_wanted(work, argc, argv)) time_frames(work);
+    if (is_wanted(work, argc, argv)) time_frames(work, 1);
+    work = "sfsm_update of 10,000 lone machines, strings";
+    if (is_wanted(work, argc, argv)) time_frames(work, 10000);
+    static const char *const layouts[] = {[ACROSS_PARENTS] = "An event across parents",
+                                          [IN_REGION] = "An event in a region",
+                                          [WITH_ALWAYS] = "An event in a chart with an always"};
+    for (Layout layout = ACROSS_PARENTS; layout <= WITH_ALWAYS; layout++)
+        if (is_wanted(layouts[layout], argc, argv)) time_layout(layouts[layout], layout);
     return 0;
 }
