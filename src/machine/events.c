@@ -165,23 +165,34 @@ static NO_INLINE sfsm_status send_in_full(sfsm_machine *machine, sfsm_id event, 
     return sfi_end_call(r, sfi_serve(r, &(Request){.verb = SFSM_SEND, .id = event, .value = value}, NULL));
 }
 
-/* An event with no value, for a lone machine that has nothing else to do and whose plan asks no question. */
+/* `flags` are the runner's, with RUNNER_ALWAYS only if the caller has seen to those that could fire first. */
+static ALWAYS_INLINE sfsm_status send_quickly(Runner *r, sfsm_id event, const ChangePlan *plan, unsigned flags) {
+    r->flags = (uint16_t)(flags | RUNNER_BUSY);
+    r->event = event;
+    const QuickItem *last = sfi_run_quick_items(r, plan, NULL);
+    if (UNLIKELY(last || r->flags != (flags | RUNNER_BUSY) || ((flags & RUNNER_ALWAYS) && !sfi_always_are_quiet(r))))
+        return finish_quick_send(r, plan, last);
+    r->event = SFSM_NONE;
+    r->flags = (uint16_t)flags;
+    return (sfsm_status)plan->answer;
+}
+
+static NO_INLINE sfsm_status send_beside_always(Runner *r, sfsm_id event, const ChangePlan *plan) {
+    if (UNLIKELY((r->flags & ~(RUNNER_STACKED | RUNNER_ALWAYS)) || (plan->obstacles & (r->flags | RUNNER_BUSY)) ||
+                 ((r->flags & RUNNER_ALWAYS) && !sfi_always_are_quiet(r))))
+        return send_in_full(r->env.call.machine, event, sfsm_nil());
+    return send_quickly(r, event, plan, r->flags | RUNNER_ALWAYS);
+}
+
+/* An event with no value. It is quick for a lone machine that has nothing else to do, if its plan asks no question. */
 static ALWAYS_INLINE sfsm_status send_bare(sfsm_machine *machine, sfsm_id event) {
     if (UNLIKELY(!machine || !sfi_is_lone(machine))) return send_in_full(machine, event, sfsm_nil());
     Runner *r = sfi_lone_runner(machine);
     const Configuration *configuration = r->state.configuration;
-    const ChangePlan *plan =
-        event < configuration->listed_events ? sfi_load_pointer(&configuration->events[event]) : NULL;
-    const unsigned flags = r->flags | RUNNER_BUSY;
-    if (UNLIKELY(!plan || (r->flags & ~RUNNER_STACKED) || (plan->obstacles & flags) || plan->leads_to_always))
-        return send_in_full(machine, event, sfsm_nil());
-    r->flags = (uint16_t)flags;
-    r->event = event;
-    const QuickItem *last = sfi_run_quick_items(r, plan, 0);
-    if (UNLIKELY(last || (r->flags & ~RUNNER_STACKED) != RUNNER_BUSY)) return finish_quick_send(r, plan, last);
-    r->event = SFSM_NONE;
-    r->flags &= RUNNER_STACKED;
-    return (sfsm_status)plan->answer;
+    const ChangePlan *plan = LIKELY(event < configuration->listed_events) ? sfi_load_pointer(&configuration->events[event]) : NULL;
+    if (UNLIKELY(!plan)) return send_in_full(machine, event, sfsm_nil());
+    if (UNLIKELY((r->flags | QUICK_NOT_AT_REST) & plan->obstacles_at_rest)) return send_beside_always(r, event, plan);
+    return send_quickly(r, event, plan, r->flags & RUNNER_STACKED);
 }
 
 sfsm_status sfsm_send(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) {

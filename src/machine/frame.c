@@ -36,17 +36,22 @@ static NO_INLINE bool is_updated(const Runner *r, const Update *update) {
     return sfi_state_in(r, update->slot) == update->call.state && is_running(r, update->slot);
 }
 
-static ALWAYS_INLINE void run_clocks(Runner *r, const FramePlan *plan, double dt) {
+/* The loops take `is_numeric` as a constant. With it no callback runs, so nothing can change, and their tests for that
+ * fall away. */
+static ALWAYS_INLINE bool has_changed(const Runner *r, bool is_numeric) {
+    return !is_numeric && UNLIKELY(r->flags & RUNNER_CHANGED);
+}
+
+static ALWAYS_INLINE void run_clocks(Runner *r, const FramePlan *plan, double dt, bool is_numeric) {
     for (const Clock *clock = plan->clocks, *end = clock + plan->clock_count; clock < end; clock++)
-        if (LIKELY(!(r->flags & RUNNER_CHANGED)) || !clock->slot || is_running(r, clock->slot))
+        if (!has_changed(r, is_numeric) || !clock->slot || is_running(r, clock->slot))
             r->state.cells[clock->cell].number += dt;
 }
 
-static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t first) {
-    for (const Update *update = plan->updates + first, *end = plan->updates + plan->update_count; update < end;
-         update++) {
-        if (UNLIKELY(r->flags & RUNNER_CHANGED) && !is_updated(r, update)) continue;
-        if (update->numeric)
+static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t first, bool is_numeric) {
+    for (const Update *update = plan->updates + first, *end = plan->updates + plan->update_count; update < end; update++) {
+        if (has_changed(r, is_numeric) && !is_updated(r, update)) continue;
+        if (is_numeric || update->numeric)
             sfi_run(update->numeric, &r->env);
         else if (LIKELY(update->call.fn && !(r->flags & RUNNER_DETAILED)))
             update->call.fn(sfi_call_for(r, update->call.state, update->call.part, update->call.user));
@@ -54,7 +59,7 @@ static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t
             sfi_invoke(r, update->call, sfi_awake_data(r, update->slot));
         else
             sfi_continue_routine(r, update->slot);
-        sfi_settle(r);
+        if (!is_numeric) sfi_settle(r);
     }
 }
 
@@ -74,26 +79,32 @@ static ALWAYS_INLINE const FramePlan *act(Runner *r, double dt) {
     if (UNLIKELY(r->flags != RUNNER_BUSY) && !run_before_clocks(r, dt)) return NULL;
     const FramePlan *plan = frame_plan(r);
     if (UNLIKELY(!plan)) return NULL;
-    run_clocks(r, plan, dt);
-    run_updates(r, plan, 0);
+    run_clocks(r, plan, dt, false);
+    run_updates(r, plan, 0, false);
     return plan;
 }
 
 /* ---- Polling ---- */
 
-/* Passes over the checks that plainly come to nothing, which in most frames is all of them. */
-static ALWAYS_INLINE void poll_checks(Runner *r, const FramePlan *plan, uint32_t first) {
-    for (const Check *check = plan->checks + first, *end = plan->checks + plan->check_count; check < end; check++) {
+/* Passes over the checks that plainly come to nothing, which in most frames is all of them. Returns whether it stopped
+ * at one, and where. */
+static ALWAYS_INLINE bool skip_checks(Runner *r, const FramePlan *plan, FramePosition *at, bool is_numeric) {
+    for (const Check *check = plan->checks + at->index, *end = plan->checks + plan->check_count; check < end; check++) {
         if (r->state.cells[check->time_cell].number < check->not_before) continue;
-        FrameStage stage = BEFORE_CHECK;
-        if (LIKELY(!(r->flags & RUNNER_CHANGED) && (check->numeric || !check->timer))) {
-            bool holds = check->numeric ? sfi_run(check->numeric, &r->env) : sfi_test(r, check->when, check->trigger);
+        if (LIKELY(!has_changed(r, is_numeric) && (check->numeric || (!is_numeric && !check->timer)))) {
+            bool holds = is_numeric || check->numeric ? sfi_run(check->numeric, &r->env) : sfi_test(r, check->when, check->trigger);
             if (LIKELY(check->verdicts[holds] == VERDICT_PASS)) continue;
-            stage = holds ? CHECK_HELD : CHECK_FAILED;
+            at->stage = holds ? CHECK_HELD : CHECK_FAILED;
         }
-        sfi_poll_from(r, plan, (FramePosition){stage, (uint32_t)(check - plan->checks), false});
-        return;
+        at->index = (uint32_t)(check - plan->checks);
+        return true;
     }
+    return false;
+}
+
+static ALWAYS_INLINE void poll_checks(Runner *r, const FramePlan *plan, uint32_t first) {
+    FramePosition at = {BEFORE_CHECK, first, false};
+    if (UNLIKELY(skip_checks(r, plan, &at, false))) sfi_poll_from(r, plan, at);
 }
 
 static NO_INLINE void offer_kept_events(Runner *r) {
@@ -149,7 +160,7 @@ void sfi_finish_frame(Runner *r, double dt, const FramePlan *plan, FramePosition
     begin_frame(r, dt);
     if (from.stage == AFTER_UPDATE) sfi_settle(r);
     if (from.stage <= AFTER_UPDATE) {
-        run_updates(r, plan, from.index + (from.stage == AFTER_UPDATE));
+        run_updates(r, plan, from.index + (from.stage == AFTER_UPDATE), false);
         poll_checks(r, plan, 0);
     } else if (from.stage == BEFORE_CHECK && !from.blocked) {
         poll_checks(r, plan, from.index);
@@ -182,12 +193,34 @@ static NO_INLINE sfsm_status update_in_turn(sfsm_machine *machine, double dt) {
     return sfi_end_call(r, SFSM_OK);
 }
 
-sfsm_status sfsm_update(sfsm_machine *machine, double dt) {
-    if (UNLIKELY(!is_valid_dt(dt) || !sfi_is_ready(machine))) return update_in_turn(machine, dt);
-    Runner *r = sfi_lone_runner(machine);
+static NO_INLINE sfsm_status update_lone(Runner *r, double dt) {
     r->flags |= RUNNER_BUSY;
     run_frame(r, dt);
     return sfi_end_call(r, SFSM_OK);
+}
+
+static NO_INLINE sfsm_status finish_numeric_frame(Runner *r, const FramePlan *plan, FramePosition from) {
+    r->flags |= RUNNER_BUSY;
+    sfi_finish_frame(r, r->state.cells[DT_CELL].number, plan, from);
+    return sfi_end_call(r, SFSM_OK);
+}
+
+/* Like a crowd's columns, this runs the plan until a check comes to something, and only then begins a call. */
+static ALWAYS_INLINE sfsm_status update_numerically(Runner *r, const FramePlan *plan, double dt) {
+    FramePosition at = {BEFORE_CHECK, 0, false};
+    r->state.cells[DT_CELL].number = dt;
+    run_clocks(r, plan, dt, true);
+    run_updates(r, plan, 0, true);
+    if (UNLIKELY(skip_checks(r, plan, &at, true))) return finish_numeric_frame(r, plan, at);
+    r->state.cells[DT_CELL].number = 0;
+    return SFSM_OK;
+}
+
+sfsm_status sfsm_update(sfsm_machine *machine, double dt) {
+    if (UNLIKELY(!is_valid_dt(dt) || !sfi_is_ready(machine))) return update_in_turn(machine, dt);
+    Runner *r = sfi_lone_runner(machine);
+    const FramePlan *plan = sfi_load_pointer(&r->state.configuration->frame);
+    return LIKELY(plan && plan->is_numeric && !r->flags) ? update_numerically(r, plan, dt) : update_lone(r, dt);
 }
 
 sfsm_status sfsm_act(sfsm_machine *machine, double dt) {

@@ -1,5 +1,5 @@
 /* Settling: `always` triggers, kept events and queued requests, in turn, until none is left. */
-#include "engine.h"
+#include "quick.h"
 
 void sfi_review_flags(Runner *r) {
     /* Looking through very many slots after each change would cost more than quick items save. */
@@ -133,8 +133,12 @@ static ALWAYS_INLINE bool settle_once(Runner *r) {
     return true;
 }
 
-void sfi_settle_fully(Runner *r) {
+static NO_INLINE void settle_all(Runner *r) {
     while (LIKELY(!(r->stop & STOP_CALL)) && settle_once(r)) continue;
+}
+
+void sfi_settle_fully(Runner *r) {
+    if ((r->flags & RUNNER_UNSETTLED) || !sfi_always_are_quiet(r)) settle_all(r);
 }
 
 /* It discards the queue and acts at once. A routine whose `call` goes with the queue is about to be ended too. */

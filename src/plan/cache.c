@@ -204,6 +204,8 @@ static ChangePlan *plan_choice(sfsm_chart *chart, Planner *planner, const uint32
     plan->keeping = event && !replay.question ? sfi_find_keeping(chart, words, &key, &plan->keeper) : NULL;
     plan->answer = plan->keeping ? SFSM_KEPT : SFSM_UNHANDLED;
     if (plan->question || plan->keeping) plan->obstacles = QUICK_NEVER;
+    const Program *when = plan->question && !plan->question->timer.kind ? sfi_condition_program(plan->question->when) : NULL;
+    if (when && !when->off_column && !when->random) plan->pure_question = when;
     return plan;
 }
 
@@ -219,6 +221,11 @@ static NO_INLINE const ChangePlan *add_plan(sfsm_chart *chart, Key key, Answers 
     }
     ChangePlan *plan = key.kind == KEY_EVENT ? plan_choice(chart, &planner, key.words, key.id, answers)
                                              : store_items(chart, &planner, key.words);
+    if (plan) {
+        bool settles = (plan->obstacles & QUICK_NEVER) || plan->leads_to_always;
+        plan->obstacles_at_rest = (uint16_t)(~(unsigned)(QUICK_NOT_STACKED | QUICK_NOT_AT_REST) | plan->obstacles |
+                                             (settles ? QUICK_NOT_AT_REST : 0));
+    }
     if (plan && link) sfi_publish((AtomicPointer *)link, plan);
     if (plan && !link) insert(chart, key, plan);
     sfi_planner_free(&planner);

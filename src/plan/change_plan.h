@@ -57,6 +57,7 @@ enum {
     QUICK_NEVER = 1,        /* set in every call */
     QUICK_NOT_DETAILED = 2, /* it is observed, holds data or a kept event, or is between `act` and `poll` */
     QUICK_NOT_STACKED = 4,  /* it has a stack or a routine */
+    QUICK_NOT_AT_REST = 0x8000,
     QUICK_NOT_CARRYING = 8  /* the event has a value */
 };
 
@@ -65,9 +66,13 @@ typedef struct ChangePlan {
     int8_t answer;        /* an sfsm_status: SFSM_OK, or what `send` answers when nothing fires */
     bool is_numeric;      /* all its quick items' calls are strings that could run by column, and use no `active` */
     bool leads_to_always; /* the configuration that its quick items end in has `always` triggers */
+    /* For a machine between calls, which is in the way if it has any other flag than QUICK_NOT_STACKED. This has
+     * QUICK_NOT_AT_REST too if settling must follow, so that one test decides. */
+    uint16_t obstacles_at_rest;
     uint32_t entered;     /* a bit for each slot that its quick items enter */
     /* Where a trigger's condition decides, the plan is only that question, and the plans for false and for true. */
     const Trigger *question;
+    const Program *pure_question; /* its condition, if that is all of it and trying it twice does no harm */
     AtomicPointer answers[2];
     const Item *items;
     uint32_t item_count;

@@ -64,6 +64,7 @@ typedef struct FramePlan {
     const Update *updates;
     const Check *checks;
     uint32_t clock_count, update_count, check_count;
+    bool is_numeric; /* its updates and checks are all numeric, or timers of a fixed time, so it runs no callback */
     const Configuration *configuration; /* NULL unless the plan is in the cache */
 } FramePlan;
 
