@@ -189,7 +189,8 @@ static ALWAYS_INLINE sfsm_status send_bare(sfsm_machine *machine, sfsm_id event)
     if (UNLIKELY(!machine || !sfi_is_lone(machine))) return send_in_full(machine, event, sfsm_nil());
     Runner *r = sfi_lone_runner(machine);
     const Configuration *configuration = r->state.configuration;
-    const ChangePlan *plan = LIKELY(event < configuration->listed_events) ? sfi_load_pointer(&configuration->events[event]) : NULL;
+    const ChangePlan *plan =
+        LIKELY(event < configuration->listed_events) ? sfi_load_pointer(&configuration->events[event]) : NULL;
     if (UNLIKELY(!plan)) return send_in_full(machine, event, sfsm_nil());
     if (UNLIKELY((r->flags | QUICK_NOT_AT_REST) & plan->obstacles_at_rest)) return send_beside_always(r, event, plan);
     return send_quickly(r, event, plan, r->flags & RUNNER_STACKED);

@@ -49,7 +49,8 @@ static ALWAYS_INLINE void run_clocks(Runner *r, const FramePlan *plan, double dt
 }
 
 static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t first, bool is_numeric) {
-    for (const Update *update = plan->updates + first, *end = plan->updates + plan->update_count; update < end; update++) {
+    for (const Update *update = plan->updates + first, *end = plan->updates + plan->update_count; update < end;
+         update++) {
         if (has_changed(r, is_numeric) && !is_updated(r, update)) continue;
         if (is_numeric || update->numeric)
             sfi_run(update->numeric, &r->env);
@@ -92,7 +93,8 @@ static ALWAYS_INLINE bool skip_checks(Runner *r, const FramePlan *plan, FramePos
     for (const Check *check = plan->checks + at->index, *end = plan->checks + plan->check_count; check < end; check++) {
         if (r->state.cells[check->time_cell].number < check->not_before) continue;
         if (LIKELY(!has_changed(r, is_numeric) && (check->numeric || (!is_numeric && !check->timer)))) {
-            bool holds = is_numeric || check->numeric ? sfi_run(check->numeric, &r->env) : sfi_test(r, check->when, check->trigger);
+            bool holds = is_numeric || check->numeric ? sfi_run(check->numeric, &r->env)
+                                                      : sfi_test(r, check->when, check->trigger);
             if (LIKELY(check->verdicts[holds] == VERDICT_PASS)) continue;
             at->stage = holds ? CHECK_HELD : CHECK_FAILED;
         }

@@ -29,7 +29,8 @@ static ALWAYS_INLINE const QuickItem *sfi_run_quick_items(Runner *r, const Chang
  * plan for an entry that is not awake. */
 static ALWAYS_INLINE bool sfi_always_are_quiet(Runner *r) {
     const ChangePlan *plan = sfi_load_pointer(&r->state.configuration->always);
-    while (LIKELY(plan) && plan->pure_question) plan = sfi_load_pointer(&plan->answers[sfi_run(plan->pure_question, &r->env)]);
+    while (LIKELY(plan) && plan->pure_question)
+        plan = sfi_load_pointer(&plan->answers[sfi_run(plan->pure_question, &r->env)]);
     return LIKELY(plan && plan->answer == SFSM_UNHANDLED && !plan->question);
 }
 

@@ -58,7 +58,7 @@ enum {
     QUICK_NOT_DETAILED = 2, /* it is observed, holds data or a kept event, or is between `act` and `poll` */
     QUICK_NOT_STACKED = 4,  /* it has a stack or a routine */
     QUICK_NOT_AT_REST = 0x8000,
-    QUICK_NOT_CARRYING = 8  /* the event has a value */
+    QUICK_NOT_CARRYING = 8 /* the event has a value */
 };
 
 typedef struct ChangePlan {
@@ -69,7 +69,7 @@ typedef struct ChangePlan {
     /* For a machine between calls, which is in the way if it has any other flag than QUICK_NOT_STACKED. This has
      * QUICK_NOT_AT_REST too if settling must follow, so that one test decides. */
     uint16_t obstacles_at_rest;
-    uint32_t entered;     /* a bit for each slot that its quick items enter */
+    uint32_t entered; /* a bit for each slot that its quick items enter */
     /* Where a trigger's condition decides, the plan is only that question, and the plans for false and for true. */
     const Trigger *question;
     const Program *pure_question; /* its condition, if that is all of it and trying it twice does no harm */

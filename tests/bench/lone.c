@@ -133,8 +133,8 @@ static sfsm_machine *new_swapper(Layout layout, uint64_t *sum) {
     }
     for (int i = 0; i < 2; i++) {
         sfsm_add_state(builder, &(sfsm_state_desc){.name = names[i], .parent = parents[i]});
-        sfsm_add_trigger(builder,
-                         &(sfsm_trigger_desc){.state = names[i], .on = "swap", .action.fn = in_chart[i], .to = names[!i]});
+        sfsm_add_trigger(
+            builder, &(sfsm_trigger_desc){.state = names[i], .on = "swap", .action.fn = in_chart[i], .to = names[!i]});
     }
     if (layout == IN_REGION) sfsm_add_state(builder, &(sfsm_state_desc){.name = "other", .parent = "right"});
     if (layout == WITH_ALWAYS) {
@@ -184,9 +184,11 @@ static void time_frames(const char *work, size_t count) {
     }
     double theirs = 0, ours = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        KEEP_BEST(theirs, frames * count, for (size_t frame = 0; frame < frames; frame++) shape->update(members, count, 0.01));
+        KEEP_BEST(theirs, frames * count,
+                  for (size_t frame = 0; frame < frames; frame++) shape->update(members, count, 0.01));
         KEEP_BEST(ours, frames * count,
-                  for (size_t frame = 0; frame < frames; frame++) for (size_t i = 0; i < count; i++) sfsm_update(machines[i], 0.01));
+                  for (size_t frame = 0; frame < frames; frame++) for (size_t i = 0; i < count; i++)
+                      sfsm_update(machines[i], 0.01));
     }
     for (size_t i = 0; i < count; i++) {
         const double *member = (double *)(void *)(members + i * shape->member_size);
