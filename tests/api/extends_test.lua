@@ -137,7 +137,8 @@ t.test("a chart outlives the Lua object of its base", function()
 end)
 
 t.test("`migrate` is inherited", function()
-  local base = fsm.chart "c" { vars = { n = 0 }, version = 2, migrate = function(save) save.vars.n = 7 end, state "a" {} }
+  local function migrate(save) save.vars.n = 7 end
+  local base = fsm.chart "c" { vars = { n = 0 }, version = 2, migrate = migrate, state "a" {} }
   local old = fsm.chart "c" { vars = { n = 0 }, version = 1, state "a" {} }:new():save()
   t.eq(fsm.chart "c" { extends = base }:restore(old).vars.n, 7)
 end)
@@ -170,7 +171,8 @@ end)
 
 t.test("a mistake that is inherited gives its own line, and the line that inherited it", function()
   local base = assert(fsm.load_string(
-    'local fsm = require "stackfsm"\nreturn fsm.chart "base" {\nvars = { hp = 1 },\nfsm.state "a" { enter = "hp += 1" } }',
+    'local fsm = require "stackfsm"\nreturn fsm.chart "base" {\nvars = { hp = 1 },\n'
+      .. 'fsm.state "a" { enter = "hp += 1" } }',
     { name = "base.lua" }
   ))
   refused(

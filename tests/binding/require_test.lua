@@ -36,7 +36,8 @@ t.test("a script requires others in and under its folder, each once, through the
   }
   local chart = assert(fsm.load("mod/main.lua", { read = reader(files, reads) }))
   t.eq(chart:meta(), { "gungun parts.turret", "gun", true, 1 })
-  t.eq(reads, { "mod/main.lua", "mod/parts/turret.lua", "mod/parts/gun.lua", "mod/parts/parts/gun.lua", "mod/quiet.lua" })
+  local order = table.concat(reads, " "):gsub("mod/", "")
+  t.eq(order, "main.lua parts/turret.lua parts/gun.lua parts/parts/gun.lua quiet.lua")
   t.eq(chart:origin().texts, files)
 end)
 
@@ -47,7 +48,8 @@ t.test("a required script is as restricted, and shares the limits and the import
     return fsm.chart "base" {
       imports = { "f" }, fsm.state "a" { enter = "f()", exit = function(_, m) m:chart():origin() end } }]]
   local trace = t.trace()
-  local m = assert(load({ ["mod/main.lua"] = main, ["mod/base.lua"] = base }, { functions = { f = trace:note "f" } })):new()
+  local files = { ["mod/main.lua"] = main, ["mod/base.lua"] = base }
+  local m = assert(load(files, { functions = { f = trace:note "f" } })):new()
   trace:expect("f")
   t.raises(function() m:close() end, "a restricted script cannot use 'origin'")
   local endless = { ["mod/main.lua"] = main, ["mod/base.lua"] = "\nwhile true do end" }
@@ -65,7 +67,8 @@ end)
 
 t.test("a symbolic link cannot lead out of the folder", function()
   local folder = os.tmpname() .. ".d"
-  shell.run(("mkdir -p %s/mod && cd %s/mod && ln -s ../far.lua out.lua && ln -s near.lua in.lua"):format(folder, folder))
+  shell.run("mkdir -p " .. folder .. "/mod")
+  shell.run(("cd %s/mod && ln -s ../far.lua out.lua && ln -s near.lua in.lua"):format(folder))
   shell.write(folder .. "/far.lua", "return 1")
   shell.write(folder .. "/mod/near.lua", "return 2")
   shell.write(folder .. "/mod/a.lua", chart_with 'require "in"')
@@ -100,7 +103,8 @@ t.test("a mistake in a required script gives its own line, and the line that req
   local gun = HEAD .. '\nreturn fsm.chart "gun" {\nfsm.state "a" {\n{ to = "b" } } }'
   local message = refusal { ["mod/main.lua"] = '\nlocal gun = require "gun"', ["mod/gun.lua"] = gun }
   t.contains(message, "mod/gun.lua:4: state 'a': no state 'b'", "in mod/gun.lua, which is required at mod/main.lua:2")
-  t.contains(refusal { ["mod/main.lua"] = 'require "gun"', ["mod/gun.lua"] = "x = \233" }, "mod/gun.lua:1: this is not UTF-8")
+  message = refusal { ["mod/main.lua"] = 'require "gun"', ["mod/gun.lua"] = "x = \233" }
+  t.contains(message, "mod/gun.lua:1: this is not UTF-8")
 end)
 
 t.test("a required script's scenario is found from its own folder", function()
@@ -112,7 +116,8 @@ t.test("a required script's scenario is found from its own folder", function()
   t.eq(assert(load(files)):origin().texts, files)
 end)
 
-local ROSTER = HEAD .. 'return { fsm.chart "bat" { fsm.state "fly" {} }, boss = fsm.chart "ogre" { fsm.state "roar" {} } }'
+local ROSTER = HEAD
+  .. 'return { fsm.chart "bat" { fsm.state "fly" {} }, boss = fsm.chart "ogre" { fsm.state "roar" {} } }'
 
 t.test("of a table of charts, `load` gives the one that is named, and `load_all` all", function()
   local files = { ["mod/main.lua"] = ROSTER }
@@ -124,7 +129,8 @@ t.test("of a table of charts, `load` gives the one that is named, and `load_all`
   t.eq({ all.bat:name(), fsm.load(origin.path, origin.options):name() }, { "bat", "ogre" })
   t.eq(fsm.load_string(HEAD .. 'return { fsm.chart "only" {} }'):name(), "only")
   t.contains(select(2, fsm.load_string(HEAD .. 'return { fsm.chart "a" {}, 5 }')), "not one that holds a number")
-  t.contains(select(2, fsm.load_string(HEAD .. 'return { fsm.chart "a" {}, fsm.chart "a" {} }')), "two charts named 'a'")
+  local twins = HEAD .. 'return { fsm.chart "a" {}, fsm.chart "a" {} }'
+  t.contains(select(2, fsm.load_string(twins)), "two charts named 'a'")
 end)
 
 t.test("a chart that plain Lua declared knows the files of its bases", function()
