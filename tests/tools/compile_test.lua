@@ -159,8 +159,9 @@ t.test("scenarios are embedded, with the novel, and a save goes on in either cha
   t.eq({ stackfsm("compile tale/tale.lua -o tale.c --depfile tale.d") }, { "", 0 })
   t.eq(shell.read(folder .. "/tale.d"), "tale.c: tale/tale.lua tale/one.ks tale/more/two.ks\n")
   local loaded, first = assert(fsm.load(folder .. "/tale/tale.lua")), shell.read(folder .. "/tale.c")
+  write("tale/one.ks", '"One" ??/ 一[p]\n[jump storage="more/two.ks"]')
   t.eq({ stackfsm(("compile %s/tale/tale.lua -o tale.c"):format(quote(folder))) }, { "", 0 })
-  t.eq(shell.read(folder .. "/tale.c"), first, "the output depends on the path")
+  t.eq(shell.read(folder .. "/tale.c"), first, "the output depends on the path, or on the editor")
   succeed("rm -r tale")
 
   local compiled = opened({ "tale" })[1]

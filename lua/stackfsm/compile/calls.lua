@@ -114,7 +114,8 @@ function kinds.files(self, list, name)
   local prefix, read = self.c.prefix, self.c:helper("read")
   local files = mapped(list, function(path, bytes)
     if bytes:find("\0", 1, true) then return self:refuse(("%s is not text: it has a NUL"):format(path)) end
-    local lines = literals.lines(bytes)
+    -- However an editor saved it, the output is the same.
+    local lines = literals.lines((bytes:gsub("^\239\187\191", ""):gsub("\r\n", "\n"):gsub("[^\n]$", "%0\n")))
     lines[#lines + 1] = "NULL"
     return ("{%s, %s}"):format(self:path(path), self.c:static("const char *const", lines))
   end)
