@@ -80,9 +80,12 @@ static int open_utf8_span(lua_State *L) {
     return 1;
 }
 
+static int reload_edited(lua_State *L) { return sfl_call_tool(L, "stackfsm.reload_edited"); }
+
 int luaopen_stackfsm(lua_State *L) {
     static const luaL_Reg trusted[] = {{"state", sfl_declare_state},
                                        {"live", sfl_module_live},
+{"reload_edited", reload_edited},
                                        {"load", sfl_module_load},
                                        {"load_all", sfl_module_load_all},
                                        {"load_string", sfl_module_load_string},

@@ -24,6 +24,7 @@ local text = require "stackfsm.text"
 ---@field chart stackfsm.Node The description, with its `states`, `triggers`, `vars` and `functions`.
 ---@field nodes stackfsm.Node[] The chart, then its states.
 ---@field named table<string, stackfsm.Node>
+---@field vars_of table<stackfsm.Node, table[]> The variables that a state has of its own.
 ---@field sources table<string, stackfsm.Source> By file name, for the files that could be read.
 ---@field source_of fun(place: { file: string? }): stackfsm.Source? Reads another, such as a scenario.
 
@@ -111,8 +112,16 @@ function model.of_description(description, options)
     node.ready_made = node.file == "stackfsm.novel"
     node.first = named[node.initial]
   end
+  local vars_of = {}
+  for _, var in ipairs(root.vars) do
+    local owner = named[var.state]
+    if owner then
+      vars_of[owner] = vars_of[owner] or {}
+      table.insert(vars_of[owner], var)
+    end
+  end
   local sources, source_of = read_sources(nodes, options and options.read or source.read)
-  return { chart = root, nodes = nodes, named = named, sources = sources, source_of = source_of }
+  return { chart = root, nodes = nodes, named = named, vars_of = vars_of, sources = sources, source_of = source_of }
 end
 
 ---Whether `node` is `outer` or lies inside it.
@@ -146,9 +155,12 @@ function model.each_callback(node, visit)
   for _, key in ipairs(model.CALLBACKS) do
     if node.callbacks[key] then visit(node.callbacks[key], key) end
   end
+  for _, key in ipairs(node.inner and model.CALLBACKS or {}) do
+    if node.inner[key] then visit(node.inner[key], key) end
+  end
   for _, expression in ipairs(node.scenario and node.scenario.code or {}) do visit(expression, "scenario") end
   for _, trigger in ipairs(node.own) do
-    for _, key in ipairs { "after", "when", "action" } do
+    for _, key in ipairs { "after", "every", "held", "when", "action" } do
       if type(trigger[key]) == "table" then visit(trigger[key], key, trigger) end
     end
   end
@@ -167,12 +179,13 @@ end
 ---@return string?
 function model.guard_text(trigger)
   local parts = { trigger.always and "always" or nil }
-  if type(trigger.after) == "number" then
-    parts[#parts + 1] = "after " .. text.number(trigger.after) .. " s"
-  elseif trigger.after then
-    parts[#parts + 1] = "after " .. model.callback_text(trigger.after)
+  for _, key in ipairs { "after", "every", "when", "held" } do
+    local given = trigger[key]
+    if given then
+      local written = type(given) == "number" and text.number(given) .. " s" or model.callback_text(given)
+      parts[#parts + 1] = key .. " " .. written
+    end
   end
-  if trigger.when then parts[#parts + 1] = "when " .. model.callback_text(trigger.when) end
   return parts[1] and table.concat(parts, " ")
 end
 

@@ -13,10 +13,26 @@ local NAMING_KEYS = { to = true, push = true, reset = true, initial = true, on =
 
 local source = {}
 
----A file's bytes, or nil and the reason.
+-- LÖVE takes no `.` or `..` in a path.
+local function read_from_love(path)
+  local filesystem, names = package.loaded["love.filesystem"], {}
+  if not filesystem or path:find("^[/\\]") or path:find(":") then return nil end
+  for name in path:gmatch("[^/\\]+") do
+    if name == ".." and names[1] and names[#names] ~= ".." then
+      names[#names] = nil
+    elseif name ~= "." then
+      names[#names + 1] = name
+    end
+  end
+  return (filesystem.read(table.concat(names, "/")))
+end
+
+---A file's bytes, or nil and the reason. In LÖVE the game's own files come first, as they do for `fsm.load`.
 ---@param path string
 ---@return string?, string?
 function source.read(path)
+  local own = read_from_love(path)
+  if own then return own end
   local file, problem = io.open(path, "rb")
   if not file then return nil, problem end
   local bytes, read_problem = file:read("*a")

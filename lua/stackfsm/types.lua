@@ -23,6 +23,17 @@ function fsm.kernels() end
 ---@return (stackfsm.Machine|stackfsm.Crowd)[]
 function fsm.live() end
 
+---@class stackfsm.ReloadReport
+---@field text string What happened, for people.
+---@field reloaded (stackfsm.Machine|stackfsm.Crowd)[]
+---@field moves table[] As `m:reload` gives them, each with its `subject`.
+---@field problems string[]
+
+---Reloads every live machine and crowd whose chart's files have been edited. Nil if there was nothing to do.
+---@param dt? number With it, the files are read four times a second; without, now.
+---@return stackfsm.ReloadReport?
+function fsm.reload_edited(dt) end
+
 ---Declares a chart: `fsm.chart "name" { ... }`. A mistake in it raises an error.
 ---@param name string
 ---@return fun(body: stackfsm.ChartBody): stackfsm.Chart

@@ -52,9 +52,12 @@ local function frame_of(line, dt)
   return math.ceil(seconds / dt - 1e-6), (rest:gsub("^%s+s%s+([^%s={])", " %1"))
 end
 
-local function parse_line(line, dt)
-  local frame, rest = frame_of(line, dt)
-  if frame > 2 ^ 53 then refuse("this time would never come") end
+local input = {}
+
+---What follows the time in a line, such as `hit { damage = 30 }`. Raises an error that says what is wrong with it.
+---@param rest string
+---@return { kind: string, name: string, value: any }
+function input.parse(rest)
   rest = rest:match("^%s*(.*)")
   refuse_curly_quote(rest)
   local bare, after = rest:match("^([^%s={(\"'#]+)(.*)")
@@ -64,7 +67,7 @@ local function parse_line(line, dt)
     list[#list + 1] = token
   end
   local name = bare or list[1] and list[1].kind == "string" and tokens.string_value(table.remove(list, 1))
-  if not name then refuse("a name must follow the time; %s", FORMS) end
+  if not name then refuse("a name must come first, as in `hit { damage = 30 }` or `dist = 10`") end
 
   local function starts(...)
     for index, word in ipairs { ... } do
@@ -75,10 +78,17 @@ local function parse_line(line, dt)
   local kind, first = "send", 1
   if starts("=") then kind, first = "set", 2 elseif starts("(", ")", "=") then kind, first = "stub", 4 end
   if kind ~= "send" and first > #list then refuse("a value must follow `=`") end
-  return { frame = frame, kind = kind, name = name, value = value_of(list, first) }
+  return { kind = kind, name = name, value = value_of(list, first) }
 end
 
-local input = {}
+local function parse_line(line, dt)
+  local frame, rest = frame_of(line, dt)
+  if frame > 2 ^ 53 then refuse("this time would never come") end
+  if not rest:find("^%s*[^%s={(#]") then refuse("a name must follow the time; %s", FORMS) end
+  local item = input.parse(rest) --[[@as stackfsm.Input]]
+  item.frame = frame
+  return item
+end
 
 ---The inputs in order of time, and those of one frame in written order. Reports every bad line at once.
 ---@param path string

@@ -3,6 +3,7 @@ local failure = require "stackfsm.command.failure"
 local files = require "stackfsm.command.files"
 local json = require "dkjson"
 local new_session = require "stackfsm.command.session"
+local options = require "stackfsm.command.options"
 local terminal = require "stackfsm.terminal"
 local text = require "stackfsm.text"
 local trace = require "stackfsm.trace"
@@ -15,20 +16,6 @@ local KEY_ORDER = {
   "kind", "name", "value", "left", "scenario", "ready_made", "command", "by", "place",
   "trigger", "number", "text", "on", "guard", "action", "file", "line", "label", "source",
 }
-
-local function whole_number(option)
-  return function(written)
-    local number = written:find("^%d+$") and #written <= 15 and tonumber(written)
-    return number or nil, ("%s takes a whole number, not '%s'"):format(option, written)
-  end
-end
-
-local function frame_time(written)
-  local above, below = written:match("^(.-)/(.*)$")
-  local seconds = (tonumber(above or written) or 0) / (tonumber(below or "1") or 0)
-  return seconds > 0 and seconds < math.huge and seconds or nil,
-    ("--dt takes a positive number of seconds, such as 0.05 or 1/30, not '%s'"):format(written)
-end
 
 local function write_line(line) failure.unless(io.write(line, "\n")) end
 
@@ -86,16 +73,11 @@ return {
   declare = function(command)
     command:argument("file", "A chart (.lua).")
     command:option("--frames", "How many to run. Default: 600, or 120 past the last input."):argname "N"
-      :convert(whole_number("--frames"))
-    command:option("--dt", "Seconds in a frame.", "1/60"):argname "S":convert(frame_time)
-    command:option("--input", "Timed events and variable writes, in lines like `1.5 hit { damage = 30 }`.")
-      :argname "FILE"
-    command:option("--context", "A Lua file that returns the machine's context."):argname "FILE"
-    command:option("--seed", "For the machine's random numbers."):argname "N":convert(whole_number("--seed"))
+      :convert(options.whole_number("--frames"))
+    options.declare_session(command)
     command:flag("--watch", "Run in real time until Ctrl-C, and reload the chart whenever it is saved.")
     command:flag("--json", "Print a line of JSON for each frame in which anything changed.")
     command:option("--html", "Write a page to explore the run in, and print only the summary."):argname "OUT"
-    files.declare_trust(command)
   end,
 
   run = function(args)

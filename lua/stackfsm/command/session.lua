@@ -2,6 +2,7 @@
 local failure = require "stackfsm.command.failure"
 local files = require "stackfsm.command.files"
 local input = require "stackfsm.command.input"
+local new_edits = require "stackfsm.edits"
 local new_stubs = require "stackfsm.command.stubs"
 local recorder = require "stackfsm.recorder"
 local source = require "stackfsm.source"
@@ -11,30 +12,30 @@ local watchdog = require "stackfsm.watchdog"
 ---@field recorder stackfsm.Recorder
 ---@field inputs stackfsm.Input[]
 ---@field frame stackfsm.RecordedFrame The latest.
+---@field machine stackfsm.Machine
+---@field on_note? fun(kind: string, name: string?, value: any) Told of each notice that is not the machine's.
 ---@field fault string? The first error of a callback.
 ---@field package args table
 ---@field package chart stackfsm.Chart
----@field package machine stackfsm.Machine
 ---@field package stubs stackfsm.Stubs
----@field package texts table<string, string|false> The files that the chart was last loaded from.
+---@field package edits stackfsm.Edits
 ---@field package next_input integer
 local Session = {}
 Session.__index = Session
 
 ---@package
+function Session:note(kind, name, value)
+  self.recorder:note(kind, name, value)
+  if self.on_note and self.machine then self.on_note(kind, name, value) end
+end
+
+---@package
 function Session:load()
-  local texts = {}
-  local function read(path)
-    local bytes, problem = source.read(path)
-    texts[path] = bytes or false
-    return bytes, problem
-  end
-  self.texts = texts
   local function on_print(...)
     if not self.recorder then return files.print_aside(...) end
-    self.recorder:note("call", "print", { ... })
+    self:note("call", "print", { ... })
   end
-  local options = { functions = self.stubs.functions, read = read, chart = self.args.chart }
+  local options = { functions = self.stubs.functions, chart = self.args.chart }
   return files.load(self.args.file, self.args.trust, options, on_print)
 end
 
@@ -63,7 +64,7 @@ end
 function Session:apply(item)
   if item.kind == "stub" then return self.stubs:set_result(item.name, item.value) end
   if item.kind == "send" then return self.machine:send(item.name, item.value) end
-  self.recorder:note("set", item.name, item.value)
+  self:note("set", item.name, item.value)
   variables(self.machine, self.recorder.model, item.name)[item.name] = item.value
 end
 
@@ -111,22 +112,20 @@ local MOVES = {
 
 ---@private
 function Session:keep_chart(problem)
-  self.recorder:note("error", "not reloaded: " .. tostring(problem):match("[^\n]*"))
+  self:note("error", "not reloaded: " .. tostring(problem):match("[^\n]*"))
 end
 
 ---Moves the machine to the edited chart, if any of its files has changed. A faulty edit leaves it alone.
 function Session:reload_if_edited()
-  local edited = false
-  for path, bytes in pairs(self.texts) do edited = edited or (source.read(path) or false) ~= bytes end
-  if not edited then return end
-  local chart, problem = self:load()
+  if not self.edits:look()[1] then return end
+  local chart, problem = self.edits:load_again(function() return self:load() end)
   if not chart then return self:keep_chart(problem) end
   self.recorder:note("reload", self.args.file)
   local ok, moves = watchdog.pcall(self.machine.reload, self.machine, chart)
   if self.machine:chart() ~= chart then return self:keep_chart(moves) end
   if not ok then self:fail(moves) end
   for _, move in ipairs(ok and moves or {}) do
-    self.recorder:note("moved", MOVES[move.kind]:format(move.from, move.to or "nothing"))
+    self:note("moved", MOVES[move.kind]:format(move.from, move.to or "nothing"))
   end
   self.recorder:follow(self.machine:chart())
   self.stubs:suit(self.recorder.model)
@@ -152,6 +151,21 @@ local function fault_in(item, chart, stubs)
   end
 end
 
+---Applies an input now, or says what is wrong with it.
+---@param item stackfsm.Input|table
+---@return string?
+function Session:try_input(item)
+  return fault_in(item, self.recorder.model, self.stubs) or self:try(self.apply, self, item)
+end
+
+---The novel's page, as the debugger shows it, while a story is playing.
+---@return table?
+function Session:story()
+  local ok, view = pcall(require("stackfsm.novel").view, self.machine)
+  if not (ok and self.frame.where) then return nil end
+  return { speaker = view.speaker, text = view.text, choices = view.choices or {} }
+end
+
 local function load_context(path)
   -- Lua would pass over a byte-order mark by itself, but not in text that it is handed.
   local code = table.concat(source.lines(failure.unless(source.read(path))), "\n")
@@ -170,9 +184,10 @@ return function(args, options)
   local self = setmetatable({ args = args, inputs = {}, next_input = 1 }, Session)
   -- LuaJIT calls no hook in compiled code, so the watchdog would miss a loop there.
   if package.loaded.jit then package.loaded.jit.off() end
-  local function log(name, arguments) self.recorder:note("call", name, arguments) end
+  local function log(name, arguments) self:note("call", name, arguments) end
   self.stubs = new_stubs(log, args.context and load_context(args.context) or {})
   self.chart = failure.unless(self:load())
+  self.edits = new_edits(self.chart)
   self.recorder = recorder.new(self.chart, options)
   local chart = self.recorder.model
   self.stubs:suit(chart)

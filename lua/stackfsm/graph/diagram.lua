@@ -9,6 +9,7 @@ local text = require "stackfsm.text"
 ---@field details string[] Lines under the title.
 ---@field inner stackfsm.Shape[]
 ---@field up? stackfsm.Shape
+---@field is_part? boolean Whether it is the frame of a chart that a state uses.
 
 ---@class stackfsm.Arrow
 ---@field from stackfsm.Shape
@@ -52,17 +53,42 @@ local function trigger_label(trigger)
   return label
 end
 
-local function state_shape(node, up)
+-- What a state or chart declares besides its callbacks and triggers.
+local function declarations(node, chart)
+  local sentences = {}
+  local function add(word, items, text_of)
+    local texts = {}
+    for _, item in ipairs(items or {}) do texts[#texts + 1] = text_of(item) or nil end
+    if texts[1] then sentences[#sentences + 1] = word .. " " .. table.concat(texts, ", ") end
+  end
+  add("extends", { node.kind == "chart" and node.extends or nil }, text.printable)
+  add("tags:", node.tags, text.printable)
+  add("vars:", chart.vars_of[node], function(var)
+    return text.printable(var.name:sub(#node.name + 2)) .. " = " .. text.shortened(text.value(var.default), CODE_LENGTH)
+  end)
+  add("connects", node.connect, function(link) return text.printable(link.name .. " = " .. link.outer) end)
+  add("buffers", node.buffer, function(kept)
+    return ("%s for %s s"):format(text.printable(kept.event), text.number(kept.seconds))
+  end)
+  add("defers", node.defer, text.printable)
+  return sentences
+end
+
+local function state_shape(node, up, chart)
   local shape = add_shape(up, "s" .. node.number, node.kind, node.name)
+  -- A part's states are in its frame, so they go by their short names.
+  local prefix = node.part and node.part .. "."
+  if prefix and node.name:sub(1, #prefix) == prefix then shape.title = text.printable(node.name:sub(#prefix + 1)) end
+  if node.use then shape.title, shape.is_part = shape.title .. " : " .. text.printable(node.use), true end
   if node.kind == "history" then shape.title = (node.history == "deep" and "H* " or "H ") .. shape.title end
   local function add_detail(sentence)
     add_lines(shape.details, sentence, #node.children > 0 and FRAME_COLUMNS or COLUMNS + 4)
   end
   if node.scenario then add_detail("plays " .. text.printable(node.scenario.file:match("[^/\\]*$"))) end
-  for _, key in ipairs(model.CALLBACKS) do
-    local callback = not node.scenario and node.callbacks[key]
-    if callback then add_detail(key .. ": " .. code_text(callback)) end
-  end
+  for _, sentence in ipairs(declarations(node, chart)) do add_detail(sentence) end
+  model.each_callback(node, function(callback, key, trigger)
+    if not trigger and not node.scenario then add_detail(key .. ": " .. code_text(callback)) end
+  end)
   for _, trigger in ipairs(node.own) do
     if not trigger.change then
       local action = trigger.action and code_text(trigger.action) or "ignore"
@@ -123,7 +149,7 @@ function diagram.of_chart(chart, only)
   for _, node in ipairs(chart.nodes) do
     local is_wanted = not only or only.states[node.number] or node.kind == "history"
     if node.kind == "chart" or shapes[node.up] and not node.ready_made and is_wanted then
-      nodes[#nodes + 1], shapes[node] = node, state_shape(node, shapes[node.up])
+      nodes[#nodes + 1], shapes[node] = node, state_shape(node, shapes[node.up], chart)
     end
   end
   for _, node in ipairs(nodes) do

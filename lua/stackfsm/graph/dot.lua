@@ -90,8 +90,8 @@ function Writer:shape(shape, indent)
   local fill = shape.kind == "parallel" and "#e2e8f0" or (is_region or not shape.up.up) and "#f4f7fa" or "#e9eef4"
   self:line(indent, "subgraph cluster_%s {", id)
   self:line(indent + 1, 'id="%s"; tooltip=" "; label=%s;', id, label_of(shape))
-  self:line(indent + 1, 'style="rounded,filled%s"; color="#94a3b8"; fillcolor="%s"; margin=12;',
-    is_region and ",dashed" or "", fill)
+  self:line(indent + 1, 'style="rounded,filled%s"; color="#94a3b8"; fillcolor="%s"; margin=12;%s',
+    is_region and ",dashed" or "", fill, shape.is_part and " penwidth=2.5;" or "")
   self:hold_ends(shape, indent + 1)
   for _, inner in ipairs(shape.inner) do self:shape(inner, indent + 1) end
   self:line(indent, "}")
