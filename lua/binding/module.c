@@ -85,7 +85,7 @@ static int reload_edited(lua_State *L) { return sfl_call_tool(L, "stackfsm.reloa
 int luaopen_stackfsm(lua_State *L) {
     static const luaL_Reg trusted[] = {{"state", sfl_declare_state},
                                        {"live", sfl_module_live},
-{"reload_edited", reload_edited},
+                                       {"reload_edited", reload_edited},
                                        {"load", sfl_module_load},
                                        {"load_all", sfl_module_load_all},
                                        {"load_string", sfl_module_load_string},
