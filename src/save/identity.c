@@ -4,7 +4,7 @@
  * back. Nor may a save hold anything that is particular to a run, since equal crowds give equal saves. So a crowd
  * remembers the last few saves that it made or restored, by a hash of their contents. A member that has been there ever
  * since is the one that has its number in that save. */
-#include "save.h"
+#include "snapshot.h"
 
 /* The most recent is first. */
 void sfi_know_save(sfsm_crowd *crowd, uint64_t id) {
@@ -32,4 +32,29 @@ bool sfsm_is_newcomer(const sfsm_machine *member) {
     uint64_t serial = sfsm_serial(member);
     return serial && serial > sfsm_crowd_of(member)->newcomers_after &&
            serial <= sfsm_crowd_of(member)->newcomers_until;
+}
+
+sfsm_machine *sfsm_crowd_next_closed(sfsm_crowd *crowd, size_t *cursor) {
+    const Roster *roster = crowd && cursor ? &crowd->roster : NULL;
+    const size_t handles = roster ? (size_t)roster->pages.count * PAGE_HANDLES : 0;
+    if (!roster || roster->members + (size_t)roster->free_handle_count == handles) return NULL;
+    while (*cursor < handles) {
+        sfsm_machine *member = &roster->pages.items[*cursor / PAGE_HANDLES]->handles[*cursor % PAGE_HANDLES];
+        ++*cursor;
+        if (member->position == NO_POSITION && !member->is_freed) return member;
+    }
+    return NULL;
+}
+
+bool sfsm_snapshot_holds(const sfsm_snapshot *snapshot, uint64_t key, uint64_t serial) {
+    const ImageMember *members = snapshot ? snapshot->image.members.items : NULL;
+    for (uint32_t low = 0, high = members ? snapshot->image.members.count : 0; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (members[middle].number == key) return members[middle].serial == serial;
+        if (members[middle].number < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
 }

@@ -67,6 +67,7 @@ static void say_greeting(Runner *r, const Duty *duties, uint32_t count) {
         if (duties[i].state.entry < awake) tell(r, duties[i].state, PAUSE);
     for (uint32_t i = 0; i < arrivals; i++)
         if (duties[i].state.entry == awake) note_arrival(r, duties[i].state.slot);
+    r->routines_due = r->chart->has_routines;
     sfi_settle_fully(r);
 }
 

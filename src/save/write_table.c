@@ -26,6 +26,7 @@ static sfsm_value pack_machine(Packer *packer, const StateRow *row, sfsm_value *
 static void pack_machines(Packer *packer, RowMaker *maker, const Subject *subject, sfsm_record *save) {
     Walk *walk = packer->walk;
     sfsm_record *members = subject->crowd && sfi_count_value(walk) ? sfi_put_record(walk, save, "members") : NULL;
+    if (!subject->crowd) walk->size--; /* a machine's table is merged into the header */
     ARRAY(sfsm_value) packed = {0};
     View view;
     StateRow row;

@@ -200,12 +200,14 @@ TEST(restoring_and_rewinding_in_a_callback) {
         assert_ok(sfsm_watch(s.machine, ask_for_both, NULL));
         assert_ok(save(&s, &before));
         heap.fail_from = heap.allocations + spared + 1;
-        sfsm_request(s.machine, &(sfsm_request_desc){.verb = SFSM_SEND, .name = "ask"});
+        sfsm_status status = sfsm_request(s.machine, &(sfsm_request_desc){.verb = SFSM_SEND, .name = "ask"});
         refusals = heap.refusals;
         heap.fail_from = 0;
         assert_ok(save(&s, &found));
         assert_true(refusals || (answers[0] == SFSM_QUEUED && answers[1] == SFSM_QUEUED));
-        assert_true(same_tree(found, answers[0] == SFSM_QUEUED || answers[1] == SFSM_QUEUED ? s.earlier : before));
+        /* If memory runs out when a queued restore's turn comes, the outer call says so. */
+        bool was_queued = answers[0] == SFSM_QUEUED || answers[1] == SFSM_QUEUED;
+        assert_true(same_tree(found, was_queued ? s.earlier : before) || (status == SFSM_NO_MEMORY && same_tree(found, before)));
         sfsm_release(before);
         sfsm_release(found);
         free_subject(&s, &heap);

@@ -29,6 +29,8 @@ SFSM_API sfsm_status sfsm_crowd_save(sfsm_crowd *crowd, const sfsm_codec *codec,
 SFSM_API sfsm_status sfsm_crowd_restore(sfsm_crowd *crowd, sfsm_value save, const sfsm_codec *codec);
 /* How many members the crowd's last restore or rewind closed, made or brought back. */
 SFSM_API size_t sfsm_crowd_turnover(const sfsm_crowd *crowd);
+/* Gives each member that is closed and has yet to be freed, and then NULL. Start with `*cursor` at 0. */
+SFSM_API sfsm_machine *sfsm_crowd_next_closed(sfsm_crowd *crowd, size_t *cursor);
 /* Whether the crowd's last restore or rewind made this member anew, so that it needs a context. */
 SFSM_API bool sfsm_is_newcomer(const sfsm_machine *member);
 /* A number from 1 that no other member of its crowd has had or will have. A rewind that brings the member back gives it
@@ -68,6 +70,8 @@ SFSM_API sfsm_status sfsm_crowd_take_snapshot(sfsm_crowd *crowd, sfsm_snapshot *
  * plain tables rolled back in place, and its closed members back with their contexts; anything else is given copies. */
 SFSM_API sfsm_status sfsm_rewind(sfsm_machine *machine, const sfsm_snapshot *snapshot);
 SFSM_API sfsm_status sfsm_crowd_rewind(sfsm_crowd *crowd, const sfsm_snapshot *snapshot);
+/* Whether a crowd's snapshot has the member with this key and serial, whose context a rewind would give back. */
+SFSM_API bool sfsm_snapshot_holds(const sfsm_snapshot *snapshot, uint64_t key, uint64_t serial);
 SFSM_API void sfsm_snapshot_free(sfsm_snapshot *snapshot);
 
 /* Moves a lone machine, or a whole crowd, to an edited chart; ids of the old chart then mean nothing. `moves` may be
