@@ -78,13 +78,33 @@ t.test("the platformer jumps higher while the button is held", function()
 end)
 
 t.test("the platformer can jump just after a ledge, and not later", function()
-  for state, after_press in pairs { coyote = "rising", falling = "falling" } do
+  for frames_late, after_press in pairs { [5] = "rising", [6] = "falling" } do
     local m, body = platformer(1)
     m.vars.stick = 1
-    body.reach(state)
+    body.reach("falling")
+    for _ = 1, frames_late do body.reach("falling") end
     m:send("jump")
     t.eq(m:state(), after_press)
   end
+end)
+
+t.test("the platformer cannot jump twice by tapping", function()
+  local m, body = platformer(math.huge)
+  m:send("jump")
+  body.reach("falling")
+  t.eq({ m:send("jump") }, { false, "kept" })
+end)
+
+t.test("the platformer's dash has a cooldown", function()
+  local m, body = platformer(math.huge)
+  m.vars.stick = 1
+  t.ok(m:send("dash"))
+  local frames = 0
+  body.run_until(function()
+    frames = frames + 1
+    return m:send("dash")
+  end)
+  t.eq(frames, 9 + 24 + 1)
 end)
 
 t.test("the platformer remembers a press made just before landing, and not an earlier one", function()

@@ -30,7 +30,10 @@ static SFL_INLINE int sfl_push_answer(const Frame *frame, sfsm_status status) {
     if (status == SFSM_QUEUED) return 0;
     lua_pushboolean(L, status == SFSM_OK);
     if (status == SFSM_OK) return 1;
-    sfl_push_ref(L, frame->runtime, status == SFSM_UNKNOWN ? REF_UNKNOWN : REF_UNHANDLED);
+    if (status == SFSM_KEPT)
+        lua_pushliteral(L, "kept");
+    else
+        sfl_push_ref(L, frame->runtime, status == SFSM_UNKNOWN ? REF_UNKNOWN : REF_UNHANDLED);
     return 2;
 }
 
