@@ -196,8 +196,8 @@ static ALWAYS_INLINE void run_item(Runner *r, Change *change, const Item *item) 
     }
 }
 
-void sfi_run_items(Runner *r, const Item *items, uint32_t count, uint32_t from, const sfsm_value *value) {
-    if (from >= count) return;
+void sfi_run_items(Runner *r, const Item *items, uint32_t count, const sfsm_value *value) {
+    if (!count) return;
     /* Fields become one record for a change, so that all who receive them share it. */
     bool makes_change = items[count - 1].kind != ITEM_FIRE && items[count - 1].kind != ITEM_ACT;
     sfsm_value record = makes_change && value->type == SFSM_FIELDS ? sfi_hold(r, *value) : sfi_nil;
@@ -205,24 +205,23 @@ void sfi_run_items(Runner *r, const Item *items, uint32_t count, uint32_t from, 
     Change change = {.event = value, .value = value};
     uint32_t outer_entry = r->firing_entry;
     r->firing_entry = r->state.extras->covered.count + 1;
-    for (const Item *item = items + from; item < items + count; item++) run_item(r, &change, item);
+    for (const Item *item = items; item < items + count; item++) run_item(r, &change, item);
     r->firing_entry = outer_entry;
     sfi_clear(&change.chosen);
     sfi_clear(&record);
 }
 
 void sfi_run_plan(Runner *r, const ChangePlan *plan, const sfsm_value *value) {
-    uint32_t from = 0;
-    if (!(plan->obstacles & (r->flags | (value->type == SFSM_NIL ? 0 : QUICK_NOT_CARRYING)))) {
-        r->flags |= (r->in_frame ? RUNNER_CHANGED : 0) | (plan->leads_to_always ? RUNNER_ALWAYS : 0);
-        if (r->in_frame) *r->fresh |= plan->entered;
-        r->env.call.event = value;
-        const QuickItem *last = sfi_run_quick_items(r, plan, &r->lateness);
-        r->env.call.event = &sfi_nil;
-        if (LIKELY(!last)) return;
-        from = last->next_item;
+    if (plan->obstacles & (r->flags | (value->type == SFSM_NIL ? 0 : QUICK_NOT_CARRYING))) {
+        sfi_run_items(r, plan->items, plan->item_count, value);
+        return;
     }
-    sfi_run_items(r, plan->items, plan->item_count, from, value);
+    r->flags |= (r->in_frame ? RUNNER_CHANGED : 0) | (plan->leads_to_always ? RUNNER_ALWAYS : 0);
+    if (r->in_frame) *r->fresh |= plan->entered;
+    r->env.call.event = value;
+    const QuickItem *last = sfi_run_quick_items(r, plan, &r->lateness);
+    r->env.call.event = &sfi_nil;
+    if (UNLIKELY(last)) sfi_run_items(r, last->rest, last->rest_count, value);
 }
 
 Planner *sfi_take_planner(Runner *r) {
@@ -243,7 +242,7 @@ bool sfi_run_planner(Runner *r, Planner *planner, const sfsm_value *value) {
     if (planner->failed)
         sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY);
     else
-        sfi_run_items(r, planner->items.items, planner->items.count, 0, value);
+        sfi_run_items(r, planner->items.items, planner->items.count, value);
     r->workspace->depth--;
     return !planner->failed;
 }

@@ -79,8 +79,8 @@ static inline void sfi_restart_since(Runner *r, const State *state) {
 
 /* ---- change.c: carrying out change plans ---- */
 
-/* `value` is the event's, or the request's. `from` is the item to start at. */
-void sfi_run_items(Runner *r, const Item *items, uint32_t count, uint32_t from, const sfsm_value *value);
+/* `value` is the event's, or the request's. */
+void sfi_run_items(Runner *r, const Item *items, uint32_t count, const sfsm_value *value);
 /* A whole plan, by its quick items if nothing is in their way. */
 void sfi_run_plan(Runner *r, const ChangePlan *plan, const sfsm_value *value);
 /* Fires one trigger; `plan` may be NULL. */

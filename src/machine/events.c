@@ -149,11 +149,11 @@ bool sfi_fire_always(Runner *r) {
 
 /* ---- The way in for an event from outside ---- */
 
-static NO_INLINE sfsm_status finish_quick_send(Runner *r, const ChangePlan *plan, const QuickItem *last) {
-    if (last) sfi_run_items(r, plan->items, plan->item_count, last->next_item, &sfi_nil);
+static NO_INLINE sfsm_status finish_quick_send(Runner *r, const QuickItem *last) {
+    if (last) sfi_run_items(r, last->rest, last->rest_count, &sfi_nil);
     r->event = SFSM_NONE;
     sfi_settle(r);
-    return sfi_end_call(r, (sfsm_status)plan->answer);
+    return sfi_end_call(r, SFSM_OK);
 }
 
 static NO_INLINE sfsm_status send_in_full(sfsm_machine *machine, sfsm_id event, sfsm_value value) {
@@ -165,39 +165,44 @@ static NO_INLINE sfsm_status send_in_full(sfsm_machine *machine, sfsm_id event, 
     return sfi_end_call(r, sfi_serve(r, &(Request){.verb = SFSM_SEND, .id = event, .value = value}, NULL));
 }
 
-/* `flags` are the runner's, with RUNNER_ALWAYS only if the caller has seen to those that could fire first. */
-static ALWAYS_INLINE sfsm_status send_quickly(Runner *r, sfsm_id event, const ChangePlan *plan, unsigned flags) {
-    r->flags = (uint16_t)(flags | RUNNER_BUSY);
-    r->event = event;
-    const QuickItem *last = sfi_run_quick_items(r, plan, NULL);
-    if (UNLIKELY(last || r->flags != (flags | RUNNER_BUSY) || ((flags & RUNNER_ALWAYS) && !sfi_always_are_quiet(r))))
-        return finish_quick_send(r, plan, last);
-    r->event = SFSM_NONE;
-    r->flags = (uint16_t)flags;
-    return (sfsm_status)plan->answer;
+static NO_INLINE sfsm_status send_fields(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) {
+    return send_in_full(machine, event, sfsm_fields(fields));
 }
 
-static NO_INLINE sfsm_status send_beside_always(Runner *r, sfsm_id event, const ChangePlan *plan) {
+/* For a plan in which something fires. With `has_always` the caller has seen to those that could fire first. */
+static ALWAYS_INLINE sfsm_status send_quickly(Runner *r, sfsm_id event, const ChangePlan *plan, bool has_always) {
+    const unsigned added = RUNNER_BUSY | (has_always ? RUNNER_ALWAYS : 0);
+    r->flags |= added;
+    r->event = event;
+    const QuickItem *last = sfi_run_quick_items(r, plan, NULL);
+    if (UNLIKELY(last || (r->flags & ~RUNNER_STACKED) != added || (has_always && !sfi_always_are_quiet(r))))
+        return finish_quick_send(r, last);
+    r->event = SFSM_NONE;
+    r->flags &= (uint16_t)~RUNNER_BUSY;
+    return SFSM_OK;
+}
+
+static NO_INLINE sfsm_status send_past_obstacles(Runner *r, sfsm_id event, const ChangePlan *plan) {
     if (UNLIKELY((r->flags & ~(RUNNER_STACKED | RUNNER_ALWAYS)) || (plan->obstacles & (r->flags | RUNNER_BUSY)) ||
                  ((r->flags & RUNNER_ALWAYS) && !sfi_always_are_quiet(r))))
-        return send_in_full(r->env.call.machine, event, sfsm_nil());
-    return send_quickly(r, event, plan, r->flags | RUNNER_ALWAYS);
+        return send_fields(r->env.call.machine, event, NULL);
+    return plan->answer == SFSM_OK ? send_quickly(r, event, plan, true) : (sfsm_status)plan->answer;
 }
 
 /* An event with no value. It is quick for a lone machine that has nothing else to do, if its plan asks no question. */
 static ALWAYS_INLINE sfsm_status send_bare(sfsm_machine *machine, sfsm_id event) {
-    if (UNLIKELY(!machine || !sfi_is_lone(machine))) return send_in_full(machine, event, sfsm_nil());
+    if (UNLIKELY(!machine || !sfi_is_lone(machine))) return send_fields(machine, event, NULL);
     Runner *r = sfi_lone_runner(machine);
     const Configuration *configuration = r->state.configuration;
     const ChangePlan *plan =
         LIKELY(event < configuration->listed_events) ? sfi_load_pointer(&configuration->events[event]) : NULL;
-    if (UNLIKELY(!plan)) return send_in_full(machine, event, sfsm_nil());
-    if (UNLIKELY((r->flags | QUICK_NOT_AT_REST) & plan->obstacles_at_rest)) return send_beside_always(r, event, plan);
-    return send_quickly(r, event, plan, r->flags & RUNNER_STACKED);
+    if (UNLIKELY(!plan)) return send_fields(machine, event, NULL);
+    if (UNLIKELY((r->flags | QUICK_NOT_AT_REST) & plan->obstacles_at_rest)) return send_past_obstacles(r, event, plan);
+    return send_quickly(r, event, plan, false);
 }
 
 sfsm_status sfsm_send(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) {
-    return LIKELY(!fields) ? send_bare(machine, event) : send_in_full(machine, event, sfsm_fields(fields));
+    return LIKELY(!fields) ? send_bare(machine, event) : send_fields(machine, event, fields);
 }
 
 sfsm_status sfsm_request(sfsm_machine *machine, const sfsm_request_desc *desc) {

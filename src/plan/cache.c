@@ -223,7 +223,7 @@ static NO_INLINE const ChangePlan *add_plan(sfsm_chart *chart, Key key, Answers 
     ChangePlan *plan = key.kind == KEY_EVENT ? plan_choice(chart, &planner, key.words, key.id, answers)
                                              : store_items(chart, &planner, key.words);
     if (plan) {
-        bool settles = (plan->obstacles & QUICK_NEVER) || plan->leads_to_always;
+        bool settles = (plan->obstacles & QUICK_NEVER) || plan->leads_to_always || plan->answer != SFSM_OK;
         plan->obstacles_at_rest = (uint16_t)(~(unsigned)(QUICK_NOT_STACKED | QUICK_NOT_AT_REST) | plan->obstacles |
                                              (settles ? QUICK_NOT_AT_REST : 0));
     }

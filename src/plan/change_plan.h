@@ -46,9 +46,10 @@ typedef struct Item {
 typedef struct QuickItem {
     Call call;
     const Configuration *configuration;
+    const Item *rest; /* the plan's items that follow this one's call */
     double number;
     uint32_t cell;         /* CONSTANT_CELL for none */
-    uint16_t next_item;    /* the plan's item that follows this one's call */
+    uint16_t rest_count;    
     bool is_time, is_last; /* a time is set to the change's lateness, in place of `number` */
 } QuickItem;
 
@@ -67,7 +68,7 @@ typedef struct ChangePlan {
     bool is_numeric;      /* all its quick items' calls are strings that could run by column, and use no `active` */
     bool leads_to_always; /* the configuration that its quick items end in has `always` triggers */
     /* For a machine between calls, which is in the way if it has any other flag than QUICK_NOT_STACKED. This has
-     * QUICK_NOT_AT_REST too if settling must follow, so that one test decides. */
+     * QUICK_NOT_AT_REST too unless a trigger fires and no settling need follow, so that one test decides. */
     uint16_t obstacles_at_rest;
     uint32_t entered; /* a bit for each slot that its quick items enter */
     /* Where a trigger's condition decides, the plan is only that question, and the plans for false and for true. */

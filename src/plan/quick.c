@@ -40,7 +40,8 @@ static bool needs_only_cells(const Program *program) {
 static void make_call(Boiler *boiler, Call call, uint32_t next_item) {
     boiler->plan->is_numeric &= needs_only_cells(sfi_action_program((Action){call.fn, call.user}));
     boiler->open.call = call;
-    boiler->open.next_item = (uint16_t)next_item;
+    boiler->open.rest = boiler->arena ? boiler->plan->items + next_item : NULL;
+    boiler->open.rest_count = (uint16_t)(boiler->plan->item_count - next_item);
     if (boiler->arena) boiler->open.configuration = copy_configuration(boiler);
     close_item(boiler);
 }
