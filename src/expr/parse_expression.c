@@ -135,7 +135,7 @@ static void parse_javascript_tail(Parser *p, Start start) {
         sfi_expect(p, ':', "':'");
         sfi_parse_expression(p);
         sfi_add_node(p, NODE_CHOICE, start);
-    } else if (p->program.kind == SOURCE_STATEMENTS && sfi_parse_assignment(p, start)) {
+    } else if (p->program.kind != SOURCE_CONDITION && sfi_parse_assignment(p, start)) {
         p->program.changes_midway |= p->expressions > 1;
     }
 }
