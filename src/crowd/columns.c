@@ -268,7 +268,7 @@ static ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group, unsigned tier) {
 /* A row that changes at once joins the top of another group, where it must not be run again. So each group's top block
  * runs before any row moves, and the full blocks below it afterwards. Their changes then find them still in the cache.
  */
-void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
+NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
     Layout *layout = &crowd->layout;
     Runner *r = &crowd->runner;
     Pass pass = {.columns = {.env = &r->env,

@@ -1,14 +1,19 @@
 /* The parts of the hand-written baselines that do not depend on the generated rules. */
 #include "shape.h"
+#include "timing.h"
 
 #define SWITCH_FUNCTIONS(name)                                                                                         \
     static void update_##name(void *members, size_t count, double dt) {                                                \
-        for (size_t i = 0; i < count; i++) step_##name((name *)members + i, dt);                                       \
+        for (size_t i = 0; i < count; i++) step_##name((name *)members + i, dt, NULL);                                       \
     }                                                                                                                  \
+    static void calling_##name(void *members, size_t count, double dt, uint64_t *calls) { \
+        for (size_t i = 0; i < count; i++) step_##name((name *)members + i, dt, calls); \
+    } \
+    static void declare_##name(sfsm_builder *builder) { declare_calling_##name(builder, NULL); } \
     static void host_##name(void *members, size_t count, double dt, const double *e, double *c, double *d) {           \
         for (size_t i = 0; i < count; i++) {                                                                           \
             ((name *)members)[i].e = e[i];                                                                             \
-            step_##name((name *)members + i, dt);                                                                      \
+            step_##name((name *)members + i, dt, NULL);                                                                      \
             c[i] = ((name *)members)[i].c;                                                                             \
             d[i] = ((name *)members)[i].d;                                                                             \
         }                                                                                                              \
@@ -18,7 +23,7 @@
 #define SHAPE(name)                                                                                                    \
     const Shape shape_##name = {declare_##name, leaves_##name, sizeof leaves_##name / sizeof(sfsm_id),                 \
                                 sizeof(name),   update_##name, host_##name,                                            \
-                                state_##name,   grouped_##name};
+                                state_##name,   grouped_##name, declare_calling_##name, calling_##name};
 
 #define OPEN_GROUP(leaf)                                                                                               \
     {                                                                                                                  \

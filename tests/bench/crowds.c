@@ -7,7 +7,7 @@ typedef struct Row {
     const Shape *shape;
     size_t members;
     double change; /* the share of members that change state in a frame */
-    bool host, grouped;
+    enum { PLAIN, WITH_COLUMNS, WITH_CALLS, GROUPED } kind;
     const char *kernel;
 } Row;
 
@@ -54,11 +54,14 @@ static double dt_for(const Row *row) {
     return dt;
 }
 
+static uint64_t their_calls, our_calls;
+static void enter(const sfsm_call *call) { note_entry(&our_calls, call->state); }
+
 static sfsm_crowd *make_crowd(const Row *row, void *members) {
     sfsm_field vars[SHAPE_VARS + 1] = {{0}};
     for (int v = 0; v < SHAPE_VARS; v++) vars[v] = (sfsm_field){names[v], sfsm_number(0)};
     sfsm_builder *builder = sfsm_begin(&(sfsm_chart_desc){.vars = vars});
-    row->shape->declare(builder);
+    row->shape->declare_calling(builder, row->kind == WITH_CALLS ? enter : NULL);
     sfsm_chart *chart = built(builder);
     sfsm_crowd *crowd = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.kernel = row->kernel}, NULL);
     sfsm_chart_free(chart);
@@ -67,6 +70,7 @@ static sfsm_crowd *make_crowd(const Row *row, void *members) {
         sfsm_machine *member = sfsm_spawn(crowd, &(sfsm_machine_desc){.vars = vars}, NULL);
         require(sfsm_go(member, row->shape->leaves[*row->shape->state(members, i)], NULL) == SFSM_OK, "spawning");
     }
+    their_calls = our_calls = 0;
     return crowd;
 }
 
@@ -129,8 +133,10 @@ static void run_baseline(const Sides *s, size_t frames) {
     while (frames--) {
         if (s->groups)
             s->row->shape->update_grouped(s->groups, s->dt);
-        else if (s->row->host)
+        else if (s->row->kind == WITH_COLUMNS)
             s->row->shape->update_with_host(s->members, count, s->dt, s->in, s->their_out, s->their_out + count);
+        else if (s->row->kind == WITH_CALLS)
+            s->row->shape->update_calling(s->members, count, s->dt, &their_calls);
         else
             s->row->shape->update(s->members, count, s->dt);
     }
@@ -139,9 +145,9 @@ static void run_baseline(const Sides *s, size_t frames) {
 static void run_ours(const Sides *s, size_t frames) {
     size_t count = s->row->members;
     while (frames--) {
-        if (s->row->host) sfsm_crowd_set(s->crowd, 5, s->in, count);
+        if (s->row->kind == WITH_COLUMNS) sfsm_crowd_set(s->crowd, 5, s->in, count);
         sfsm_crowd_update(s->crowd, s->dt);
-        if (!s->row->host) continue;
+        if (s->row->kind != WITH_COLUMNS) continue;
         sfsm_crowd_get(s->crowd, 3, s->our_out, count);
         sfsm_crowd_get(s->crowd, 4, s->our_out + count, count);
     }
@@ -152,7 +158,7 @@ static void run_row(const Row *row) {
     Sides s = {row,  dt_for(row), make_members(row->shape, count), NULL, NULL, zeroed(5 * count, sizeof(double)),
                NULL, NULL};
     s.crowd = make_crowd(row, s.members);
-    s.groups = row->grouped ? make_groups(row, s.members) : NULL;
+    s.groups = row->kind == GROUPED ? make_groups(row, s.members) : NULL;
     s.their_out = s.in + count;
     s.our_out = s.in + 3 * count;
     for (size_t i = 0; i < count; i++) s.in[i] = vars_of(row->shape, s.members, i)[SHAPE_VARS - 1];
@@ -169,11 +175,12 @@ static void run_row(const Row *row) {
     else
         check_equal(row, s.crowd, s.members);
     require(memcmp(s.their_out, s.our_out, 2 * count * sizeof(double)) == 0, "columns differ");
+    require(their_calls == our_calls, "the calls differ");
     if (!s.groups) {
         double share = change_rate(row->shape, s.members, count, s.dt) / row->change;
         require(share > 0.8 && share < 1.25, "members changed state more or less often than the row says");
     }
-    report(row->work, row->grouped ? "C, grouped by state" : "C switch", theirs, ours);
+    report(row->work, row->kind == GROUPED ? "C, grouped by state" : "C switch", theirs, ours);
     sfsm_crowd_free(s.crowd);
     free(s.members);
     free(s.in);
@@ -203,30 +210,31 @@ static void run_rollback(const Row *row) {
 
 int main(int argc, char **argv) {
     static const Row rows[] = {
-        {"Crowd of 10,000, 8 states, 1% change", &shape_flat, 10000, 0.01, false, false, NULL},
-        {"Crowd of 100,000, 8 states, 1% change", &shape_flat, 100000, 0.01, false, false, NULL},
-        {"Crowd of 1,000,000, 8 states, 1% change", &shape_flat, 1000000, 0.01, false, false, NULL},
-        {"Crowd of 10,000, 40 nested states, 1% change", &shape_nested, 10000, 0.01, false, false, NULL},
-        {"Crowd of 100,000, 40 nested states, 1% change", &shape_nested, 100000, 0.01, false, false, NULL},
-        {"Crowd of 10,000, 5% change", &shape_flat, 10000, 0.05, false, false, NULL},
-        {"Crowd of 100,000, 5% change", &shape_flat, 100000, 0.05, false, false, NULL},
-        {"Crowd of 10,000, one column set and two read", &shape_flat, 10000, 0.01, true, false, NULL},
-        {"Crowd of 100,000, one column set and two read", &shape_flat, 100000, 0.01, true, false, NULL},
-        {"Crowd of 100", &shape_flat, 100, 0.01, false, false, NULL},
-        {"Crowd of 10,000, against the limit", &shape_flat, 10000, 0.01, false, true, NULL},
-        {"Crowd of 100,000, against the limit", &shape_flat, 100000, 0.01, false, true, NULL}};
+        {"Crowd of 10,000, 8 states, 1% change", &shape_flat, 10000, 0.01, PLAIN, NULL},
+        {"Crowd of 100,000, 8 states, 1% change", &shape_flat, 100000, 0.01, PLAIN, NULL},
+        {"Crowd of 1,000,000, 8 states, 1% change", &shape_flat, 1000000, 0.01, PLAIN, NULL},
+        {"Crowd of 10,000, 40 nested states, 1% change", &shape_nested, 10000, 0.01, PLAIN, NULL},
+        {"Crowd of 100,000, 40 nested states, 1% change", &shape_nested, 100000, 0.01, PLAIN, NULL},
+        {"Crowd of 10,000, 5% change", &shape_flat, 10000, 0.05, PLAIN, NULL},
+        {"Crowd of 100,000, 5% change", &shape_flat, 100000, 0.05, PLAIN, NULL},
+        {"Crowd of 10,000, one column set and two read", &shape_flat, 10000, 0.01, WITH_COLUMNS, NULL},
+        {"Crowd of 100,000, one column set and two read", &shape_flat, 100000, 0.01, WITH_COLUMNS, NULL},
+        {"Crowd of 10,000, 1% change, a host's call in each `enter`", &shape_flat, 10000, 0.01, WITH_CALLS, NULL},
+        {"Crowd of 100", &shape_flat, 100, 0.01, PLAIN, NULL},
+        {"Crowd of 10,000, against the limit", &shape_flat, 10000, 0.01, GROUPED, NULL},
+        {"Crowd of 100,000, against the limit", &shape_flat, 100000, 0.01, GROUPED, NULL}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         if (is_wanted(rows[i].work, argc, argv)) run_row(&rows[i]);
     static const Row rollbacks[] = {
-        {"Snapshot and rewind of a crowd of 10,000, 8 states", &shape_flat, 10000, 0.01, false, false, NULL},
-        {"Snapshot and rewind of a crowd of 10,000, 40 nested states", &shape_nested, 10000, 0.01, false, false, NULL}};
+        {"Snapshot and rewind of a crowd of 10,000, 8 states", &shape_flat, 10000, 0.01, PLAIN, NULL},
+        {"Snapshot and rewind of a crowd of 10,000, 40 nested states", &shape_nested, 10000, 0.01, PLAIN, NULL}};
     for (size_t i = 0; i < sizeof rollbacks / sizeof *rollbacks; i++)
         if (is_wanted(rollbacks[i].work, argc, argv)) run_rollback(&rollbacks[i]);
     for (size_t i = 1; sfsm_kernel_name(i); i++) {
         char work[80];
         snprintf(work, sizeof work, "Crowd of 100,000 on the %s kernel", sfsm_kernel_name(i));
         if (is_wanted(work, argc, argv))
-            run_row(&(Row){work, &shape_flat, 100000, 0.01, false, false, sfsm_kernel_name(i)});
+            run_row(&(Row){work, &shape_flat, 100000, 0.01, PLAIN, sfsm_kernel_name(i)});
     }
     return 0;
 }

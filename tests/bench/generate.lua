@@ -75,10 +75,11 @@ local function spell(code, form) return (code:gsub("%$(%a)", form)) end
 local function path(leaf) return leaf.parent and { leaf.parent, leaf } or { leaf } end
 
 local function emit_chart(shape)
-  emit("static void declare_%s(sfsm_builder *b) {", shape.name)
+  emit("static void declare_calling_%s(sfsm_builder *b, void (*enter)(const sfsm_call *)) {", shape.name)
   for _, state in ipairs(shape.states) do
-    emit('  sfsm_add_state(b, &(sfsm_state_desc){.name = "s%d", .parent = %s, .update.code = "%s"});', state.id,
-      state.parent and ('"s%d"'):format(state.parent.id) or "NULL", spell(table.concat(state.assignments, "; "), "%1"))
+    emit('  sfsm_add_state(b, &(sfsm_state_desc){.name = "s%d", .parent = %s, .update.code = "%s", .enter.fn = enter});',
+      state.id, state.parent and ('"s%d"'):format(state.parent.id) or "NULL",
+      spell(table.concat(state.assignments, "; "), "%1"))
     emit('  sfsm_add_trigger(b, &(sfsm_trigger_desc){.state = "s%d", .when.code = "%s", .to = "s%d"});', state.id,
       spell(state.condition, "%1"), state.on_condition.id)
     emit('  sfsm_add_trigger(b, &(sfsm_trigger_desc){.state = "s%d", .after = %.2f, .to = "s%d"});', state.id,
@@ -97,29 +98,31 @@ local function triggers_of(leaf, form)
   local list = {}
   for _, state in ipairs(path(leaf)) do
     local due = ("%s >= %.2f - 1e-6"):format(form:gsub("%%1", state.timer), state.after)
-    table.insert(list, { test = spell(state.condition, form), target = state.on_condition })
-    table.insert(list, { test = due, target = state.on_time })
+    local late = ("lateness(%s, %.2f, dt)"):format(form:gsub("%%1", state.timer), state.after)
+    table.insert(list, { test = spell(state.condition, form), target = state.on_condition, late = "0" })
+    table.insert(list, { test = due, target = state.on_time, late = late })
   end
   return list
 end
 
-local function resets(shape, target, form)
-  local own = form:gsub("%%1", target.timer)
-  return (shape.nested and not target.parent) and ("%s = %s = 0;"):format(own, (form:gsub("%%1", "inner_time")))
-    or own .. " = 0;"
+local function resets(shape, trigger, form)
+  local timers = form:gsub("%%1", trigger.target.timer)
+  if shape.nested and not trigger.target.parent then timers = timers .. " = " .. form:gsub("%%1", "inner_time") end
+  return ("%s = %s;"):format(timers, trigger.late)
 end
 
 local function emit_switch(shape)
   emit("typedef struct { double a, b, c, d, e, time%s; int state; } %s;", shape.nested and ", inner_time" or "",
     shape.name)
-  emit("static inline __attribute__((always_inline)) void step_%s(%s *m, double dt) {", shape.name, shape.name)
+  emit("static inline __attribute__((always_inline)) void step_%s(%s *m, double dt, uint64_t *calls) {",
+    shape.name, shape.name)
   emit("  switch (m->state) {")
   for _, leaf in ipairs(shape.leaves) do
     emit("    case %d:", leaf.leaf)
     emit_updates(leaf, "m->%1")
     for i, trigger in ipairs(triggers_of(leaf, "m->%1")) do
-      emit("      %sif (%s) { m->state = %d; %s }", i > 1 and "else " or "", trigger.test, trigger.target.leaf,
-        resets(shape, trigger.target, "m->%1"))
+      emit("      %sif (%s) { m->state = %d; %s if (calls) note_entry(calls, %d); }", i > 1 and "else " or "",
+        trigger.test, trigger.target.leaf, resets(shape, trigger, "m->%1"), trigger.target.id)
     end
     emit("      break;")
   end
@@ -139,7 +142,7 @@ local function emit_grouped(shape)
     emit("  OPEN_LEAVERS(%d) {", leaf.leaf)
     for i, trigger in ipairs(triggers_of(leaf, "g->%1[i]")) do
       emit("      %sif (%s) { %s regroup(g, i, &groups[%d], %d); }", i > 1 and "else " or "", trigger.test,
-        resets(shape, trigger.target, "g->%1[i]"), trigger.target.leaf, shape.nested and 1 or 0)
+        resets(shape, trigger, "g->%1[i]"), trigger.target.leaf, shape.nested and 1 or 0)
     end
     emit("  }")
   end

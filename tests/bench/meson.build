@@ -26,6 +26,7 @@ programs = []
 foreach name : [
   'crowds',
   'features',
+  'host_calls',
   'lone',
   'scenarios',
 ]
@@ -33,6 +34,11 @@ foreach name : [
     c_args: by_hand_args, link_with: shapes, dependencies: [support_dep, name == 'lone' ? boost : []], build_by_default: false,
   )
 endforeach
+
+battle = meson.project_source_root() / 'docs' / 'examples' / 'battle'
+programs += executable('battle', 'battle.c', battle / 'army.c', battle / 'world.c',
+  c_args: by_hand_args + ['-DBATTLE_FOLDER="@0@"'.format(battle)], dependencies: [stackfsm_lua_dep, libm], build_by_default: false,
+)
 
 benchmark('table', lua_program,
   args: [files('table.lua'), programs, files('lua/crowd.lua', 'lua/lone.lua', 'lua/scaling.lua')],

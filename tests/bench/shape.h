@@ -23,7 +23,13 @@ typedef struct Shape {
     void (*update_with_host)(void *members, size_t count, double dt, const double *e, double *c, double *d);
     int *(*state)(void *members, size_t index);
     void (*update_grouped)(ByState *groups, double dt);
+    /* The same with a call of the host in each `enter`. */
+    void (*declare_calling)(sfsm_builder *builder, void (*enter)(const sfsm_call *call));
+    void (*update_calling)(void *members, size_t count, double dt, uint64_t *calls);
 } Shape;
+
+/* That call. Its result depends on the order of the calls. */
+static __attribute__((noinline, unused)) void note_entry(uint64_t *calls, sfsm_id state) { *calls = *calls * 31 + state; }
 
 extern const Shape shape_flat, shape_nested;
 

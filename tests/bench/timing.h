@@ -22,6 +22,11 @@ static inline double now_ns(void) {
         if ((best) == 0 || each_ < (best)) (best) = each_;                                                             \
     } while (0)
 
+/* For baselines: the time at which a state starts when a timer that was due at `due` enters it. */
+static inline double lateness(double time, double due, double dt) {
+    return time - due > 1e-6 && time - dt < due - 1e-6 ? time - due : 0;
+}
+
 static inline uint32_t draw_below(uint64_t *state, uint32_t count) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)(*state >> 33) % count;
