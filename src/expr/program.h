@@ -183,6 +183,9 @@ struct Env {
     const Function *functions;
     const sfsm_allocator *allocator;
     const EnvHooks *hooks;
+    /* NULL unless some variables live in the host's arrays. It copies those that the program uses into their cells, or
+     * stores those that it writes. */
+    void (*copy_bound)(Env *env, const Program *program, bool stores);
     sfsm_value *result; /* for a SOURCE_VALUE */
     /* Asked at each turn of a loop. If the budget has run out, it reports that itself. Without it no loop runs. */
     bool (*spend)(Env *env);

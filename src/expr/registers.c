@@ -136,7 +136,9 @@ static bool call(Registers *r, const Instruction *in) {
     const Function *function = &env->functions[in->c - 1];
     uint32_t failures = env->failures;
     env->call.user = function->host.user;
+    if (env->copy_bound) env->copy_bound(env, r->program, true);
     sfsm_value result = function->host.fn(&env->call, &r->values[in->a], (int)in->b);
+    if (env->copy_bound) env->copy_bound(env, r->program, false);
     return env->failures == failures && sfi_store_result(r, in, function->gives ? result : sfsm_nil());
 }
 

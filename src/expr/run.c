@@ -132,8 +132,10 @@ static NO_INLINE bool run_with(Registers *r, StretchRun *routine) {
     values[EVENT_REGISTER] = *r->env->call.event;
     values[DATA_REGISTER] = *r->env->call.data;
     for (uint32_t i = FIRST_FREE_REGISTER; i < program->registers; i++) values[i] = sfsm_nil();
+    if (r->env->copy_bound) r->env->copy_bound(r->env, program, false);
     const Instruction *start = routine ? resume(r, routine) : program->code;
     bool result = start && run(program, r->env, start, r);
+    if (r->env->copy_bound) r->env->copy_bound(r->env, program, true);
     if (routine && r->paused_at) suspend(r, routine);
     for (uint32_t i = FIRST_FREE_REGISTER; i < program->registers; i++) sfi_clear(&values[i]);
     return result;
@@ -177,9 +179,17 @@ static NO_INLINE bool run_rest(const Program *program, Env *env, const Instructi
     return run(program, env, in, NULL);
 }
 
+static NO_INLINE bool run_bound(const Program *program, Env *env) {
+    env->copy_bound(env, program, false);
+    bool result = run_rest(program, env, program->code);
+    env->copy_bound(env, program, true);
+    return result;
+}
+
 /* Most strings never leave this loop, which has no registers of the processor to save. */
 static ALWAYS_INLINE bool run_any(const Program *program, Env *env) {
     if (UNLIKELY(program->registers)) return run_with_registers(program, env, NULL);
+    if (UNLIKELY(env->copy_bound)) return run_bound(program, env);
     Cell *cells = env->cells;
     for (const Instruction *in = program->code;; in++) {
         cells[CONSTANT_CELL] = in->constant;

@@ -140,9 +140,16 @@ enum {
 };
 #define SPECIAL_STORES(X)                                                                                              \
     X(ADD, COLUMNS)                                                                                                    \
-    X(ADD, RIGHT_UNIFORM) X(SUB, COLUMNS) X(SUB, LEFT_UNIFORM) X(SUB, RIGHT_UNIFORM) X(MUL, COLUMNS)                   \
-        X(MUL, RIGHT_UNIFORM) X(ADD_PRODUCT, ALL_COLUMNS) X(ADD_PRODUCT, FACTOR_UNIFORM) X(SUB_PRODUCT, ALL_COLUMNS)   \
-            X(SUB_PRODUCT, FACTOR_UNIFORM)
+    X(ADD, RIGHT_UNIFORM)                                                                                              \
+    X(SUB, COLUMNS)                                                                                                    \
+    X(SUB, LEFT_UNIFORM)                                                                                               \
+    X(SUB, RIGHT_UNIFORM)                                                                                              \
+    X(MUL, COLUMNS)                                                                                                    \
+    X(MUL, RIGHT_UNIFORM)                                                                                              \
+    X(ADD_PRODUCT, ALL_COLUMNS)                                                                                        \
+    X(ADD_PRODUCT, FACTOR_UNIFORM)                                                                                     \
+    X(SUB_PRODUCT, ALL_COLUMNS)                                                                                        \
+    X(SUB_PRODUCT, FACTOR_UNIFORM)
 #define SPECIAL_NARROWS(X)                                                                                             \
     X(LESS, LEFT_UNIFORM) X(LESS, RIGHT_UNIFORM) X(AT_MOST, LEFT_UNIFORM) X(AT_MOST, RIGHT_UNIFORM)
 
