@@ -14,7 +14,8 @@ static uint32_t add_stop(Drafting *draft, FrameStage stage, uint32_t index) {
     const Check *check = stage == CHECK_HELD ? &draft->plan->frame->checks[index] : NULL;
     /* A change ends its state's poll, but those of other regions go on. */
     uint32_t count = draft->plan->frame->check_count;
-    bool ends_poll = check && check->verdicts[true] == VERDICT_FIRE && (index + 1 == count || (check->trigger->verb != SFSM_STAY && check->state_end == count));
+    bool ends_poll = check && check->verdicts[true] == VERDICT_FIRE &&
+                     (index + 1 == count || (check->trigger->verb != SFSM_STAY && check->state_end == count));
     ADD(draft, stops,
         ((Stop){.position = {stage, index, false}, .kind = ends_poll ? MAY_BE_PLAIN : NOT_PLAIN, .check = check}));
     return draft->plan->stops.count - 1;

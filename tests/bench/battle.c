@@ -1,5 +1,5 @@
-/* The battle of docs/examples/battle, against the same units as a switch. Each side has a world of its own, and all that
- * differs between them is timed. Times are for one frame, divided by the units that think in it. */
+/* The battle of docs/examples/battle, against the same units as a switch. Each side has a world of its own, and all
+ * that differs between them is timed. Times are for one frame, divided by the units that think in it. */
 #include "../../docs/examples/battle/army.h"
 #include "timing.h"
 
@@ -8,13 +8,26 @@
 enum { KNIGHT, ARCHER, WOLF };
 
 typedef enum Activity {
-    KNIGHT_LOOK, MARCH, SWING, RECOVER, RETREAT,
-    ARCHER_LOOK, KITE, AIM, SHOOT, RELOAD,
-    WOLF_LOOK, CHASE, BITE, CIRCLE,
-    STUNNED, DEAD
+    KNIGHT_LOOK,
+    MARCH,
+    SWING,
+    RECOVER,
+    RETREAT,
+    ARCHER_LOOK,
+    KITE,
+    AIM,
+    SHOOT,
+    RELOAD,
+    WOLF_LOOK,
+    CHASE,
+    BITE,
+    CIRCLE,
+    STUNNED,
+    DEAD
 } Activity;
 
-static const char *const names[] = {"look", "march", "swing", "recover", "retreat", "look", "kite", "aim", "shoot", "reload", "look", "chase", "bite", "circle", "stunned", "dead"};
+static const char *const names[] = {"look",  "march",  "swing", "recover", "retreat", "look",   "kite",    "aim",
+                                    "shoot", "reload", "look",  "chase",   "bite",    "circle", "stunned", "dead"};
 
 typedef struct Unit {
     double hp, time, time_when_stunned;
@@ -34,7 +47,8 @@ static inline void attack(World *world, Unit *unit, uint32_t entity, Activity ac
 }
 
 static void recruit(World *world, Unit *unit, uint32_t entity) {
-    static const Unit fresh[KINDS] = {{100, 0, 0, KNIGHT_LOOK, 0}, {60, 0, 0, ARCHER_LOOK, 0}, {50, 0, 0, WOLF_LOOK, 0}};
+    static const Unit fresh[KINDS] = {
+        {100, 0, 0, KNIGHT_LOOK, 0}, {60, 0, 0, ARCHER_LOOK, 0}, {50, 0, 0, WOLF_LOOK, 0}};
     *unit = fresh[world->kind[entity]];
     world_play(world, entity, IDLE);
     world_play(world, entity, IDLE);
@@ -71,8 +85,10 @@ static inline void think(World *w, Unit *unit, uint32_t e, double dt) {
         break;
     case RECOVER:
         if (dies(w, unit, e)) break;
-        if (unit->hp < 20) begin(w, unit, e, RETREAT, RUN, 0);
-        else if (AFTER(0.5)) begin(w, unit, e, KNIGHT_LOOK, IDLE, LATE(0.5));
+        if (unit->hp < 20)
+            begin(w, unit, e, RETREAT, RUN, 0);
+        else if (AFTER(0.5))
+            begin(w, unit, e, KNIGHT_LOOK, IDLE, LATE(0.5));
         break;
     case RETREAT:
         move(w, e, -(6 * dt / w->dist[e]));
@@ -80,8 +96,10 @@ static inline void think(World *w, Unit *unit, uint32_t e, double dt) {
         break;
     case ARCHER_LOOK:
         if (dies(w, unit, e)) break;
-        if (w->dist[e] < 6) begin(w, unit, e, KITE, RUN, 0);
-        else if (AFTER(0.4)) begin(w, unit, e, AIM, ATTACK, LATE(0.4));
+        if (w->dist[e] < 6)
+            begin(w, unit, e, KITE, RUN, 0);
+        else if (AFTER(0.4))
+            begin(w, unit, e, AIM, ATTACK, LATE(0.4));
         break;
     case KITE:
         move(w, e, -(9 * dt / w->dist[e]));
@@ -121,7 +139,8 @@ static inline void think(World *w, Unit *unit, uint32_t e, double dt) {
     }
 }
 
-/* Returns how many thought. They are listed first with no branch, which is quicker than testing each tier in the loop. */
+/* Returns how many thought. They are listed first with no branch, which is quicker than testing each tier in the loop.
+ */
 static uint32_t think_by_hand(World *world, Unit *units) {
     static uint32_t thinkers[UNITS + 1];
     uint32_t count = 0, far_tier = 1 + world->frame % FAR_TIERS;
@@ -130,7 +149,8 @@ static uint32_t think_by_hand(World *world, Unit *units) {
         count += (world->tier[entity] == 0) | (world->tier[entity] == far_tier);
     }
     const double seconds[] = {FRAME_SECONDS, FAR_TIERS * FRAME_SECONDS};
-    for (uint32_t i = 0; i < count; i++) think(world, &units[thinkers[i]], thinkers[i], seconds[world->tier[thinkers[i]] != 0]);
+    for (uint32_t i = 0; i < count; i++)
+        think(world, &units[thinkers[i]], thinkers[i], seconds[world->tier[thinkers[i]] != 0]);
     for (const Blow *blow = world->blows; blow < world->blows + world->blow_count; blow++) {
         Unit *unit = &units[blow->victim];
         unit->hp -= blow->damage;
@@ -164,13 +184,16 @@ static void *count_allocations(void *user, void *block, size_t old_size, size_t 
 }
 
 static void check_equal(const Sides *s) {
-    require(memcmp(s->theirs.x, s->ours.x, sizeof s->ours.x) == 0 && memcmp(s->theirs.y, s->ours.y, sizeof s->ours.y) == 0, "positions differ");
+    require(memcmp(s->theirs.x, s->ours.x, sizeof s->ours.x) == 0 &&
+                memcmp(s->theirs.y, s->ours.y, sizeof s->ours.y) == 0,
+            "positions differ");
     require(s->theirs.animations_played == s->ours.animations_played, "animations differ");
     for (uint32_t entity = 0; entity < UNITS; entity++) {
         const sfsm_machine *mind = sfsm_crowd_find(s->army.crowds[s->theirs.kind[entity]], entity);
         require(mind != NULL, "kinds differ");
         const sfsm_chart *chart = sfsm_chart_of(mind);
-        require(strcmp(sfsm_name(chart, SFSM_STATE, sfsm_state(mind)), names[s->units[entity].activity]) == 0, "states differ");
+        require(strcmp(sfsm_name(chart, SFSM_STATE, sfsm_state(mind)), names[s->units[entity].activity]) == 0,
+                "states differ");
         require(sfsm_var(mind, sfsm_var_id(chart, "hp")).as.number == s->units[entity].hp, "hit points differ");
     }
 }
@@ -230,10 +253,14 @@ static void run_rollback(Sides *s) {
         double copying = 0, copying_back = 0, taking = 0, rewinding = 0;
         world_copy = s->ours;
         KEEP_BEST(copying, UNITS, memcpy(s->units_copy, s->units, sizeof s->units));
-        KEEP_BEST(taking, UNITS, for (int kind = 0; kind < KINDS; kind++) require(sfsm_crowd_take_snapshot(s->army.crowds[kind], &snapshots[kind]) == SFSM_OK, "snapshot"));
+        KEEP_BEST(taking, UNITS,
+                  for (int kind = 0; kind < KINDS; kind++)
+                      require(sfsm_crowd_take_snapshot(s->army.crowds[kind], &snapshots[kind]) == SFSM_OK, "snapshot"));
         run_frames(s, 1, &unused, &unused);
         KEEP_BEST(copying_back, UNITS, memcpy(s->units, s->units_copy, sizeof s->units));
-        KEEP_BEST(rewinding, UNITS, for (int kind = 0; kind < KINDS; kind++) require(sfsm_crowd_rewind(s->army.crowds[kind], snapshots[kind]) == SFSM_OK, "rewind"));
+        KEEP_BEST(rewinding, UNITS,
+                  for (int kind = 0; kind < KINDS; kind++)
+                      require(sfsm_crowd_rewind(s->army.crowds[kind], snapshots[kind]) == SFSM_OK, "rewind"));
         s->theirs = s->ours = world_copy;
         run_frames(s, 1, &unused, &unused);
         if (theirs == 0 || copying + copying_back < theirs) theirs = copying + copying_back;
@@ -247,7 +274,8 @@ static void run_rollback(Sides *s) {
 int main(int argc, char **argv) {
     enum { WARM_UP = 3000 };
     static Sides s;
-    bool fights = is_wanted("The battle: 50,000 units in an engine's arrays", argc, argv), rolls_back = is_wanted("Snapshot and rewind of the battle", argc, argv);
+    bool fights = is_wanted("The battle: 50,000 units in an engine's arrays", argc, argv),
+         rolls_back = is_wanted("Snapshot and rewind of the battle", argc, argv);
     if (!fights && !rolls_back) return 0;
     world_init(&s.theirs);
     world_init(&s.ours);

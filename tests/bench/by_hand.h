@@ -4,16 +4,16 @@
 
 #define SWITCH_FUNCTIONS(name)                                                                                         \
     static void update_##name(void *members, size_t count, double dt) {                                                \
-        for (size_t i = 0; i < count; i++) step_##name((name *)members + i, dt, NULL);                                       \
+        for (size_t i = 0; i < count; i++) step_##name((name *)members + i, dt, NULL);                                 \
     }                                                                                                                  \
-    static void calling_##name(void *members, size_t count, double dt, uint64_t *calls) { \
-        for (size_t i = 0; i < count; i++) step_##name((name *)members + i, dt, calls); \
-    } \
-    static void declare_##name(sfsm_builder *builder) { declare_calling_##name(builder, NULL); } \
+    static void calling_##name(void *members, size_t count, double dt, uint64_t *calls) {                              \
+        for (size_t i = 0; i < count; i++) step_##name((name *)members + i, dt, calls);                                \
+    }                                                                                                                  \
+    static void declare_##name(sfsm_builder *builder) { declare_calling_##name(builder, NULL); }                       \
     static void host_##name(void *members, size_t count, double dt, const double *e, double *c, double *d) {           \
         for (size_t i = 0; i < count; i++) {                                                                           \
             ((name *)members)[i].e = e[i];                                                                             \
-            step_##name((name *)members + i, dt, NULL);                                                                      \
+            step_##name((name *)members + i, dt, NULL);                                                                \
             c[i] = ((name *)members)[i].c;                                                                             \
             d[i] = ((name *)members)[i].d;                                                                             \
         }                                                                                                              \
@@ -21,9 +21,10 @@
     static int *state_##name(void *members, size_t index) { return &((name *)members)[index].state; }
 
 #define SHAPE(name)                                                                                                    \
-    const Shape shape_##name = {declare_##name, leaves_##name, sizeof leaves_##name / sizeof(sfsm_id),                 \
-                                sizeof(name),   update_##name, host_##name,                                            \
-                                state_##name,   grouped_##name, declare_calling_##name, calling_##name};
+    const Shape shape_##name = {declare_##name, leaves_##name,  sizeof leaves_##name / sizeof(sfsm_id),                \
+                                sizeof(name),   update_##name,  host_##name,                                           \
+                                state_##name,   grouped_##name, declare_calling_##name,                                \
+                                calling_##name};
 
 #define OPEN_GROUP(leaf)                                                                                               \
     {                                                                                                                  \

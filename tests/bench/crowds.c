@@ -233,8 +233,7 @@ int main(int argc, char **argv) {
     for (size_t i = 1; sfsm_kernel_name(i); i++) {
         char work[80];
         snprintf(work, sizeof work, "Crowd of 100,000 on the %s kernel", sfsm_kernel_name(i));
-        if (is_wanted(work, argc, argv))
-            run_row(&(Row){work, &shape_flat, 100000, 0.01, PLAIN, sfsm_kernel_name(i)});
+        if (is_wanted(work, argc, argv)) run_row(&(Row){work, &shape_flat, 100000, 0.01, PLAIN, sfsm_kernel_name(i)});
     }
     return 0;
 }

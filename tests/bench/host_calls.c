@@ -30,12 +30,14 @@ static const char *name_of(char *name, uint32_t state) {
 }
 
 /* Members start in the states that the baseline's have. */
-static void compare(const char *work, const char *baseline, Sides *s, sfsm_builder *builder, void (*by_hand)(Sides *s)) {
+static void compare(const char *work, const char *baseline, Sides *s, sfsm_builder *builder,
+                    void (*by_hand)(Sides *s)) {
     sfsm_chart *chart = built(builder);
     s->crowd = sfsm_crowd_new(chart, NULL, NULL);
     for (uint32_t i = 0; i < MEMBERS; i++) {
         char name[NAME_SIZE];
-        sfsm_spawn(s->crowd, &(sfsm_machine_desc){.context = &s->ours[i], .initial = name_of(name, s->members[i].state)}, NULL);
+        sfsm_spawn(s->crowd,
+                   &(sfsm_machine_desc){.context = &s->ours[i], .initial = name_of(name, s->members[i].state)}, NULL);
         s->theirs[i] = s->ours[i] = (Actor){i * 0x9E3779B97F4A7C15U, 0};
     }
     double theirs = 0, ours = 0;
@@ -46,31 +48,37 @@ static void compare(const char *work, const char *baseline, Sides *s, sfsm_build
     require(memcmp(s->theirs, s->ours, sizeof s->ours) == 0, "the calls differ");
     for (uint32_t i = 0; i < MEMBERS; i++) {
         const sfsm_machine *member = sfsm_crowd_at(s->crowd, i);
-        require(sfsm_state(member) == s->members[i].state + 1 && sfsm_var(member, 1).as.number == s->members[i].x, "members differ");
+        require(sfsm_state(member) == s->members[i].state + 1 && sfsm_var(member, 1).as.number == s->members[i].x,
+                "members differ");
     }
     report(work, baseline, theirs, ours);
     sfsm_crowd_free(s->crowd);
     sfsm_chart_free(chart);
 }
 
-static sfsm_builder *begin(void) { return sfsm_begin(&(sfsm_chart_desc){.vars = (sfsm_field[]){{"x", sfsm_number(0)}, {0}}}); }
+static sfsm_builder *begin(void) {
+    return sfsm_begin(&(sfsm_chart_desc){.vars = (sfsm_field[]){{"x", sfsm_number(0)}, {0}}});
+}
 
 /* ---- Eight states, each of which asks the host whether to leave ---- */
 
 /* Its number, its speed, where it goes when the host says so, and when and where it goes otherwise. */
-#define WATCHFUL_STATES(X) \
-    X(0, 1.5, 3, 2.9, 1) X(1, -2, 6, 3.4, 2) X(2, 0.5, 0, 2.2, 3) X(3, 4, 7, 3.1, 4) \
-    X(4, -1, 2, 2.6, 5) X(5, 2.5, 1, 3.7, 6) X(6, -3, 4, 2.4, 7) X(7, -2.5, 5, 3.3, 0)
+#define WATCHFUL_STATES(X)                                                                                             \
+    X(0, 1.5, 3, 2.9, 1)                                                                                               \
+    X(1, -2, 6, 3.4, 2) X(2, 0.5, 0, 2.2, 3) X(3, 4, 7, 3.1, 4) X(4, -1, 2, 2.6, 5) X(5, 2.5, 1, 3.7, 6)               \
+        X(6, -3, 4, 2.4, 7) X(7, -2.5, 5, 3.3, 0)
 
 static void watch_by_hand(Sides *s) {
     for (uint32_t i = 0; i < MEMBERS; i++) {
         struct Member *m = &s->members[i];
         m->time += frame_seconds;
-#define WATCH(number, speed, alarmed, seconds, next) \
-    case number: \
-        m->x += (speed)*frame_seconds; \
-        if (notices(&s->theirs[i])) m->state = (alarmed), m->time = 0; \
-        else if (m->time >= (seconds)-1e-6) m->state = (next), m->time = lateness(m->time, seconds, frame_seconds); \
+#define WATCH(number, speed, alarmed, seconds, next)                                                                   \
+    case number:                                                                                                       \
+        m->x += (speed)*frame_seconds;                                                                                 \
+        if (notices(&s->theirs[i]))                                                                                    \
+            m->state = (alarmed), m->time = 0;                                                                         \
+        else if (m->time >= (seconds)-1e-6)                                                                            \
+            m->state = (next), m->time = lateness(m->time, seconds, frame_seconds);                                    \
         break;
         switch (m->state) { WATCHFUL_STATES(WATCH) }
     }
@@ -79,9 +87,10 @@ static void watch_by_hand(Sides *s) {
 static void run_watchful(const char *work, Sides *s) {
     sfsm_builder *builder = begin();
     uint64_t seed = 1;
-#define DECLARE(number, speed, alarmed, seconds, next) \
-    sfsm_add_state(builder, &(sfsm_state_desc){.name = "s" #number, .update.code = "x += " #speed " * dt"}); \
-    sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = "s" #number, .when.fn = call_notices, .to = "s" #alarmed}); \
+#define DECLARE(number, speed, alarmed, seconds, next)                                                                 \
+    sfsm_add_state(builder, &(sfsm_state_desc){.name = "s" #number, .update.code = "x += " #speed " * dt"});           \
+    sfsm_add_trigger(builder,                                                                                          \
+                     &(sfsm_trigger_desc){.state = "s" #number, .when.fn = call_notices, .to = "s" #alarmed});         \
     sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = "s" #number, .after = (seconds), .to = "s" #next});
     WATCHFUL_STATES(DECLARE)
     for (uint32_t i = 0; i < MEMBERS; i++) s->members[i] = (struct Member){.state = draw_below(&seed, 8)};
@@ -114,8 +123,11 @@ static void run_table(const char *work, Sides *s) {
         char name[NAME_SIZE], next[NAME_SIZE];
         /* Loops of ten, as animations are. */
         table[state] = (struct TableRow){state / 10 * 10 + (state + 1) % 10, 2 + draw_below(&seed, 7), act};
-        sfsm_add_state(builder, &(sfsm_state_desc){.name = name_of(name, state), .enter = {.fn = call_act, .user = (void *)(uintptr_t)state}});
-        sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = name, .after = table[state].ticks * frame_seconds, .to = name_of(next, table[state].next)});
+        sfsm_add_state(builder, &(sfsm_state_desc){.name = name_of(name, state),
+                                                   .enter = {.fn = call_act, .user = (void *)(uintptr_t)state}});
+        sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = name,
+                                                       .after = table[state].ticks * frame_seconds,
+                                                       .to = name_of(next, table[state].next)});
     }
     for (uint32_t i = 0; i < MEMBERS; i++) {
         uint32_t state = draw_below(&seed, TABLE_STATES);

@@ -29,7 +29,9 @@ typedef struct Shape {
 } Shape;
 
 /* That call. Its result depends on the order of the calls. */
-static __attribute__((noinline, unused)) void note_entry(uint64_t *calls, sfsm_id state) { *calls = *calls * 31 + state; }
+static __attribute__((noinline, unused)) void note_entry(uint64_t *calls, sfsm_id state) {
+    *calls = *calls * 31 + state;
+}
 
 extern const Shape shape_flat, shape_nested;
 

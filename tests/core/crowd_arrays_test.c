@@ -24,7 +24,8 @@ static sfsm_value teleport(const sfsm_call *call, const sfsm_value *args, int co
 
 static sfsm_chart *make_chart(void) {
     sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){
-        .vars = FIELDS({"x", sfsm_number(7)}, {"speed", sfsm_number(0)}, {"steps", sfsm_number(0)}, {"angry", sfsm_boolean(false)}, {"name", sfsm_text("")}, {"seen", sfsm_number(0)}),
+        .vars = FIELDS({"x", sfsm_number(7)}, {"speed", sfsm_number(0)}, {"steps", sfsm_number(0)},
+                       {"angry", sfsm_boolean(false)}, {"name", sfsm_text("")}, {"seen", sfsm_number(0)}),
         .shared = FIELDS({"goal", sfsm_number(0)}),
         .functions = (sfsm_function[]){{"teleport", "->", teleport, NULL}, {0}}});
     STATE(b, .name = "walk", .update.code = "x += speed * dt; steps += 1.5");
@@ -51,7 +52,9 @@ static sfsm_crowd *make_crowd(void) {
     return crowd;
 }
 
-static sfsm_machine *spawn(sfsm_crowd *crowd, uint64_t key) { return sfsm_spawn(crowd, &(sfsm_machine_desc){.key = key}, NULL); }
+static sfsm_machine *spawn(sfsm_crowd *crowd, uint64_t key) {
+    return sfsm_spawn(crowd, &(sfsm_machine_desc){.key = key}, NULL);
+}
 
 TEST(a_frame_reads_and_writes_the_arrays_at_each_key) {
     sfsm_crowd *crowd = make_crowd();
@@ -160,17 +163,22 @@ TEST(random_charts_do_the_same_with_their_variables_bound) {
     for (uint64_t seed = 1; seed <= cases_to_try(300); seed++) {
         test_dice dice = {.seed = seed << 32};
         sfsm_chart *chart = random_chart(&dice, &(random_chart_desc){.columns = seed % 2}, NULL);
-        sfsm_crowd *bound = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = true}, NULL), *own = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = true}, NULL);
+        sfsm_crowd *bound = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = true}, NULL),
+                   *own = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = true}, NULL);
         double arrays[BOUND][MEMBERS];
-        for (int v = 0; v < BOUND; v++) assert_ok(bind(bound, names[v], &(sfsm_array){.items = arrays[v], .count = MEMBERS}));
+        for (int v = 0; v < BOUND; v++)
+            assert_ok(bind(bound, names[v], &(sfsm_array){.items = arrays[v], .count = MEMBERS}));
         for (uint64_t key = 0; key < MEMBERS; key++) {
-            const sfsm_machine_desc desc = {.key = key, .vars = FIELDS({"x", sfsm_number(key * 0.2)}, {"y", sfsm_number(1)}, {"z", sfsm_number(key % 3)})};
+            const sfsm_machine_desc desc = {
+                .key = key,
+                .vars = FIELDS({"x", sfsm_number(key * 0.2)}, {"y", sfsm_number(1)}, {"z", sfsm_number(key % 3)})};
             assert_int_equal(sfsm_spawn(bound, &desc, NULL) != NULL, sfsm_spawn(own, &desc, NULL) != NULL);
         }
         for (int frame = 0; frame < 20; frame++) {
             sfsm_id event = 1 + roll(&dice, sfsm_count(chart, SFSM_EVENT));
             assert_int_equal(sfsm_crowd_update(bound, 0.1), sfsm_crowd_update(own, 0.1));
-            if (frame % 4 == 0) assert_int_equal(sfsm_crowd_send(bound, event, NULL), sfsm_crowd_send(own, event, NULL));
+            if (frame % 4 == 0)
+                assert_int_equal(sfsm_crowd_send(bound, event, NULL), sfsm_crowd_send(own, event, NULL));
         }
         sfsm_cursor cursor = {0};
         for (const sfsm_machine *member; (member = sfsm_crowd_next(own, SFSM_NONE, &cursor)) != NULL;) {
@@ -186,6 +194,8 @@ TEST(random_charts_do_the_same_with_their_variables_bound) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(a_frame_reads_and_writes_the_arrays_at_each_key), cmocka_unit_test(every_way_to_a_variable_leads_to_the_array),
+RUN_TESTS(cmocka_unit_test(a_frame_reads_and_writes_the_arrays_at_each_key),
+          cmocka_unit_test(every_way_to_a_variable_leads_to_the_array),
           cmocka_unit_test(binding_again_follows_an_array_and_null_takes_the_values_back),
-          cmocka_unit_test(what_cannot_be_bound_is_refused_and_changes_nothing), cmocka_unit_test(random_charts_do_the_same_with_their_variables_bound))
+          cmocka_unit_test(what_cannot_be_bound_is_refused_and_changes_nothing),
+          cmocka_unit_test(random_charts_do_the_same_with_their_variables_bound))

@@ -17,10 +17,13 @@ static sfsm_crowd *make_crowd(void) {
 }
 
 static sfsm_machine *spawn(sfsm_crowd *crowd, uint64_t key, double patience) {
-    return sfsm_spawn(crowd, &(sfsm_machine_desc){.key = key, .vars = FIELDS({"patience", sfsm_number(patience)})}, NULL);
+    return sfsm_spawn(crowd, &(sfsm_machine_desc){.key = key, .vars = FIELDS({"patience", sfsm_number(patience)})},
+                      NULL);
 }
 
-static const char *name_or_dash(const sfsm_crowd *crowd, sfsm_id state) { return state ? sfsm_name(sfsm_crowd_chart(crowd), SFSM_STATE, state) : "-"; }
+static const char *name_or_dash(const sfsm_crowd *crowd, sfsm_id state) {
+    return state ? sfsm_name(sfsm_crowd_chart(crowd), SFSM_STATE, state) : "-";
+}
 
 static void trace_changes(sfsm_crowd *crowd) {
     size_t count;
@@ -86,7 +89,8 @@ TEST(past_the_limit_the_loss_is_reported_and_the_list_starts_again) {
     size_t count;
     for (size_t extra = 0; extra < 2; extra++) {
         sfsm_crowd_changes(crowd, &count);
-        for (size_t i = 0; i < SFSM_SPARE_CHANGES + SFSM_CHANGES_PER_MEMBER + extra; i++) assert_ok(sfsm_go(member, i % 2 ? 1 : 2, NULL));
+        for (size_t i = 0; i < SFSM_SPARE_CHANGES + SFSM_CHANGES_PER_MEMBER + extra; i++)
+            assert_ok(sfsm_go(member, i % 2 ? 1 : 2, NULL));
         assert_int_equal(sfsm_crowd_changes(crowd, &count) == NULL, extra);
         assert_int_equal(count, extra ? 0 : SFSM_SPARE_CHANGES + SFSM_CHANGES_PER_MEMBER);
     }
@@ -112,11 +116,15 @@ TEST(a_host_that_follows_the_list_knows_every_members_state) {
                 assert_true(change->from == known[change->key] && change->from != change->to);
                 known[change->key] = change->to;
             }
-            for (uint64_t key = 0; key < KEYS; key++) assert_int_equal(known[key], sfsm_state(sfsm_crowd_find(crowd, key)));
+            for (uint64_t key = 0; key < KEYS; key++)
+                assert_int_equal(known[key], sfsm_state(sfsm_crowd_find(crowd, key)));
             switch (roll(&dice, 10)) {
             case 0: sfsm_free(sfsm_crowd_find(crowd, roll(&dice, KEYS))); break;
             case 1: sfsm_crowd_send(crowd, 1 + roll(&dice, sfsm_count(chart, SFSM_EVENT)), NULL); break;
-            case 2: (void)(snapshot && one_in(&dice, 2) ? sfsm_crowd_rewind(crowd, snapshot) : sfsm_crowd_take_snapshot(crowd, &snapshot)); break;
+            case 2:
+                (void)(snapshot && one_in(&dice, 2) ? sfsm_crowd_rewind(crowd, snapshot)
+                                                    : sfsm_crowd_take_snapshot(crowd, &snapshot));
+                break;
             case 3:
             case 4:
             case 5: sfsm_spawn(crowd, &(sfsm_machine_desc){.key = roll(&dice, KEYS)}, NULL); break;
@@ -130,6 +138,7 @@ TEST(a_host_that_follows_the_list_knows_every_members_state) {
 }
 
 RUN_TESTS(cmocka_unit_test(changes_spawns_and_closes_are_listed_in_order_once_asked_for),
-          cmocka_unit_test(a_freed_member_in_the_list_is_closed_and_keeps_its_context), cmocka_unit_test(a_rewind_lists_what_it_changed),
+          cmocka_unit_test(a_freed_member_in_the_list_is_closed_and_keeps_its_context),
+          cmocka_unit_test(a_rewind_lists_what_it_changed),
           cmocka_unit_test(past_the_limit_the_loss_is_reported_and_the_list_starts_again),
           cmocka_unit_test(a_host_that_follows_the_list_knows_every_members_state))

@@ -15,7 +15,8 @@ static void note_call(const sfsm_call *call) {
 
 /* Members are spread over two states, and each calls the host as it changes, which is in every frame. */
 static sfsm_crowd *make_crowd(sfsm_crowd_desc desc) {
-    sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){.vars = FIELDS({"x", sfsm_number(0)}, {"roll", sfsm_number(0)}), .enter.code = "roll = random()"});
+    sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){.vars = FIELDS({"x", sfsm_number(0)}, {"roll", sfsm_number(0)}),
+                                                    .enter.code = "roll = random()"});
     STATE(b, .name = "tick", .update.code = "x += dt", .exit.fn = note_call);
     STATE(b, .name = "tock", .update.code = "x += dt", .exit.fn = note_call);
     TRIGGER(b, .state = "tick", .when.code = "x > 0", .to = "tock");
@@ -31,7 +32,8 @@ static sfsm_crowd *make_crowd(sfsm_crowd_desc desc) {
 
 static sfsm_machine *spawn(sfsm_crowd *crowd, uint64_t key, unsigned tier) {
     sfsm_error error;
-    sfsm_machine *member = sfsm_spawn(crowd, &(sfsm_machine_desc){.key = key, .tier = tier, .initial = key % 3 ? "tick" : "tock"}, &error);
+    sfsm_machine *member =
+        sfsm_spawn(crowd, &(sfsm_machine_desc){.key = key, .tier = tier, .initial = key % 3 ? "tick" : "tock"}, &error);
     if (!member) fail_msg("%s", error.message);
     return member;
 }
@@ -111,7 +113,9 @@ TEST(callbacks_and_lists_are_in_order_of_key_through_any_churn) {
         assert_memory_equal(called, expected, count * sizeof *called);
         if (round % 7) continue;
         sfsm_cursor cursor = {0};
-        for (size_t i = 0; i < count; i++) assert_int_equal(sfsm_key(round % 2 ? sfsm_crowd_next(crowd, SFSM_NONE, &cursor) : sfsm_crowd_at(crowd, i)), expected[i]);
+        for (size_t i = 0; i < count; i++)
+            assert_int_equal(sfsm_key(round % 2 ? sfsm_crowd_next(crowd, SFSM_NONE, &cursor) : sfsm_crowd_at(crowd, i)),
+                             expected[i]);
     }
     sfsm_crowd_free(crowd);
 }
@@ -132,7 +136,8 @@ TEST(a_walk_leaves_out_members_that_are_spawned_along_the_way) {
 }
 
 static void demote_everyone(const sfsm_call *call) {
-    for (uint64_t key = 0; key < 3; key++) assert_ok(sfsm_set_tier(sfsm_crowd_find(sfsm_crowd_of(call->machine), key), 9));
+    for (uint64_t key = 0; key < 3; key++)
+        assert_ok(sfsm_set_tier(sfsm_crowd_find(sfsm_crowd_of(call->machine), key), 9));
 }
 
 TEST(a_tier_runs_by_itself) {
@@ -204,6 +209,7 @@ TEST(a_rewind_brings_back_keys_tiers_and_contexts) {
 RUN_TESTS(cmocka_unit_test(members_are_found_by_key_and_a_wrong_key_is_refused),
           cmocka_unit_test(memory_follows_the_members_and_not_the_keys),
           cmocka_unit_test(callbacks_and_lists_are_in_order_of_key_through_any_churn),
-          cmocka_unit_test(a_walk_leaves_out_members_that_are_spawned_along_the_way), cmocka_unit_test(a_tier_runs_by_itself),
+          cmocka_unit_test(a_walk_leaves_out_members_that_are_spawned_along_the_way),
+          cmocka_unit_test(a_tier_runs_by_itself),
           cmocka_unit_test(a_members_dice_depend_on_its_key_and_its_crowds_seed),
           cmocka_unit_test(a_rewind_brings_back_keys_tiers_and_contexts))

@@ -38,14 +38,17 @@ static sfsm_value die(const sfsm_call *call, const sfsm_value *args, int count) 
 /* ---- Setting up ---- */
 
 static void bind(sfsm_crowd *crowd, const char *name, double *items) {
-    check(crowd, sfsm_crowd_bind(crowd, sfsm_var_id(sfsm_crowd_chart(crowd), name), &(sfsm_array){.items = items, .count = UNITS}));
+    check(crowd, sfsm_crowd_bind(crowd, sfsm_var_id(sfsm_crowd_chart(crowd), name),
+                                 &(sfsm_array){.items = items, .count = UNITS}));
 }
 
 static sfsm_crowd *load_crowd(World *world, const char *path, sfsm_allocator allocator) {
-    const sfsm_function api[] = {{"play", "n->", play, world}, {"strike", "n->", strike, world}, {"die", "->", die, world}, {0}};
+    const sfsm_function api[] = {
+        {"play", "n->", play, world}, {"strike", "n->", strike, world}, {"die", "->", die, world}, {0}};
     sfsm_error error;
     sfsm_chart *chart = sfsm_load(path, &(sfsm_load_desc){.functions = api}, &error);
-    sfsm_crowd *crowd = chart ? sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = true, .allocator = allocator}, &error) : NULL;
+    sfsm_crowd *crowd =
+        chart ? sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = true, .allocator = allocator}, &error) : NULL;
     if (!crowd) give_up(error.message);
     sfsm_chart_free(chart);
     bind(crowd, "x", world->x);
@@ -59,7 +62,8 @@ static sfsm_crowd *load_crowd(World *world, const char *path, sfsm_allocator all
 static void spawn(Army *army, uint32_t entity) {
     const World *world = army->world;
     sfsm_error error;
-    if (!sfsm_spawn(army->crowds[world->kind[entity]], &(sfsm_machine_desc){.key = entity, .tier = world->tier[entity]}, &error))
+    if (!sfsm_spawn(army->crowds[world->kind[entity]], &(sfsm_machine_desc){.key = entity, .tier = world->tier[entity]},
+                    &error))
         give_up(error.message);
 }
 
@@ -82,7 +86,9 @@ void army_free(Army *army) {
 
 /* ---- A frame ---- */
 
-static sfsm_machine *mind_of(const Army *army, uint32_t entity) { return sfsm_crowd_find(army->crowds[army->world->kind[entity]], entity); }
+static sfsm_machine *mind_of(const Army *army, uint32_t entity) {
+    return sfsm_crowd_find(army->crowds[army->world->kind[entity]], entity);
+}
 
 void army_think(Army *army) {
     World *world = army->world;
@@ -98,7 +104,8 @@ void army_think(Army *army) {
     for (const Blow *blow = world->blows; blow < world->blows + world->blow_count; blow++) {
         int kind = world->kind[blow->victim];
         sfsm_machine *victim = mind_of(army, blow->victim);
-        check(army->crowds[kind], sfsm_send(victim, army->hit[kind], (sfsm_field[]){{"damage", sfsm_number(blow->damage)}, {0}}));
+        check(army->crowds[kind],
+              sfsm_send(victim, army->hit[kind], (sfsm_field[]){{"damage", sfsm_number(blow->damage)}, {0}}));
         if (blow->stuns) check(army->crowds[kind], sfsm_send(victim, army->stun[kind], NULL));
     }
     for (uint32_t i = 0; i < world->dead_count; i++) {

@@ -1,4 +1,5 @@
-/* Fifty thousand scripted units inside an engine: battle docs/examples/battle. army.c has the part that uses stackfsm. */
+/* Fifty thousand scripted units inside an engine: battle docs/examples/battle. army.c has the part that uses stackfsm.
+ */
 #include <stdio.h>
 
 #include "army.h"
@@ -17,7 +18,8 @@ int main(int argc, char **argv) {
             blows += world.blow_count;
         }
         for (int kind = 0; kind < KINDS; kind++)
-            stunned += sfsm_crowd_count(army.crowds[kind], sfsm_state_id(sfsm_crowd_chart(army.crowds[kind]), "stunned"));
+            stunned +=
+                sfsm_crowd_count(army.crowds[kind], sfsm_state_id(sfsm_crowd_chart(army.crowds[kind]), "stunned"));
         printf("second %d: %zu blows, %zu units stunned\n", second, blows, stunned);
     }
     army_free(&army);

@@ -53,7 +53,8 @@ void world_play(World *world, uint32_t entity, int animation) {
 
 void world_strike(World *world, uint32_t entity, double damage) {
     world_play(world, entity, ATTACK);
-    world->blows[world->blow_count++] = (Blow){world->target[entity], damage, world->target[entity] % 10 == world->frame % 10};
+    world->blows[world->blow_count++] =
+        (Blow){world->target[entity], damage, world->target[entity] % 10 == world->frame % 10};
 }
 
 void world_die(World *world, uint32_t entity) { world->dead[world->dead_count++] = entity; }
