@@ -65,8 +65,9 @@ static sfsm_builder *begin(void) {
 /* Its number, its speed, where it goes when the host says so, and when and where it goes otherwise. */
 #define WATCHFUL_STATES(X)                                                                                             \
     X(0, 1.5, 3, 2.9, 1)                                                                                               \
-    X(1, -2, 6, 3.4, 2) X(2, 0.5, 0, 2.2, 3) X(3, 4, 7, 3.1, 4) X(4, -1, 2, 2.6, 5) X(5, 2.5, 1, 3.7, 6)               \
-        X(6, -3, 4, 2.4, 7) X(7, -2.5, 5, 3.3, 0)
+    X(1, -2, 6, 3.4, 2)                                                                                                \
+    X(2, 0.5, 0, 2.2, 3) X(3, 4, 7, 3.1, 4) X(4, -1, 2, 2.6, 5) X(5, 2.5, 1, 3.7, 6) X(6, -3, 4, 2.4, 7)               \
+        X(7, -2.5, 5, 3.3, 0)
 
 static void watch_by_hand(Sides *s) {
     for (uint32_t i = 0; i < MEMBERS; i++) {
