@@ -89,7 +89,8 @@ t.test("another chart's save, a crowd's, a newer format, or no save at all", fun
   refused(function(save) save.format, save.vars = 2, { ["$new"] = 1 } end, "'format' is 2, which is newer")
   refused(function() return {} end, "'format' is missing")
   refused(function() return m end, "must be a plain table")
-  t.contains(attempt(m, function() return "{}" end), "a save must be a table or a snapshot")
+  t.contains(attempt(m, function() return "{}" end), "these bytes are not a save")
+  t.contains(attempt(m, function() return 1 end), "a save must be a table, a string or a snapshot")
   t.contains(attempt(crowd, function() return m:save() end), "of a machine, not a crowd")
 end)
 
@@ -111,7 +112,7 @@ t.test("absurd sizes", function()
     for index = 4, 1000001 do save.stack[index] = save.stack[3] end
   end, "'stack' is past the limit of 1000000")
   refused(function(save) save.vars.name = ("x"):rep(2 ^ 24 + 1) end, "past the limit")
-  t.contains(attempt(crowd, function(save) save.spawned = 2 ^ 32 end), "'spawned' must be a whole number")
+  t.contains(attempt(crowd, function(save) save.spawned = 2 ^ 53 end), "'spawned' must be a whole number")
 end)
 
 t.test("a crowd is refused whole for one member", function()

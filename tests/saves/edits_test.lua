@@ -174,6 +174,20 @@ t.test("a save of a higher version is refused, unless the chart has a migrate", 
   t.eq(load(m, chart { version = 1, migrate = function() end, state "s" {} }):state(), "s")
 end)
 
+t.test("a shared variable that nobody has written follows the chart, through any number of saves", function()
+  local function tuned(n, migrate)
+    return chart { version = migrate and 2, migrate = migrate, shared = { speed = n, gold = n }, state "s" {} }
+  end
+  local m = tuned(20):new()
+  m.shared.gold = 20
+  m = load(tuned(40):restore(m:save { bytes = true }), tuned(80))
+  t.eq({ m.shared.speed, m.shared.gold }, { 80, 20 })
+  t.eq(load(m, tuned(1, function(save) save.shared.speed = 7 end)).shared.speed, 7)
+  local crowd = tuned(1):crowd()
+  crowd:restore(tuned(20):crowd { shared = { gold = 20 } }:save())
+  t.eq({ crowd.shared.speed, crowd.shared.gold }, { 1, 20 })
+end)
+
 t.test("JSON's null is nothing", function()
   local json, m = require "cjson", chart { vars = { n = 3 }, state "s" {} }:new { vars = { n = 4 } }
   local text = json.encode(m:save()):gsub("^{", '{"version":null,"tables":null,"frame":null,"mine":[null,1],')

@@ -207,8 +207,7 @@ TEST(restoring_and_rewinding_in_a_callback) {
         assert_true(refusals || (answers[0] == SFSM_QUEUED && answers[1] == SFSM_QUEUED));
         /* If memory runs out when a queued restore's turn comes, the outer call says so. */
         bool was_queued = answers[0] == SFSM_QUEUED || answers[1] == SFSM_QUEUED;
-        assert_true(same_tree(found, was_queued ? s.earlier : before) ||
-                    (status == SFSM_NO_MEMORY && same_tree(found, before)));
+        assert_true(same_tree(found, was_queued ? s.earlier : before) || (status == SFSM_NO_MEMORY && same_tree(found, before)));
         sfsm_release(before);
         sfsm_release(found);
         free_subject(&s, &heap);

@@ -14,7 +14,7 @@ end
 
 -- Nil while a routine is running.
 local function copy_of(source, method)
-  local ok, copy = pcall(source[method], source)
+  local ok, copy = pcall(source[method:match("%a+")], source, method == "save as bytes" and { bytes = true } or nil)
   if ok then return copy end
   t.contains(copy, "the routine of the state")
 end
@@ -52,7 +52,7 @@ local function compare_runs(features, replace)
       if next_one then
         m, replaced = next_one, replaced + 1
         t.eq(seen(sample, m), seen(sample, reference), "after " .. label)
-        t.eq(m:save(), reference:save(), "after " .. label)
+        t.eq({ m:save(), m:checksum() }, { reference:save(), reference:checksum() }, "after " .. label)
       end
     end
     if m then t.eq(m:random(), reference:random()) end
@@ -69,7 +69,7 @@ for _, library in ipairs { "dkjson", "cjson" } do
   end)
 end
 
-for _, method in ipairs { "save", "snapshot" } do
+for _, method in ipairs { "save", "save as bytes", "snapshot" } do
   t.test("a machine that strays, and goes back to a " .. method .. ", goes on the same", function()
     compare_runs({}, function(m, sample, random)
       local copy = copy_of(m, method)
@@ -166,7 +166,7 @@ local function seen_in_crowd(sample, crowd)
   return views
 end
 
-for _, method in ipairs { "save", "snapshot" } do
+for _, method in ipairs { "save", "save as bytes", "snapshot" } do
   t.test("a crowd that strays, and goes back to a " .. method .. ", goes on the same", function()
     local restores = 0
     t.for_seeds(SEEDS, function(seed)
@@ -179,14 +179,17 @@ for _, method in ipairs { "save", "snapshot" } do
         t.eq(seen_in_crowd(sample, crowd), seen_in_crowd(sample, reference), "call " .. i)
         local copy = moments() < 0.1 and copy_of(crowd, method)
         if copy then
+          local contexts = {}
+          for m in crowd:each() do contexts[#contexts + 1] = m.context end
           for _ = 1, 8 do crowd_call(sample, crowd, moments) end
+          for _, context in ipairs(contexts) do context.trace = {} end
           if #crowd > 0 then crowd:at(moments(#crowd)):watch(moments() < 0.5 and function() end or nil) end
           crowd.shared.limit = 9
           seen_in_crowd(sample, crowd)
           crowd:restore(method == "save" and saving.cjson(copy) or copy)
           restores = restores + 1
           t.eq(seen_in_crowd(sample, crowd), seen_in_crowd(sample, reference), "after call " .. i)
-          t.eq(crowd:save(), reference:save(), "after call " .. i)
+          t.eq({ crowd:save(), crowd:checksum() }, { reference:save(), reference:checksum() }, "after call " .. i)
         end
       end
     end)

@@ -126,6 +126,92 @@ test("a running routine starts again and is listed; a finished one is not", func
   expect()
 end)
 
+-- A script that is loaded afresh each time, with more above it.
+local function battle(padding, reward)
+  return assert(load(padding .. [[
+    local note, REWARD = ...
+    local rounds = 0
+    local function reward() note("reward " .. REWARD) end
+    return function(_, m)
+      rounds = rounds + 1
+      reward()
+      note("answer " .. m:call("ask"))
+      m:wait(1)
+      note("end")
+    end]]))(traced.add, reward)
+end
+
+test("a routine whose code is the same goes on, and is given its answer", function()
+  local function body(...) return { state "scene" { routine = battle(...) }, state "ask" {} } end
+  local m = start(body("", 5))
+  t.eq(reload(m, body("local a, b = 1, 2\n\n", 5)), {})
+  m:pop("fight")
+  expect("exit ask", "resume scene", "answer fight")
+  traced.frame(m, 0.5)
+  t.eq(reload(m, { state "new" { state "scene" { routine = battle("", 5) } }, state "ask" {} }), {})
+  traced.frame(m, 0.5)
+  expect("enter new", "end")
+  m:reset("scene")
+  t.eq(reload(m, body("", 6)), { "routine scene > scene" })
+end)
+
+test("and so does one that shares a variable with the new chart's, which has changed since", function()
+  local rewards = 0
+  local function body()
+    return { state "scene" { routine = function(_, m) rewards = rewards + 1 m:wait(1) end } }
+  end
+  local m = start(body())
+  t.eq({ reload(m, body()), rewards }, { {}, 1 })
+end)
+
+test("a routine whose call is gone goes on with no answer", function()
+  local function routine(_, m) traced.add("answer " .. tostring(m:call("ask"))) end
+  local m = start { state "scene" { routine = routine }, state "ask" {} }
+  t.eq(reload(m, { state "scene" { routine = routine } }), { "state ask > nil" })
+  expect("exit ask", "resume scene", "answer nil")
+end)
+
+test("a variable that still has its old default takes the new one", function()
+  local function tuned(n)
+    return {
+      vars = { jump = n, hp = n, name = "v" .. n }, shared = { speed = n, gold = n }, state "a" { vars = { pace = n } },
+    }
+  end
+  local m = start(tuned(20))
+  m.vars.hp, m.shared.gold = 5, 5
+  t.eq(reload(m, tuned(80)), {})
+  t.eq({ m.vars.jump, m.vars.hp, m.vars.name, m.vars["a.pace"], m.shared.speed, m.shared.gold },
+    { 80, 5, "v80", 80, 80, 5 })
+end)
+
+test("and so does a field of a state's default data, in place", function()
+  for _, is_seen_by_lua in ipairs { false, true } do
+    local seen
+    local function body(data)
+      return { fsm.state "a" { data = data, update = function(_, _, _, given) seen = given end } }
+    end
+    local m = start(body { pace = 1, left = 3, gone = true, path = { 1, 2 }, was = { 1 } })
+    if is_seen_by_lua then
+      traced.frame(m)
+      seen.left = 2
+    end
+    local before = seen
+    reload(m, body { pace = 2, left = 9, new = {}, path = { 1, 5, 6 }, was = 0 })
+    traced.frame(m)
+    t.eq(seen, { pace = 2, left = is_seen_by_lua and 2 or 9, new = {}, path = { 1, 5, 6 }, was = 0 })
+    t.ok(not before or before == seen)
+  end
+end)
+
+test("a table that the game gave is not taken for the default", function()
+  local player = { pace = 1 }
+  local m = start { state "a" { data = { pace = 1 } }, state "b" { data = 1 } }
+  m:reset("a", player)
+  m:push("b")
+  reload(m, { state "a" { data = { pace = 2, new = 1 } }, state "b" { data = 2 } })
+  t.eq({ player, m:data("b") }, { { pace = 1 }, 2 })
+end)
+
 test("the old routine's to-be-closed variables are closed", function()
   local declare = load [[local note = ... return function(_, m)
     local _ <close> = setmetatable({}, { __close = note })

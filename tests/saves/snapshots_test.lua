@@ -40,6 +40,56 @@ t.test("notes in plain data are rolled back each time, and objects are shared", 
   end
 end)
 
+for _, in_crowd in ipairs { false, true } do
+  t.test("a rewind puts the game's plain tables back in place" .. (in_crowd and " (member)" or " (alone)"), function()
+    local owner = in_crowd and crowd_of(1) or chart:new()
+    local m, bag = in_crowd and owner:at(1) or owner, { "key" }
+    local player = { hp = 100, bag = bag }
+    bag.holder = player
+    m:send("hold", player)
+    local snapshot = owner:snapshot()
+    for _ = 1, 2 do
+      m:update()
+      player.hp, player.bag, player[print], bag[1], bag[2] = 1, {}, true, nil, "gem"
+      owner:restore(snapshot)
+      t.ok(player.hp == 100 and player.bag == bag and player.notes == nil and player[print] == nil)
+      t.ok(bag[1] == "key" and bag[2] == nil)
+      m:update()
+      t.ok(m.context.data == player and player.notes == 1)
+    end
+  end)
+
+  t.test("any other gets tables of its own" .. (in_crowd and " (member)" or " (alone)"), function()
+    local function make() return in_crowd and crowd_of(1) or chart:new() end
+    local owner, other, bag = make(), make(), {}
+    local player = { hp = 100, bag, bag }
+    owner:send("hold", player)
+    local snapshot = owner:snapshot()
+    player.hp = 1
+    other:restore(snapshot)
+    local own = (in_crowd and other:at(1) or other):data("holding")
+    t.eq({ own, player.hp }, { { hp = 100, {}, {} }, 1 })
+    t.ok(own[1] == own[2] and own[1] ~= bag)
+    bag.holder = player
+    t.raises(function() other:restore(owner:snapshot()) end, "contains itself")
+  end)
+end
+
+t.test("notes in a state's default data are rolled back, whenever Lua first saw it", function()
+  local m = saving.chart {
+    state "a" { data = { n = 0 }, update = function(context, _, _, data) data.n, context.n = data.n + 1, data.n end },
+  }:new()
+  local unseen = m:snapshot()
+  m:update()
+  local seen = m:snapshot()
+  for _, case in ipairs { { unseen, 0 }, { seen, 1 }, { unseen, 0 } } do
+    m:update()
+    m:restore(case[1])
+    m:update()
+    t.eq(m.context.n, case[2])
+  end
+end)
+
 t.test("a snapshot outlives its machine, makes others, and may be used again", function()
   local snapshot = (function()
     local first = chart:new { vars = { label = "first" } }
@@ -87,8 +137,8 @@ for _, method in ipairs { "save", "snapshot" } do
     crowd.shared.weather = "storm " .. roll
     crowd:restore(copy)
     t.eq({ crowd:get("label"), crowd.shared.weather }, { { "m1", "m2", "m3", "m4" }, "calm" })
-    t.ok(crowd:at(1) == first and crowd:at(2) ~= second and not context.exited)
-    t.eq({ crowd:at(2).context, crowd:at(3).context }, { {}, { id = 3 } })
+    t.ok(crowd:at(1) == first and (crowd:at(2) == second) == (method == "snapshot") and not context.exited)
+    t.eq({ crowd:at(2).context, crowd:at(3).context }, { { id = method == "snapshot" and 2 or nil }, { id = 3 } })
     t.raises(function() late:update() end, "closed")
     t.eq(crowd:spawn().vars.roll, roll)
   end)

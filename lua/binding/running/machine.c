@@ -1,5 +1,6 @@
 /* The methods that run a machine. */
 #include "../runtime/faults.h"
+#include "../runtime/graves.h"
 #include "../runtime/handles.h"
 #include "callbacks.h"
 #include "methods.h"
@@ -124,6 +125,8 @@ int sfl_machine_close(lua_State *L) {
     lua_settop(L, 1); /* as __close, it is also given an error */
     sfsm_machine *machine = sfl_request_frame(L, &frame, 1);
     Owner *owner = frame.box->owner;
+    if (owner->crowd) sfl_bury_member(&frame, machine);
+    if (!frame.box->machine || !owner->alive) return 0; /* a finaliser has closed it */
     sfl_enter(&frame);
     sfsm_status status = sfsm_close(machine);
     if (owner->crowd && !owner->borrowed && frame.box->machine) sfsm_free(machine);

@@ -5,19 +5,13 @@
 
 #include "../runtime/arguments.h"
 #include "../runtime/faults.h"
+#include "../runtime/graves.h"
 #include "../runtime/handles.h"
 #include "../runtime/members.h"
 #include "../runtime/values.h"
 #include "../script/guard.h"
 #include "methods.h"
 #include "spawn.h"
-
-/* Its user table is the home of what it was taken from, whose store has the Lua values in it. */
-typedef struct Snapshot {
-    const char *tag;
-    sfsm_snapshot *snapshot;
-    bool collected; /* a finaliser may bring it back, but nothing would free it a second time */
-} Snapshot;
 
 /* Starts a frame for the machine or crowd at 1. */
 typedef void (*Opener)(lua_State *L, Frame *frame, int count);
@@ -98,20 +92,52 @@ static const sfsm_codec *read_codec(Frame *frame, int options_at, const char *na
 }
 
 /* One table of options may serve for both saving and restoring. */
-static const char *const codec_options[] = {"encode", "decode", NULL};
+static const char *const save_options[] = {"bytes", "encode", "decode", NULL};
+
+static int push_bytes(lua_State *L, void *data) {
+    const sfsm_buffer *buffer = data;
+    lua_pushlstring(L, buffer->bytes, buffer->size);
+    return 1;
+}
+
+static int save_bytes(Frame *frame, const sfsm_codec *codec) {
+    sfsm_machine *machine = frame->box->machine;
+    sfsm_buffer buffer;
+    sfl_enter(frame);
+    sfsm_status status = machine ? sfsm_save_bytes(machine, codec, &buffer) : sfsm_crowd_save_bytes(frame->box->owner->crowd, codec, &buffer);
+    bool pushed = status != SFSM_OK || sfl_try(frame->L, frame->runtime, push_bytes, &buffer, 0, 1) == LUA_OK;
+    sfsm_buffer_free(&buffer);
+    int top = lua_gettop(frame->L);
+    sfl_finish(frame, status);
+    lua_settop(frame->L, top);
+    if (!pushed) sfl_throw(frame->L);
+    return 1;
+}
 
 static int save(lua_State *L, Opener open) {
     Frame frame;
     Codec room;
-    sfl_check_options(L, 2, codec_options);
+    sfl_check_options(L, 2, save_options);
     open(L, &frame, 2);
     const sfsm_codec *codec = read_codec(&frame, 2, "encode", &room);
+    if (sfl_push_option(L, 2, "bytes", LUA_TBOOLEAN) && lua_toboolean(L, -1)) return save_bytes(&frame, codec);
     sfsm_machine *machine = frame.box->machine;
     sfsm_value tree = sfsm_nil();
     sfl_enter(&frame);
     sfl_finish(&frame,
                machine ? sfsm_save(machine, codec, &tree) : sfsm_crowd_save(frame.box->owner->crowd, codec, &tree));
     sfl_push_and_release_as(&frame, tree, PUSH_UNSHARED);
+    return 1;
+}
+
+static int checksum(lua_State *L, Opener open) {
+    Frame frame;
+    open(L, &frame, 1);
+    sfsm_machine *machine = frame.box->machine;
+    uint64_t sum;
+    sfl_enter(&frame);
+    sfl_finish(&frame, machine ? sfsm_checksum(machine, &sum) : sfsm_crowd_checksum(frame.box->owner->crowd, &sum));
+    sfl_push_whole(L, (int64_t)sum);
     return 1;
 }
 
@@ -133,27 +159,49 @@ static sfsm_status restore_in(Frame *frame, int options_at) {
     if (snapshot && !snapshot->snapshot) sfl_error(L, "the snapshot is empty");
     if (snapshot)
         hold_on_to_source(frame);
-    else if (!lua_istable(L, 2))
-        sfl_wrong_type(L, 2, "a save", "a table or a snapshot");
+    else if (!lua_istable(L, 2) && lua_type(L, 2) != LUA_TSTRING)
+        sfl_wrong_type(L, 2, "a save", "a table, a string or a snapshot");
     sfsm_machine *machine = frame->box->machine;
     sfsm_crowd *crowd = frame->box->owner->crowd;
     sfl_enter(frame);
     if (snapshot)
         return machine ? sfsm_rewind(machine, snapshot->snapshot) : sfsm_crowd_rewind(crowd, snapshot->snapshot);
+    size_t size;
+    const char *bytes = lua_tolstring(L, 2, &size);
+    if (bytes) return machine ? sfsm_restore_bytes(machine, bytes, size, codec) : sfsm_crowd_restore_bytes(crowd, bytes, size, codec);
     sfsm_value tree = sfl_lend(frame, 2);
     return machine ? sfsm_restore(machine, tree, codec) : sfsm_crowd_restore(crowd, tree, codec);
 }
 
-/* Only members that Lua has seen can be freed once they are closed, so it is shown those that the restore made. */
 static void follow_turnover(Frame *frame) {
     const Owner *owner = frame->box->owner;
     if (!owner->alive || owner->borrowed || !sfsm_crowd_turnover(owner->crowd)) return;
     sfl_free_closed_members(frame);
+    sfl_revive_members(frame, 2);
+}
+
+/* Pushes what the restore could not keep, if there is anything, and returns how many values that is. */
+static int push_moves(Frame *frame) {
+    const Owner *owner = frame->box->owner;
+    sfsm_value moves = !owner->alive ? sfsm_nil() : frame->box->machine ? sfsm_moves(frame->box->machine) : sfsm_crowd_moves(owner->crowd);
+    if (moves.type == SFSM_NIL || sfsm_keep(NULL, &moves) != SFSM_OK) return 0;
+    sfl_push_and_release(frame, moves);
+    return 1;
+}
+
+static int crowd_newcomers(lua_State *L) {
+    Frame frame;
+    sfl_crowd_frame(L, &frame, 1);
+    const Owner *owner = frame.box->owner;
     sfsm_cursor cursor = {0};
+    int count = 0;
+    lua_newtable(L);
     for (sfsm_machine *member; owner->alive && (member = sfsm_crowd_next(owner->crowd, SFSM_NONE, &cursor));) {
-        sfl_push_member(frame, member);
-        lua_pop(frame->L, 1);
+        if (!sfsm_is_newcomer(member)) continue;
+        sfl_push_member(&frame, member);
+        lua_rawseti(L, -2, ++count);
     }
+    return 1;
 }
 
 /* In `m:restore(json.decode(text))`, dkjson adds the position at which the text ended. */
@@ -164,20 +212,23 @@ static void check_restore_options(lua_State *L, const char *const *options) {
 
 static int restore(lua_State *L, Opener open) {
     Frame frame;
-    check_restore_options(L, codec_options);
+    check_restore_options(L, save_options);
     open(L, &frame, 3);
-    sfl_finish(&frame, restore_in(&frame, 3));
+    sfsm_status status = restore_in(&frame, 3);
+    sfl_finish(&frame, status);
     if (open == open_crowd) follow_turnover(&frame);
-    return 0;
+    return status == SFSM_OK ? push_moves(&frame) : 0;
 }
 
 int sfl_chart_restore(lua_State *L) {
-    static const char *const options[] = {"context", "watch", "encode", "decode", NULL};
+    static const char *const options[] = {"context", "watch", "bytes", "encode", "decode", NULL};
     Frame frame;
     sfl_check_chart(L, 1);
     check_restore_options(L, options);
     sfl_make_machine(L, 3, &frame);
-    return sfl_deliver_machine(&frame, restore_in(&frame, 3));
+    sfl_deliver_machine(&frame, restore_in(&frame, 3));
+    frame.tools_at = 0;
+    return 1 + push_moves(&frame);
 }
 
 /* The collector cannot see a snapshot's size, so one taken in every frame would pile up. */
@@ -202,6 +253,11 @@ static int take_snapshot(lua_State *L, Opener open) {
     }
     Snapshot *snapshot = sfl_to_object(L, 2, TAG_SNAPSHOT);
     if (!snapshot) sfl_wrong_type(L, 2, "the snapshot to use again", "a snapshot");
+    if (open == open_crowd) {
+        sfl_open_graveyard(&frame, 2);
+        lua_settop(L, 2);
+        open(L, &frame, 2); /* likewise */
+    }
     if (snapshot->collected) sfl_error(L, "the snapshot has been collected");
     sfl_push_user_table(L, frame.box_at);
     sfl_set_user_table(L, 2);
@@ -252,6 +308,8 @@ static int machine_save(lua_State *L) { return save(L, open_machine); }
 static int machine_restore(lua_State *L) { return restore(L, open_machine); }
 static int machine_snapshot(lua_State *L) { return take_snapshot(L, open_machine); }
 static int machine_reload(lua_State *L) { return reload(L, open_machine); }
+static int machine_checksum(lua_State *L) { return checksum(L, open_machine); }
+static int crowd_checksum(lua_State *L) { return checksum(L, open_crowd); }
 static int crowd_save(lua_State *L) { return save(L, open_crowd); }
 static int crowd_restore(lua_State *L) { return restore(L, open_crowd); }
 static int crowd_snapshot(lua_State *L) { return take_snapshot(L, open_crowd); }
@@ -260,11 +318,11 @@ static int crowd_reload(lua_State *L) { return reload(L, open_crowd); }
 const luaL_Reg sfl_machine_saves[] = {{"save", machine_save},
                                       {"restore", machine_restore},
                                       {"snapshot", machine_snapshot},
-                                      {"reload", machine_reload},
+                                      {"reload", machine_reload}, {"checksum", machine_checksum},
                                       {NULL, NULL}};
 const luaL_Reg sfl_crowd_saves[] = {{"save", crowd_save},
                                     {"restore", crowd_restore},
                                     {"snapshot", crowd_snapshot},
-                                    {"reload", crowd_reload},
+                                    {"reload", crowd_reload}, {"checksum", crowd_checksum}, {"newcomers", crowd_newcomers},
                                     {NULL, NULL}};
 const luaL_Reg sfl_snapshot_metamethods[] = {{"__gc", snapshot_gc}, {NULL, NULL}};

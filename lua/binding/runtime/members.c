@@ -1,11 +1,12 @@
 /* Keeps a crowd's two maps from its machines to their tables and to their boxes. */
 #include "members.h"
 
+#include "graves.h"
 #include "handles.h"
 
 Box *sfl_new_member(Frame *frame) {
     lua_State *L = frame->L;
-    Box *box = sfl_new_object(L, frame->runtime, sizeof *box, TAG_MACHINE, META_MEMBER_BOX);
+    Box *box = sfl_new_object(L, frame->runtime, sizeof(MemberBox), TAG_MACHINE, META_MEMBER_BOX);
     box->owner = frame->box->owner;
     sfl_push_user_table(L, frame->box_at);
     sfl_set_user_table(L, -2);
@@ -22,7 +23,10 @@ static int register_member(lua_State *L, void *machine) {
     sfl_push_home_slot(L, 1, HOME_SELF);
     lua_pushvalue(L, 2);
     lua_rawsetp(L, -2, machine);
-    ((Box *)lua_touserdata(L, 1))->machine = machine;
+    MemberBox *member = lua_touserdata(L, 1);
+    member->box.machine = machine;
+    member->key = sfsm_key(machine);
+    member->serial = sfsm_serial(machine);
     return 0;
 }
 
@@ -94,16 +98,16 @@ void sfl_forget_member(Owner *owner, const sfsm_machine *machine) {
 }
 
 void sfl_free_closed_members(Frame *frame) {
-    lua_State *L = frame->L;
     Owner *owner = frame->box->owner;
     owner->late_spawns = false;
-    if (!owner->alive || owner->borrowed) return;
-    sfl_push_home_slot(L, frame->box_at, HOME_BOXES);
+    size_t cursor = 0;
     sfl_enter(frame);
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-        sfsm_machine *machine = lua_touserdata(L, -2);
-        if (sfsm_closed(machine)) sfsm_free(machine);
+    for (sfsm_machine *machine; owner->alive && !owner->borrowed && (machine = sfsm_crowd_next_closed(owner->crowd, &cursor));) {
+        const uint32_t frees = owner->frees;
+        sfl_bury_member(frame, machine);
+        /* A finaliser may have freed it meanwhile. */
+        if (owner->frees == frees) sfsm_free(machine);
+        else cursor--;
     }
     sfl_leave(frame);
-    lua_pop(L, 1);
 }

@@ -4,6 +4,12 @@
 
 #include "runtime.h"
 
+/* A member's box, with what it is known by once it has been closed. */
+typedef struct MemberBox {
+    Box box;
+    uint64_t key, serial;
+} MemberBox;
+
 /* Pops a context, and pushes a box and a table for a member that has yet to be spawned. */
 Box *sfl_new_member(Frame *frame);
 /* Gives the box and table on top of the stack their machine. If memory runs out, it pushes the error. */

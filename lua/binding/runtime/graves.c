@@ -1,0 +1,78 @@
+/* HOME_GRAVES has weak keys, which are the crowd's snapshots. The value of each is its *graveyard*, which maps the boxes
+ * of the members that it holds and that have been closed since to their tables; or false while there are none. */
+#include "graves.h"
+
+#include "members.h"
+
+void sfl_open_graveyard(Frame *frame, int at) {
+    lua_State *L = frame->L;
+    sfl_push_home_slot(L, frame->box_at, HOME_GRAVES);
+    if (!lua_istable(L, -1)) {
+        lua_newtable(L);
+        lua_createtable(L, 0, 1);
+        lua_pushliteral(L, "k");
+        lua_setfield(L, -2, "__mode");
+        lua_setmetatable(L, -2);
+        lua_copy(L, -1, -2);
+        sfl_set_home_slot(L, frame->box_at, HOME_GRAVES);
+    }
+    lua_pushvalue(L, at);
+    lua_pushboolean(L, false);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
+}
+
+enum { GRAVES_AT = 1, BOX_AT, TABLE_AT, SNAPSHOT_AT, GRAVEYARD_AT };
+
+static int bury(lua_State *L, void *unused) {
+    (void)unused;
+    const MemberBox *member = lua_touserdata(L, BOX_AT);
+    for (lua_pushnil(L); lua_next(L, GRAVES_AT); lua_settop(L, SNAPSHOT_AT)) {
+        const Snapshot *snapshot = lua_touserdata(L, SNAPSHOT_AT);
+        if (!sfsm_snapshot_holds(snapshot->snapshot, member->key, member->serial)) continue;
+        if (!lua_istable(L, GRAVEYARD_AT)) {
+            lua_pushvalue(L, SNAPSHOT_AT);
+            lua_newtable(L);
+            lua_copy(L, -1, GRAVEYARD_AT);
+            lua_rawset(L, GRAVES_AT);
+        }
+        lua_pushvalue(L, BOX_AT);
+        lua_pushvalue(L, TABLE_AT);
+        lua_rawset(L, GRAVEYARD_AT);
+    }
+    return 0;
+}
+
+/* If memory runs out, a rewind gives the member a new table. */
+void sfl_bury_member(Frame *frame, const sfsm_machine *machine) {
+    lua_State *L = frame->L;
+    int top = lua_gettop(L);
+    sfl_push_home_slot(L, frame->box_at, HOME_GRAVES);
+    if (lua_istable(L, -1)) {
+        sfl_push_home_slot(L, frame->box_at, HOME_BOXES);
+        (void)lua_rawgetp(L, -1, machine);
+        lua_replace(L, -2);
+        if (sfl_push_known_member(frame, machine)) sfl_try(L, frame->runtime, bury, NULL, TABLE_AT, 0);
+    }
+    lua_settop(L, top);
+}
+
+/* The graveyard keeps them, since the snapshot may be used again. */
+void sfl_revive_members(Frame *frame, int at) {
+    lua_State *L = frame->L;
+    const Owner *owner = frame->box->owner;
+    int top = lua_gettop(L);
+    sfl_push_home_slot(L, frame->box_at, HOME_GRAVES);
+    lua_pushvalue(L, at);
+    if (lua_istable(L, -2) && lua_rawget(L, -2) == LUA_TTABLE) {
+        for (lua_pushnil(L); owner->alive && lua_next(L, top + 2); lua_pop(L, 1)) {
+            const MemberBox *member = lua_touserdata(L, -2);
+            sfsm_machine *machine = sfsm_crowd_find(owner->crowd, member->key);
+            if (machine == member->box.machine || sfsm_serial(machine) != member->serial) continue;
+            /* A closed handle is not given back while the crowd's list of changes may point at it. */
+            if (member->box.machine) sfl_forget_member(frame->box->owner, member->box.machine);
+            if (!sfl_register_member(frame, machine)) sfl_throw(L);
+        }
+    }
+    lua_settop(L, top);
+}

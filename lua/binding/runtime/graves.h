@@ -1,0 +1,22 @@
+/* Keeps the table of a closed member, and so its context, for as long as a snapshot could bring that member back.
+ * In each function, the frame is one of the crowd or of a member. */
+#ifndef SFL_GRAVES_H
+#define SFL_GRAVES_H
+
+#include "runtime.h"
+
+/* Its user table is the home of what it was taken from, whose store has the Lua values in it. */
+typedef struct Snapshot {
+    const char *tag;
+    sfsm_snapshot *snapshot;
+    bool collected; /* a finaliser may bring it back, but nothing would free it a second time */
+} Snapshot;
+
+/* For the snapshot at `at`, which is about to be taken of the crowd. It may raise. */
+void sfl_open_graveyard(Frame *frame, int at);
+/* For a member that is closed, or about to be, and has yet to be freed. It cannot raise. */
+void sfl_bury_member(Frame *frame, const sfsm_machine *machine);
+/* After a rewind to the snapshot at `at`: gives the members that came back their old tables. It may raise. */
+void sfl_revive_members(Frame *frame, int at);
+
+#endif
