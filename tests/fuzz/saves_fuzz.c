@@ -1,8 +1,10 @@
-/* Fuzzes restoring: the bytes choose a chart, a run of it, and the damage done to its save. What is refused must change
+/* Fuzzes restoring: the bytes choose a chart, a run of it, and the damage done to its save, as a table or as
+ * bytes. What is refused must change
  * nothing, and what is taken must give machines that can be saved exactly, and run. */
 #include <math.h>
 #include <stdlib.h>
 
+#include "../../src/save/hash.h"
 #include "heap.h"
 #include "random_chart.h"
 #include "trees.h"
@@ -13,7 +15,7 @@ static const char *const words[] = {
     "triggers", "spent",   "held",    "after",  "change",  "target", "frame",   "dt",        "stopped", "resumed",
     "members",  "number",  "spawned", "tables", "renamed", "$",      "$number", "$bytes",    "$pairs",  "$table",
     "$object",  "go",      "push",    "pop",    "reset",   "send",   "close",   "unstarted", "halt",    "budget",
-    "e1",       "x",       "word",    "nan",    "-inf",    "1.0",    "00ff",    "finished",  "n",       ""};
+    "e1",       "x",       "word",    "nan",    "-inf",    "1.0",    "00ff",    "finished",  "n", "routine", "place", "until", "numbers", "values", "calls", "caller", "first", "last", "kept", "keeper", "left", "deferred", "since", "previous", "pushed_as", "alias", "start", "seconds", "holding", "unwritten", "key", "tier", "undrawn",       ""};
 
 static void check(bool holds) {
     if (!holds) abort();
@@ -138,18 +140,43 @@ static void expect_save(Subject s, sfsm_value expected) {
     sfsm_release(found);
 }
 
-static void try_damaged(test_dice *dice, Subject from, Subject to, const sfsm_chart *chart) {
+static sfsm_status restore_damaged_table(test_dice *dice, Subject from, Subject to, const sfsm_chart *chart) {
     const Vandal vandal = {dice, chart, save_of(from)};
     for (uint32_t count = roll(dice, 5); count--;) damage(&vandal);
+    sfsm_status status = restore(to, vandal.save);
+    sfsm_release(vandal.save);
+    return status;
+}
+
+/* The checksum is made to match, or nothing behind it would be tried. */
+static sfsm_status restore_damaged_bytes(test_dice *dice, Subject from, Subject to) {
+    sfsm_buffer save;
+    check((from.crowd ? sfsm_crowd_save_bytes(from.crowd, NULL, &save) : sfsm_save_bytes(from.machine, NULL, &save)) == SFSM_OK);
+    unsigned char *bytes = save.bytes;
+    const size_t size = save.size - sizeof(uint64_t);
+    for (uint32_t count = roll(dice, 4); count--;) {
+        size_t at = (roll(dice, 256) * 256 + roll(dice, 256)) % size;
+        if (one_in(dice, 8))
+            memmove(bytes + at, bytes + at + 1, size - at - 1);
+        else
+            bytes[at] = (unsigned char)(one_in(dice, 2) ? bytes[at] + roll(dice, 3) - 1 : roll(dice, one_in(dice, 2) ? 14 : 256));
+    }
+    sfi_store_word(bytes + size, sfi_hash_bytes(bytes, size));
+    sfsm_status status = to.crowd ? sfsm_crowd_restore_bytes(to.crowd, bytes, save.size, NULL)
+                                  : sfsm_restore_bytes(to.machine, bytes, save.size, NULL);
+    sfsm_buffer_free(&save);
+    return status;
+}
+
+static void try_damaged(test_dice *dice, Subject from, Subject to, const sfsm_chart *chart) {
     sfsm_value kept = save_of(to);
-    if (restore(to, vandal.save) == SFSM_OK) {
+    if ((one_in(dice, 2) ? restore_damaged_bytes(dice, from, to) : restore_damaged_table(dice, from, to, chart)) == SFSM_OK) {
         sfsm_release(kept);
         kept = save_of(to);
         check(restore(to, kept) == SFSM_OK);
     }
     expect_save(to, kept);
     sfsm_release(kept);
-    sfsm_release(vandal.save);
     run_subject(dice, to);
 }
 

@@ -15,6 +15,7 @@ static sfsm_status migrate(void *user, sfsm_value *save, sfsm_error *error) {
 }
 
 static sfsm_chart *make_chart(int version) {
+    static char routine_users[3];
     sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){.version = sfsm_number(version),
                                                     .migrate = migrate,
                                                     .vars = FIELDS({"n", sfsm_number(0)}, {"name", sfsm_text("")}),
@@ -26,9 +27,13 @@ static sfsm_chart *make_chart(int version) {
     STATE(b, .name = "walk", .parent = "play", .data = sfsm_fields(FIELDS({"pace", sfsm_number(2)})));
     STATE(b, .name = version == 1 ? "ride" : "drive", .parent = "play");
     STATE(b, .name = "last", .parent = "play", .history = SFSM_DEEP);
-    STATE(b, .name = "menu");
+    STATE(b, .name = "menu", .vars = FIELDS({"title", sfsm_text("Menu")}), .defer = (const char *const[]){"later", NULL});
+    TRIGGER(b, .state = "menu", .every_code = "1 + random()", .action.code = "title = title .. '!'");
+    STATE(b, .name = "talk", .routine.code = "local word = name .. '?' wait(1) name = word .. call('menu')");
+    TRIGGER(b, .state = "talk", .on = "later");
     STATE(b, .name = "step", .run.code = "");
-    STATE(b, .name = "scene", .routine.fn = wait_a_second);
+    /* With another `user` in each chart, a reload takes it for another routine. */
+    STATE(b, .name = "scene", .routine = {.fn = wait_a_second, .user = &routine_users[version]});
     return must_build(b);
 }
 
@@ -52,6 +57,9 @@ static const sfsm_codec codec = {encode, decode, NULL};
 static void fill(sfsm_machine *m) {
     const sfsm_value object = {.type = SFSM_HOST, .length = 7, .as.host = &objects};
     const sfsm_field *data = FIELDS({"$odd", sfsm_text("\xFF")}, {"enemy", object});
+    assert_ok(sfsm_go(m, state_id(m, "talk"), NULL) | sfsm_update(m, 1));
+    assert_int_equal(sfsm_send(m, sfsm_event_id(sfsm_chart_of(m), "later"), data), SFSM_KEPT);
+    assert_ok(sfsm_push(m, state_id(m, "play"), NULL));
     assert_ok(sfsm_go(m, state_id(m, "menu"), NULL));
     assert_ok(sfsm_go(m, state_id(m, "ride"), data));
     assert_ok(sfsm_update(m, 1));
@@ -66,6 +74,7 @@ typedef struct Subject {
     sfsm_crowd *crowd;
     sfsm_chart *edited;
     sfsm_value earlier;
+    sfsm_buffer bytes; /* the same save */
     sfsm_snapshot *snapshot;
 } Subject;
 
@@ -83,6 +92,28 @@ static sfsm_status try_save(Subject *s) {
 
 static sfsm_status restore(Subject *s) {
     return s->crowd ? sfsm_crowd_restore(s->crowd, s->earlier, &codec) : sfsm_restore(s->machine, s->earlier, &codec);
+}
+
+static sfsm_status save_bytes(const Subject *s, sfsm_buffer *out) {
+    return s->crowd ? sfsm_crowd_save_bytes(s->crowd, &codec, out) : sfsm_save_bytes(s->machine, &codec, out);
+}
+
+static sfsm_status try_save_bytes(Subject *s) {
+    sfsm_buffer saved;
+    sfsm_status status = save_bytes(s, &saved);
+    assert_int_equal(saved.size != 0, status == SFSM_OK);
+    sfsm_buffer_free(&saved);
+    return status;
+}
+
+static sfsm_status restore_bytes(Subject *s) {
+    return s->crowd ? sfsm_crowd_restore_bytes(s->crowd, s->bytes.bytes, s->bytes.size, &codec)
+                    : sfsm_restore_bytes(s->machine, s->bytes.bytes, s->bytes.size, &codec);
+}
+
+static sfsm_status take_checksum(Subject *s) {
+    uint64_t sum;
+    return s->crowd ? sfsm_crowd_checksum(s->crowd, &sum) : sfsm_checksum(s->machine, &sum);
 }
 
 static sfsm_status take_snapshot(Subject *s) {
@@ -122,7 +153,7 @@ static Subject make_subject(test_heap *heap, bool in_crowd, bool migrates) {
         if (i != 1) fill(s.machine);
     }
     sfsm_chart_free(chart);
-    assert_ok(save(&s, &s.earlier));
+    assert_ok(save(&s, &s.earlier) | save_bytes(&s, &s.bytes));
     assert_ok(take_snapshot(&s));
     if (in_crowd) {
         sfsm_free(sfsm_crowd_at(s.crowd, 0));
@@ -139,6 +170,7 @@ static void free_subject(Subject *s, const test_heap *heap) {
     sfsm_crowd_free(s->crowd);
     sfsm_chart_free(s->edited);
     sfsm_release(s->earlier);
+    sfsm_buffer_free(&s->bytes);
     sfsm_snapshot_free(s->snapshot);
     assert_int_equal(heap->blocks, 0);
 }
@@ -177,6 +209,10 @@ static void sweep(sfsm_status (*operation)(Subject *s), bool migrates) {
 TEST(saving) { sweep(try_save, false); }
 TEST(restoring) { sweep(restore, false); }
 TEST(restoring_through_migrate) { sweep(restore, true); }
+TEST(saving_as_bytes) { sweep(try_save_bytes, false); }
+TEST(restoring_bytes) { sweep(restore_bytes, false); }
+TEST(restoring_bytes_through_migrate) { sweep(restore_bytes, true); }
+TEST(taking_a_checksum) { sweep(take_checksum, false); }
 TEST(taking_a_new_snapshot) { sweep(take_new_snapshot, false); }
 TEST(using_a_snapshot_again) { sweep(take_snapshot, false); }
 TEST(rewinding) { sweep(rewind_subject, false); }
@@ -257,7 +293,7 @@ TEST(a_steady_rollback_allocates_nothing) {
 }
 
 RUN_TESTS(cmocka_unit_test(saving), cmocka_unit_test(restoring), cmocka_unit_test(restoring_through_migrate),
-          cmocka_unit_test(taking_a_new_snapshot), cmocka_unit_test(using_a_snapshot_again),
+          cmocka_unit_test(saving_as_bytes), cmocka_unit_test(restoring_bytes), cmocka_unit_test(restoring_bytes_through_migrate), cmocka_unit_test(taking_a_checksum), cmocka_unit_test(taking_a_new_snapshot), cmocka_unit_test(using_a_snapshot_again),
           cmocka_unit_test(rewinding), cmocka_unit_test(reloading),
           cmocka_unit_test(restoring_and_rewinding_in_a_callback),
           cmocka_unit_test(a_routine_that_a_failed_reload_cancelled_starts_again),
