@@ -28,7 +28,7 @@ static sfsm_chart *make_chart(int version) {
     STATE(b, .name = version == 1 ? "ride" : "drive", .parent = "play");
     STATE(b, .name = "last", .parent = "play", .history = SFSM_DEEP);
     STATE(b, .name = "menu", .vars = FIELDS({"title", sfsm_text("Menu")}), .defer = (const char *const[]){"later", NULL});
-    TRIGGER(b, .state = "menu", .every_code = "1 + random()", .action.code = "title = title .. '!'");
+    TRIGGER(b, .state = "menu", .every.code = "1 + random()", .action.code = "title = title .. '!'");
     STATE(b, .name = "talk", .routine.code = "local word = name .. '?' wait(1) name = word .. call('menu')");
     TRIGGER(b, .state = "talk", .on = "later");
     STATE(b, .name = "step", .run.code = "");

@@ -1,20 +1,32 @@
-/* HOME_GRAVES has weak keys, which are the crowd's snapshots. The value of each is its *graveyard*, which maps the boxes
+/* A crowd's *graves* are a table in its home with weak keys, which are the crowd's snapshots. The value of each is its *graveyard*, which maps the boxes
  * of the members that it holds and that have been closed since to their tables; or false while there are none. */
 #include "graves.h"
 
 #include "members.h"
 
+static const char graves_key;
+
+/* Nil until the crowd's first snapshot. */
+static void push_graves(const Frame *frame) {
+    sfl_push_user_table(frame->L, frame->box_at);
+    (void)lua_rawgetp(frame->L, -1, &graves_key);
+    lua_replace(frame->L, -2);
+}
+
 void sfl_open_graveyard(Frame *frame, int at) {
     lua_State *L = frame->L;
-    sfl_push_home_slot(L, frame->box_at, HOME_GRAVES);
+    push_graves(frame);
     if (!lua_istable(L, -1)) {
         lua_newtable(L);
         lua_createtable(L, 0, 1);
         lua_pushliteral(L, "k");
         lua_setfield(L, -2, "__mode");
         lua_setmetatable(L, -2);
-        lua_copy(L, -1, -2);
-        sfl_set_home_slot(L, frame->box_at, HOME_GRAVES);
+        lua_replace(L, -2);
+        sfl_push_user_table(L, frame->box_at);
+        lua_pushvalue(L, -2);
+        lua_rawsetp(L, -2, &graves_key);
+        lua_pop(L, 1);
     }
     lua_pushvalue(L, at);
     lua_pushboolean(L, false);
@@ -47,7 +59,7 @@ static int bury(lua_State *L, void *unused) {
 void sfl_bury_member(Frame *frame, const sfsm_machine *machine) {
     lua_State *L = frame->L;
     int top = lua_gettop(L);
-    sfl_push_home_slot(L, frame->box_at, HOME_GRAVES);
+    push_graves(frame);
     if (lua_istable(L, -1)) {
         sfl_push_home_slot(L, frame->box_at, HOME_BOXES);
         (void)lua_rawgetp(L, -1, machine);
@@ -62,7 +74,7 @@ void sfl_revive_members(Frame *frame, int at) {
     lua_State *L = frame->L;
     const Owner *owner = frame->box->owner;
     int top = lua_gettop(L);
-    sfl_push_home_slot(L, frame->box_at, HOME_GRAVES);
+    push_graves(frame);
     lua_pushvalue(L, at);
     if (lua_istable(L, -2) && lua_rawget(L, -2) == LUA_TTABLE) {
         for (lua_pushnil(L); owner->alive && lua_next(L, top + 2); lua_pop(L, 1)) {

@@ -92,8 +92,7 @@ enum {
     HOME_BOXES,    /* likewise, the members' boxes */
     HOME_SHARED,   /* the box that is `crowd.shared` */
     HOME_BUFFER,   /* memory for copying a column, kept for the next time */
-    HOME_GRAVES,   /* see graves.c */
-    HOME_ITERATOR, /* a finished iterator of crowd:each, kept for the next time */
+    HOME_ITERATOR, /* a finished iterator of crowd:each, likewise */
     CROWD_HOME_SIZE = HOME_ITERATOR
 };
 
