@@ -62,6 +62,7 @@ build = {
         "lua/binding/runtime/chart.c",
         "lua/binding/runtime/faults.c",
         "lua/binding/runtime/fingerprint.c",
+        "lua/binding/runtime/graves.c",
         "lua/binding/runtime/handles.c",
         "lua/binding/runtime/members.c",
         "lua/binding/runtime/runtime.c",

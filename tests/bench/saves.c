@@ -32,7 +32,8 @@ static void save_and_restore(sfsm_crowd *from, sfsm_crowd *to) {
 int main(int argc, char **argv) {
     static const char *const works[] = {"Save as bytes and restore, 100,000 creeps", "The same into a new crowd",
                                         "Hot reload of 100,000 creeps", "Checksum of 100,000 creeps"};
-    if (!is_wanted(works[0], argc, argv) && !is_wanted(works[2], argc, argv) && !is_wanted(works[3], argc, argv)) return 0;
+    if (!is_wanted(works[0], argc, argv) && !is_wanted(works[2], argc, argv) && !is_wanted(works[3], argc, argv))
+        return 0;
     sfsm_chart *charts[] = {load_creeps(), load_creeps()};
     sfsm_crowd *crowd = sfsm_crowd_new(charts[0], NULL, NULL);
     for (int i = 0; i < MEMBERS; i++) require(sfsm_spawn(crowd, NULL, NULL) != NULL, "spawn");
@@ -43,7 +44,8 @@ int main(int argc, char **argv) {
         uint64_t before;
         KEEP_BEST(summing, MEMBERS, before = checksum(crowd));
         KEEP_BEST(restoring, MEMBERS, save_and_restore(crowd, crowd));
-        KEEP_BEST(reloading, MEMBERS, require(sfsm_crowd_reload(crowd, charts[(round + 1) % 2], NULL) == SFSM_OK, "reload"));
+        KEEP_BEST(reloading, MEMBERS,
+                  require(sfsm_crowd_reload(crowd, charts[(round + 1) % 2], NULL) == SFSM_OK, "reload"));
         sfsm_crowd *fresh = sfsm_crowd_new(charts[0], NULL, NULL);
         KEEP_BEST(loading, MEMBERS, save_and_restore(crowd, fresh));
         require(checksum(fresh) == before, "the crowd came back different");

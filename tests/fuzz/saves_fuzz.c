@@ -10,12 +10,16 @@
 #include "trees.h"
 
 static const char *const words[] = {
-    "format",   "version", "vars",    "shared", "random",  "time",   "stack",   "inside",    "name",    "parent",
-    "data",     "waiting", "paused",  "fresh",  "history", "states", "queue",   "kind",      "entry",   "sequence",
-    "triggers", "spent",   "held",    "after",  "change",  "target", "frame",   "dt",        "stopped", "resumed",
-    "members",  "number",  "spawned", "tables", "renamed", "$",      "$number", "$bytes",    "$pairs",  "$table",
-    "$object",  "go",      "push",    "pop",    "reset",   "send",   "close",   "unstarted", "halt",    "budget",
-    "e1",       "x",       "word",    "nan",    "-inf",    "1.0",    "00ff",    "finished",  "n", "routine", "place", "until", "numbers", "values", "calls", "caller", "first", "last", "kept", "keeper", "left", "deferred", "since", "previous", "pushed_as", "alias", "start", "seconds", "holding", "unwritten", "key", "tier", "undrawn",       ""};
+    "format",  "version",  "vars",      "shared",   "random",  "time",    "stack",   "inside",    "name",
+    "parent",  "data",     "waiting",   "paused",   "fresh",   "history", "states",  "queue",     "kind",
+    "entry",   "sequence", "triggers",  "spent",    "held",    "after",   "change",  "target",    "frame",
+    "dt",      "stopped",  "resumed",   "members",  "number",  "spawned", "tables",  "renamed",   "$",
+    "$number", "$bytes",   "$pairs",    "$table",   "$object", "go",      "push",    "pop",       "reset",
+    "send",    "close",    "unstarted", "halt",     "budget",  "e1",      "x",       "word",      "nan",
+    "-inf",    "1.0",      "00ff",      "finished", "n",       "routine", "place",   "until",     "numbers",
+    "values",  "calls",    "caller",    "first",    "last",    "kept",    "keeper",  "left",      "deferred",
+    "since",   "previous", "pushed_as", "alias",    "start",   "seconds", "holding", "unwritten", "key",
+    "tier",    "undrawn",  ""};
 
 static void check(bool holds) {
     if (!holds) abort();
@@ -151,7 +155,8 @@ static sfsm_status restore_damaged_table(test_dice *dice, Subject from, Subject 
 /* The checksum is made to match, or nothing behind it would be tried. */
 static sfsm_status restore_damaged_bytes(test_dice *dice, Subject from, Subject to) {
     sfsm_buffer save;
-    check((from.crowd ? sfsm_crowd_save_bytes(from.crowd, NULL, &save) : sfsm_save_bytes(from.machine, NULL, &save)) == SFSM_OK);
+    check((from.crowd ? sfsm_crowd_save_bytes(from.crowd, NULL, &save) : sfsm_save_bytes(from.machine, NULL, &save)) ==
+          SFSM_OK);
     unsigned char *bytes = save.bytes;
     const size_t size = save.size - sizeof(uint64_t);
     for (uint32_t count = roll(dice, 4); count--;) {
@@ -159,7 +164,8 @@ static sfsm_status restore_damaged_bytes(test_dice *dice, Subject from, Subject 
         if (one_in(dice, 8))
             memmove(bytes + at, bytes + at + 1, size - at - 1);
         else
-            bytes[at] = (unsigned char)(one_in(dice, 2) ? bytes[at] + roll(dice, 3) - 1 : roll(dice, one_in(dice, 2) ? 14 : 256));
+            bytes[at] = (unsigned char)(one_in(dice, 2) ? bytes[at] + roll(dice, 3) - 1
+                                                        : roll(dice, one_in(dice, 2) ? 14 : 256));
     }
     sfi_store_word(bytes + size, sfi_hash_bytes(bytes, size));
     sfsm_status status = to.crowd ? sfsm_crowd_restore_bytes(to.crowd, bytes, save.size, NULL)
@@ -170,7 +176,8 @@ static sfsm_status restore_damaged_bytes(test_dice *dice, Subject from, Subject 
 
 static void try_damaged(test_dice *dice, Subject from, Subject to, const sfsm_chart *chart) {
     sfsm_value kept = save_of(to);
-    if ((one_in(dice, 2) ? restore_damaged_bytes(dice, from, to) : restore_damaged_table(dice, from, to, chart)) == SFSM_OK) {
+    if ((one_in(dice, 2) ? restore_damaged_bytes(dice, from, to) : restore_damaged_table(dice, from, to, chart)) ==
+        SFSM_OK) {
         sfsm_release(kept);
         kept = save_of(to);
         check(restore(to, kept) == SFSM_OK);

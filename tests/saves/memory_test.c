@@ -27,7 +27,8 @@ static sfsm_chart *make_chart(int version) {
     STATE(b, .name = "walk", .parent = "play", .data = sfsm_fields(FIELDS({"pace", sfsm_number(2)})));
     STATE(b, .name = version == 1 ? "ride" : "drive", .parent = "play");
     STATE(b, .name = "last", .parent = "play", .history = SFSM_DEEP);
-    STATE(b, .name = "menu", .vars = FIELDS({"title", sfsm_text("Menu")}), .defer = (const char *const[]){"later", NULL});
+    STATE(b, .name = "menu", .vars = FIELDS({"title", sfsm_text("Menu")}),
+          .defer = (const char *const[]){"later", NULL});
     TRIGGER(b, .state = "menu", .every.code = "1 + random()", .action.code = "title = title .. '!'");
     STATE(b, .name = "talk", .routine.code = "local word = name .. '?' wait(1) name = word .. call('menu')");
     TRIGGER(b, .state = "talk", .on = "later");
@@ -243,7 +244,8 @@ TEST(restoring_and_rewinding_in_a_callback) {
         assert_true(refusals || (answers[0] == SFSM_QUEUED && answers[1] == SFSM_QUEUED));
         /* If memory runs out when a queued restore's turn comes, the outer call says so. */
         bool was_queued = answers[0] == SFSM_QUEUED || answers[1] == SFSM_QUEUED;
-        assert_true(same_tree(found, was_queued ? s.earlier : before) || (status == SFSM_NO_MEMORY && same_tree(found, before)));
+        assert_true(same_tree(found, was_queued ? s.earlier : before) ||
+                    (status == SFSM_NO_MEMORY && same_tree(found, before)));
         sfsm_release(before);
         sfsm_release(found);
         free_subject(&s, &heap);
@@ -293,7 +295,9 @@ TEST(a_steady_rollback_allocates_nothing) {
 }
 
 RUN_TESTS(cmocka_unit_test(saving), cmocka_unit_test(restoring), cmocka_unit_test(restoring_through_migrate),
-          cmocka_unit_test(saving_as_bytes), cmocka_unit_test(restoring_bytes), cmocka_unit_test(restoring_bytes_through_migrate), cmocka_unit_test(taking_a_checksum), cmocka_unit_test(taking_a_new_snapshot), cmocka_unit_test(using_a_snapshot_again),
+          cmocka_unit_test(saving_as_bytes), cmocka_unit_test(restoring_bytes),
+          cmocka_unit_test(restoring_bytes_through_migrate), cmocka_unit_test(taking_a_checksum),
+          cmocka_unit_test(taking_a_new_snapshot), cmocka_unit_test(using_a_snapshot_again),
           cmocka_unit_test(rewinding), cmocka_unit_test(reloading),
           cmocka_unit_test(restoring_and_rewinding_in_a_callback),
           cmocka_unit_test(a_routine_that_a_failed_reload_cancelled_starts_again),

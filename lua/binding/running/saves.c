@@ -104,7 +104,8 @@ static int save_bytes(Frame *frame, const sfsm_codec *codec) {
     sfsm_machine *machine = frame->box->machine;
     sfsm_buffer buffer;
     sfl_enter(frame);
-    sfsm_status status = machine ? sfsm_save_bytes(machine, codec, &buffer) : sfsm_crowd_save_bytes(frame->box->owner->crowd, codec, &buffer);
+    sfsm_status status = machine ? sfsm_save_bytes(machine, codec, &buffer)
+                                 : sfsm_crowd_save_bytes(frame->box->owner->crowd, codec, &buffer);
     bool pushed = status != SFSM_OK || sfl_try(frame->L, frame->runtime, push_bytes, &buffer, 0, 1) == LUA_OK;
     sfsm_buffer_free(&buffer);
     int top = lua_gettop(frame->L);
@@ -168,7 +169,9 @@ static sfsm_status restore_in(Frame *frame, int options_at) {
         return machine ? sfsm_rewind(machine, snapshot->snapshot) : sfsm_crowd_rewind(crowd, snapshot->snapshot);
     size_t size;
     const char *bytes = lua_tolstring(L, 2, &size);
-    if (bytes) return machine ? sfsm_restore_bytes(machine, bytes, size, codec) : sfsm_crowd_restore_bytes(crowd, bytes, size, codec);
+    if (bytes)
+        return machine ? sfsm_restore_bytes(machine, bytes, size, codec)
+                       : sfsm_crowd_restore_bytes(crowd, bytes, size, codec);
     sfsm_value tree = sfl_lend(frame, 2);
     return machine ? sfsm_restore(machine, tree, codec) : sfsm_crowd_restore(crowd, tree, codec);
 }
@@ -183,7 +186,9 @@ static void follow_turnover(Frame *frame) {
 /* Pushes what the restore could not keep, if there is anything, and returns how many values that is. */
 static int push_moves(Frame *frame) {
     const Owner *owner = frame->box->owner;
-    sfsm_value moves = !owner->alive ? sfsm_nil() : frame->box->machine ? sfsm_moves(frame->box->machine) : sfsm_crowd_moves(owner->crowd);
+    sfsm_value moves = !owner->alive         ? sfsm_nil()
+                       : frame->box->machine ? sfsm_moves(frame->box->machine)
+                                             : sfsm_crowd_moves(owner->crowd);
     if (moves.type == SFSM_NIL || sfsm_keep(NULL, &moves) != SFSM_OK) return 0;
     sfl_push_and_release(frame, moves);
     return 1;
@@ -315,14 +320,14 @@ static int crowd_restore(lua_State *L) { return restore(L, open_crowd); }
 static int crowd_snapshot(lua_State *L) { return take_snapshot(L, open_crowd); }
 static int crowd_reload(lua_State *L) { return reload(L, open_crowd); }
 
-const luaL_Reg sfl_machine_saves[] = {{"save", machine_save},
-                                      {"restore", machine_restore},
-                                      {"snapshot", machine_snapshot},
-                                      {"reload", machine_reload}, {"checksum", machine_checksum},
-                                      {NULL, NULL}};
+const luaL_Reg sfl_machine_saves[] = {{"save", machine_save},         {"restore", machine_restore},
+                                      {"snapshot", machine_snapshot}, {"reload", machine_reload},
+                                      {"checksum", machine_checksum}, {NULL, NULL}};
 const luaL_Reg sfl_crowd_saves[] = {{"save", crowd_save},
                                     {"restore", crowd_restore},
                                     {"snapshot", crowd_snapshot},
-                                    {"reload", crowd_reload}, {"checksum", crowd_checksum}, {"newcomers", crowd_newcomers},
+                                    {"reload", crowd_reload},
+                                    {"checksum", crowd_checksum},
+                                    {"newcomers", crowd_newcomers},
                                     {NULL, NULL}};
 const luaL_Reg sfl_snapshot_metamethods[] = {{"__gc", snapshot_gc}, {NULL, NULL}};

@@ -1,5 +1,6 @@
-/* A crowd's *graves* are a table in its home with weak keys, which are the crowd's snapshots. The value of each is its *graveyard*, which maps the boxes
- * of the members that it holds and that have been closed since to their tables; or false while there are none. */
+/* A crowd's *graves* are a table in its home with weak keys, which are the crowd's snapshots. The value of each is its
+ * *graveyard*, which maps the boxes of the members that it holds and that have been closed since to their tables; or
+ * false while there are none. */
 #include "graves.h"
 
 #include "members.h"

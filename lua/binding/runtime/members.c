@@ -102,12 +102,15 @@ void sfl_free_closed_members(Frame *frame) {
     owner->late_spawns = false;
     size_t cursor = 0;
     sfl_enter(frame);
-    for (sfsm_machine *machine; owner->alive && !owner->borrowed && (machine = sfsm_crowd_next_closed(owner->crowd, &cursor));) {
+    for (sfsm_machine *machine;
+         owner->alive && !owner->borrowed && (machine = sfsm_crowd_next_closed(owner->crowd, &cursor));) {
         const uint32_t frees = owner->frees;
         sfl_bury_member(frame, machine);
         /* A finaliser may have freed it meanwhile. */
-        if (owner->frees == frees) sfsm_free(machine);
-        else cursor--;
+        if (owner->frees == frees)
+            sfsm_free(machine);
+        else
+            cursor--;
     }
     sfl_leave(frame);
 }
