@@ -217,9 +217,8 @@ void sfi_run_plan(Runner *r, const ChangePlan *plan, const sfsm_value *value) {
         return;
     }
     r->flags |= (r->in_frame ? RUNNER_CHANGED : 0) | (plan->leads_to_always ? RUNNER_ALWAYS : 0);
-    if (r->in_frame) *r->fresh |= plan->entered;
     r->env.call.event = value;
-    const QuickItem *last = sfi_run_quick_items(r, plan, &r->lateness);
+    const QuickItem *last = sfi_run_quick_items(r, plan, r->in_frame ? &r->lateness : NULL);
     r->env.call.event = &sfi_nil;
     if (UNLIKELY(last)) sfi_run_items(r, last->rest, last->rest_count, value);
 }

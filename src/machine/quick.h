@@ -8,13 +8,14 @@
 static ALWAYS_INLINE bool sfi_run_quick_item(Runner *r, const QuickItem *item, const double *lateness) {
     r->state.cells[item->cell].number = lateness && item->is_time ? *lateness : item->number;
     r->state.configuration = item->configuration;
+    if (lateness) *r->fresh |= item->entered;
     if (!item->call.fn) return false;
     item->call.fn(sfi_call_for(r, item->call.state, item->call.part, item->call.user));
     return UNLIKELY(r->flags & RUNNER_DETAILED);
 }
 
 /* Returns the item after which the plan's other items must take over, or NULL when the change is complete. `lateness`
- * is NULL for none. Most plans have two items, so those are run with no jump back. */
+ * is NULL outside a frame. Most plans have two items, so those are run with no jump back. */
 static ALWAYS_INLINE const QuickItem *sfi_run_quick_items(Runner *r, const ChangePlan *plan, const double *lateness) {
     const QuickItem *item = plan->quick;
     if (sfi_run_quick_item(r, item, lateness)) return item;

@@ -49,6 +49,7 @@ typedef struct QuickItem {
     const Item *rest; /* the plan's items that follow this one's call */
     double number;
     uint32_t cell;         /* CONSTANT_CELL for none */
+    uint32_t entered; /* with a time: the bit for its state's slot */
     uint16_t rest_count;    
     bool is_time, is_last; /* a time is set to the change's lateness, in place of `number` */
 } QuickItem;
@@ -70,7 +71,6 @@ typedef struct ChangePlan {
     /* For a machine between calls, which is in the way if it has any other flag than QUICK_NOT_STACKED. This has
      * QUICK_NOT_AT_REST too unless a trigger fires and no settling need follow, so that one test decides. */
     uint16_t obstacles_at_rest;
-    uint32_t entered; /* a bit for each slot that its quick items enter */
     /* Where a trigger's condition decides, the plan is only that question, and the plans for false and for true. */
     const Trigger *question;
     const Program *pure_question; /* its condition, if that is all of it and trying it twice does no harm */

@@ -50,10 +50,10 @@ static void make_call(Boiler *boiler, Call call, uint32_t next_item) {
 
 static int boil_arrival(Boiler *boiler, const State *state) {
     if (state->slot >= 32 || sfi_has_routine(state) || state->data.type != SFSM_NIL) return QUICK_NEVER;
-    boiler->plan->entered |= 1U << state->slot;
     for (const OwnCell *own = state->cells.items; own < state->cells.items + state->cells.count; own++) {
         if (own->cell >= boiler->chart->first_entry_text) return QUICK_NEVER;
         set_cell(boiler, own->cell, own->initial.number, own->use == CELL_TIME);
+        if (own->use == CELL_TIME) boiler->open.entered = 1U << state->slot;
     }
     for (uint32_t i = 0; i < state->since_cells.count; i++) set_cell(boiler, state->since_cells.items[i], 0, false);
     sfi_note_reached(boiler->chart, boiler->words, state, true, NULL, 0);
