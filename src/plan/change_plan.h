@@ -48,9 +48,9 @@ typedef struct QuickItem {
     const Configuration *configuration;
     const Item *rest; /* the plan's items that follow this one's call */
     double number;
-    uint32_t cell;         /* CONSTANT_CELL for none */
+    uint32_t cell;    /* CONSTANT_CELL for none */
     uint32_t entered; /* with a time: the bit for its state's slot */
-    uint16_t rest_count;    
+    uint16_t rest_count;
     bool is_time, is_last; /* a time is set to the change's lateness, in place of `number` */
 } QuickItem;
 
