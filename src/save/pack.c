@@ -153,7 +153,7 @@ sfsm_value sfi_pack(Packer *packer, const Place *at, int depth) {
     const void *identity;
     sfsm_value *first = sfi_enter_table(walk, at, depth + 1, SFSM_MAX_NESTING, &identity);
     if (first) return refer_to(packer, at, first, depth);
-    sfsm_record *items = sfi_walking(walk) ? sfi_open_table(walk, value) : NULL;
+    sfsm_record *items = sfi_open_table(walk, value);
     if (!sfi_walking(walk)) return sfi_nil;
     sfsm_value packed = items ? pack_items(packer, at, items, depth) : pack_object(packer, at, depth);
     sfi_drop(items);

@@ -18,6 +18,18 @@ sfsm_id sfi_read_target(Reader *reader, const Place *at, bool pushed) {
     return SFSM_NONE;
 }
 
+static void enqueue(Reader *reader, const Request *request, const Place *at) {
+    const Place data = sfi_field(at, "data");
+    Queue *queue = &reader->extras->queue;
+    if (!sfi_walking(reader->walk)) return;
+    const Fill fill = {request->verb == SFSM_SEND ? FILL_VALUE : FILL_TARGET_DATA,
+                       request->verb == SFSM_SEND ? SFSM_NONE : request->id,
+                       .spot = {AREA_REQUEST_VALUE, queue->requests.count}};
+    sfsm_status status = sfi_enqueue(queue, reader->walk->allocator, reader->chart, request, NULL);
+    if (status != SFSM_OK) sfi_stop(reader->walk, status, NULL, "%s", sfi_enqueue_failure(status));
+    sfi_add_fill(reader, &data, fill);
+}
+
 /* ---- Events ---- */
 
 /* An event that is named after a state follows that state's new name. */
@@ -62,7 +74,7 @@ static Resident read_resident(Reader *reader, const Place *at) {
     return found ? (Resident){state, place, found - 1} : (Resident){0};
 }
 
-/* A deferred event whose keeper is gone is sent again at once, as if that had exited. */
+/* A deferred event whose keeper is gone joins the queue, as if that had exited. */
 static void read_kept_event(Reader *reader, const Place *at) {
     Walk *walk = reader->walk;
     const Place data = sfi_field(at, "data"), left = sfi_field(at, "left"), keeper_at = sfi_field(at, "keeper");
@@ -75,6 +87,10 @@ static void read_kept_event(Reader *reader, const Place *at) {
     if (!sfi_expect_type(walk, at, SFSM_RECORD) || !read_event(reader, at, &kept.event) ||
         !sfi_need(walk, RESERVE(walk->allocator, reader->extras->kept, 1)))
         return;
+    if (keeper_at.value.type != SFSM_NIL && !keeper.state) {
+        enqueue(reader, &kept.event, at);
+        return;
+    }
     sfsm_value name = sfsm_text(kept.event.name);
     sfi_step(walk, sfi_keep(walk->allocator, &name));
     kept.event.name = name.as.text;
@@ -108,18 +124,6 @@ static void read_call(Reader *reader, const Place *at) {
 }
 
 /* ---- The queue ---- */
-
-static void enqueue(Reader *reader, const Request *request, const Place *at) {
-    const Place data = sfi_field(at, "data");
-    Queue *queue = &reader->extras->queue;
-    if (!sfi_walking(reader->walk)) return;
-    const Fill fill = {request->verb == SFSM_SEND ? FILL_VALUE : FILL_TARGET_DATA,
-                       request->verb == SFSM_SEND ? SFSM_NONE : request->id,
-                       .spot = {AREA_REQUEST_VALUE, queue->requests.count}};
-    sfsm_status status = sfi_enqueue(queue, reader->walk->allocator, reader->chart, request, NULL);
-    if (status != SFSM_OK) sfi_stop(reader->walk, status, NULL, "%s", sfi_enqueue_failure(status));
-    sfi_add_fill(reader, &data, fill);
-}
 
 /* Its states go in one by one, and are then joined. */
 static void read_push(Reader *reader, const Place *at) {

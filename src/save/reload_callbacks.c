@@ -68,7 +68,8 @@ static void say_greeting(Runner *r, const Duty *duties, uint32_t count) {
     for (uint32_t i = 0; i < arrivals; i++)
         if (duties[i].state.entry == awake) note_arrival(r, duties[i].state.slot);
     r->routines_due = r->chart->has_routines;
-    sfi_settle_fully(r);
+    r->flags |= RUNNER_UNSETTLED;
+    sfi_settle(r);
 }
 
 /* Callbacks may change members' positions, so duties hold handles. No member is freed before the call ends. */

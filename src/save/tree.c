@@ -125,6 +125,7 @@ sfsm_record *sfi_new_record(Walk *walk) {
 }
 
 sfsm_record *sfi_open_table(Walk *walk, sfsm_value table) {
+    if (!sfi_walking(walk)) return NULL;
     if (table.type != SFSM_HOST) return sfi_step(walk, sfsm_keep(walk->allocator, &table)) ? table.as.record : NULL;
     sfsm_record *items = table.as.host->to_record ? sfi_new_record(walk) : NULL;
     sfsm_status status = items ? table.as.host->to_record(table, items) : SFSM_INVALID;

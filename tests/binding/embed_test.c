@@ -159,7 +159,7 @@ TEST(c_drives_and_reloads_a_machine_of_luas) {
     run(L, "local fsm = require 'stackfsm'\n"
            "function make(vars) return fsm.chart 'c' { vars = vars,\n"
            "  fsm.state 'a' { { on = 'hit', action = function(c, m, e) c.sum = m.vars.hp + e.damage end } } } end\n"
-           "m = make { hp = 1 }:new() return m, make { armour = 50, hp = 0 }");
+           "m = make { hp = 2 }:new { vars = { hp = 1 } } return m, make { armour = 50, hp = 0 }");
     sfsm_machine *m = sfsm_lua_to_machine(L, 1);
     sfsm_chart *edited = sfsm_chart_keep(sfsm_lua_to_chart(L, 2));
     lua_settop(L, 0);
