@@ -33,9 +33,10 @@ function Chart:name() end
 function Chart:origin() end
 
 ---Makes a machine from a save, and runs no callback.
----@param save table|stackfsm.Snapshot
+---@param save table|string|stackfsm.Snapshot
 ---@param options? stackfsm.RestoreOptions
 ---@return stackfsm.Machine
+---@return stackfsm.Move[]? moves What could not be kept, if anything.
 function Chart:restore(save, options) end
 
 ---The whole chart as plain tables, for tools.
