@@ -64,9 +64,11 @@ static void exercise_machine(sfsm_chart *chart) {
     sfsm_buffer bytes = {0};
     uint64_t checksum;
 #define TRY(call) succeeded(call, sfsm_message(m))
-    (void)(TRY(sfsm_update(m, 1)) && TRY(send_named(m, "go")) && TRY(sfsm_update(m, 1)) && TRY(sfsm_save(m, NULL, &save)) &&
-        TRY(sfsm_restore(m, save, NULL)) && TRY(sfsm_take_snapshot(m, &snapshot)) && TRY(sfsm_rewind(m, snapshot)) &&
-        TRY(sfsm_save_bytes(m, NULL, &bytes)) && TRY(sfsm_restore_bytes(m, bytes.bytes, bytes.size, NULL)) && TRY(sfsm_checksum(m, &checksum)) && TRY(sfsm_reload(m, chart, NULL)) && TRY(sfsm_close(m)));
+    (void)(TRY(sfsm_update(m, 1)) && TRY(send_named(m, "go")) && TRY(sfsm_update(m, 1)) &&
+           TRY(sfsm_save(m, NULL, &save)) && TRY(sfsm_restore(m, save, NULL)) &&
+           TRY(sfsm_take_snapshot(m, &snapshot)) && TRY(sfsm_rewind(m, snapshot)) &&
+           TRY(sfsm_save_bytes(m, NULL, &bytes)) && TRY(sfsm_restore_bytes(m, bytes.bytes, bytes.size, NULL)) &&
+           TRY(sfsm_checksum(m, &checksum)) && TRY(sfsm_reload(m, chart, NULL)) && TRY(sfsm_close(m)));
 #undef TRY
     sfsm_release(save);
     sfsm_snapshot_free(snapshot);
@@ -83,10 +85,12 @@ static void exercise_crowd(sfsm_chart *chart) {
     for (int i = 0; i < 40; i++) succeeded(sfsm_spawn(crowd, NULL, NULL) ? SFSM_OK : SFSM_FAILED, "no member");
 #define TRY(call) succeeded(call, sfsm_crowd_message(crowd))
     (void)(TRY(sfsm_crowd_update(crowd, 1)) &&
-        TRY(sfsm_crowd_request(crowd, &(sfsm_request_desc){.verb = SFSM_SEND, .name = "go"})) &&
-        TRY(sfsm_crowd_update(crowd, 1)) && TRY(sfsm_crowd_save(crowd, NULL, &save)) &&
-        TRY(sfsm_crowd_restore(crowd, save, NULL)) && TRY(sfsm_crowd_take_snapshot(crowd, &snapshot)) &&
-        TRY(sfsm_crowd_rewind(crowd, snapshot)) && TRY(sfsm_crowd_save_bytes(crowd, NULL, &bytes)) && TRY(sfsm_crowd_restore_bytes(crowd, bytes.bytes, bytes.size, NULL)) && TRY(sfsm_crowd_checksum(crowd, &checksum)) && TRY(sfsm_crowd_reload(crowd, chart, NULL)));
+           TRY(sfsm_crowd_request(crowd, &(sfsm_request_desc){.verb = SFSM_SEND, .name = "go"})) &&
+           TRY(sfsm_crowd_update(crowd, 1)) && TRY(sfsm_crowd_save(crowd, NULL, &save)) &&
+           TRY(sfsm_crowd_restore(crowd, save, NULL)) && TRY(sfsm_crowd_take_snapshot(crowd, &snapshot)) &&
+           TRY(sfsm_crowd_rewind(crowd, snapshot)) && TRY(sfsm_crowd_save_bytes(crowd, NULL, &bytes)) &&
+           TRY(sfsm_crowd_restore_bytes(crowd, bytes.bytes, bytes.size, NULL)) &&
+           TRY(sfsm_crowd_checksum(crowd, &checksum)) && TRY(sfsm_crowd_reload(crowd, chart, NULL)));
 #undef TRY
     sfsm_release(save);
     sfsm_snapshot_free(snapshot);
@@ -172,9 +176,8 @@ static void refuse_deeper_strings(void) {
 
 /* These look flat, but their trees lean one way. */
 static void run_long_strings(void) {
-    static const char *const chains[][3] = {{"n = 1", " + 0 * n", ""},
-                                            {"if n > 0", " and n > 0", " then n = 1 end"},
-                                            {"", "n = 1 ", ""}};
+    static const char *const chains[][3] = {
+        {"n = 1", " + 0 * n", ""}, {"if n > 0", " and n > 0", " then n = 1 end"}, {"", "n = 1 ", ""}};
     for (size_t i = 0; i < COUNT_OF(chains); i++) {
         char *code = repeated(chains[i][0], chains[i][1], chains[i][2], "", 3000);
         sfsm_builder *b = begin(NULL);
