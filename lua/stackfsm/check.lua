@@ -41,9 +41,13 @@ local function check_unused(chart, warn, hints)
     if hints.in_lua("fields", name) or what == "variable" and hints.in_lua("strings", name) then return end
     warn("unused " .. name, root, ("nothing in the chart uses the %s '%s'"):format(what, name), true)
   end
+  local has_scenario = false
+  for _, state in ipairs(root.states) do has_scenario = has_scenario or state.scenario ~= nil end
   for _, var in ipairs(root.vars) do
     local ready_made = hints.has_ready_made and (var.name:find("^page%.") or var.name == "sf.text_speed")
-    if not (var.read or var.written or ready_made) then unused("variable", var.name) end
+    -- A scenario has findings of its own about the variables that it declares.
+    local is_storys = has_scenario and (var.name:find("^[st]?f%.") or var.name:find("^story%."))
+    if not (var.read or var.written or ready_made or is_storys) then unused("variable", var.name) end
   end
   for _, imported in ipairs(root.functions) do
     if not imported.used then unused(imported.supplied and "function" or "import", imported.name) end
@@ -71,14 +75,26 @@ local function note_slow_states(chart, report)
   end
 end
 
+---Whether the chart's own strings or Lua functions name a story's variable, which its scenarios cannot know.
+local function chart_names(chart, hints, variable)
+  local found = hints.in_lua("strings", variable)
+  for _, node in ipairs(chart.nodes) do
+    model.each_callback(node, function(callback, key)
+      found = found or key ~= "scenario" and (callback.code or ""):find(variable, 1, true) ~= nil
+    end)
+  end
+  return found
+end
+
 -- The scenario compiler finds these. Two states may play the same file.
-local function add_scenario_findings(chart, list)
+local function add_scenario_findings(chart, list, hints)
   local seen = {}
   for _, state in ipairs(chart.chart.states) do
     for _, found in ipairs(state.scenario and state.scenario.findings or {}) do
       local finding = findings.new(found.level, found.code or "scenario", found, found.message)
       local identity = table.concat({ finding.file, finding.line, finding.message }, "\n")
-      if not seen[identity] and (finding.level == "error" or not allows(state, finding.code)) then
+      local is_excused = allows(state, finding.code) or found.variable and chart_names(chart, hints, found.variable)
+      if not seen[identity] and (finding.level == "error" or not is_excused) then
         seen[identity], list[#list + 1] = true, finding
       end
     end
@@ -110,6 +126,6 @@ return function(chart, options)
   check_loops(linked, warn)
   check_unused(linked, warn, hints)
   note_slow_states(linked, function(node, message) add("note", "vector-path", node, message) end)
-  add_scenario_findings(linked, list)
+  add_scenario_findings(linked, list, hints)
   return findings.sorted(list)
 end

@@ -10,6 +10,8 @@ local source = require "stackfsm.source"
 ---@field on_title? fun(title: string) Called for each label that has a title.
 
 local NOT_THE_WRITERS = { allow = { "unreachable", "vector-path" } }
+-- The scenario has taken the speaker from these, and passes them on only for their pictures.
+local NAMING_TAGS = { chara_new = true, chara_ptext = true }
 
 local story = {}
 
@@ -19,10 +21,10 @@ local story = {}
 function story.chart(path, options)
   options = options or {}
   local function pass_over(_, _, tag)
-    if options.on_tag then options.on_tag(tag.name) end
+    if options.on_tag and not NAMING_TAGS[tag.name] then options.on_tag(tag.name) end
   end
   local function announce(_, _, label)
-    if options.on_title and label.title then options.on_title(label.title) end
+    if options.on_title and (label.title or "") ~= "" then options.on_title(label.title) end
   end
   local ok, chart = pcall(function()
     local declared = fsm.chart(path:match("[^/\\]*$")) {

@@ -1,5 +1,5 @@
 ; The Last Lamp: a short story. Play it with: stackfsm play scripts/lighthouse/en.ks
-
+; For Japanese, add: --language scripts/lighthouse/ja.json
 [macro name=option]
 [glink text=%text target=%to]
 [endmacro]

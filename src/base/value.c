@@ -1,6 +1,7 @@
 /* Keeping, releasing, comparing and indexing values. */
 #include "value.h"
 
+#include "copy.h"
 #include "message.h"
 #include "record.h"
 
@@ -29,10 +30,19 @@ const char *sfi_constant_text_or_box(Arena *arena, sfsm_value value) {
     return box;
 }
 
+/* A host may change its own table at any time, so that is copied. */
+static sfsm_status keep_unchanging(const sfsm_allocator *allocator, sfsm_value *value) {
+    if (sfi_follow(*value).type != SFSM_HOST) return sfsm_keep(allocator, value);
+    Copier copier = {.allocator = allocator, .opens_hosts = true};
+    sfsm_status status = sfi_copy_with(&copier, *value, value, 0);
+    sfi_copier_free(&copier);
+    return status;
+}
+
 sfsm_status sfi_set_text_or_box(const sfsm_allocator *allocator, const char **cell, sfsm_value value) {
     if (value.type == SFSM_TEXT && sfi_equal(sfi_unbox(*cell), value)) return SFSM_OK;
     bool is_constant = value.type == SFSM_TEXT && value.storage == TEXT_CONSTANT;
-    sfsm_status status = is_constant ? SFSM_OK : sfsm_keep(allocator, &value);
+    sfsm_status status = is_constant ? SFSM_OK : keep_unchanging(allocator, &value);
     if (status != SFSM_OK) return status;
     const char *held = value.as.text;
     if (value.type != SFSM_TEXT) {

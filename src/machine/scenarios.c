@@ -30,6 +30,17 @@ static sfsm_value position_in(const Entry *entry, const State *state) {
     return entry->value.type == SFSM_NIL ? state->data : entry->value;
 }
 
+const Scenario *sfi_nearest_scenario(const sfsm_machine *machine, sfsm_value *position) {
+    if (sfsm_closed(machine)) return NULL;
+    const sfsm_chart *chart = sfi_owner_of(machine)->chart;
+    const Extras *extras = sfi_view(machine).extras;
+    uint32_t count = nearest_scenario(extras, chart);
+    if (!count) return NULL;
+    const Entry *entry = &extras->stack.items[count - 1];
+    *position = position_in(entry, &chart->states[entry->state]);
+    return sfi_scenario_of(&chart->states[entry->state]);
+}
+
 /* Stores the kept position that the jump leads to. */
 static sfsm_status aim(const Jump *jump, const Extras *extras, const sfsm_chart *chart, sfsm_value *moved,
                        sfsm_error *error) {
@@ -97,12 +108,7 @@ sfsm_status sfsm_jump(sfsm_machine *machine, const char *label, const char *file
 }
 
 bool sfsm_where(const sfsm_machine *machine, sfsm_location *location) {
-    if (sfsm_closed(machine)) return false;
-    const Owner *owner = sfi_owner_of(machine);
-    const Extras *extras = sfi_view(machine).extras;
-    uint32_t count = nearest_scenario(extras, owner->chart);
-    if (!count) return false;
-    const Entry *entry = &extras->stack.items[count - 1];
-    const State *state = &owner->chart->states[entry->state];
-    return sfi_scenario_locate(sfi_scenario_of(state), position_in(entry, state), location, NULL) == SFSM_OK;
+    sfsm_value position;
+    const Scenario *scenario = sfi_nearest_scenario(machine, &position);
+    return scenario && sfi_scenario_locate(scenario, position, location, NULL) == SFSM_OK;
 }

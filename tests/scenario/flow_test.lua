@@ -68,9 +68,6 @@ t.test("writers' variables are declared by being assigned anywhere", function()
   t.eq(log, { "0/", "false" })
   t.eq({ m.vars["f.n"], m.vars["tf.s"], m.vars["sf.b"], m.vars["f.name"], m.vars["f.count"] },
     { 1.5, "x", true, "Io", 4 })
-  refused("[eval exp='f.a = 1']\n[eval exp='f.a = true']", "main.ks:2: expected a number, got a boolean")
-  refused("[eval exp='f.gold = 1'][emb exp=f.glod]", "did you mean 'f.gold'", "an [eval] that assigns it")
-  refused("[eval exp='f.a = f.b f.b = f.a']", "type of 'f.b' is not known")
   t.eq((scenarios.play("[emb exp=f.a][eval exp='f.a = 1']", { vars = { ["f.a"] = 7 } })), { "7" })
 end)
 
@@ -112,12 +109,13 @@ t.test("a computed target is checked when it is reached", function()
   t.raises(function() m:update() end, "main.ks:2: [jump]: no label '*b'")
   m:update()
   t.eq(m.context, { "skipped", "a" })
-  t.raises(function() scenarios.play("[jump storage=&'x.ks']") end, "'x.ks' is not in the scenario")
+  t.raises(function() scenarios.play("[jump storage=&'x.ks']") end, "cannot read x.ks")
+  t.raises(function() scenarios.play("[jump storage=&'x'+'.ks']") end, "'x.ks' is not in the scenario")
 end)
 
 t.test("a failing expression names its line, and the story goes on", function()
-  local m = scenarios.chart("a\n[t x=&mp.a.b]b"):new()
-  t.raises(function() m:update() end, "main.ks:2:", "field 'b'")
+  local m = scenarios.chart("a\n[t x=&random(3,mp.a)]b"):new()
+  t.raises(function() m:update() end, "main.ks:2:", "random")
   m:update()
   t.eq(m.context, { "a", "b" })
 end)
@@ -210,8 +208,7 @@ t.test("the description has labels, links and warnings", function()
   end
   t.eq(links, { { "choice", 2, 3, "Go" }, { "call", 3, 3, "1 < 2" }, { "next", 1, 2 }, { "next", 3, 4 } })
   t.eq(scenarios.findings(source, "warning"), {
-    "main.ks:2: the macro [m] is defined twice; this replaces the one at main.ks:1",
-    "main.ks:3: no jump, call or choice names the label '*a'",
+    "main.ks:2: the macro [m] is defined twice; once this line has run, it replaces the one at main.ks:1",
     "main.ks:7: no jump, call or choice names the label '*c'",
   })
 end)

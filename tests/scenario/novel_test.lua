@@ -8,7 +8,7 @@ t.test("l keeps the page, and p, cm and er clear it", function()
   local m = open("#Io:sad\na[l]b[r]c[p]\n#\nd[cm]e[l]f[er]g[p]")
   t.eq(view(m), {
     number = 1, speaker = "Io", face = "sad", text = "a", rest = "", choices = {}, waiting = "line", skipping = false,
-    can_go_back = false,
+    can_go_back = false, id = novel.lines(m)[2].id,
   })
   t.eq({ click(m), view(m).waiting }, { "ab\nc", "page" })
   t.eq({ click(m), view(m).speaker }, { "e" })
@@ -163,8 +163,10 @@ t.test("the memory has sf and read marks, and nothing else", function()
   novel.remember(m, memory)
   m:update()
   t.eq(m.vars["sf.runs"], 2)
-  novel.remember(m, { vars = { ["sf.runs"] = "many", ["sf.gone"] = 1, ["f.a"] = 9 }, read = {} })
-  t.eq({ m.vars["sf.runs"], m.vars["f.a"] }, { 2, 1 })
+  novel.remember(m, { vars = { ["sf.text_speed"] = "fast", ["sf.gone"] = { 1 }, ["f.a"] = 9 }, read = {} })
+  t.eq({ novel.memory(m).vars, m.vars["f.a"] }, { { ["sf.runs"] = 2, ["sf.text_speed"] = 0, ["sf.gone"] = { 1 } }, 1 })
+  m:reload(scenarios.novel("a[p]"))
+  t.eq(novel.memory(m).vars["sf.runs"], 2)
   t.raises(function() novel.remember(m, {}) end, "not a novel's memory")
 end)
 

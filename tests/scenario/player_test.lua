@@ -35,12 +35,34 @@ local ASKED = "Where?\n\n  1. Left\n  2. Right\n"
 
 t.test("--auto follows --choose, and stops when the choices run out", function()
   local name = write(FORK)
-  shows(name .. " --auto", nil, ASKED)
-  shows(name .. " --auto --choose 1", nil, ASKED .. "  > Left\n\nL\n\n" .. ASKED)
+  local out = "\nOut of choices: the story waits here for another in --choose.\n\n"
+  shows(name .. " --auto", nil, ASKED .. out)
+  shows(name .. " --auto --choose 1", nil, ASKED .. "  > Left\n\nL\n\n" .. ASKED .. out)
   shows(name .. " --auto --choose 2,1", nil, ASKED .. "  > Right\n\nR\n\nThe end.\n\n")
   t.eq(run("ls", name .. "*"), name .. "\n")
   fails(name .. " --auto --choose 3", 1, "no choice 3 here, only 1 to 2")
   fails(name .. " --choose 1,,x", 2, "numbers like 1,2,1")
+end)
+
+t.test("--auto tells a dead end from an ending", function()
+  for _, menu in ipairs {
+    "[glink text=Go target=a cond=false]", "[if exp=false][link target=a]Go[endlink][endif]",
+    "[button fix=true target=a]", "[iscript]TYRANO.kag.ftag.startTag('jump', {})[endscript]",
+    "[macro name=m][glink text=Go target=a cond=false][endmacro][m]",
+  } do
+    fails(write("*a\nDoor." .. menu .. "\n[s]") .. " --auto", 1, ":3: dead end: the story stops at a menu")
+  end
+  fails(write("[button role=save]Bye.[s]") .. " --auto", 0, "The end.")
+end)
+
+t.test("--seed repeats a story's random numbers, and --answer fills its fields", function()
+  local name = write("[emb exp='Math.random()']") .. " --seed "
+  t.eq(play(name .. "7"), (play(name .. "7")))
+  t.ok(play(name .. "7") ~= play(name .. "8"))
+  fails(name .. "x", 2, "whole number")
+  name = write("[edit name=f.a initial=Io][edit name=f.b][commit]Hi, [emb exp=f.a] [emb exp=f.b].")
+  fails(name .. " --auto --answer Ren", 0, "> Ren", "Hi, Ren .")
+  t.contains(play(name, ".x"), "Enter for Io", "Hi, Io x.")
 end)
 
 t.test("no text is lost when it is cleared with no wait, or is followed by a title", function()
@@ -64,7 +86,9 @@ t.test("wrapping knows words, wide characters and their punctuation", function()
   wraps("あいうえおかきくけこさ", "あいうえお\nかきくけこ\nさ")
   wraps("あいうえお。かき「く」", "あいうえ\nお。かき\n「く」")
   wraps(("e\204\129"):rep(10) .. " x", ("e\204\129"):rep(10) .. "\nx")
-  local story = shell.quote(t.root .. "/scripts/lighthouse/ja.ks")
+  local story = ("%s/en.ks --language %s/ja.json"):gsub("%%s", function()
+    return shell.quote(t.root .. "/scripts/lighthouse")
+  end)
   for line in play(story .. " --auto --choose 1,1 --width 21"):gmatch("[^\n]+") do
     t.ok(text.width(line) <= 21, line)
   end
@@ -88,7 +112,9 @@ end)
 
 t.test("a story's mistakes name its file and line", function()
   local name = write("a\n[jump target=*x]")
-  t.eq({ play(name) }, { ("stackfsm: %s:2: [jump]: no label '*x' in '%s'\n"):format(name, name), 1 })
+  local mistake = ("stackfsm: %s:2: [jump]: no label '*x' in '%s'\n"):format(name, name)
+  fails(name, 1, mistake .. "stackfsm: the story has 1 error", "\na\n" .. mistake)
+  fails(write("a[s][jump target=x]"), 0, "has 1 error", "The end.")
   name = write("a\n[wait time=soon]")
   t.eq({ play(name) }, { ("a\nstackfsm: %s:2: [wait] needs a time in milliseconds, not 'soon'\n"):format(name), 1 })
   t.contains(play(write("")), "no text to show")
@@ -120,11 +146,8 @@ t.test("a save says where it went on if its line is gone, and is refused if its 
   t.contains(play(name, "l."), "Not loaded.", "The end.")
 end)
 
-t.test("a saved choice whose label is gone is refused, and the others work", function()
-  local name = write(FORK)
-  play(name, "s")
-  shell.write(folder .. "/" .. name, (FORK:gsub("=l%]", "=left]"):gsub("%*l\n", "*left\n")))
-  t.contains(play(name .. " --load", "12."), "no label '*l'", "R\n\nThe end.")
+t.test("a choice whose label is gone is refused, and the others work", function()
+  t.contains(play(write((FORK:gsub("%*l\n", "*left\n"))), "12."), "> Left\n\n", "no label '*l'", "R\n\nThe end.")
 end)
 
 t.test("read marks and sf outlive a sitting", function()

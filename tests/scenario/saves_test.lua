@@ -249,7 +249,23 @@ t.test("a reload goes on in the edited story", function()
   t.eq({ #novel.memory(m).read, click(m) }, { 2, C })
   t.eq(m:reload(scenarios.novel(pages(A, B, D))), { { kind = "line", from = "story", to = "main.ks:4" } })
   t.raises(function() m:reload(scenarios.novel("x")) end, "no label '*a'")
-  t.eq({ click(m), novel.back(m) }, { D, false })
+  t.eq({ click(m), novel.back(m), view(m).text, novel.back(m), view(m).text }, { D, true, C, true, B })
+  t.eq(click(m), D)
+end)
+
+t.test("stepping back ends at a page whose label a reload has taken out", function()
+  local m = open(pages(A) .. "*b\n" .. B .. "[p]")
+  click(m)
+  m:reload(scenarios.novel("*b\n" .. B .. "[p]"))
+  t.eq({ novel.back(m), view(m).text }, { false, B })
+end)
+
+t.test("the memory goes through JSON as a save does", function()
+  local source = "[eval exp='sf.far = 1 / 0; sf.fine = 0.1 + 0.2; sf.big = 2 ** 60; sf.seen = { a: [] }']a[p]"
+  local first, m = open(source), scenarios.novel(source):new()
+  novel.remember(m, through_json(novel.memory(first)))
+  t.eq({ m.vars["sf.far"], m.vars["sf.fine"], m.vars["sf.big"], m.vars["sf.seen"] },
+    { math.huge, 0.1 + 0.2, 2 ^ 60, { a = {} } })
 end)
 
 t.done()

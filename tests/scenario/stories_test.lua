@@ -4,6 +4,7 @@ local novel = require "stackfsm.novel"
 local shell = require "shell"
 local story = require "stackfsm.story"
 local t = require "harness"
+local translation = require "stackfsm.translation"
 
 local function published(name)
   local path = t.root .. "/../shared/data/scenarios/" .. name
@@ -21,10 +22,11 @@ end
 
 -- Takes every way through, until the story ends or offers the same choices again. At each wait the reading goes on in a
 -- new machine, made from a save that went through JSON. Gives each way's choices, and the set of "SPEAKER|TEXT" seen.
-local function explore(path)
+local function explore(path, language)
   local chart, ways, seen = assert(story.chart(path, { speed = 0 })), {}, {}
   local function copy_of(m)
     local copy = chart:restore((json.decode(json.encode(m:save()))))
+    novel.language(copy, language)
     t.eq({ page_of(copy), copy:where() }, { page_of(m), m:where() })
     return copy
   end
@@ -49,7 +51,9 @@ local function explore(path)
       read_on(branch, way .. number, offered .. menu)
     end
   end
-  read_on(chart:new(), "", "")
+  local first = chart:new()
+  novel.language(first, language)
+  read_on(first, "", "")
   return ways, seen
 end
 
@@ -81,9 +85,16 @@ t.test("the published faulty files have their mistakes found", function()
     return found
   end
   t.eq(findings("02_missingScenariosAndLabels.ks"),
-    { "16 scenario", "19 scenario", "23 scenario", "26 scenario", "27 scenario", "33 scenario", "34 scenario" })
+    { "16 scenario", "19 scenario", "23 scenario", "26 scenario", "27 scenario", "33 computed-file" })
   t.eq(findings("06_macroDuplicate.ks"), { "15 duplicate-macro" })
   t.eq(findings("11_unusedLabel.ks"), { "9 unused-label" })
+end)
+
+local LIGHTHOUSE = t.root .. "/scripts/lighthouse/"
+
+t.test("the lighthouse story and its translation have no findings", function()
+  local chart = assert(story.chart(LIGHTHOUSE .. "en.ks"))
+  t.eq({ chart:check(), translation.check(chart, LIGHTHOUSE .. "ja.json") }, { {}, {} })
 end)
 
 for language, endings in pairs {
@@ -91,7 +102,8 @@ for language, endings in pairs {
   ja = { "光の帯が", "短く、短く、長く", "たたきつづけた" },
 } do
   t.test("the lighthouse story has four ways to three endings: " .. language, function()
-    local ways, seen = explore(t.root .. "/scripts/lighthouse/" .. language .. ".ks")
+    local ways, seen =
+      explore(LIGHTHOUSE .. "en.ks", language == "ja" and translation.read(LIGHTHOUSE .. "ja.json") or nil)
     t.eq(ways, { "11", "12", "21", "22" })
     local pages = {}
     for page in pairs(seen) do pages[#pages + 1] = page end

@@ -46,6 +46,14 @@ static int novel_choose(lua_State *L) {
     return push_answer(&frame, sfsm_novel_choose(machine, number > 0 && number <= UINT32_MAX ? (size_t)number : 0));
 }
 
+static int novel_answer(lua_State *L) {
+    Frame frame;
+    sfsm_machine *machine = open_novel(L, &frame, 2);
+    const char *text = lua_isnil(L, 2) ? NULL : sfl_check_name(L, 2, "an answer");
+    sfl_enter(&frame);
+    return push_answer(&frame, sfsm_novel_answer(machine, text));
+}
+
 static int novel_skip(lua_State *L) {
     Frame frame;
     sfsm_machine *machine = open_novel(L, &frame, 2);
@@ -67,20 +75,24 @@ static int fetch(lua_State *L, sfsm_status (*get)(sfsm_machine *machine, sfsm_va
 static int novel_view(lua_State *L) { return fetch(L, sfsm_novel_view); }
 static int novel_backlog(lua_State *L) { return fetch(L, sfsm_novel_backlog); }
 static int novel_memory(lua_State *L) { return fetch(L, sfsm_novel_memory); }
+static int novel_lines(lua_State *L) { return fetch(L, sfsm_novel_lines); }
 
-static int novel_remember(lua_State *L) {
+static int give(lua_State *L, sfsm_status (*take)(sfsm_machine *machine, sfsm_value value)) {
     Frame frame;
     sfsm_machine *machine = open_novel(L, &frame, 2);
     sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_novel_remember(machine, sfl_lend(&frame, 2)));
+    sfl_finish(&frame, take(machine, sfl_lend(&frame, 2)));
     return 0;
 }
+
+static int novel_remember(lua_State *L) { return give(L, sfsm_novel_remember); }
+static int novel_language(lua_State *L) { return give(L, sfsm_novel_language); }
 
 int sfl_open_novel(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"states", novel_states},     {"view", novel_view}, {"click", novel_click},     {"choose", novel_choose},
         {"skip", novel_skip},         {"back", novel_back}, {"backlog", novel_backlog}, {"memory", novel_memory},
-        {"remember", novel_remember}, {NULL, NULL}};
+        {"remember", novel_remember}, {"answer", novel_answer}, {"language", novel_language}, {"lines", novel_lines}, {NULL, NULL}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     return 1;

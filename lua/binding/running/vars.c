@@ -32,22 +32,40 @@ static SFL_INLINE Box *check_box(lua_State *L, bool shared) {
     return box;
 }
 
-static SFL_INLINE void push_variable(lua_State *L, const Box *box, sfsm_id id, bool shared) {
+/* A story's variable may be unset, or hold a table, of which Lua gets a copy. The box is the first argument. */
+static SFL_COLD void push_untyped(lua_State *L, Box *box, sfsm_value value, bool shared) {
+    if (value.type == SFSM_NIL && (shared || sfsm_closed(box->machine))) sfl_error(L, "the machine is closed");
+    Frame frame;
+    sfl_init_frame(&frame, L, box, 1, 0);
+    /* Making the copy may run a finaliser that sets the variable. */
+    sfsm_keep(NULL, &value);
+    sfl_push_and_release(&frame, value);
+}
+
+static SFL_INLINE void push_variable(lua_State *L, Box *box, sfsm_id id, bool shared) {
     const Owner *owner = box->owner;
     sfsm_value value = shared && owner->crowd ? sfsm_crowd_shared(owner->crowd, id)
                                               : sfsm_var(shared ? owner->box.machine : box->machine, id);
     if (SFL_LIKELY(value.type == SFSM_NUMBER))
         sfl_push_number(L, value.as.number);
-    else if (value.type != SFSM_NIL)
+    else if (value.type == SFSM_BOOLEAN || value.type == SFSM_TEXT)
         sfl_push_scalar(L, value);
     else
-        sfl_error(L, "the machine is closed");
+        push_untyped(L, box, value, shared);
 }
 
 static SFL_INLINE int get(lua_State *L, bool shared) {
-    const Box *box = check_box(L, shared);
+    Box *box = check_box(L, shared);
     push_variable(L, box, variable_at(L, box->owner->chart, 2, shared), shared);
     return 1;
+}
+
+/* Only a story's variable takes one, as a copy. */
+static SFL_COLD void assign_table(lua_State *L, Box *box, int box_at, sfsm_id id, int at) {
+    Frame frame;
+    sfl_init_frame(&frame, L, box, box_at, 0);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_set_var(box->machine, id, sfl_lend(&frame, at)));
 }
 
 /* The name is at `at`, and the value after it. */
@@ -56,6 +74,10 @@ static SFL_INLINE void assign(lua_State *L, Box *box, int box_at, int at, bool s
     sfsm_id id = variable_at(L, owner->chart, at, shared);
     sfsm_value value;
     int type = lua_type(L, at + 1);
+    if (!SFL_LIKELY(type != LUA_TTABLE || shared)) {
+        assign_table(L, box, box_at, id, at + 1);
+        return;
+    }
     if (SFL_LIKELY(type == LUA_TNUMBER))
         value = sfsm_number(lua_tonumber(L, at + 1));
     else if (!sfl_to_scalar(L, at + 1, type, &value))

@@ -9,7 +9,9 @@ local store = require "stackfsm.player.store"
 local story = require "stackfsm.story"
 local terminal = require "stackfsm.terminal"
 local text = require "stackfsm.text"
+local translation = require "stackfsm.translation"
 
+local ERRORS_SHOWN = 5
 local WIDEST = 80
 local MARGIN = 5 -- for the mark that asks for a key, and punctuation that hangs
 
@@ -34,10 +36,18 @@ local function at_least(lowest, option)
   end
 end
 
+local function whole_number(given)
+  if given:find("^%d+$") and #given < 16 then return tonumber(given) end
+  return nil, ("--seed takes a whole number, not '%s'"):format(given)
+end
+
 function play.declare(command)
   command:argument("story", "A scenario file (.ks).")
-  command:flag("--auto", "Play without input, until the story ends or the choices run out.")
+  command:flag("--auto", "Play without input, to an ending, a dead end, or the last of the choices.")
   command:option("--choose", "The choices to make, such as 1,2,1."):argname("<list>"):convert(choice_list)
+  command:option("--answer", "The text for a field; give it once for each."):argname("<text>"):count "*"
+  command:option("--seed", "For the story's random numbers."):argname("<number>"):convert(whole_number)
+  command:option("--language", "A translation, as `stackfsm text` writes it."):argname("<file>")
   command:option("--save", "The save file. Default: the story's name with .save added."):argname("<file>")
   command:flag("--load", "Start from the save.")
   command:option("--speed", "Characters a second; 0 shows text at once.", "40"):convert(at_least(0, "--speed"))
@@ -52,6 +62,20 @@ local function summary_of(passed_over)
   end
   return ("Passed over %s that this player does not know: %s"):format(text.counted(total, "tag"),
     table.concat(names, ", "))
+end
+
+---The engines meet a mistake only when a story comes to it, so published stories have them, and play all the same.
+local function list_errors(chart)
+  local count = 0
+  for _, finding in ipairs(chart:describe().states[1].scenario.findings) do
+    count = count + (finding.level == "error" and 1 or 0)
+    if finding.level == "error" and count <= ERRORS_SHOWN then
+      failure.report(("%s:%d: %s"):format(finding.file, finding.line, finding.message))
+    end
+  end
+  if count == 0 then return end
+  failure.report(("the story has %s, which `stackfsm check` lists; playing as far as it goes"):format(
+    text.counted(count, "error")))
 end
 
 ---Loads the read marks and `sf.` variables, and returns a function that stores them.
@@ -81,21 +105,27 @@ function play.run(args)
   local screen = Screen.new(columns, on_terminal and (os.getenv("NO_COLOR") or "") == "")
   local passed_over = {}
   local chart = failure.unless(story.chart(args.story, {
+    lenient = true,
     -- Even text that is shown at once takes a frame, so that the screen sees each speaker.
     speed = args.speed > 0 and args.speed or 1e9,
     on_tag = function(name) passed_over[name] = (passed_over[name] or 0) + 1 end,
     on_title = function(title) screen:announce("title", title) end,
   }))
+  list_errors(chart)
   local session = Session.new {
     chart = chart,
     loops = LoopFinder.new(chart),
-    machine = chart:new { seed = not args.auto and os.time() or nil },
+    machine = chart:new { seed = args.seed or not args.auto and os.time() or nil },
     screen = screen,
     input = args.auto and "none" or on_terminal and terminal.is_terminal("stdin") and "keys" or "lines",
     planned = args.choose or {},
+    answers = args.answer,
     save_path = args.save or args.story .. ".save",
   }
   if not args.auto then files.check_output(session.save_path, { args.story }) end
+  if args.language then
+    failure.unless(translation.apply(session.machine, failure.unless(translation.read(args.language)), args.language))
+  end
   -- The option outranks the speed that was remembered.
   local speed = session.machine.vars["sf.text_speed"]
   if not args.auto then session.store_memory = open_memory(session) end

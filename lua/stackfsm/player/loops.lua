@@ -39,8 +39,10 @@ function LoopFinder:forget() self.turns, self.states = {}, {} end
 ---@return string? reason Why the story is taken to have no end.
 function LoopFinder:look(machine)
   local save = machine:save()
-  -- The scenario's own entry has the calls that led here, which tell one use of a subroutine from another.
-  local place = spelled(save.stack[1])
+  -- The scenario's data has the calls that led here, which tell one use of a subroutine from another.
+  local entries = {}
+  for index, entry in ipairs(save.stack) do entries[index] = entry.name .. spelled(entry.data) end
+  local place = table.concat(entries)
   local turns = (self.turns[place] or 0) + 1
   self.turns[place] = turns
   if turns == 1 then return nil end

@@ -141,6 +141,14 @@ end
 ---@param choice string
 function Screen:chosen(choice) self:paragraph(STYLES.note, "  > ", choice) end
 
+---@param initial string
+---@param is_echoed boolean The terminal shows what is typed, and the line's end.
+function Screen:ask_for_text(initial, is_echoed)
+  self:paragraph(STYLES.note, "", initial == "" and "Type your answer:" or ("Type your answer, or Enter for %s:"):format(initial))
+  if is_echoed then self:write(STYLES.note, "  > ") end
+  io.flush()
+end
+
 ---Shows a mark after the text while `wait` runs, and returns its result.
 ---@generic T
 ---@param mark string

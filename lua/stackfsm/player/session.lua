@@ -18,6 +18,7 @@ local HISTORY_SHOWN = 20
 ---@field screen stackfsm.Screen
 ---@field input "keys"|"lines"|"none"
 ---@field planned integer[] Choices to make without asking.
+---@field answers string[] Texts to give without asking.
 ---@field save_path string
 ---@field store_memory fun()? Writes the read marks and `sf.` variables.
 ---@field rushing boolean? Shows everything up to the next wait at once.
@@ -150,9 +151,32 @@ function Session:answer_unasked(view)
   if view.waiting ~= "choice" then return novel.click(self.machine) end
   local number = table.remove(self.planned, 1)
   self.over = not self:choose(view, number)
-  if self.over and number then
+  if not number then
+    self:note("Out of choices: the story waits here for another in --choose.")
+  elseif self.over then
     self.problem = ("there is no choice %d here, only 1 to %d"):format(number, #view.choices)
   end
+end
+
+---An empty line keeps the field's initial text, as does --auto once its answers have run out.
+---@param view stackfsm.View
+function Session:fill_field(view)
+  local answer = table.remove(self.answers, 1)
+  local is_asked = not answer and self.input ~= "none"
+  if view.prompt then self.screen:paragraph(nil, "", view.prompt) end
+  if is_asked then
+    self.screen:ask_for_text(view.initial or "", self.input == "keys")
+    answer = not terminal.interrupted() and io.read() or nil
+    self.over = answer == nil
+    if self.over then return end
+    self.loops:forget()
+  end
+  answer = answer and answer:gsub("\r$", "")
+  if answer == "" and is_asked then answer = nil end
+  local taken, problem = pcall(novel.answer, self.machine, answer)
+  if not taken and not is_asked then error(problem, 0) end
+  if not taken then return self:complain(for_reader(problem)) end
+  if not is_asked or self.input ~= "keys" then self.screen:chosen(answer or view.initial or "") end
 end
 
 ---@param view stackfsm.View
@@ -161,6 +185,7 @@ function Session:has_ended(view) return self.machine:done() or view.waiting == "
 
 ---@param view stackfsm.View
 function Session:answer(view)
+  if view.waiting == "input" then return self:fill_field(view) end
   if view.waiting == "choice" then self.screen:offer(view.choices) end
   if self.input == "none" or (view.waiting == "choice" and self.planned[1]) then return self:answer_unasked(view) end
   while true do
@@ -209,12 +234,19 @@ function Session:frame(dt)
   return view
 end
 
+---@param reason string
+---@return string
+function Session:dead_end(reason)
+  local place = self.machine:where()
+  return ("%sdead end: %s"):format(place and ("%s:%d: "):format(place.file, place.line) or "", reason)
+end
+
 ---On a terminal the reader can watch a loop, and leave it. Elsewhere it would run unseen and without end.
 ---@param view stackfsm.View
 function Session:refuse_endless_loop(view)
   if self.input == "keys" or view.waiting == "choice" or self:has_ended(view) then return end
-  local reason, place = self.loops:look(self.machine), self.machine:where()
-  if reason and place then error(("%s:%d: dead end: %s"):format(place.file, place.line, reason), 0) end
+  local reason = self.loops:look(self.machine)
+  if reason then error(self:dead_end(reason), 0) end
 end
 
 function Session:play()
@@ -223,8 +255,13 @@ function Session:play()
   while not self.over and not terminal.interrupted() do
     local view = self:frame(dt)
     self:refuse_endless_loop(view)
-    dt, is_blank = 0, is_blank and view.number == 1 and view.text .. view.rest == ""
-    if self:has_ended(view) then
+    dt, is_blank = 0, is_blank and view.number == 1 and view.text .. view.rest == "" and not view.choices[1]
+    if view.dead_end then
+      local message = self:dead_end("the story stops at a menu with no choice to offer")
+      if self.input ~= "keys" then error(message, 0) end
+      self:complain(message .. ". Enter leaves; b goes back.")
+      self:answer(view)
+    elseif self:has_ended(view) then
       if is_blank then self:complain("This story has no text to show.") end
       self:note(self.input == "keys" and "The end. Enter leaves; b goes back." or "The end.")
       if self.input ~= "keys" then return end

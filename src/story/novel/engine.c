@@ -5,6 +5,22 @@
 
 const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine) { return &sfi_owner_of(machine)->allocator; }
 
+bool sfi_observes_commands(const sfsm_call *call) { return sfi_is_observed(sfi_runner_of(call->machine), SFSM_NOTICE_COMMAND); }
+
+void sfi_notice_command(const sfsm_call *call, const char *tag, sfsm_value fields) {
+    sfi_tell(sfi_runner_of(call->machine), (sfsm_notice){.type = SFSM_NOTICE_COMMAND, .state = call->state, .name = tag, .value = fields});
+}
+
+sfsm_value sfi_default_of(const sfsm_machine *machine, sfsm_id variable) {
+    const Variable *declared = &sfsm_chart_of(machine)->variables.items[variable - 1];
+    return sfi_cell_value(declared->initial, declared->type);
+}
+
+const Scenario *sfi_scenario_at(const sfsm_machine *machine, uint32_t index) {
+    const sfsm_chart *chart = sfsm_chart_of(machine);
+    return index < chart->scenarios.count ? chart->scenarios.items[index] : NULL;
+}
+
 sfsm_status sfi_novel_refuse(sfsm_machine *machine, sfsm_status status, const char *message) {
     return machine ? sfi_refuse_call(sfi_owner_of(machine), status, "%s", message) : SFSM_INVALID;
 }

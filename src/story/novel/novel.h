@@ -3,22 +3,29 @@
 #ifndef SFSM_NOVEL_NOVEL_H
 #define SFSM_NOVEL_NOVEL_H
 
-#include "../../base/message.h"
-#include "../../base/record.h"
-#include "../../base/value.h"
+#include "../scenario/scenario.h"
+#include "../variables.h"
 
 #define PAGE_NUMBER "page.number" /* goes up whenever the text is cleared */
 #define PAGE_TEXT "page.text"
 #define PAGE_SHOWN "page.shown" /* bytes of the text */
 #define PAGE_DUE "page.due"     /* the fraction of a character that is owed */
 #define PAGE_SPEAKER "page.speaker"
+#define PAGE_CHARACTER "page.character" /* the speaker as the scenario wrote it, if that differs */
 #define PAGE_FACE "page.face"
+#define PAGE_ID "page.id"           /* of the latest text's line */
 #define PAGE_CHOICES "page.choices" /* three lines for each: its file, its label and its text */
 #define PAGE_WAITING "page.waiting"
-#define PAGE_LINKING "page.linking" /* text goes to the last choice */
-#define PAGE_HURRIED "page.hurried" /* a click has asked for everything up to the next wait */
-#define PAGE_TRAIL "page.trail"     /* the `mark` of the last footprint */
-#define TEXT_SPEED "sf.text_speed"
+#define PAGE_LINKING "page.linking"   /* text goes to the last choice */
+#define PAGE_HURRIED "page.hurried"   /* a click has asked for everything up to the next wait */
+#define PAGE_TRAIL "page.trail"       /* the `mark` of the last footprint */
+#define PAGE_LAID_OUT "page.laid_out" /* a hash of the text and choices, as they were last made from the parts */
+#define PAGE_LANGUAGE "page.language" /* the stamp of the language that they were made in */
+#define PAGE_MENU "page.menu"         /* the [s] that it waits at was meant to have choices */
+#define PAGE_EDITION "page.edition"   /* that of the scenario which came to the [s]; -1 if no [s] made the wait */
+
+/* The event that makes a waiting menu look whether the story has been edited. */
+#define REFRESH_EVENT "novel.refresh"
 
 typedef ARRAY(char) Buffer;
 
@@ -31,17 +38,23 @@ static inline bool sfi_buffer_add(const sfsm_allocator *allocator, Buffer *buffe
     return true;
 }
 
-static inline sfsm_value sfi_page_get(const sfsm_machine *machine, const char *name) {
-    return sfsm_var(machine, sfsm_var_id(sfsm_chart_of(machine), name));
+/* A field as text; empty if it is anything else. */
+static inline sfsm_value sfi_text_field(sfsm_value table, const char *name) {
+    sfsm_value value = sfsm_get(table, name);
+    return value.type == SFSM_TEXT ? value : sfsm_text("");
 }
 
-static inline sfsm_status sfi_page_set(sfsm_machine *machine, const char *name, sfsm_value value) {
-    return sfsm_set_var(machine, sfsm_var_id(sfsm_chart_of(machine), name), value);
+static inline bool sfi_field_is(sfsm_value table, const char *name, const char *text) {
+    return strcmp(sfi_text_field(table, name).as.text, text) == 0;
 }
+
+/* The item of a list, from 1. */
+static inline sfsm_value sfi_item_at(sfsm_value list, size_t number) { return sfsm_index(list, sfsm_number((double)number)); }
 
 /* ---- engine.c ---- */
 
-const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine);
+/* The chart's scenarios, from 0; NULL after the last. */
+const Scenario *sfi_scenario_at(const sfsm_machine *machine, uint32_t index);
 /* Gives the message for a call that did nothing, and returns the status. */
 sfsm_status sfi_novel_refuse(sfsm_machine *machine, sfsm_status status, const char *message);
 /* Fails the running callback, naming the scenario's line. */
@@ -57,19 +70,42 @@ size_t sfi_character_end(const char *text, size_t length, size_t at);
 /* Adds text on one line, with `&nbsp;` and its kin decoded. */
 bool sfi_add_decoded(const sfsm_allocator *allocator, Buffer *buffer, sfsm_value text);
 
+/* ---- parts.c ---- */
+
+/* A new list of the page's parts, for the caller to change and then lay out. */
+sfsm_record *sfi_copy_parts(sfsm_machine *machine, Writer *writer, bool (*keeps)(sfsm_value part));
+/* Makes the page from the list, which it releases. Past a limit it fills `error`, which may be NULL, and changes nothing. */
+sfsm_status sfi_lay_out_page(sfsm_machine *machine, const Writer *writer, sfsm_record *parts, sfsm_error *error);
+/* Appends the part that the data of "@text", "@r", "@endlink" or a choice's state stands for, if it adds to the page. */
+void sfi_add_part(Writer *writer, sfsm_record *parts, const char *state, sfsm_value data);
+bool sfi_is_choice_part(sfsm_value part);
+/* Whether it stays when the text is cleared, as every choice but a link does. */
+bool sfi_outlasts_text(sfsm_value part);
+/* The part of the choice with this number, from 1; nil if there is none, or the page has no parts. */
+sfsm_value sfi_choice_part(const sfsm_machine *machine, size_t number);
+/* Lays the page out again if the language has changed. */
+sfsm_status sfi_follow_language(sfsm_machine *machine);
+
 /* ---- page.c ---- */
 
 enum { CHOICE_FILE, CHOICE_LABEL, CHOICE_TEXT, CHOICE_LINES };
 
+/* Writes text that no NUL follows. */
+void sfi_write_bytes(Writer *writer, sfsm_record *to, const char *key, const char *text, size_t length);
 /* One line of the choice with this number, from 1; NULL if there is none. */
 const char *sfi_choice_line(const sfsm_machine *machine, size_t number, size_t line, size_t *length);
 /* Returns the status of an allocation or a write, with its message if it is a failure. */
-sfsm_status sfi_novel_answer(sfsm_machine *machine, sfsm_status status);
+sfsm_status sfi_novel_status(sfsm_machine *machine, sfsm_status status);
 /* Likewise for a record that has been written, which it stores or releases. */
 sfsm_status sfi_hand_over(sfsm_machine *machine, const Writer *writer, sfsm_record *record, sfsm_value *out);
 size_t sfi_choice_count(const sfsm_machine *machine);
 /* Fails, with a message, unless the machine is open and its chart has the novel's states. */
 sfsm_status sfi_require_novel(sfsm_machine *machine);
+
+/* ---- fields.c ---- */
+
+/* The first [edit] that still needs an answer, or nil. */
+sfsm_value sfi_open_field(const sfsm_machine *machine);
 
 /* ---- reading.c ---- */
 
@@ -81,5 +117,10 @@ sfsm_status sfi_leave_footprint(sfsm_machine *machine, FootprintKind kind, sfsm_
 sfsm_status sfi_mark_read(sfsm_machine *machine, sfsm_value id);
 bool sfi_is_skipping(const sfsm_machine *machine);
 bool sfi_can_go_back(const sfsm_machine *machine);
+
+/* ---- memory.c ---- */
+
+/* Copies the `sf.` variables beside the machine, so that they outlive a reload into a story that lacks them. */
+sfsm_status sfi_note_lasting(sfsm_machine *machine);
 
 #endif

@@ -1,13 +1,24 @@
-/* Turns the pieces of one file into sections, lines and commands. This is where the built-in tags get their meaning. */
+/* Turns the pieces of one file into sections, lines and commands. This is where the tags that give a file its structure
+ * get their meaning. */
 #include "compiler.h"
 
 static uint32_t current_section(const FileCompiler *c) { return c->macro == NOWHERE ? c->label : c->macro; }
 static uint32_t open_ifs(const FileCompiler *c) { return c->ifs.count - c->ifs_outside_macro; }
 
+/* Keeps the last line as it was written, if it has words to translate. */
+static void end_line(FileCompiler *c) {
+    Scenario *s = c->scenario;
+    if (c->line_has_words)
+        LAST(s->lines).source = sfi_scenario_text(s, c->line_start, (size_t)(c->line_end - c->line_start));
+    c->line_has_words = false;
+    c->line_start = NULL;
+}
+
 static bool start_line(FileCompiler *c) {
     Scenario *s = c->scenario;
-    Line line = {.first = s->commands.count, .section = current_section(c), .number = c->number};
+    ScriptLine line = {.first = s->commands.count, .section = current_section(c), .number = c->number};
     if (s->lines.count && LAST(s->lines).section == line.section && LAST(s->lines).number == line.number) return true;
+    end_line(c);
     s->sections.items[line.section].end = s->lines.count + 1;
     return ADD(s, s->lines, line);
 }
@@ -17,18 +28,24 @@ static uint32_t emit(FileCompiler *c, CommandKind kind, const Piece *piece) {
     Scenario *s = c->scenario;
     if (s->fatal.status || !start_line(c)) return NOWHERE;
     Command command = {.kind = (uint8_t)kind, .text = "", .line = s->lines.count - 1, .target = NOWHERE};
+    command.hash = piece ? piece->hash : sfi_mix_text(0, "");
+    command.is_implied = !piece;
     if (piece) {
         command.text = piece->text;
+        command.tag = piece->tag;
         command.attributes = piece->attributes;
-        command.attribute_count = piece->attribute_count;
+        command.attribute_count = (uint8_t)piece->attribute_count;
         command.passes_all = piece->passes_all;
+        if (!c->line_start) c->line_start = piece->start;
+        if (piece->end) c->line_end = piece->end;
+        c->line_has_words |= kind == COMMAND_TEXT && piece->text[strspn(piece->text, " \t")];
     }
     const Attribute *condition = sfi_attribute(&command, "cond");
     command.guard = condition ? condition->text : open_ifs(c) ? LAST(c->ifs).guard : NULL;
     if (!ADD(s, s->commands, command)) return NOWHERE;
     LAST(s->lines).count++;
     if (!command.guard && (kind == COMMAND_JUMP || kind == COMMAND_RETURN || kind == COMMAND_END_FILE ||
-                           (kind == COMMAND_TAG && strcmp(command.text, "s") == 0)))
+                           sfi_role(&command) == ROLE_STOP))
         s->sections.items[current_section(c)].stops = true;
     return s->commands.count - 1;
 }
@@ -41,46 +58,81 @@ static uint32_t aim_here(FileCompiler *c, uint32_t command) {
     return old;
 }
 
-static const Attribute *attribute_of(const Piece *piece, const char *name) {
-    return sfi_attribute(&(Command){.attributes = piece->attributes, .attribute_count = piece->attribute_count}, name);
+static Attribute *attribute_of(const Piece *piece, const char *name) {
+    Command command = {.attributes = piece->attributes, .attribute_count = (uint8_t)piece->attribute_count};
+    return sfi_attribute(&command, name);
 }
 
 /* ---- Sections ---- */
 
-/* A name that is taken passes to the new section. */
+bool sfi_directory_set(Scenario *s, Directory *directory, const char *name, uint32_t index) {
+    sfsm_id id = sfi_names_add(&directory->names, &s->arena, name);
+    if (!sfi_allocated(s, id != SFSM_NONE)) return false;
+    if (id > directory->sections.count) return ADD(s, directory->sections, index);
+    directory->sections.items[id - 1] = index;
+    return true;
+}
+
 static uint32_t add_section(FileCompiler *c, Directory *directory, const char *name) {
     Scenario *s = c->scenario;
-    Section section = {.name = name, .file = c->file, .first = s->lines.count};
-    sfsm_id id = sfi_names_add(&directory->names, &s->arena, name);
-    if (!sfi_allocated(s, id != SFSM_NONE) || !ADD(s, s->sections, section)) return NOWHERE;
-    if (id > directory->sections.count && !ADD(s, directory->sections, 0)) return NOWHERE;
-    return directory->sections.items[id - 1] = s->sections.count - 1;
+    Section section = {.name = name, .file = c->file, .first = s->lines.count, .namesake = NOWHERE, .definition = 1};
+    if (!ADD(s, s->sections, section) || !sfi_directory_set(s, directory, name, s->sections.count - 1)) return NOWHERE;
+    return s->sections.count - 1;
 }
 
 static uint32_t number_of(const Scenario *s, uint32_t section) {
     return s->lines.items[s->sections.items[section].first].number;
 }
 
-static void open_label(FileCompiler *c, const Piece *piece) {
+static void open_label(FileCompiler *c, const char *name, const Piece *piece) {
     Scenario *s = c->scenario;
-    c->label = add_section(c, &s->files.items[c->file].labels, piece->text);
+    c->label = add_section(c, &s->files.items[c->file].labels, name);
     if (c->label == NOWHERE) return;
-    LAST(s->sections).title = piece->title;
+    LAST(s->sections).title = piece ? piece->title : NULL;
     LAST(s->sections).label = ++s->label_count;
-    emit(c, *piece->text ? COMMAND_LABEL : COMMAND_NOTHING, piece);
+    emit(c, piece ? COMMAND_LABEL : COMMAND_NOTHING, piece);
+}
+
+/* As in KAG, the second label of a name is NAME:2. Such labels only mark places to save at, so none is "unused". */
+static void repeat_label(FileCompiler *c, uint32_t first, const Piece *piece) {
+    Scenario *s = c->scenario;
+    sfsm_error name;
+    do {
+        Section *section = &s->sections.items[first];
+        sfi_error(&name, SFSM_OK, "%.900s:%lu", section->name, (unsigned long)++section->definition);
+    } while (sfi_directory_find(&s->files.items[c->file].labels, name.message) != NOWHERE);
+    open_label(c, sfi_scenario_text(s, name.message, strlen(name.message)), piece);
+    LAST(s->sections).used = true;
+}
+
+/* TyranoScript allows it, for loops and menus within a macro. */
+static void add_inner_label(FileCompiler *c, const Piece *piece, uint32_t same) {
+    Scenario *s = c->scenario;
+    if (same != NOWHERE)
+        sfi_report_here(c, "the label '*%.200s' is already on line %lu", piece->text, (unsigned long)number_of(s, same));
+    else if (add_section(c, &s->files.items[c->file].labels, piece->text) != NOWHERE)
+        LAST(s->sections).end = s->lines.count + 1;
+    emit(c, COMMAND_NOTHING, piece);
 }
 
 static void add_label(FileCompiler *c, const Piece *piece) {
     Scenario *s = c->scenario;
-    uint32_t same = sfi_directory_find(&s->files.items[c->file].labels, piece->text);
-    if (!*piece->text)
-        REPORT(c, "this label has no name; in text, write '\\*'");
-    else if (c->macro != NOWHERE)
-        REPORT(c, "a macro cannot hold a label; is an [endmacro] missing?");
-    else if (same != NOWHERE)
-        REPORT(c, "the label '*%.200s' is already on line %lu", piece->text, (unsigned long)number_of(s, same));
-    else
-        open_label(c, piece);
+    uint32_t same = *piece->text ? sfi_directory_find(&s->files.items[c->file].labels, piece->text) : c->named_label;
+    if (!*piece->text && (same == NOWHERE || !piece->title)) {
+        sfi_report_here(c, "this label has no name; in text, write '\\*'");
+    } else if (c->macro != NOWHERE) {
+        add_inner_label(c, piece, same);
+    } else if (same == NOWHERE) {
+        open_label(c, piece->text, piece);
+        c->named_label = c->label;
+    } else {
+        if (*piece->text)
+            sfi_report(s, "duplicate-label", c->file, c->number,
+                       "the label '*%.200s' is already on line %lu, and that is where jumps go", piece->text,
+                       (unsigned long)number_of(s, same));
+        c->named_label = same;
+        repeat_label(c, same, piece);
+    }
 }
 
 /* ---- if ---- */
@@ -88,7 +140,7 @@ static void add_label(FileCompiler *c, const Piece *piece) {
 static void add_test(FileCompiler *c, const Piece *piece) {
     const Attribute *test = attribute_of(piece, "exp");
     LAST(c->ifs).guard = test ? test->text : "";
-    LAST(c->ifs).test = emit(c, COMMAND_IF, piece);
+    LAST(c->ifs).test = emit(c, piece->tag->kind, piece);
 }
 
 static void add_if(FileCompiler *c, const Piece *piece) {
@@ -98,7 +150,7 @@ static void add_if(FileCompiler *c, const Piece *piece) {
 
 static bool end_branch(FileCompiler *c, const Piece *piece) {
     if (!open_ifs(c) || LAST(c->ifs).test == NOWHERE) {
-        REPORT(c, open_ifs(c) ? "this [%s] follows an [else]" : "this [%s] has no [if]", piece->text);
+        sfi_report_here(c, open_ifs(c) ? "this [%s] follows an [else]" : "this [%s] has no [if]", piece->text);
         return false;
     }
     OpenIf *open = &LAST(c->ifs);
@@ -130,47 +182,57 @@ static void add_endif(FileCompiler *c, const Piece *piece) {
     if (open_ifs(c))
         close_if(c);
     else
-        REPORT(c, "this [endif] has no [if]");
+        sfi_report_here(c, "this [%s] has no [if] or [ignore]", piece->text);
     emit(c, COMMAND_NOTHING, piece);
 }
 
 static void refuse_open_ifs(FileCompiler *c) {
+    uint32_t number = c->number;
     while (open_ifs(c)) {
-        sfi_report(c->scenario, NULL, c->file, LAST(c->ifs).number, "this [if] has no [endif]");
+        uint32_t test = LAST(c->ifs).test;
+        bool ignores = test != NOWHERE && c->scenario->commands.items[test].kind == COMMAND_IGNORE;
+        c->number = LAST(c->ifs).number;
+        sfi_report_here(c, ignores ? "this [ignore] has no [endignore]" : "this [if] has no [endif]");
         close_if(c);
     }
+    c->number = number;
 }
 
 /* ---- Macros ---- */
 
-typedef struct BuiltIn {
-    const char *name;
-    void (*add)(FileCompiler *c, const Piece *piece); /* for the tags that give a file its structure */
-    CommandKind kind;
-    AttributeKind exp; /* ATTRIBUTE_TEXT if it takes no expression */
-} BuiltIn;
-
-static const BuiltIn *find_built_in(const char *name);
+/* Both definitions stay, since the one that counts is the one whose line ran last. */
+static void redefine_macro(FileCompiler *c, uint32_t same, bool is_conditional) {
+    Scenario *s = c->scenario;
+    Section *macro = &s->sections.items[c->macro], *old = &s->sections.items[same];
+    macro->namesake = same;
+    macro->definition = old->definition + 1;
+    macro->varies = old->varies = true;
+    if (!is_conditional)
+        sfi_report(s, "duplicate-macro", c->file, c->number,
+                   "the macro [%.200s] is defined twice; once this line has run, it replaces the one at %s:%lu",
+                   macro->name, s->files.items[old->file].name, (unsigned long)number_of(s, same));
+}
 
 static void add_macro(FileCompiler *c, const Piece *piece) {
     Scenario *s = c->scenario;
     if (c->macro != NOWHERE) {
-        REPORT(c, "a macro cannot hold another; is an [endmacro] missing?");
+        sfi_report_here(c, "a macro cannot hold another; is an [endmacro] missing?");
         return;
     }
     const Attribute *attribute = attribute_of(piece, "name");
     const char *name = attribute && attribute->kind == ATTRIBUTE_TEXT ? attribute->text : "";
+    const KnownTag *tag = sfi_find_tag(name);
     uint32_t same = sfi_directory_find(&s->macros, name);
+    bool is_conditional = open_ifs(c) > 0;
+    char folded[FOLDED_NAME_SIZE];
     if (!*name)
-        REPORT(c, "[macro] needs a name, in plain text");
-    else if (find_built_in(name))
-        REPORT(c, "[%s] is built in, so a macro cannot have that name", name);
-    else if (same != NOWHERE)
-        sfi_report(s, "duplicate-macro", c->file, c->number,
-                   "the macro [%.200s] is defined twice; this replaces the one at %s:%lu", name,
-                   s->files.items[s->sections.items[same].file].name, (unsigned long)number_of(s, same));
-    c->macro_skip = emit(c, COMMAND_SKIP, piece);
+        sfi_report_here(c, "[macro] needs a name, in plain text");
+    else if (tag && tag->reserved && strcmp(tag->name, name) == 0)
+        sfi_report_here(c, "[%s] is built in, so a macro cannot have that name", name);
+    c->macro_skip = emit(c, COMMAND_DEFINE, piece);
     c->macro = add_section(c, &s->macros, name);
+    if (c->macro == NOWHERE || !sfi_directory_set(s, &s->folded_macros, sfi_fold_case(name, folded), c->macro)) return;
+    if (same != NOWHERE) redefine_macro(c, same, is_conditional);
     c->ifs_outside_macro = c->ifs.count;
     s->macro_definitions++;
     emit(c, COMMAND_NOTHING, NULL);
@@ -186,81 +248,73 @@ static void close_macro(FileCompiler *c) {
 
 static void add_endmacro(FileCompiler *c, const Piece *piece) {
     if (c->macro == NOWHERE)
-        REPORT(c, "this [%s] has no [macro]", piece->text);
+        sfi_report_here(c, "this [%s] has no [macro]", piece->text);
     else
         close_macro(c);
 }
 
 /* ---- Tags ---- */
 
-static void add_endscript(FileCompiler *c, const Piece *piece) { REPORT(c, "this [%s] has no [iscript]", piece->text); }
+static void add_endscript(FileCompiler *c, const Piece *piece) { sfi_report_here(c, "this [%s] has no [iscript]", piece->text); }
 
-static const BuiltIn *find_built_in(const char *name) {
-    static const BuiltIn built_ins[] = {
-        {"jump", .kind = COMMAND_JUMP},
-        {"call", .kind = COMMAND_CALL},
-        {"return", .kind = COMMAND_RETURN},
-        {"clearstack", .kind = COMMAND_CLEAR_STACK},
-        {"link", .kind = COMMAND_CHOICE},
-        {"glink", .kind = COMMAND_CHOICE},
-        {"eval", .kind = COMMAND_EVAL, .exp = ATTRIBUTE_STATEMENTS},
-        {"emb", .kind = COMMAND_EMBED, .exp = ATTRIBUTE_VALUE},
-        {"if", .add = add_if, .exp = ATTRIBUTE_CONDITION},
-        {"elsif", .add = add_elsif, .exp = ATTRIBUTE_CONDITION},
-        {"else", .add = add_else},
-        {"endif", .add = add_endif},
-        {"macro", .add = add_macro},
-        {"endmacro", .add = add_endmacro},
-        {"endscript", .add = add_endscript},
-    };
-    for (size_t i = 0; i < COUNT_OF(built_ins); i++)
-        if (built_ins[i].name[0] == name[0] && strcmp(built_ins[i].name, name) == 0) return &built_ins[i];
+typedef void (*AddTag)(FileCompiler *c, const Piece *piece);
+
+/* NULL unless the tag gives a file its structure. */
+static AddTag structure_of(const KnownTag *tag) {
+    static const struct {
+        const char *name;
+        AddTag add;
+    } structures[] = {{"if", add_if},       {"elsif", add_elsif},       {"else", add_else},
+                      {"endif", add_endif}, {"ignore", add_if},         {"endignore", add_endif},
+                      {"macro", add_macro}, {"endmacro", add_endmacro}, {"endscript", add_endscript}};
+    for (size_t i = 0; tag && tag->reserved && i < COUNT_OF(structures); i++)
+        if (structures[i].name[0] == tag->name[0] && strcmp(structures[i].name, tag->name) == 0)
+            return structures[i].add;
     return NULL;
 }
 
-static void mark_as_code(FileCompiler *c, Attribute *attribute, AttributeKind kind) {
-    if (attribute->kind != ATTRIBUTE_PARAMETER)
-        attribute->kind = kind;
-    else
-        REPORT(c, "'%s' is compiled with the file, so a macro cannot pass it in; write %s=\"mp.%.80s\" for the value",
-               attribute->name, attribute->name, attribute->text);
+/* As in KAG, case does not matter in the attributes that the library reads. The host's keep theirs. */
+static void fold_attribute(Attribute *attribute, bool is_known_tag) {
+    static const char *const names[] = {"cond", "exp", "storage", "target", "name", "text", "time"};
+    char buffer[FOLDED_NAME_SIZE];
+    const char *folded = sfi_fold_case(attribute->name, buffer);
+    for (size_t i = 0; i < (is_known_tag ? COUNT_OF(names) : 1); i++)
+        if (strcmp(folded, names[i]) == 0) attribute->name = names[i];
 }
 
-static void add_tag(FileCompiler *c, const Piece *piece) {
-    static const BuiltIn ordinary = {.kind = COMMAND_TAG};
-    const BuiltIn *tag = find_built_in(piece->text);
-    if (!tag) tag = &ordinary;
-    const Attribute *exp = attribute_of(piece, "exp");
-    for (uint32_t i = 0; i < piece->attribute_count; i++) {
-        Attribute *attribute = &piece->attributes[i];
-        if (strcmp(attribute->name, "cond") == 0)
-            mark_as_code(c, attribute, ATTRIBUTE_CONDITION);
-        else if (attribute == exp && tag->exp)
-            mark_as_code(c, attribute, tag->exp);
-    }
-    if (tag->exp && !exp) REPORT(c, "[%s] needs an expression: exp=\"...\"", piece->text);
-    if (tag->kind == COMMAND_CHOICE && exp && *exp->text)
-        REPORT(c, "a choice does not run 'exp'; put an [eval] under the label that it leads to");
-    if (tag->add && attribute_of(piece, "cond")) REPORT(c, "[%s] cannot have 'cond'", piece->text);
-    if (piece->passes_all && c->macro == NOWHERE) REPORT(c, "'*' passes on a macro's attributes, but this is no macro");
-    if (tag->add)
-        tag->add(c, piece);
+static void add_tag(FileCompiler *c, Piece *piece) {
+    const KnownTag *tag = piece->tag = sfi_find_tag(piece->text);
+    CommandKind kind = tag ? tag->kind : COMMAND_TAG;
+    AddTag add_structure = structure_of(tag);
+    for (uint32_t i = 0; i < piece->attribute_count; i++) fold_attribute(&piece->attributes[i], tag != NULL);
+    if (sfi_runs_exp(kind) && !attribute_of(piece, "exp") && !piece->passes_all)
+        sfi_report_here(c, "[%s] needs an expression: exp=\"...\"", piece->text);
+    if (add_structure && attribute_of(piece, "cond")) sfi_report_here(c, "[%s] cannot have 'cond'", piece->text);
+    if (piece->passes_all && c->macro == NOWHERE)
+        sfi_report_here(c, "'*' passes on a macro's attributes, but this is no macro");
+    if (add_structure)
+        add_structure(c, piece);
     else
-        emit(c, tag->kind, piece);
+        emit(c, kind, piece);
 }
 
-void sfi_add_piece(FileCompiler *c, const Piece *piece) {
+static void add_piece(FileCompiler *c, Piece *piece) {
     switch (piece->kind) {
     case PIECE_TEXT: emit(c, COMMAND_TEXT, piece); break;
     case PIECE_SPEAKER: emit(c, COMMAND_SPEAKER, piece); break;
     case PIECE_LABEL: add_label(c, piece); break;
     case PIECE_TAG: add_tag(c, piece); break;
+    case PIECE_MISTAKE:
+        sfi_report_here(c, "%s", piece->text);
+        emit(c, COMMAND_MISTAKE, piece);
+        break;
     }
 }
 
 void sfi_compile_file(Scenario *s, uint32_t file, const char *text, size_t length) {
-    FileCompiler c = {.scenario = s, .file = file, .macro = NOWHERE};
-    open_label(&c, &(Piece){.text = ""});
+    FileCompiler c = {.scenario = s, .file = file, .macro = NOWHERE, .named_label = NOWHERE, .add_piece = add_piece};
+    s->edition = sfi_mix_hashes(s->edition, sfi_hash(text, length));
+    open_label(&c, "", NULL);
     if (s->fatal.status) return;
     sfi_read_pieces(&c, text, length);
     if (c.macro != NOWHERE && !s->fatal.status) {

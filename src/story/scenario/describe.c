@@ -37,6 +37,7 @@ static void describe_findings(const Scenario *s, Writer *writer, sfsm_record *li
         sfi_write(writer, item, "level", sfsm_text(finding->code ? "warning" : "error"));
         sfi_write(writer, item, "code", sfsm_text(finding->code ? finding->code : "scenario"));
         sfi_write(writer, item, "message", sfsm_text(finding->message));
+        sfi_write(writer, item, "variable", sfsm_text(finding->variable));
     }
 }
 
@@ -49,8 +50,6 @@ void sfi_scenario_describe(const Scenario *s, Writer *writer, sfsm_record *to, P
     for (uint32_t i = 0; i < s->pushes.list.count; i++)
         sfi_write(writer, pushes, NULL, sfsm_text(s->pushes.list.items[i]));
     sfsm_record *code = sfi_write_record(writer, to, "code");
-    for (const Command *command = s->commands.items; command < s->commands.items + s->commands.count; command++)
-        for (uint32_t i = 0; i < command->attribute_count; i++)
-            if (command->attributes[i].kind >= ATTRIBUTE_VALUE && command->attributes[i].with.program)
-                describe(user, code, command->attributes[i].with.program);
+    for (uint32_t i = 0; i < s->codes.count; i++)
+        if (s->codes.items[i].program) describe(user, code, s->codes.items[i].program);
 }

@@ -9,12 +9,15 @@ sfsm_status sfi_plain_file_name(const char *storage, char name[FILE_NAME_SIZE], 
     if (strlen(storage) >= FILE_NAME_SIZE)
         return sfi_error(error, SFSM_INVALID, "the file name '%.40s...' is too long", storage);
     bool outside = *storage == '/' || *storage == '\\' || strchr(storage, ':');
-    size_t length = 0;
-    for (const char *part = storage; *part && !outside; part += strspn(part, "/\\")) {
+    size_t size_of_others = strlen(OTHERS_FOLDER), whole = strlen(storage);
+    bool is_plugins = strncmp(storage, OTHERS_FOLDER, size_of_others) == 0 && strcmp(storage + whole - 3, ".ks") == 0;
+    size_t root = is_plugins ? size_of_others - 1 : 0, length = root;
+    memcpy(name, storage, root);
+    for (const char *part = storage + (is_plugins ? size_of_others : 0); *part && !outside; part += strspn(part, "/\\")) {
         size_t size = strcspn(part, "/\\");
         if (size == 2 && part[0] == '.' && part[1] == '.') {
-            outside = !length;
-            while (length && name[--length] != '/') continue;
+            outside = length == root;
+            while (length > root && name[--length] != '/') continue;
         } else if (size != 1 || *part != '.') {
             /* Windows drops trailing dots and spaces, so there ".. " climbs too. */
             outside = strspn(part, ". ") >= size;
@@ -26,6 +29,20 @@ sfsm_status sfi_plain_file_name(const char *storage, char name[FILE_NAME_SIZE], 
     }
     name[length] = '\0';
     return outside ? sfi_error(error, SFSM_INVALID, "'%s' is outside the scenario's folder", storage) : SFSM_OK;
+}
+
+void sfi_plugin_file_name(const char *plugin, const char *storage, char name[FILE_NAME_SIZE]) {
+    sfsm_error path;
+    sfi_error(&path, SFSM_OK, OTHERS_FOLDER "plugin/%.200s/%.200s", plugin, storage && *storage ? storage : "init.ks");
+    memcpy(name, path.message, strlen(path.message) + 1);
+}
+
+/* The folder that the file must really be in, or NULL for any. */
+static const char *folder_of(Scenario *s, const sfsm_scenario_desc *desc, uint32_t file) {
+    const File *entry = &s->files.items[file];
+    if (!file) return desc->within;
+    if (!sfi_is_plugins(entry)) return s->folder;
+    return sfi_scenario_text(s, entry->path, strlen(s->folder) + strlen(OTHERS_FOLDER));
 }
 
 typedef ARRAY(char) Bytes;
@@ -55,9 +72,11 @@ static void read_file(Scenario *s, const sfsm_scenario_desc *desc, uint32_t file
     Bytes bytes = {0};
     sfsm_error error;
     sfi_error(&error, SFSM_OK, "cannot read %s: no such file", path);
-    const char *folder = file ? s->folder : desc->within;
+    const char *folder = folder_of(s, desc, file);
     sfsm_value text = sfsm_nil();
-    if (folder && sfsm_leads_out_of(folder, path))
+    if (desc->within && sfi_is_plugins(&s->files.items[file]))
+        sfi_error(&error, SFSM_INVALID, "cannot read %s: a restricted script's story stays within its own folder", path);
+    else if (folder && sfsm_leads_out_of(folder, path))
         sfi_error(&error, SFSM_INVALID, "cannot read %s: a symbolic link leads it outside the folder", path);
     else
         text =
@@ -123,7 +142,8 @@ uint32_t sfi_find_destination(const Scenario *s, uint32_t home, uint32_t own, co
     const File *file = &s->files.items[home];
     /* A garbled file has been reported once, and its labels are unknown. */
     uint32_t section = sfi_directory_find(&file->labels, file->garbled ? "" : label);
-    if (section == NOWHERE) section = sfi_directory_find(&s->files.items[own].labels, label);
+    uint32_t beside = sfi_directory_find(&s->files.items[own].labels, label);
+    if (section == NOWHERE || (beside != NOWHERE && sfi_is_inner_label(s, beside))) section = beside;
     if (section != NOWHERE || !error) return section;
 
     Nearest nearest = {.name = label, .length = strlen(label)};

@@ -13,33 +13,46 @@ const char *sfi_scenario_text(Scenario *s, const char *text, size_t length) {
     return sfi_allocated(s, copy != NULL) ? copy : "";
 }
 
-static void add_finding(Scenario *s, const char *code, uint32_t file, uint32_t number, sfsm_error *words) {
+static void add_finding(Scenario *s, Finding finding, const char *format, va_list arguments) {
     if (sfi_gave_up(s)) return;
-    if (!code && ++s->error_count == MOST_ERRORS) sfi_error_append(words, " (too many errors: the rest is unchecked)");
+    sfsm_error text, *words = &text;
+    sfi_verror(words, SFSM_INVALID, format, arguments);
+    if (!finding.code && ++s->error_count == MOST_ERRORS) sfi_error_append(words, " (too many errors: the rest is unchecked)");
     /* A finding is one line, whatever it quotes. */
     for (char *c = words->message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7F) *c = ' ';
-    const char *message = sfi_scenario_text(s, words->message, strlen(words->message));
-    Finding finding = {code, message, file, number, s->findings.count};
+    finding.message = sfi_scenario_text(s, words->message, strlen(words->message));
+    finding.order = s->findings.count;
     ADD(s, s->findings, finding);
 }
 
+#define ADD_FINDING(s, finding, format)                                                                                \
+    va_list arguments;                                                                                                 \
+    va_start(arguments, format);                                                                                       \
+    add_finding(s, finding, format, arguments);                                                                        \
+    va_end(arguments)
+
+static Finding finding_at(const Scenario *s, const char *code, uint32_t line) {
+    const ScriptLine *at = &s->lines.items[line];
+    return (Finding){code, .file = sfi_section_at(s, line)->file, .line = at->number, .section = at->section};
+}
+
 void sfi_report(Scenario *s, const char *code, uint32_t file, uint32_t number, const char *format, ...) {
-    sfsm_error words;
-    va_list arguments;
-    va_start(arguments, format);
-    sfi_verror(&words, SFSM_INVALID, format, arguments);
-    va_end(arguments);
-    add_finding(s, code, file, number, &words);
+    Finding finding = {code, .file = file, .line = number, .section = NOWHERE};
+    ADD_FINDING(s, finding, format);
+}
+
+void sfi_report_here(FileCompiler *c, const char *format, ...) {
+    Finding finding = {.file = c->file, .line = c->number, .section = c->macro};
+    ADD_FINDING(c->scenario, finding, format);
 }
 
 void sfi_report_at(Scenario *s, uint32_t line, const char *format, ...) {
-    sfsm_error words;
-    va_list arguments;
-    va_start(arguments, format);
-    sfi_verror(&words, SFSM_INVALID, format, arguments);
-    va_end(arguments);
-    add_finding(s, NULL, sfi_section_at(s, line)->file, s->lines.items[line].number, &words);
+    ADD_FINDING(s, finding_at(s, NULL, line), format);
+}
+
+void sfi_warn_at(Scenario *s, const char *code, uint32_t line, const char *format, ...) {
+    ADD_FINDING(s, finding_at(s, code, line), format);
 }
 
 void sfi_report_limit(Scenario *s, uint32_t file, uint32_t number, int limit, const char *what) {
@@ -55,7 +68,18 @@ static int compare_findings(const void *first, const void *second) {
     return (a->order > b->order) - (a->order < b->order);
 }
 
-void sfi_sort_findings(Scenario *s) {
+void sfi_finish_findings(Scenario *s) {
+    s->unplayable = sfi_gave_up(s);
+    for (uint32_t i = 0; i < s->findings.count && !s->unplayable; i++) {
+        Finding *finding = &s->findings.items[i];
+        const Section *macro = finding->section == NOWHERE ? NULL : &s->sections.items[finding->section];
+        if (finding->code || !macro || macro->label || macro->used) continue;
+        sfsm_error words;
+        sfi_error(&words, SFSM_OK, "%.800s (in the macro [%.100s], which nothing uses)", finding->message, macro->name);
+        finding->message = sfi_scenario_text(s, words.message, strlen(words.message));
+        finding->code = "unused-macro";
+        s->error_count--;
+    }
     if (s->findings.count) qsort(s->findings.items, s->findings.count, sizeof *s->findings.items, compare_findings);
 }
 

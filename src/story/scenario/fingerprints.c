@@ -28,28 +28,18 @@ static uint32_t *times_seen(Tally *tally, uint32_t hash) {
     }
 }
 
-static uint32_t mix_text(uint32_t hash, const char *text) { return sfi_mix(hash, sfi_hash(text, strlen(text))); }
-
-static uint32_t hash_command(const Command *command) {
-    uint32_t hash = mix_text(command->kind == COMMAND_TEXT, command->text);
-    for (uint32_t i = 0; i < command->attribute_count; i++)
-        hash = mix_text(mix_text(hash, command->attributes[i].name), command->attributes[i].text);
-    return hash;
-}
-
 #define EACH_LINE(line, s, section)                                                                                    \
-    for (Line *line = &(s)->lines.items[(section)->first]; line < &(s)->lines.items[(section)->end]; line++)           \
+    for (ScriptLine *line = &(s)->lines.items[(section)->first]; line < &(s)->lines.items[(section)->end]; line++)           \
         if (&(s)->sections.items[line->section] == (section))
 
 static void mark_commands(Scenario *s, const Section *section, Tally *tally) {
-    const Line *last = &s->lines.items[section->end - 1];
+    const ScriptLine *last = &s->lines.items[section->end - 1];
     if (!reset_tally(s, tally, last->first + last->count - s->lines.items[section->first].first)) return;
     bool has_text = false;
     EACH_LINE(line, s, section) {
         for (Command *c = &s->commands.items[line->first]; c < &s->commands.items[line->first + line->count]; c++) {
-            c->hash = hash_command(c);
             c->occurrence = ++*times_seen(tally, c->hash);
-            line->print.own = sfi_mix(line->print.own, c->hash);
+            line->print.own = sfi_mix_hashes(line->print.own, c->hash);
             line->landmark |= c->kind == COMMAND_TEXT;
         }
         has_text |= line->landmark;
@@ -61,7 +51,7 @@ static void mark_commands(Scenario *s, const Section *section, Tally *tally) {
 static void mark_lines(Scenario *s, const Section *section, Tally *tally) {
     if (!reset_tally(s, tally, section->end - section->first)) return;
     uint32_t before = 0, after = 0, earlier = 0, later = 0;
-    Line *previous = NULL;
+    ScriptLine *previous = NULL;
     EACH_LINE(line, s, section) {
         line->print.twin = ++*times_seen(tally, line->print.own);
         line->print.before = before;
@@ -74,7 +64,7 @@ static void mark_lines(Scenario *s, const Section *section, Tally *tally) {
         earlier = sfi_pass_landmark(earlier, before);
     }
     for (uint32_t i = section->end; i-- > section->first;) {
-        Line *line = &s->lines.items[i];
+        ScriptLine *line = &s->lines.items[i];
         if (sfi_section_at(s, i) != section) continue;
         if (*times_seen(tally, line->print.own) == 1) line->print.twin = 0;
         line->print.after = after;
@@ -85,11 +75,28 @@ static void mark_lines(Scenario *s, const Section *section, Tally *tally) {
     }
 }
 
+/* A line's id comes from its own words, so that other edits leave it alone. Only when a file says the same thing again
+ * does the label count too. The lines from `first` to `end` are one file's. */
+static void give_ids(Scenario *s, uint32_t first, uint32_t end, Tally *tally) {
+    if (!reset_tally(s, tally, 2 * (end - first))) return;
+    for (ScriptLine *line = &s->lines.items[first]; line < &s->lines.items[end]; line++) {
+        if (!line->source) continue;
+        line->id = line->print.own;
+        if (++*times_seen(tally, line->id) == 1) continue;
+        uint32_t under_label = sfi_mix_text(line->id, s->sections.items[line->section].name);
+        line->id = sfi_mix_hashes(under_label, ++*times_seen(tally, under_label));
+    }
+}
+
 void sfi_take_fingerprints(Scenario *s) {
     Tally tally = {0};
     for (uint32_t i = 0; !s->fatal.status && i < s->sections.count; i++) {
         mark_commands(s, &s->sections.items[i], &tally);
         mark_lines(s, &s->sections.items[i], &tally);
+    }
+    for (uint32_t first = 0, end = 0; !s->fatal.status && first < s->lines.count; first = end) {
+        while (end < s->lines.count && sfi_section_at(s, end)->file == sfi_section_at(s, first)->file) end++;
+        give_ids(s, first, end, &tally);
     }
     FREE_ARRAY(sfi_scenario_allocator(s), tally);
 }

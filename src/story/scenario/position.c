@@ -1,3 +1,4 @@
+/* Reads and writes the data that stands for a place in a scenario. */
 #include "position.h"
 
 #include "../../base/number_text.h"
@@ -57,21 +58,29 @@ static bool read_count(sfsm_value value, uint32_t *count) {
     return *count == value.as.number;
 }
 
+uint32_t sfi_macro_definition(const Scenario *s, uint32_t macro, sfsm_value number) {
+    for (uint32_t at = macro; at != NOWHERE && number.type == SFSM_NUMBER; at = s->sections.items[at].namesake)
+        if (s->sections.items[at].definition == number.as.number) return at;
+    return macro;
+}
+
 static uint32_t read_section(const Scenario *s, sfsm_value data, sfsm_error *error) {
     const char *file = s->files.items[0].name, *label = "", *macro = NULL;
     if (read_text(data, "file", &file, error) || read_text(data, "label", &label, error) ||
         read_text(data, "macro", &macro, error))
         return NOWHERE;
-    if (macro)
-        return sfi_names_require(&s->macros.names, "macro", macro, error) ? sfi_directory_find(&s->macros, macro)
-                                                                          : NOWHERE;
+    if (macro && !sfi_names_require(&s->macros.names, "macro", macro, error)) return NOWHERE;
+    if (macro) return sfi_macro_definition(s, sfi_directory_find(&s->macros, macro), sfsm_get(data, "definition"));
     /* Names as they were saved need no tidying, and a label's own name may start with '*'. */
     sfsm_id id = sfi_names_id(&s->file_names, file);
     uint32_t section = id ? sfi_directory_find(&s->files.items[id - 1].labels, label) : NOWHERE;
-    return section != NOWHERE ? section : sfi_find_destination(s, 0, 0, file, label, error);
+    if (section == NOWHERE) section = sfi_find_destination(s, 0, 0, file, label, error);
+    if (section == NOWHERE || !sfi_is_inner_label(s, section)) return section;
+    sfi_error(error, SFSM_INVALID, INNER_LABEL_MISTAKE, label, sfi_section_at(s, s->sections.items[section].first)->name);
+    return NOWHERE;
 }
 
-static sfsm_status read_spot(const Scenario *s, sfsm_value data, Spot *spot, sfsm_error *error) {
+static sfsm_status read_spot(const Scenario *s, sfsm_value data, ScriptSpot *spot, sfsm_error *error) {
     uint32_t section = read_section(s, data, error), place, done = NOWHERE;
     if (section == NOWHERE) return SFSM_INVALID;
     Fingerprint print;
@@ -82,7 +91,7 @@ static sfsm_status read_spot(const Scenario *s, sfsm_value data, Spot *spot, sfs
     if (given_done.type != SFSM_NIL && !read_count(given_done, &done)) return damaged(error, "done");
 
     const Section *range = &s->sections.items[section];
-    const Line *line = place < range->end - range->first ? &s->lines.items[range->first + place] : NULL;
+    const ScriptLine *line = place < range->end - range->first ? &s->lines.items[range->first + place] : NULL;
     if (line && line->section == section && memcmp(&line->print, &print, sizeof print) == 0)
         *spot = sfi_spot_before(s, line->first);
     else
@@ -98,7 +107,7 @@ static sfsm_status read_spot(const Scenario *s, sfsm_value data, Spot *spot, sfs
 
 sfsm_status sfi_read_position(const Scenario *s, sfsm_value data, Position *position, sfsm_error *error) {
     *position = (Position){0};
-    if (s->error_count) return sfi_error(error, SFSM_INVALID, "the scenario has errors, so it can only be described");
+    if (s->unplayable) return sfi_error(error, SFSM_INVALID, "the scenario has too many errors to be played");
     if (sfsm_get(data, "fingerprint").type == SFSM_NIL && sfsm_get(data, "place").type == SFSM_NIL) {
         uint32_t section = read_section(s, data, error);
         if (section == NOWHERE) return SFSM_INVALID;
@@ -108,6 +117,8 @@ sfsm_status sfi_read_position(const Scenario *s, sfsm_value data, Position *posi
     position->speaker = sfsm_get(data, "speaker");
     position->face = sfsm_get(data, "face");
     position->calls = sfsm_get(data, "calls");
+    position->sleep = sfsm_get(data, "sleep");
+    position->said = sfi_truthy(sfsm_get(data, "said"));
     if (position->speaker.type != SFSM_NIL && position->speaker.type != SFSM_TEXT) return damaged(error, "speaker");
     if (position->face.type != SFSM_NIL && position->face.type != SFSM_TEXT) return damaged(error, "face");
     if (position->calls.type != SFSM_NIL && !sfi_is_table(position->calls)) return damaged(error, "calls");
@@ -128,6 +139,19 @@ sfsm_status sfi_leave_macros(const Scenario *s, Position *position, sfsm_error *
     return SFSM_OK;
 }
 
+sfsm_status sfi_jump_to_section(const Scenario *s, Position *position, uint32_t section, sfsm_error *error) {
+    const Section *home = sfi_section_at(s, s->sections.items[section].first);
+    Position moved = *position;
+    while (!sfi_section_at(s, moved.spot.line)->label && sfi_section_at(s, moved.spot.line) != home)
+        if (sfi_return(s, &moved, error) != SFSM_OK) return SFSM_INVALID;
+    if (!home->label && sfi_section_at(s, moved.spot.line) != home)
+        return sfi_error(error, SFSM_INVALID, INNER_LABEL_MISTAKE, s->sections.items[section].name, home->name);
+    moved.spot = sfi_section_start(s, section);
+    moved.said = false;
+    *position = moved;
+    return SFSM_OK;
+}
+
 uint32_t sfi_destination_from(const Scenario *s, Position position, const char *storage, const char *target,
                               sfsm_error *error) {
     uint32_t own = sfi_section_at(s, position.spot.line)->file;
@@ -139,7 +163,7 @@ sfsm_status sfi_scenario_locate(const Scenario *s, sfsm_value data, sfsm_locatio
     Position position;
     if (sfi_read_position(s, data, &position, error) != SFSM_OK) return SFSM_INVALID;
     /* It names the innermost place under a label, unless a line is gone: then the innermost such line. */
-    Spot shown = position.spot;
+    ScriptSpot shown = position.spot;
     while (position.depth || !sfi_section_at(s, position.spot.line)->label) {
         if (sfi_return(s, &position, error) != SFSM_OK) return SFSM_INVALID;
         if (!shown.moved && (position.spot.moved || !sfi_section_at(s, shown.line)->label)) shown = position.spot;
@@ -156,14 +180,15 @@ sfsm_status sfi_scenario_locate(const Scenario *s, sfsm_value data, sfsm_locatio
 
 /* ---- Writing ---- */
 
-sfsm_record *sfi_write_spot(const Scenario *s, Writer *writer, Spot spot) {
-    const Line *line = &s->lines.items[spot.line];
+sfsm_record *sfi_write_spot(const Scenario *s, Writer *writer, ScriptSpot spot) {
+    const ScriptLine *line = &s->lines.items[spot.line];
     const Section *section = sfi_section_at(s, spot.line);
     char fingerprint[FINGERPRINT_DIGITS + 1];
     write_fingerprint(s, spot.line, fingerprint);
     sfsm_record *record = sfi_write_record(writer, NULL, NULL);
     if (section->label) sfi_write(writer, record, "file", sfsm_text(s->files.items[section->file].name));
     sfi_write(writer, record, section->label ? "label" : "macro", sfsm_text(section->name));
+    if (section->varies) sfi_write(writer, record, "definition", sfsm_number(section->definition));
     sfi_write(writer, record, "place", sfsm_number(spot.line - section->first));
     if (spot.next < line->first + line->count) sfi_write(writer, record, "done", sfsm_number(spot.next - line->first));
     sfi_write(writer, record, "fingerprint", sfsm_text(fingerprint));
@@ -174,6 +199,8 @@ sfsm_record *sfi_write_position(const Scenario *s, Writer *writer, const Positio
     sfsm_record *record = sfi_write_spot(s, writer, position->spot);
     sfi_write(writer, record, "speaker", position->speaker);
     sfi_write(writer, record, "face", position->face);
+    sfi_write(writer, record, "sleep", position->sleep);
+    if (position->said) sfi_write(writer, record, "said", sfsm_boolean(true));
     if (!call && position->depth == position->stored_depth) {
         /* A position is never changed, so the next can share its list. */
         sfi_write(writer, record, "calls", position->calls);
@@ -190,8 +217,7 @@ sfsm_status sfi_scenario_jump(const Scenario *s, const sfsm_allocator *allocator
     Position position;
     if (sfi_read_position(s, data, &position, error) != SFSM_OK) return SFSM_INVALID;
     uint32_t section = sfi_destination_from(s, position, file, label, error);
-    if (section == NOWHERE || sfi_leave_macros(s, &position, error) != SFSM_OK) return SFSM_INVALID;
-    position.spot = sfi_section_start(s, section);
+    if (section == NOWHERE || sfi_jump_to_section(s, &position, section, error) != SFSM_OK) return SFSM_INVALID;
     Writer writer = {allocator, SFSM_OK};
     *moved = sfsm_record_value(sfi_write_position(s, &writer, &position, NULL));
     if (writer.status == SFSM_OK) return SFSM_OK;

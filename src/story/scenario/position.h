@@ -3,33 +3,37 @@
  *   { file =, label = or macro =, place =, done =, fingerprint =, speaker =, face =, calls = { ... } }
  *
  * `place` counts lines under the label, and `done` the commands of that line that have run; without it, all have. Each
- * of `calls` is a place to return to, and holds in `mp` the attributes of the macro that was used there. */
+ * of `calls` is a place to return to, and holds in `mp` the attributes of the macro that was used there.
+ *
+ * Seldom there are also `definition`, for a macro that has several; `said`, which is true once the translation of the
+ * words before this place has been shown; and `sleep`, the position that [awakegame] goes back to. */
 #ifndef SFSM_SCENARIO_POSITION_H
 #define SFSM_SCENARIO_POSITION_H
 
 #include "script.h"
 
-typedef struct Spot {
+typedef struct ScriptSpot {
     uint32_t line;
     uint32_t next; /* the command to run, which may be the first of the following line */
     bool moved;    /* the saved line is gone, and this is the nearest */
-} Spot;
+} ScriptSpot;
 
 /* The values are borrowed. */
 typedef struct Position {
-    Spot spot;
+    ScriptSpot spot;
     sfsm_value speaker, face;
-    sfsm_value calls;
+    sfsm_value calls, sleep;
     uint32_t depth;        /* how many of `calls` are still open */
     uint32_t stored_depth; /* how many there are */
+    bool said;
 } Position;
 
-static inline Spot sfi_spot_before(const Scenario *s, uint32_t command) {
-    return (Spot){s->commands.items[command].line, command, false};
+static inline ScriptSpot sfi_spot_before(const Scenario *s, uint32_t command) {
+    return (ScriptSpot){s->commands.items[command].line, command, false};
 }
 
-static inline Spot sfi_section_start(const Scenario *s, uint32_t section) {
-    return sfi_spot_before(s, s->lines.items[s->sections.items[section].first].first);
+static inline ScriptSpot sfi_section_start(const Scenario *s, uint32_t section) {
+    return sfi_spot_before(s, sfi_first_command(s, section));
 }
 
 static inline sfsm_value sfi_call_at(const Position *position, uint32_t depth) {
@@ -42,13 +46,18 @@ sfsm_status sfi_read_position(const Scenario *s, sfsm_value data, Position *posi
 sfsm_status sfi_return(const Scenario *s, Position *position, sfsm_error *error);
 /* Returns from macros until the position is under a label. */
 sfsm_status sfi_leave_macros(const Scenario *s, Position *position, sfsm_error *error);
+/* Jumps to the start of a section: out of any macros or, to a label inside one, out of those that it has used. */
+sfsm_status sfi_jump_to_section(const Scenario *s, Position *position, uint32_t section, sfsm_error *error);
 /* As sfi_find_destination, from this position. */
 uint32_t sfi_destination_from(const Scenario *s, Position position, const char *storage, const char *target,
                               sfsm_error *error);
 
 /* These return records that the caller owns. `call` is NULL, or one more place to return to. */
-sfsm_record *sfi_write_spot(const Scenario *s, Writer *writer, Spot spot);
+sfsm_record *sfi_write_spot(const Scenario *s, Writer *writer, ScriptSpot spot);
 sfsm_record *sfi_write_position(const Scenario *s, Writer *writer, const Position *position, sfsm_record *call);
+
+/* That definition of the macro whose last is `macro`, or the last if there is none such. */
+uint32_t sfi_macro_definition(const Scenario *s, uint32_t macro, sfsm_value number);
 
 /* ---- search.c ---- */
 
@@ -59,6 +68,6 @@ typedef struct Sketch {
 
 Sketch sfi_sketch(const Scenario *s, uint32_t at);
 /* The start of the section's line that was saved with these marks, or of the nearest if that is gone. */
-Spot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch);
+ScriptSpot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch);
 
 #endif

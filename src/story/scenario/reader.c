@@ -12,7 +12,11 @@ typedef struct Reader {
     Span rest;             /* of the file */
     ARRAY(char) word;      /* the text being gathered */
     ARRAY(Attribute) list; /* of the tag being read */
+    bool has_no_endhtml;   /* the rest has been searched for one in vain */
 } Reader;
+
+/* The value of an attribute that is written without one, as in KAG. It is known by its address. */
+static const char no_value[] = "true";
 
 static size_t size_of(Span span) { return (size_t)(span.end - span.at); }
 
@@ -131,7 +135,7 @@ static void add_attribute(Reader *r, const char *name, Span value, bool literal)
         attribute.kind = parameter ? ATTRIBUTE_PARAMETER : ATTRIBUTE_VALUE;
         if (parameter) value = field;
     }
-    attribute.text = keep(r, value);
+    attribute.text = value.at ? keep(r, value) : no_value;
     if (r->list.count == SFSM_MAX_ATTRIBUTES)
         sfi_report_limit(r->c->scenario, r->c->file, r->c->number, SFSM_MAX_ATTRIBUTES, "attributes in one tag");
     else
@@ -142,11 +146,17 @@ static void add_piece(Reader *r, Piece piece) {
     Scenario *s = r->c->scenario;
     piece.attribute_count = r->list.count;
     r->list.count = 0;
+    piece.hash = sfi_mix_text(piece.kind == PIECE_TEXT, piece.text);
+    for (uint32_t i = 0; i < piece.attribute_count; i++) {
+        const Attribute *attribute = &r->list.items[i];
+        piece.hash = sfi_mix_text(piece.hash, attribute->name);
+        piece.hash = sfi_mix_text(piece.hash, attribute->text == no_value ? "" : attribute->text);
+    }
     if (piece.attribute_count) {
         piece.attributes = (void *)sfi_arena_copy(&s->arena, r->list.items, piece.attribute_count * sizeof(Attribute));
         sfi_allocated(s, piece.attributes != NULL);
     }
-    if (!s->fatal.status) sfi_add_piece(r->c, &piece);
+    if (!s->fatal.status) r->c->add_piece(r->c, &piece);
 }
 
 static bool at_tag_end(Span line, bool bracketed) { return line.at == line.end || (bracketed && *line.at == ']'); }
@@ -176,55 +186,60 @@ static bool at_curly_quote(Span line) {
     return starts_with(line, "\xE2\x80") && (unsigned char)line.at[2] >= 0x98 && (unsigned char)line.at[2] <= 0x9F;
 }
 
+/* False if its quote is not closed. It then takes the rest of the tag, as in TyranoScript. */
 static bool read_value(Reader *r, Span *line, bool bracketed, const char *name) {
     Span value = {line->at, line->at};
-    if (at_curly_quote(*line)) {
-        REPORT(r->c, "the value of '%.80s' starts with a curly quote; use \" or '", name);
-        return false;
-    }
+    bool closed = true;
+    if (at_curly_quote(*line)) sfi_report_here(r->c, "the value of '%.80s' starts with a curly quote; use \" or '", name);
+    /* KAG also lets the '&' stand before the quote. */
+    if (starts_with(*line, "&\"")) gather(r, line->at++, 1);
     if (line->at < line->end && strchr("\"'`", *line->at)) {
-        bool closed = read_quoted(r, line);
+        closed = read_quoted(r, line);
+        if (!closed) sfi_report_here(r->c, "the quote around the value of '%.80s' is not closed", name);
         value = take_word(r);
-        if (!closed) {
-            REPORT(r->c, "the quote around the value of '%.80s' is not closed", name);
-            return false;
-        }
+        if (!closed && size_of(value) && value.end[-1] == ']') value.end--;
     } else {
         for (int depth = 0; !at_tag_end(*line, bracketed && !depth) && !at_space(*line); line->at++)
             depth += (*line->at == '[') - (depth && *line->at == ']');
         value.end = line->at;
     }
     add_attribute(r, name, value, false);
-    return true;
+    return closed;
 }
 
 /* ---- Pieces ---- */
 
-static const char *find_script_end(Span line) {
+static bool is_named(Span name, const char *lower_case) {
+    if (size_of(name) != strlen(lower_case)) return false;
+    for (; name.at < name.end; name.at++)
+        if ((*name.at | 32) != *lower_case++) return false;
+    return true;
+}
+
+/* Where the tag `closer` starts in the line, or NULL. */
+static const char *find_closer(Span line, const char *closer) {
     Span whole = trimmed(line);
-    if (span_is(whole, "@endscript")) return whole.at;
+    const char *start = whole.at;
+    if (accept(&whole, "@") && is_named(read_name(&whole, false), closer)) return start;
     for (; line.at < line.end; line.at++) {
         Span tag = line;
         if (!accept(&tag, "[")) continue;
         skip_spaces(&tag);
-        if (span_is(read_name(&tag, true), "endscript") && memchr(tag.at, ']', size_of(tag))) return line.at;
+        if (is_named(read_name(&tag, true), closer) && memchr(tag.at, ']', size_of(tag))) return line.at;
     }
     return NULL;
 }
 
-/* Adds the lines up to [endscript] as the attribute `body`, and leaves in `line` what follows that tag. */
-static bool read_script(Reader *r, Span *line) {
+/* Adds the lines up to the tag `closer` as the attribute `body`, and leaves in `line` what follows that tag. */
+static bool read_body(Reader *r, Span *line, const char *closer) {
     uint32_t opened = r->c->number;
     const char *end;
-    while ((end = find_script_end(*line)) == NULL) {
+    while ((end = find_closer(*line, closer)) == NULL) {
         if (r->c->number != opened || size_of(*line)) {
             gather(r, line->at, size_of(*line));
             gather(r, "\n", 1);
         }
-        if (!has_more(r)) {
-            sfi_report(r->c->scenario, NULL, r->c->file, opened, "this [iscript] has no [endscript]");
-            return false;
-        }
+        if (!has_more(r)) return false;
         *line = next_line(r);
     }
     Span last = trimmed((Span){line->at, end});
@@ -235,40 +250,63 @@ static bool read_script(Reader *r, Span *line) {
     return true;
 }
 
-/* `line` starts after the '[' or '@'. False if the rest of the line cannot be read. */
-static bool read_tag(Reader *r, Span *line, bool bracketed) {
-    skip_spaces(line);
-    const char *tag = keep_name(r, read_name(line, bracketed));
-    Piece piece = {.kind = PIECE_TAG, .text = tag};
-    if (!*tag) {
-        REPORT(r->c, "this tag has no name; in text, write '\\%c'", bracketed ? '[' : '@');
-        return false;
-    }
+/* With no [endhtml], [html] is a tag like any other. */
+static void read_markup(Reader *r, Span *line) {
+    Span rest = r->rest, after = *line;
+    uint32_t opened = r->c->number;
+    if (r->has_no_endhtml || read_body(r, line, "endhtml")) return;
+    r->has_no_endhtml = true;
+    r->word.count = 0;
+    r->rest = rest;
+    *line = after;
+    r->c->number = opened;
+}
+
+/* False if the tag was cut short, which has then been reported. */
+static bool read_attributes(Reader *r, Span *line, bool bracketed, Piece *piece) {
     for (skip_spaces(line); !at_tag_end(*line, bracketed) && *line->at != '['; skip_spaces(line)) {
         Span name = read_name(line, bracketed);
         skip_spaces(line);
         if (!size_of(name)) {
-            REPORT(r->c, "[%.80s] has a '=' with no name before it", piece.text);
-            return false;
-        }
-        if (span_is(name, "*")) {
-            piece.passes_all = true;
+            sfi_report_here(r->c, "[%.80s] has a '=' with no name before it", piece->text);
+            while (accept(line, "=")) continue;
+        } else if (span_is(name, "*")) {
+            piece->passes_all = true;
         } else if (accept(line, "=")) {
             skip_spaces(line);
             if (!read_value(r, line, bracketed, keep_name(r, name))) return false;
         } else {
-            add_attribute(r, keep_name(r, name), (Span){name.end, name.end}, true);
+            add_attribute(r, keep_name(r, name), (Span){NULL, NULL}, true);
         }
     }
-    if (bracketed ? !accept(line, "]") : line->at < line->end) {
-        if (bracketed)
-            REPORT(r->c, "[%.80s is not closed with ']' on its line; in text, write '\\['", piece.text);
-        else
-            REPORT(r->c, "@%.80s takes its whole line; to put more on it, use brackets", piece.text);
+    return true;
+}
+
+/* `line` starts after the '[' or '@'. A tag with a mistake is kept where the engines would keep it, so that a lenient
+ * scenario plays as it does there. False if the rest of the line cannot be read. */
+static bool read_tag(Reader *r, Span *line, bool bracketed) {
+    Piece piece = {.kind = PIECE_TAG, .start = line->at - 1};
+    skip_spaces(line);
+    Span name = read_name(line, bracketed);
+    if (!size_of(name)) {
+        sfi_report_here(r->c, "this tag has no name; in text, write '\\%c'", bracketed ? '[' : '@');
         return false;
     }
+    piece.text = keep_name(r, name);
+    if (read_attributes(r, line, bracketed, &piece) && (bracketed ? !accept(line, "]") : line->at < line->end)) {
+        if (bracketed)
+            sfi_report_here(r->c, "[%.80s is not closed with ']' on its line; in text, write '\\['", piece.text);
+        else
+            sfi_report_here(r->c, "@%.80s takes its whole line; to put more on it, use brackets", piece.text);
+    }
+    piece.end = line->at;
     uint32_t opened = r->c->number;
-    if (strcmp(piece.text, "iscript") == 0 && !read_script(r, line)) return false;
+    if (is_named(name, "html")) read_markup(r, line);
+    if (is_named(name, "iscript") && !read_body(r, line, "endscript")) {
+        r->word.count = r->list.count = 0;
+        piece = (Piece){PIECE_MISTAKE, .text = "this [iscript] has no [endscript]"};
+        line->at = line->end;
+    }
     uint32_t closed = r->c->number;
     r->c->number = opened;
     add_piece(r, piece);
@@ -276,16 +314,26 @@ static bool read_tag(Reader *r, Span *line, bool bracketed) {
     return true;
 }
 
+/* Gathers text up to a tag. As in KAG, "[[" is a bracket. */
+static void gather_text(Reader *r, Span *line) {
+    while (line->at < line->end) {
+        const char *start = line->at;
+        while (line->at < line->end && *line->at != '[' && *line->at != '\\') line->at++;
+        gather(r, start, (size_t)(line->at - start));
+        if (accept(line, "[["))
+            gather(r, "[", 1);
+        else if (!accept(line, "\\"))
+            return;
+        else if (line->at < line->end)
+            gather(r, line->at++, 1);
+    }
+}
+
 static void read_text_and_tags(Reader *r, Span line) {
     while (line.at < line.end && !sfi_gave_up(r->c->scenario)) {
         const char *start = line.at;
-        while (line.at < line.end && *line.at != '[' && *line.at != '\\') line.at++;
-        gather(r, start, (size_t)(line.at - start));
-        if (accept(&line, "\\") && line.at < line.end) {
-            gather(r, line.at++, 1);
-            if (line.at < line.end) continue;
-        }
-        if (r->word.count) add_piece(r, (Piece){.kind = PIECE_TEXT, .text = keep(r, take_word(r))});
+        gather_text(r, &line);
+        if (r->word.count) add_piece(r, (Piece){PIECE_TEXT, .text = keep(r, take_word(r)), .start = start, .end = line.at});
         if (accept(&line, "[") && !read_tag(r, &line, true)) return;
     }
 }
@@ -317,7 +365,7 @@ static void read_line(Reader *r, Span line) {
     if (span_is(line, "/*")) {
         skip_block_comment(r);
     } else if (span_is(line, "*/")) {
-        REPORT(r->c, "this '*/' closes no comment; '/*' needs a line of its own");
+        sfi_report_here(r->c, "this '*/' closes no comment; '/*' needs a line of its own");
     } else if (accept(&line, "*")) {
         read_label(r, line);
     } else if (accept(&line, "#")) {
@@ -330,23 +378,31 @@ static void read_line(Reader *r, Span line) {
     }
 }
 
+static const char *encoding_mistake(Span line) {
+    if (starts_with(line, "\xFF\xFE") || starts_with(line, "\xFE\xFF"))
+        return "this file is UTF-16; save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'";
+    if (memchr(line.at, 0, size_of(line)))
+        return "this line holds a NUL byte; remove it or, if the file is UTF-16, convert it with 'iconv -f UTF-16LE -t "
+               "UTF-8'";
+    return "this line is not UTF-8; save the file as UTF-8, or convert it with 'iconv -f CP932 -t UTF-8' (from "
+           "Shift_JIS; from Western text, use CP1252)";
+}
+
 static bool check_encoding(Reader r) {
     while (has_more(&r)) {
         Span line = next_line(&r);
         if (sfi_utf8_is_text(line.at, size_of(line))) continue;
-        if (starts_with(line, "\xFF\xFE") || starts_with(line, "\xFE\xFF"))
-            REPORT(r.c, "this file is UTF-16; save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'");
-        else if (memchr(line.at, 0, size_of(line)))
-            REPORT(r.c, "this line holds a NUL byte; remove it or, if the file is UTF-16, convert it with 'iconv -f "
-                        "UTF-16LE -t UTF-8'");
-        else
-            REPORT(r.c, "this line is not UTF-8; save the file as UTF-8, or convert it with 'iconv -f CP932 -t UTF-8' "
-                        "(from Shift_JIS; from Western text, use CP1252)");
+        add_piece(&r, (Piece){PIECE_MISTAKE, .text = encoding_mistake(line)});
         r.c->scenario->files.items[r.c->file].garbled = true;
         return false;
     }
     r.c->number = 0;
     return true;
+}
+
+static void free_reader(Reader *r) {
+    FREE_ARRAY(sfi_scenario_allocator(r->c->scenario), r->word);
+    FREE_ARRAY(sfi_scenario_allocator(r->c->scenario), r->list);
 }
 
 void sfi_read_pieces(FileCompiler *c, const char *text, size_t length) {
@@ -355,6 +411,15 @@ void sfi_read_pieces(FileCompiler *c, const char *text, size_t length) {
     c->number = 0;
     if (!check_encoding(r)) return;
     while (has_more(&r)) read_line(&r, trimmed(next_line(&r)));
-    FREE_ARRAY(sfi_scenario_allocator(c->scenario), r.word);
-    FREE_ARRAY(sfi_scenario_allocator(c->scenario), r.list);
+    free_reader(&r);
+}
+
+/* A line end in a translation is meant as a break. */
+void sfi_read_words(FileCompiler *c, const char *text, size_t length) {
+    Reader r = {.c = c, .rest = {text, text + length}};
+    while (has_more(&r)) {
+        read_text_and_tags(&r, next_line(&r));
+        if (has_more(&r)) add_piece(&r, (Piece){PIECE_TAG, .text = "r"});
+    }
+    free_reader(&r);
 }

@@ -7,6 +7,9 @@
 
 typedef struct Scenario Scenario;
 
+/* What the novel's states give as their file, by which they are told from a chart's own. */
+#define NOVEL_FILE "stackfsm.novel"
+
 /* ---- Declaring: read each scenario, declare the variables of all, then link each ---- */
 
 /* Reads the file and those that it reaches. Mistakes in them are kept for sfi_scenario_link to report. */
@@ -16,14 +19,17 @@ void sfi_scenario_free(Scenario *scenario);
 /* The chart under construction. */
 typedef struct ScenarioHost {
     Scope scope;
-    sfsm_status (*declare)(void *user, const char *name, sfsm_value initial);
+    /* With `any`, the variable may hold a value of any type, or none. */
+    sfsm_status (*declare)(void *user, const char *name, sfsm_value initial, bool any);
+    bool (*is_novels)(void *user, sfsm_id state);
     void (*make_room)(void *user, const Program *program); /* for its temporaries */
     void *user;
+    bool has_novel;
 } ScenarioHost;
 
-/* Declares the f., sf. and tf. variables that the scenarios assign. Of the scope it needs only names and types. */
+/* Finds each tag's state, and declares the variables that the scenarios name. Of the scope it needs no cells yet. */
 sfsm_status sfi_scenario_declare(Scenario *const *scenarios, uint32_t count, const ScenarioHost *host);
-/* Compiles the expressions and finds each tag's state. Unless the scenario is lenient, it fails on any mistake. */
+/* Compiles the expressions. Unless the scenario is lenient, it fails on any mistake. */
 sfsm_status sfi_scenario_link(Scenario *scenario, const ScenarioHost *host, sfsm_error *error);
 
 typedef void (*ProgramDescriber)(void *user, sfsm_record *list, const Program *program);
@@ -31,6 +37,9 @@ void sfi_scenario_describe(const Scenario *scenario, Writer *writer, sfsm_record
                            void *user);
 
 /* ---- Running ---- */
+
+/* The topmost scenario on the stack, whose data it lends in `*position`; or NULL. */
+const Scenario *sfi_nearest_scenario(const sfsm_machine *machine, sfsm_value *position);
 
 /* The step's callback, whose `user` is the scenario: runs one command. Like a string's, its call is part of an Env. */
 void sfi_play_scenario(const sfsm_call *call);

@@ -4,14 +4,28 @@
 
 #include "scenario.h"
 
+/* An index that stands for no command, line or section. */
 #define NOWHERE UINT32_MAX
+
+typedef enum CodeKind { CODE_VALUE, CODE_CONDITION, CODE_STATEMENTS, CODE_SCRIPT } CodeKind;
+
+/* An expression, or the body of an [iscript]. With neither a program nor a refusal, it is passed over. */
+typedef struct Code {
+    const char *source;
+    const Program *program;
+    const char *refusal; /* the error for a story that comes to it */
+    uint32_t line;
+    uint8_t kind;
+    bool is_presentation; /* it only gives an attribute to a tag of the host's */
+    bool is_computed;     /* it began with '&', so the engines would run the text that it gives */
+    bool sets_defaults;   /* it is an [eval]'s, whose assignments decide what their variables start as */
+} Code;
 
 typedef enum AttributeKind {
     ATTRIBUTE_TEXT,
     ATTRIBUTE_PARAMETER, /* %name or %name|default */
     ATTRIBUTE_VALUE,     /* &expression */
-    ATTRIBUTE_CONDITION,
-    ATTRIBUTE_STATEMENTS
+    ATTRIBUTE_CODE       /* a `cond`, or the `exp` of an [if], [eval] or [emb], which its command runs when it needs to */
 } AttributeKind;
 
 typedef struct Attribute {
@@ -19,43 +33,93 @@ typedef struct Attribute {
     const char *text; /* or the parameter's name, or the source */
     union {
         const char *fallback; /* of a parameter; may be NULL */
-        const Program *program;
+        uint32_t code;
     } with;
     AttributeKind kind;
 } Attribute;
 
 typedef enum CommandKind {
+    COMMAND_TAG, /* pushes its state */
     COMMAND_NOTHING,
+    COMMAND_MISTAKE, /* stands for what could not be read; its text says why */
     COMMAND_TEXT,
-    COMMAND_EMBED,
+    COMMAND_EMBED,      /* shows its `exp` */
+    COMMAND_CHARACTERS, /* shows its `text` */
     COMMAND_SPEAKER,
+    COMMAND_NAME_SPEAKER,  /* a tag that also sets the speaker */
+    COMMAND_NEW_CHARACTER, /* a tag that also says which name to show for a speaker */
     COMMAND_LABEL,
-    COMMAND_TAG,
     COMMAND_CHOICE, /* a tag whose `storage` and `target` are a destination */
-    COMMAND_MACRO,
+    COMMAND_DEFINE, /* the line of a [macro]; goes on at `target`, after its body */
+    COMMAND_ERASE_MACRO,
+    COMMAND_MACRO, /* uses the macro whose last definition is the section `target` */
     COMMAND_END_MACRO,
     COMMAND_JUMP,
     COMMAND_CALL,
+    COMMAND_PLUGIN, /* calls a plugin's first file */
     COMMAND_RETURN,
+    COMMAND_SLEEP, /* jumps, and remembers the place for COMMAND_AWAKE */
+    COMMAND_AWAKE,
+    COMMAND_FORGET_SLEEP,
     COMMAND_CLEAR_STACK,
-    COMMAND_IF,   /* unless its `exp` holds, goes on at `target` */
-    COMMAND_SKIP, /* goes on at `target` */
+    COMMAND_IF,     /* unless its `exp` holds, goes on at `target` */
+    COMMAND_IGNORE, /* if its `exp` holds, goes on at `target` */
+    COMMAND_SKIP,   /* goes on at `target` */
     COMMAND_EVAL,
+    COMMAND_SCRIPT,
+    COMMAND_CLEAR_VARIABLES,
+    COMMAND_CLEAR_LASTING,
     COMMAND_END_FILE
 } CommandKind;
 
+/* What a tag does to the page. The novel's states do it; the compiler needs to know for menus and translations. */
+typedef enum TagRole {
+    ROLE_NONE,
+    ROLE_LINK,
+    ROLE_END_LINK,
+    ROLE_GLINK,
+    ROLE_BUTTON,
+    ROLE_DIALOG,
+    ROLE_FIELD, /* asks for text, for the variable in its `name` */
+    ROLE_STOP,
+    ROLE_CLEAR_ALL,
+    ROLE_CLEAR_TEXT,
+    ROLE_WAIT,
+    ROLE_BREAK,
+    ROLE_STYLE,  /* changes only how words look, so that a translator may move, add or drop it */
+    ROLE_REFUSED /* affects the story in a way that the novel does not offer */
+} TagRole;
+
+/* A tag that the library knows. */
+typedef struct KnownTag {
+    const char *name;
+    uint8_t kind, role;
+    bool reserved; /* neither a macro nor a state can replace it */
+} KnownTag;
+
 typedef struct Command {
-    const char *text;  /* or the tag's name */
+    const char *text;  /* or the tag's name, as written */
     const char *guard; /* the condition that it stands under, as written; may be NULL */
+    const KnownTag *tag;
     Attribute *attributes;
-    uint32_t attribute_count;
     uint32_t line;
-    uint32_t target;           /* a command, a state, or a macro's section */
+    uint32_t target;           /* a command or a section: see its kind. For a [link], the command after its [endlink] */
+    sfsm_id state;             /* which it pushes */
     uint32_t hash, occurrence; /* of what it says, and which of those under its label it is, from 1 */
+    uint32_t segment;          /* of its line: see translation.h */
+    uint8_t attribute_count;
     uint8_t kind;
-    bool passes_all; /* has the attribute `*` */
-    bool catch_all;  /* its state is "@*" */
+    bool passes_all : 1;  /* has the attribute `*` */
+    bool is_implied : 1;  /* the compiler added it, and nothing in the file stands for it */
+    bool was_warned_of : 1; /* so that a macro's many uses give one warning */
+    bool is_phrase : 1;   /* shows words that a translation has apart from any line */
+    bool catch_all : 1;   /* its state is "@*" */
+    bool for_novel : 1;   /* its state is one of the novel's */
+    bool in_sentence : 1; /* a [link] with other words on its line */
+    bool ends_menu : 1;   /* an [s] that choices lead up to */
 } Command;
+
+static inline TagRole sfi_role(const Command *command) { return command->tag ? command->tag->role : ROLE_NONE; }
 
 /* What a line is known by after an edit. */
 typedef struct Fingerprint {
@@ -69,21 +133,28 @@ typedef struct Fingerprint {
 /* Adds a nearer landmark to an `earlier` or a `later`. */
 static inline uint32_t sfi_pass_landmark(uint32_t landmarks, uint32_t own) { return landmarks << 8 | (own % 255 + 1); }
 
-typedef struct Line {
+typedef struct ScriptLine {
+    const char *source;    /* as written, for translators; NULL unless it has words */
     uint32_t first, count; /* commands */
     uint32_t section, number;
+    uint32_t id; /* what a translation knows it by, within its file */
     Fingerprint print;
     bool landmark; /* has text or, under a label that has none, attributes */
-} Line;
+} ScriptLine;
 
-/* A label's lines, a macro's, or those before a file's first label. A macro's lines lie among those of a label. */
+/* A label's lines, a macro's, or those before a file's first label. A macro's lines lie among those of a label. A label
+ * inside a macro is a section too, which only marks one of that macro's lines. */
 typedef struct Section {
     const char *name, *title;
     uint32_t file;
     uint32_t first, end; /* lines */
     uint32_t label;      /* its number among the sections that are not macros, from 1; 0 for a macro */
+    uint32_t namesake;   /* the macro's definition before this one, or NOWHERE */
+    uint32_t definition; /* which of the macro's definitions it is, from 1; for a label, how many have had its name */
+    sfsm_id visits;      /* the variable that counts a label's visits, if some expression asks for them */
     bool stops;          /* never runs on into the next label */
     bool used;
+    bool varies; /* a macro that has other definitions or is erased, so that what it means depends on what has run */
 } Section;
 
 /* Sections by name. */
@@ -109,8 +180,22 @@ typedef struct Link {
 typedef struct Finding {
     const char *code; /* NULL for an error */
     const char *message;
+    const char *variable; /* which it is about, or NULL */
     uint32_t file, line, order;
+    uint32_t section; /* or NOWHERE */
 } Finding;
+
+/* Words to translate that are not a line: a choice's, a speaker's name, a label's title, or those given to a macro. */
+typedef enum PhraseKind { PHRASE_CHOICE, PHRASE_SPEAKER, PHRASE_TITLE, PHRASE_WORDS } PhraseKind;
+
+typedef struct Phrase {
+    const char *text;
+    uint32_t line;
+    PhraseKind kind;
+} Phrase;
+
+/* The first so many of the known tags are those with ROLE_BREAK or ROLE_STYLE. */
+enum { MOST_STYLES = 18 };
 
 struct Scenario {
     Arena arena;
@@ -118,15 +203,27 @@ struct Scenario {
     Names file_names, words;
     ARRAY(File) files; /* by id - 1 */
     Directory macros;
+    Directory folded_macros; /* the same, by their names in lower case */
     ARRAY(Section) sections;
-    ARRAY(Line) lines;
+    ARRAY(ScriptLine) lines;
     ARRAY(Command) commands;
     ARRAY(Link) links;
     ARRAY(Finding) findings;
+    ARRAY(Code) codes;
+    Directory passed_codes; /* those that reach their tag as text, by their kind's digit and their source */
+    ARRAY(Phrase) phrases;
+    Names phrase_ids;
+    Names story_variables;   /* those that its own files name, and not only its plugins */
+    Names characters;        /* whose name to show is another */
     Names pushes;
+    sfsm_id text_state, any_tag_state, styles[MOST_STYLES];
     size_t bytes;
+    uint32_t edition; /* a hash of all the files */
     uint32_t label_count, macro_definitions, error_count;
-    bool lenient;
+    bool lenient, has_novel;
+    bool novel_shows_text; /* "@text" is the novel's own */
+    bool uses_once;
+    bool unplayable; /* it has so many errors that not all of it was compiled */
     sfsm_error fatal; /* out of memory, or past a limit: compiling stops */
 };
 
@@ -147,17 +244,68 @@ static inline Attribute *sfi_attribute(const Command *command, const char *name)
     return NULL;
 }
 
-static inline uint32_t sfi_mix(uint32_t hash, uint32_t more) {
+static inline uint32_t sfi_mix_hashes(uint32_t hash, uint32_t more) {
     uint32_t both[] = {hash * 0x9E3779B1U, more * 0x85EBCA6BU};
     return (both[0] << 13 | both[0] >> 19) + (both[1] ^ both[1] >> 16) + 1;
 }
+
+#define INNER_LABEL_MISTAKE "the label '*%.200s' is inside the macro [%.200s], so only a jump from there can go to it"
+
+static inline bool sfi_is_inner_label(const Scenario *s, uint32_t section) {
+    return s->lines.items[s->sections.items[section].first].section != section;
+}
+
+static inline uint32_t sfi_first_command(const Scenario *s, uint32_t section) {
+    return s->lines.items[s->sections.items[section].first].first;
+}
+
+/* ---- tags.c ---- */
+
+extern const KnownTag sfi_known_tags[];
+
+/* As in KAG, case does not matter. NULL if it is none. */
+const KnownTag *sfi_find_tag(const char *name);
+/* Whether KAG or TyranoScript has such a tag, though it may only be for presentation. */
+bool sfi_is_engine_tag(const char *name);
+
+enum { FOLDED_NAME_SIZE = 64 };
+
+/* Writes the name in lower case. One that is too long for that is returned as it is. */
+const char *sfi_fold_case(const char *name, char folded[FOLDED_NAME_SIZE]);
+
+/* ---- code.c ---- */
+
+/* After a variable's name, these make the code of [clearvar] and of [edit]. */
+#define UNSET_TAIL " = null"
+#define ANSWER_TAIL " = preexp"
+/* What a [dialog] with no `name` puts its answer in. */
+#define DIALOG_VARIABLE "tf.dialog_value"
+
+/* Code that reaches its tag as text, such as a choice's `exp`: `source` followed by `tail`. NULL if it was not seen when
+ * the story was compiled. */
+const Code *sfi_find_passed_code(const Scenario *s, const sfsm_allocator *allocator, CodeKind kind, const char *source,
+                                 const char *tail);
+
+/* ---- links.c ---- */
+
+/* Whether a [button] or [clickable] belongs to the game's interface, and so is no choice. Each text may be NULL. */
+bool sfi_is_system_button(const char *role, const char *fix, const char *storage, const char *target);
 
 /* ---- files.c ---- */
 
 enum { FILE_NAME_SIZE = 512 };
 
+/* Where TyranoScript keeps plugins: the one place outside the first file's folder that a story may read. */
+#define OTHERS_FOLDER "../others/"
+
+static inline bool sfi_is_plugins(const File *file) {
+    return strncmp(file->name, OTHERS_FOLDER, strlen(OTHERS_FOLDER)) == 0;
+}
+
 /* Writes `storage` without "." and "..", and with forward slashes. Fails if it leaves the first file's folder. */
 sfsm_status sfi_plain_file_name(const char *storage, char name[FILE_NAME_SIZE], sfsm_error *error);
+/* The file that [plugin] calls. `storage` may be NULL. */
+void sfi_plugin_file_name(const char *plugin, const char *storage, char name[FILE_NAME_SIZE]);
 /* The section that `storage` and `target` name; each may be NULL or empty. With no storage the label is sought in the
  * file `home`, then in `own`. NOWHERE if there is none. */
 uint32_t sfi_find_destination(const Scenario *s, uint32_t home, uint32_t own, const char *storage, const char *target,

@@ -17,7 +17,7 @@ static void sketch_text(Sketcher *sketcher, const char *text) {
     for (; sketcher->bytes < SKETCHED_BYTES; text++) {
         sketcher->bytes++;
         sketcher->window = (sketcher->window << 8 | (unsigned char)*text) & 0xFFFFFF;
-        uint32_t hash = sfi_mix(1, sketcher->window) * 0x9E3779B1U;
+        uint32_t hash = sfi_mix_hashes(1, sketcher->window) * 0x9E3779B1U;
         uint32_t *lowest = &sketcher->lowest[hash >> 28];
         if (!*lowest || hash < *lowest) *lowest = hash;
         if (!*text) return;
@@ -25,21 +25,21 @@ static void sketch_text(Sketcher *sketcher, const char *text) {
 }
 
 /* Whether it has no words of its own, like a [p] on a line by itself. */
-static bool is_bare(const Scenario *s, const Line *line) {
+static bool is_bare(const Scenario *s, const ScriptLine *line) {
     return !line->landmark && !s->commands.items[line->first].attribute_count;
 }
 
 /* A bare line is known by the text just before it. */
-static const Line *sketched_line(const Scenario *s, const Line *line) {
-    const Line *first = &s->lines.items[s->sections.items[line->section].first];
+static const ScriptLine *sketched_line(const Scenario *s, const ScriptLine *line) {
+    const ScriptLine *first = &s->lines.items[s->sections.items[line->section].first];
     if (!is_bare(s, line)) return line;
-    for (const Line *text = line; text > first && line - text < LINES_TO_TEXT;)
+    for (const ScriptLine *text = line; text > first && line - text < LINES_TO_TEXT;)
         if ((--text)->landmark) return text;
     return line;
 }
 
 Sketch sfi_sketch(const Scenario *s, uint32_t at) {
-    const Line *line = sketched_line(s, &s->lines.items[at]);
+    const ScriptLine *line = sketched_line(s, &s->lines.items[at]);
     Sketcher sketcher = {{0}, 0, 0};
     for (uint32_t i = 0; i < line->count && sketcher.bytes < SKETCHED_BYTES; i++) {
         const Command *command = &s->commands.items[line->first + i];
@@ -109,7 +109,7 @@ static Match find_line(const Scenario *s, uint32_t section, const Fingerprint *s
     Match best = {NOWHERE, 0};
     bool between = !saved->before;
     for (uint32_t at = range->first; at < range->end; at++) {
-        const Line *line = &s->lines.items[at];
+        const ScriptLine *line = &s->lines.items[at];
         if (line->section != section) continue;
         bool is_after = line->landmark && line->print.own == saved->after;
         uint64_t found = evidence(s, at, &line->print, saved, sketch, between && !is_after);
@@ -127,7 +127,7 @@ static Match find_line(const Scenario *s, uint32_t section, const Fingerprint *s
 static bool neighbour_stayed(const Scenario *s, uint32_t section, const Fingerprint *saved, bool after) {
     const Section *range = &s->sections.items[section];
     uint8_t beyond = (uint8_t)((after ? saved->later : saved->earlier) >> 8);
-    for (const Line *line = &s->lines.items[range->first]; line < &s->lines.items[range->end]; line++)
+    for (const ScriptLine *line = &s->lines.items[range->first]; line < &s->lines.items[range->end]; line++)
         if (line->section == section && line->landmark && line->print.own == (after ? saved->after : saved->before) &&
             (uint8_t)(after ? line->print.later : line->print.earlier) == beyond)
             return true;
@@ -144,7 +144,7 @@ static Match find_under_other_label(const Scenario *s, uint32_t section, const F
     bool before_stayed = neighbour_stayed(s, section, saved, false);
     uint32_t before = 0, earlier = 0; /* as in a fingerprint, but running on past labels */
     for (uint32_t at = 0; at < s->lines.count; at++) {
-        const Line *line = &s->lines.items[at];
+        const ScriptLine *line = &s->lines.items[at];
         if (sfi_section_at(s, at)->file != old->file || !sfi_section_at(s, at)->label) continue;
         if (at == old->first) before = earlier = 0;
         Fingerprint print = line->print;
@@ -165,7 +165,7 @@ static Match find_under_other_label(const Scenario *s, uint32_t section, const F
 }
 
 /* The fingerprint that a line would have if it were put in after this one, as far as its landmarks go. */
-static Fingerprint print_after(const Line *line) {
+static Fingerprint print_after(const ScriptLine *line) {
     Fingerprint print = line->print;
     if (!line->landmark) return print;
     print.before = print.own;
@@ -196,7 +196,7 @@ static uint32_t find_gap(const Scenario *s, uint32_t section, const Fingerprint 
 
 /* Whether the saved line's neighbours have closed up, so that the line that was found merely resembles it. A bare line
  * goes with its text, so its neighbour is the text before that. */
-static bool is_lookalike(const Scenario *s, const Fingerprint *saved, const Line *found, Fingerprint gap) {
+static bool is_lookalike(const Scenario *s, const Fingerprint *saved, const ScriptLine *found, Fingerprint gap) {
     if ((found->print.own == saved->own && !saved->twin) || gap.after != saved->after) return false;
     if (gap.before == saved->before) return surroundings(saved, &gap) > surroundings(saved, &found->print);
     Fingerprint saved_text = *saved, found_text = found->print;
@@ -208,12 +208,12 @@ static bool is_lookalike(const Scenario *s, const Fingerprint *saved, const Line
            surroundings(&saved_text, &gap) > surroundings(&saved_text, &found_text);
 }
 
-Spot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch) {
-    const Line *lines = s->lines.items;
+ScriptSpot sfi_search_line(const Scenario *s, uint32_t section, const Fingerprint *saved, const Sketch *sketch) {
+    const ScriptLine *lines = s->lines.items;
     Match here = find_line(s, section, saved, sketch), elsewhere = find_under_other_label(s, section, saved, sketch);
     if (elsewhere.evidence > here.evidence) return sfi_spot_before(s, lines[elsewhere.line].first);
     uint32_t found = here.line, gap = find_gap(s, section, saved);
     if (found != NOWHERE && !is_lookalike(s, saved, &lines[found], print_after(&lines[gap])))
         return sfi_spot_before(s, lines[found].first);
-    return (Spot){gap, lines[gap].first + lines[gap].count, true};
+    return (ScriptSpot){gap, lines[gap].first + lines[gap].count, true};
 }

@@ -1,23 +1,9 @@
-/* Runs one command of a scenario: pushes the next position and, above it, the command's state. */
-#include "../../base/number_text.h"
-#include "position.h"
+/* Runs one step of a scenario, and gives its command what it needs: attributes, expressions and failures. */
+#include "step.h"
 
-typedef struct Step {
-    EnvHooks hooks; /* the machine's, but failures get the file and line */
-    const EnvHooks *machine_hooks;
-    const Scenario *scenario;
-    Env *env;
-    const Command *command;
-    Position position;   /* starts just after the command */
-    sfsm_value mp;       /* the attributes of the innermost macro */
-    Writer writer;       /* for all that follows, which the step owns */
-    sfsm_record *values; /* the command's attributes */
-    sfsm_record *call;   /* a place to return to */
-    sfsm_record *data;   /* for the command's state */
-    sfsm_record *calls;  /* in place of the position's */
-    sfsm_value texts[2];
-    bool ended;
-} Step;
+#include "../../base/number_text.h"
+#include "../variables.h"
+#include "playing.h"
 
 static void fail_with_place(Env *env, const sfsm_error *error) {
     const Step *step = (const Step *)env->hooks;
@@ -29,8 +15,7 @@ static void fail_with_place(Env *env, const sfsm_error *error) {
     step->machine_hooks->fail(env, &placed);
 }
 
-static bool fail(Step *step, const char *format, ...) PRINTF_LIKE(2);
-static bool fail(Step *step, const char *format, ...) {
+bool sfi_step_fail(Step *step, const char *format, ...) {
     sfsm_error error;
     va_list arguments;
     va_start(arguments, format);
@@ -40,17 +25,87 @@ static bool fail(Step *step, const char *format, ...) {
     return false;
 }
 
+/* ---- What a step owns ---- */
+
+sfsm_record *sfi_step_record(Step *step) {
+    if (!step->owned) step->owned = sfi_write_record(&step->writer, NULL, NULL);
+    return step->owned ? sfi_write_record(&step->writer, step->owned, NULL) : NULL;
+}
+
+sfsm_value sfi_step_text(Step *step, sfsm_value value, const char *name) {
+    char digits[NUMBER_TEXT_SIZE];
+    if (sfi_is_table(value)) sfi_step_fail(step, "'%s' is a table, where text is needed", name);
+    if (value.type == SFSM_NIL || sfi_is_table(value)) return sfsm_nil();
+    if (value.type == SFSM_NUMBER) value = sfsm_bytes(digits, sfi_format_number(value.as.number, LUA_DIGITS, digits));
+    if (value.type == SFSM_BOOLEAN) value = sfsm_text(value.as.boolean ? "true" : "false");
+    if (!step->owned) step->owned = sfi_write_record(&step->writer, NULL, NULL);
+    sfi_write(&step->writer, step->owned, NULL, value);
+    return step->writer.status == SFSM_OK ? LAST(step->owned->list) : sfsm_nil();
+}
+
+void sfi_step_push(Step *step, sfsm_id state, sfsm_record *data) {
+    sfsm_item item = {.state = state, .data = sfsm_record_value(data)};
+    if (state && !APPEND(step->writer.allocator, step->pushes, item)) step->writer.status = SFSM_NO_MEMORY;
+}
+
 /* ---- Expressions and attributes ---- */
 
-static bool run(Step *step, const Attribute *code, sfsm_value *result) {
+bool sfi_step_run(Step *step, const Code *code, sfsm_value *result) {
+    if (code->refusal) return sfi_step_fail(step, "%s", code->refusal);
+    if (!code->program) return false;
+    /* Outside a macro a script may still assign to `mp`, to no effect. */
+    if (code->kind >= CODE_STATEMENTS && step->mp.type == SFSM_FIELDS && strstr(code->source, "mp"))
+        step->mp = sfsm_record_value(sfi_step_record(step));
     Env *env = step->env;
     const sfsm_value *event = env->call.event;
     env->call.event = &step->mp;
     env->result = result;
-    bool holds = sfi_run(code->with.program, env);
+    bool holds = sfi_run(code->program, env);
     env->call.event = event;
     return holds;
 }
+
+static sfsm_value parameter_value(const Step *step, const Attribute *attribute) {
+    sfsm_value value = sfsm_get(step->mp, attribute->text);
+    return value.type == SFSM_NIL ? sfsm_text(attribute->with.fallback) : value;
+}
+
+bool sfi_run_attribute(Step *step, const char *name, CodeKind kind, bool absent, sfsm_value *result) {
+    const Attribute *attribute = sfi_attribute(step->command, name);
+    if (attribute && attribute->kind == ATTRIBUTE_CODE)
+        return sfi_step_run(step, &step->scenario->codes.items[attribute->with.code], result);
+    sfsm_value source = attribute                   ? parameter_value(step, attribute)
+                        : step->command->passes_all ? sfsm_get(step->mp, name)
+                                                    : sfsm_nil();
+    if (source.type == SFSM_NIL || (source.type == SFSM_TEXT && !source.length)) return absent;
+    if (source.type != SFSM_TEXT) {
+        /* The macro was given a value, which needs no running. */
+        if (result && sfi_keep(step->writer.allocator, &source) == SFSM_OK) *result = source;
+        return source.type == SFSM_NUMBER ? source.as.number != 0 : sfi_truthy(source);
+    }
+    const Code *code = sfi_find_passed_code(step->scenario, step->writer.allocator, kind, source.as.text, "");
+    return code ? sfi_step_run(step, code, result) : sfi_step_fail(step, NOT_COMPILED, source.as.text);
+}
+
+bool sfi_evaluate_attributes(Step *step, const Command *command) {
+    uint32_t failures = step->env->failures;
+    step->values = sfi_step_record(step);
+    if (command->passes_all) sfi_write_items(&step->writer, step->values, step->mp);
+    for (uint32_t i = 0; i < command->attribute_count && step->env->failures == failures; i++) {
+        const Attribute *attribute = &command->attributes[i];
+        sfsm_value value = sfsm_nil();
+        if (attribute->kind == ATTRIBUTE_CODE || strcmp(attribute->name, "cond") == 0) continue;
+        if (attribute->kind == ATTRIBUTE_VALUE)
+            sfi_step_run(step, &step->scenario->codes.items[attribute->with.code], &value);
+        else
+            value = attribute->kind == ATTRIBUTE_TEXT ? sfsm_text(attribute->text) : parameter_value(step, attribute);
+        sfi_write(&step->writer, step->values, attribute->name, value);
+        if (attribute->kind == ATTRIBUTE_VALUE) sfsm_release(value);
+    }
+    return step->env->failures == failures && step->writer.status == SFSM_OK;
+}
+
+/* ---- A step's life ---- */
 
 static sfsm_value innermost_mp(const Position *position) {
     static const sfsm_field none[] = {{0}};
@@ -61,261 +116,99 @@ static sfsm_value innermost_mp(const Position *position) {
     return sfsm_fields(none);
 }
 
-static void pass_all(Step *step) {
-    sfsm_value mp = sfi_follow(step->mp), key, value;
-    if (step->writer.status != SFSM_OK) return;
-    if (mp.type == SFSM_HOST && mp.as.host->to_record) step->writer.status = mp.as.host->to_record(mp, step->values);
-    for (size_t cursor = 0; mp.type == SFSM_RECORD && sfsm_record_next(mp.as.record, &cursor, &key, &value);)
-        if (key.type == SFSM_TEXT) sfi_write(&step->writer, step->values, key.as.text, value);
-}
-
-/* Fills `values`, in written order. False if that failed. */
-static bool evaluate_attributes(Step *step) {
-    const Command *command = step->command;
-    uint32_t failures = step->env->failures;
-    step->values = sfi_write_record(&step->writer, NULL, NULL);
-    if (command->passes_all) pass_all(step);
-    for (uint32_t i = 0; i < command->attribute_count && step->env->failures == failures; i++) {
-        const Attribute *attribute = &command->attributes[i];
-        sfsm_value value = sfsm_nil();
-        switch (attribute->kind) {
-        case ATTRIBUTE_TEXT: value = sfsm_text(attribute->text); break;
-        case ATTRIBUTE_PARAMETER:
-            value = sfsm_get(step->mp, attribute->text);
-            if (value.type == SFSM_NIL) value = sfsm_text(attribute->with.fallback);
-            break;
-        case ATTRIBUTE_VALUE: run(step, attribute, &value); break;
-        default: continue;
-        }
-        sfi_write(&step->writer, step->values, attribute->name, value);
-        if (attribute->kind == ATTRIBUTE_VALUE) sfsm_release(value);
-    }
-    return step->env->failures == failures && step->writer.status == SFSM_OK;
-}
-
-/* Stores an attribute, as text, in one of the step's `texts`. Nil stays nil. */
-static bool text_of(Step *step, const char *name, sfsm_value *text) {
-    sfsm_value value = sfsm_get(sfsm_record_value(step->values), name);
-    char digits[NUMBER_TEXT_SIZE];
-    if (sfi_is_table(value)) return fail(step, "'%s' is a table, where text is needed", name);
-    if (value.type == SFSM_NUMBER) value = sfsm_bytes(digits, sfi_format_number(value.as.number, LUA_DIGITS, digits));
-    if (value.type == SFSM_BOOLEAN) value = sfsm_text(value.as.boolean ? "true" : "false");
-    step->writer.status = sfi_keep(step->writer.allocator, &value);
-    *text = value;
-    return step->writer.status == SFSM_OK;
-}
-
-static sfsm_value unless_empty(sfsm_value text) { return text.length ? text : sfsm_nil(); }
-
-static bool read_destination(Step *step) {
-    return text_of(step, "storage", &step->texts[0]) && text_of(step, "target", &step->texts[1]);
-}
-
-static uint32_t find_destination(Step *step) {
+bool sfi_begin_step(Step *step, const sfsm_call *call, const Scenario *s, sfsm_value data) {
+    Env *env = (Env *)(uintptr_t)call;
+    *step = (Step){*env->hooks, env->hooks, s, env, sfi_language_of(call->machine), .writer = {env->allocator, SFSM_OK}};
     sfsm_error error;
-    uint32_t section =
-        sfi_destination_from(step->scenario, step->position, step->texts[0].as.text, step->texts[1].as.text, &error);
-    if (section == NOWHERE) fail(step, "[%s]: %s", step->command->text, error.message);
-    return section;
-}
-
-/* ---- Commands that push a state ---- */
-
-/* Text in a macro is known by the command that used the macro, so that each use is marked as read by itself. */
-static void write_id(Step *step) {
-    const Scenario *s = step->scenario;
-    Position outer = step->position;
-    const Command *command = step->command;
-    uint32_t hash = command->hash;
-    while (!sfi_section_at(s, outer.spot.line)->label && sfi_return(s, &outer, NULL) == SFSM_OK && outer.spot.next) {
-        hash = sfi_mix(hash, command->occurrence);
-        command = &s->commands.items[outer.spot.next - 1];
-        hash = sfi_mix(hash, command->hash);
+    if (sfi_read_position(s, data, &step->position, &error) != SFSM_OK) {
+        error.status = SFSM_FAILED;
+        env->hooks->fail(env, &error);
+        return false;
     }
-    const Section *section = sfi_section_at(s, outer.spot.line);
-    sfsm_error id;
-    sfi_error(&id, SFSM_OK, "%s*%.400s:%08lx-%lu", s->files.items[section->file].name, section->name,
-              (unsigned long)hash, (unsigned long)command->occurrence);
-    sfi_write(&step->writer, step->data, "id", sfsm_text(id.message));
+    step->command = &s->commands.items[step->position.spot.next];
+    step->mp = innermost_mp(&step->position);
+    step->hooks.fail = fail_with_place;
+    env->hooks = &step->hooks;
+    return true;
 }
 
-static void say(Step *step, sfsm_value text) {
-    if (!text.length) return;
-    step->data = sfi_write_record(&step->writer, NULL, NULL);
-    sfi_write(&step->writer, step->data, "text", text);
-    sfi_write(&step->writer, step->data, "speaker", step->position.speaker);
-    sfi_write(&step->writer, step->data, "face", step->position.face);
-    write_id(step);
+bool sfi_take_command(Step *step) {
+    step->position.spot = (ScriptSpot){step->command->line, step->position.spot.next + 1, false};
+    step->position.said = false;
+    if (!sfi_attribute(step->command, "cond")) return true;
+    step->holds = sfsm_boolean(sfi_run_attribute(step, "cond", CODE_CONDITION, true, NULL));
+    if (!step->holds.as.boolean) sfi_hide_choice(step);
+    return step->holds.as.boolean;
 }
 
-static void announce_label(Step *step) {
-    if (step->command->target == SFSM_NONE) return;
-    const Section *section = sfi_section_at(step->scenario, step->command->line);
-    step->data = sfi_write_record(&step->writer, NULL, NULL);
-    sfi_write(&step->writer, step->data, "name", sfsm_text(section->name));
-    sfi_write(&step->writer, step->data, "title", sfsm_text(section->title));
-    sfi_write(&step->writer, step->data, "file", sfsm_text(step->scenario->files.items[section->file].name));
-}
-
-static void push_tag(Step *step) {
-    if (!step->command->catch_all) {
-        step->data = step->values;
-        step->values = NULL;
-        return;
-    }
-    step->data = sfi_write_record(&step->writer, NULL, NULL);
-    sfi_write(&step->writer, step->data, "name", sfsm_text(step->command->text));
-    sfi_write(&step->writer, step->data, "attributes", sfsm_record_value(step->values));
-}
-
-/* The choice may be taken after the scenario has moved to another file, so `storage` always names its own. */
-static void offer_choice(Step *step) {
-    uint32_t section = read_destination(step) ? find_destination(step) : NOWHERE;
-    if (section == NOWHERE) return;
-    const Scenario *s = step->scenario;
-    sfi_write(&step->writer, step->values, "storage", sfsm_text(s->files.items[s->sections.items[section].file].name));
-    sfi_write(&step->writer, step->values, "target", unless_empty(step->texts[1]));
-    push_tag(step);
-}
-
-/* ---- Commands that move the position ---- */
-
-static bool moved_by(Step *step, sfsm_status (*move)(const Scenario *, Position *, sfsm_error *)) {
-    sfsm_error error;
-    if (move(step->scenario, &step->position, &error) == SFSM_OK) return true;
-    step->ended = true;
-    return fail(step, "%s", error.message);
-}
-
-static void jump(Step *step, uint32_t section) {
-    if (section != NOWHERE && moved_by(step, sfi_leave_macros))
-        step->position.spot = sfi_section_start(step->scenario, section);
-}
-
-static void call_section(Step *step, uint32_t section, sfsm_record *mp) {
-    if (section == NOWHERE) return;
-    if (step->position.depth == SFSM_MAX_CALLS) {
+void sfi_end_step(Step *step) {
+    if (step->writer.status != SFSM_OK) {
         sfsm_error error;
-        sfi_error(&error, SFSM_LIMIT, "past the limit of %d calls that have not returned", SFSM_MAX_CALLS);
+        sfi_error(&error, step->writer.status, "%s", sfi_keep_failure(step->writer.status));
         fail_with_place(step->env, &error);
-        return;
     }
-    step->call = sfi_write_spot(step->scenario, &step->writer, step->position.spot);
-    sfi_write(&step->writer, step->call, "mp", sfsm_record_value(mp));
-    step->position.spot = sfi_section_start(step->scenario, section);
-}
-
-static void return_from_call(Step *step) {
-    if (!read_destination(step)) return;
-    bool elsewhere = step->texts[0].length || step->texts[1].length;
-    uint32_t section = elsewhere ? find_destination(step) : NOWHERE;
-    if (!moved_by(step, sfi_leave_macros)) return;
-    if (!step->position.depth)
-        fail(step, "this [return] has no [call]");
-    else if (moved_by(step, sfi_return))
-        jump(step, section);
-}
-
-/* The macros that the command stands in still have to end. */
-static void forget_calls(Step *step) {
-    Position outer = step->position, *position = &step->position;
-    if (sfi_leave_macros(step->scenario, &outer, NULL) != SFSM_OK) return;
-    step->calls = sfi_write_record(&step->writer, NULL, NULL);
-    for (uint32_t i = outer.depth + 1; i <= position->depth; i++)
-        sfi_write(&step->writer, step->calls, NULL, sfi_call_at(position, i));
-    position->depth = position->stored_depth = position->depth - outer.depth;
-    position->calls = position->depth ? sfsm_record_value(step->calls) : sfsm_nil();
-}
-
-static void run_command(Step *step) {
-    const Command *command = step->command;
-    Position *position = &step->position;
-    if (command->kind != COMMAND_TEXT && !evaluate_attributes(step)) return;
-    switch (command->kind) {
-    case COMMAND_TEXT: say(step, sfsm_text(command->text)); break;
-    case COMMAND_EMBED:
-        if (text_of(step, "exp", &step->texts[0])) say(step, step->texts[0]);
-        break;
-    case COMMAND_SPEAKER:
-        if (!text_of(step, "speaker", &step->texts[0]) || !text_of(step, "face", &step->texts[1])) break;
-        position->speaker = unless_empty(step->texts[0]);
-        position->face = unless_empty(step->texts[1]);
-        break;
-    case COMMAND_LABEL: announce_label(step); break;
-    case COMMAND_TAG: push_tag(step); break;
-    case COMMAND_CHOICE: offer_choice(step); break;
-    case COMMAND_MACRO: call_section(step, command->target, step->values); break;
-    case COMMAND_END_MACRO: moved_by(step, sfi_return); break;
-    case COMMAND_JUMP:
-        if (read_destination(step)) jump(step, find_destination(step));
-        break;
-    case COMMAND_CALL:
-        if (read_destination(step)) call_section(step, find_destination(step), NULL);
-        break;
-    case COMMAND_RETURN: return_from_call(step); break;
-    case COMMAND_CLEAR_STACK: forget_calls(step); break;
-    case COMMAND_IF:
-        if (!run(step, sfi_attribute(command, "exp"), NULL))
-            position->spot = sfi_spot_before(step->scenario, command->target);
-        break;
-    case COMMAND_SKIP: position->spot = sfi_spot_before(step->scenario, command->target); break;
-    case COMMAND_END_FILE:
-        if (position->depth)
-            moved_by(step, sfi_return);
-        else
-            step->ended = true;
-        break;
-    default: break;
-    }
+    step->env->hooks = step->machine_hooks;
+    sfsm_release(sfsm_record_value(step->owned));
+    sfsm_release(sfsm_record_value(step->call));
+    FREE_ARRAY(step->writer.allocator, step->pushes);
 }
 
 /* Without memory for the next position the old one goes back, so that the command is tried again. */
 static bool push_next(Step *step) {
     Env *env = step->env;
     sfsm_record *next = sfi_write_position(step->scenario, &step->writer, &step->position, step->call);
-    sfsm_status status = step->writer.status;
-    sfsm_item items[] = {
-        {.state = step->command->target, .data = sfsm_record_value(step->data)},
-        {.state = env->call.state, .data = status == SFSM_OK ? sfsm_record_value(next) : *env->call.data}};
-    size_t skipped = status != SFSM_OK || !step->data;
-    env->hooks->request(env, &(sfsm_request_desc){SFSM_PUSH, .sequence = items + skipped, .count = 2 - skipped});
+    sfi_step_push(step, env->call.state, next);
+    bool ok = step->writer.status == SFSM_OK;
+    sfsm_item again = {.state = env->call.state, .data = *env->call.data};
+    env->hooks->request(env, &(sfsm_request_desc){SFSM_PUSH, .sequence = ok ? step->pushes.items : &again,
+                                                  .count = ok ? step->pushes.count : 1});
     sfsm_release(sfsm_record_value(next));
-    if (status == SFSM_OK) return true;
-    sfsm_error error;
-    sfi_error(&error, status, "%s", sfi_keep_failure(status));
-    fail_with_place(env, &error);
-    return false;
+    return ok;
+}
+
+/* A tag that pushes a state is seen by that. The others would be missing from a trace. */
+static void tell_observers(const Step *step, const sfsm_call *call) {
+    const Scenario *s = step->scenario;
+    const Command *command = step->command;
+    bool is_structure = command->kind == COMMAND_NOTHING || command->kind == COMMAND_DEFINE;
+    if (step->pushes.count || is_structure || (!command->tag && step->holds.type == SFSM_NIL)) return;
+    const Attribute *code = sfi_attribute(command, "cond");
+    if (!code) code = sfi_attribute(command, command->kind == COMMAND_SCRIPT ? "body" : "exp");
+    const sfsm_field fields[] = {{"file", sfsm_text(s->files.items[sfi_section_at(s, command->line)->file].path)},
+                                 {"line", sfsm_number(s->lines.items[command->line].number)},
+                                 {"code", sfsm_text(code ? code->text : NULL)},
+                                 {"holds", step->holds},
+                                 {0}};
+    sfi_notice_command(call, command->text, sfsm_fields(fields));
 }
 
 void sfi_play_scenario(const sfsm_call *call) {
-    const Scenario *s = call->user;
-    Env *env = (Env *)(uintptr_t)call;
-    Step step = {*env->hooks, env->hooks, s, env, .writer = {env->allocator, SFSM_OK}};
-    sfsm_error error;
-    if (sfi_read_position(s, *env->call.data, &step.position, &error) != SFSM_OK) {
-        error.status = SFSM_FAILED;
-        env->hooks->fail(env, &error);
-        return;
+    Step step;
+    if (!sfi_begin_step(&step, call, call->user, *call->data)) return;
+    uint32_t failures = step.env->failures;
+    bool is_said = sfi_say_translation(&step), runs = !is_said && sfi_take_command(&step);
+    if (runs) sfi_run_command(&step);
+    if (!is_said && sfi_observes_commands(call)) tell_observers(&step, call);
+    if (!step.ended && push_next(&step) && runs && step.env->failures == failures) sfi_finish_command(&step);
+    sfi_end_step(&step);
+}
+
+void sfi_run_for_reader(const sfsm_call *call, const Scenario *s, sfsm_value position, const ReaderCode *run) {
+    Step step;
+    if (!sfi_begin_step(&step, call, s, position)) return;
+    /* A failure names the line that the story waits on, and not the one after it. */
+    step.command = &s->commands.items[s->lines.items[step.position.spot.line].first];
+    if (sfi_is_table(run->mp)) {
+        step.mp = sfsm_record_value(sfi_step_record(&step));
+        sfi_write_items(&step.writer, step.mp.as.record, run->mp);
     }
-    step.command = &s->commands.items[step.position.spot.next];
-    step.position.spot = (Spot){step.command->line, step.position.spot.next + 1, false};
-    step.mp = innermost_mp(&step.position);
-    step.hooks.fail = fail_with_place;
-    env->hooks = &step.hooks;
-
-    const Attribute *condition = sfi_attribute(step.command, "cond");
-    bool runs = !condition || run(&step, condition, NULL);
-    if (runs) run_command(&step);
-    /* The statements come last, so that a state that they push lands above the scenario. */
-    if (!step.ended && push_next(&step) && runs && step.command->kind == COMMAND_EVAL)
-        run(&step, sfi_attribute(step.command, "exp"), NULL);
-
-    env->hooks = step.machine_hooks;
-    sfsm_value owned[] = {sfsm_record_value(step.values),
-                          sfsm_record_value(step.call),
-                          sfsm_record_value(step.data),
-                          sfsm_record_value(step.calls),
-                          step.texts[0],
-                          step.texts[1]};
-    for (size_t i = 0; i < COUNT_OF(owned); i++) sfsm_release(owned[i]);
+    const Code *code = sfi_find_passed_code(s, step.writer.allocator, CODE_STATEMENTS, run->source, run->tail);
+    const sfsm_value *data = step.env->call.data;
+    step.env->call.data = &run->preexp;
+    if (code)
+        sfi_step_run(&step, code, NULL);
+    else
+        sfi_step_fail(&step, NOT_COMPILED, run->source);
+    step.env->call.data = data;
+    sfi_end_step(&step);
 }
