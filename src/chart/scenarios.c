@@ -34,7 +34,8 @@ static void make_room(void *builder, const Program *program) {
 }
 
 static ScenarioHost host_of(sfsm_builder *builder) {
-    return (ScenarioHost){sfi_scope_of(builder->chart), declare, is_novels, make_room, builder, builder->chart->has_novel};
+    return (ScenarioHost){sfi_scope_of(builder->chart), declare, is_novels, make_room, builder,
+                          builder->chart->has_novel};
 }
 
 bool sfi_declare_scenario_variables(sfsm_builder *builder) {

@@ -5,9 +5,9 @@
 #include "../base/record.h"
 #include "../expr/compile.h"
 
-#define STORY_CAST "story.cast"     /* a record of the name to show for each character */
-#define STORY_CHOSEN "story.chosen" /* a record of the `once` choices that have been taken */
-#define STORY_MACROS "story.macros" /* a record of which definition of each macro ran last; 0 once it is erased */
+#define STORY_CAST "story.cast"      /* a record of the name to show for each character */
+#define STORY_CHOSEN "story.chosen"  /* a record of the `once` choices that have been taken */
+#define STORY_MACROS "story.macros"  /* a record of which definition of each macro ran last; 0 once it is erased */
 #define STORY_VISITS "story.visits." /* followed by FILE*LABEL */
 
 #define PAGE_PARTS "page.parts"   /* the texts and choices that the page is laid out from: see novel/parts.c */
@@ -23,7 +23,9 @@ static inline sfsm_status sfi_story_set(sfsm_machine *machine, const char *name,
 }
 
 static inline Lifetime sfi_lifetime_of(const char *name) {
-    return strncmp(name, "sf.", 3) == 0 ? LIFETIME_LASTING : strncmp(name, "tf.", 3) == 0 ? LIFETIME_TRANSIENT : LIFETIME_SAVED;
+    return strncmp(name, "sf.", 3) == 0   ? LIFETIME_LASTING
+           : strncmp(name, "tf.", 3) == 0 ? LIFETIME_TRANSIENT
+                                          : LIFETIME_SAVED;
 }
 
 static inline bool sfi_is_lasting_name(const char *name) { return sfi_lifetime_of(name) == LIFETIME_LASTING; }

@@ -89,10 +89,19 @@ static int novel_remember(lua_State *L) { return give(L, sfsm_novel_remember); }
 static int novel_language(lua_State *L) { return give(L, sfsm_novel_language); }
 
 int sfl_open_novel(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"states", novel_states},     {"view", novel_view}, {"click", novel_click},     {"choose", novel_choose},
-        {"skip", novel_skip},         {"back", novel_back}, {"backlog", novel_backlog}, {"memory", novel_memory},
-        {"remember", novel_remember}, {"answer", novel_answer}, {"language", novel_language}, {"lines", novel_lines}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"states", novel_states},
+                                         {"view", novel_view},
+                                         {"click", novel_click},
+                                         {"choose", novel_choose},
+                                         {"skip", novel_skip},
+                                         {"back", novel_back},
+                                         {"backlog", novel_backlog},
+                                         {"memory", novel_memory},
+                                         {"remember", novel_remember},
+                                         {"answer", novel_answer},
+                                         {"language", novel_language},
+                                         {"lines", novel_lines},
+                                         {NULL, NULL}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     return 1;

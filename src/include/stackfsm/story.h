@@ -43,7 +43,7 @@ typedef struct sfsm_page {
     const char *text;           /* in UTF-8, with '\n' for [r]. It includes what is still to be typed, for layout */
     size_t length, shown;       /* bytes: all of them, and those to draw */
     size_t choice_count;        /* 0 until [s] offers them */
-    const char *waiting;        /* "text" (the typewriter), "line", "page", "time", "choice", "input", "stop", or NULL */
+    const char *waiting; /* "text" (the typewriter), "line", "page", "time", "choice", "input", "stop", or NULL */
     bool skipping, can_go_back;
     bool dead_end;                /* it has stopped at a menu whose choices are all hidden */
     const char *id;               /* of the latest text's line, as in a translation; or NULL */
@@ -57,7 +57,8 @@ SFSM_API const char *sfsm_novel_choice(const sfsm_machine *machine, size_t numbe
 SFSM_API sfsm_value sfsm_novel_choice_attributes(const sfsm_machine *machine, size_t number);
 /* For bindings: stores the page as a record for you to release, with the fields that Lua's novel.view has. */
 SFSM_API sfsm_status sfsm_novel_view(sfsm_machine *machine, sfsm_value *view);
-/* These send the events "click", "choose" and "answer", and answer as sfsm_send does. The story goes on at the next frame. */
+/* These send the events "click", "choose" and "answer", and answer as sfsm_send does. The story goes on at the next
+ * frame. */
 SFSM_API sfsm_status sfsm_novel_click(sfsm_machine *machine);
 SFSM_API sfsm_status sfsm_novel_choose(sfsm_machine *machine, size_t number);
 /* Fills in the field that "input" waits for. NULL leaves its initial text. */
@@ -72,11 +73,12 @@ SFSM_API sfsm_status sfsm_novel_backlog(sfsm_machine *machine, sfsm_value *backl
  * adds one to what the machine has. */
 SFSM_API sfsm_status sfsm_novel_memory(sfsm_machine *machine, sfsm_value *memory);
 SFSM_API sfsm_status sfsm_novel_remember(sfsm_machine *machine, sfsm_value memory);
-/* Shows the story in another language from now on, and the present page too. `translation` has the fields of a file that
- * `stackfsm text` writes, and is copied; nil is the original. It outlives loads, and no save holds it. */
+/* Shows the story in another language from now on, and the present page too. `translation` has the fields of a file
+ * that `stackfsm text` writes, and is copied; nil is the original. It outlives loads, and no save holds it. */
 SFSM_API sfsm_status sfsm_novel_language(sfsm_machine *machine, sfsm_value translation);
-/* Stores a list for you to release of all that there is to translate: records with `id`, `kind`, `source`, `file`, `path`, `line`
- * and maybe `speaker`. One whose tags the machine's language has wrong also has `problem`, and `usable`. */
+/* Stores a list for you to release of all that there is to translate: records with `id`, `kind`, `source`, `file`,
+ * `path`, `line` and maybe `speaker`. One whose tags the machine's language has wrong also has `problem`, and `usable`.
+ */
 SFSM_API sfsm_status sfsm_novel_lines(sfsm_machine *machine, sfsm_value *lines);
 
 #ifdef __cplusplus

@@ -10,7 +10,9 @@ void sfi_run_choice(const sfsm_call *call) {
 
 void sfi_run_end_link(const sfsm_call *call) { sfi_show(call, "@endlink", sfsm_nil()); }
 
-static const char *menu_wait(const sfsm_call *call) { return sfi_page_get(call, PAGE_CHOICES).length ? "choice" : "stop"; }
+static const char *menu_wait(const sfsm_call *call) {
+    return sfi_page_get(call, PAGE_CHOICES).length ? "choice" : "stop";
+}
 
 /* `edition` is -1 unless an [s] makes the wait. */
 static void offer(const sfsm_call *call, bool is_menu, double edition) {
@@ -34,11 +36,16 @@ void sfi_run_close(const sfsm_call *call) {
 /* ---- [dialog] ---- */
 
 /* With no place to go to, it lets the story go on from the dialog. */
-static void add_dialog_button(const sfsm_call *call, const char *label, const char *usual, const char *storage, const char *target) {
+static void add_dialog_button(const sfsm_call *call, const char *label, const char *usual, const char *storage,
+                              const char *target) {
     sfsm_value text = sfi_text_field(*call->data, label);
-    const sfsm_field attributes[] = {{"storage", sfsm_get(*call->data, storage)}, {"target", sfsm_get(*call->data, target)}, {0}};
-    const sfsm_field part[] = {{"tag", sfsm_text("dialog")}, {"text", text.length ? text : sfsm_text(usual)},
-                               {"attributes", sfsm_fields(attributes)}, {"resumes", sfsm_boolean(true)}, {0}};
+    const sfsm_field attributes[] = {
+        {"storage", sfsm_get(*call->data, storage)}, {"target", sfsm_get(*call->data, target)}, {0}};
+    const sfsm_field part[] = {{"tag", sfsm_text("dialog")},
+                               {"text", text.length ? text : sfsm_text(usual)},
+                               {"attributes", sfsm_fields(attributes)},
+                               {"resumes", sfsm_boolean(true)},
+                               {0}};
     sfi_show(call, "@dialog", sfsm_fields(part));
 }
 
@@ -51,11 +58,13 @@ void sfi_run_dialog(const sfsm_call *call) {
         sfi_clear_page(call);
         sfi_show(call, "@text", sfsm_fields((sfsm_field[]){{"text", text}, {"phrase", text}, {0}}));
         sfi_show_all(call);
-        if (asks && sfi_add_input_field(call, name.length ? name : sfsm_text(DIALOG_VARIABLE)) && sfi_asks_first(call)) return;
+        if (asks && sfi_add_input_field(call, name.length ? name : sfsm_text(DIALOG_VARIABLE)) && sfi_asks_first(call))
+            return;
     }
     if (asks) sfi_run_commit(call);
     add_dialog_button(call, "label_ok", "OK", "storage", "target");
-    if (sfi_field_is(*call->data, "type", "confirm")) add_dialog_button(call, "label_cancel", "Cancel", "storage_cancel", "target_cancel");
+    if (sfi_field_is(*call->data, "type", "confirm"))
+        add_dialog_button(call, "label_cancel", "Cancel", "storage_cancel", "target_cancel");
     offer(call, false, -1);
 }
 
@@ -78,17 +87,20 @@ static bool leave_menu(const sfsm_call *call, const char *file, const char *labe
     sfsm_status status = *file || *label ? sfsm_jump(call->machine, label, file)
                          : resumes       ? sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_POP})
                                          : SFSM_OK;
-    if (status < SFSM_OK) sfi_novel_fail(call, status == SFSM_INVALID ? SFSM_FAILED : status, sfsm_message(call->machine));
+    if (status < SFSM_OK)
+        sfi_novel_fail(call, status == SFSM_INVALID ? SFSM_FAILED : status, sfsm_message(call->machine));
     return status >= SFSM_OK;
 }
 
 static void apply_choice(const sfsm_call *call, sfsm_value part) {
     sfsm_value attributes = sfsm_get(part, "attributes"), position;
     sfsm_value once = sfi_text_field(part, "once"), exp = sfi_text_field(attributes, "exp");
-    if (once.length) sfi_novel_check(call, sfi_story_note(call->machine, STORY_CHOSEN, once.as.text, sfsm_boolean(true)));
+    if (once.length)
+        sfi_novel_check(call, sfi_story_note(call->machine, STORY_CHOSEN, once.as.text, sfsm_boolean(true)));
     const Scenario *scenario = exp.length ? sfi_nearest_scenario(call->machine, &position) : NULL;
     if (scenario)
-        sfi_run_for_reader(call, scenario, position, &(ReaderCode){exp.as.text, "", sfsm_get(part, "mp"), sfsm_get(attributes, "preexp")});
+        sfi_run_for_reader(call, scenario, position,
+                           &(ReaderCode){exp.as.text, "", sfsm_get(part, "mp"), sfsm_get(attributes, "preexp")});
 }
 
 void sfi_take_choice(const sfsm_call *call) {
@@ -99,10 +111,13 @@ void sfi_take_choice(const sfsm_call *call) {
     bool ok = sfi_novel_check(call, sfi_keep(allocator, &part));
     for (size_t i = 0; i < CHOICE_LINES && ok; i++) {
         const char *line = sfi_choice_line(call->machine, number, i, &length);
-        ok = sfi_novel_check(call, sfi_buffer_add(allocator, &lines[i], line, line ? length : 0) ? SFSM_OK : SFSM_NO_MEMORY);
+        ok = sfi_novel_check(call,
+                             sfi_buffer_add(allocator, &lines[i], line, line ? length : 0) ? SFSM_OK : SFSM_NO_MEMORY);
     }
-    if (ok && leave_menu(call, lines[CHOICE_FILE].items, lines[CHOICE_LABEL].items, sfi_truthy(sfsm_get(part, "resumes")))) {
-        sfi_novel_check(call, sfi_leave_footprint(call->machine, FOOTPRINT_CHOICE, sfsm_nil(), sfsm_text(lines[CHOICE_TEXT].items)));
+    if (ok &&
+        leave_menu(call, lines[CHOICE_FILE].items, lines[CHOICE_LABEL].items, sfi_truthy(sfsm_get(part, "resumes")))) {
+        sfi_novel_check(call, sfi_leave_footprint(call->machine, FOOTPRINT_CHOICE, sfsm_nil(),
+                                                  sfsm_text(lines[CHOICE_TEXT].items)));
         apply_choice(call, part);
     }
     sfsm_release(part);

@@ -5,10 +5,13 @@
 
 const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine) { return &sfi_owner_of(machine)->allocator; }
 
-bool sfi_observes_commands(const sfsm_call *call) { return sfi_is_observed(sfi_runner_of(call->machine), SFSM_NOTICE_COMMAND); }
+bool sfi_observes_commands(const sfsm_call *call) {
+    return sfi_is_observed(sfi_runner_of(call->machine), SFSM_NOTICE_COMMAND);
+}
 
 void sfi_notice_command(const sfsm_call *call, const char *tag, sfsm_value fields) {
-    sfi_tell(sfi_runner_of(call->machine), (sfsm_notice){.type = SFSM_NOTICE_COMMAND, .state = call->state, .name = tag, .value = fields});
+    sfi_tell(sfi_runner_of(call->machine),
+             (sfsm_notice){.type = SFSM_NOTICE_COMMAND, .state = call->state, .name = tag, .value = fields});
 }
 
 sfsm_value sfi_default_of(const sfsm_machine *machine, sfsm_id variable) {
@@ -34,9 +37,7 @@ void sfi_novel_fail(const sfsm_call *call, sfsm_status status, const char *messa
     sfi_fail(sfi_runner_of(call->machine), status, error.message);
 }
 
-sfsm_value sfi_reading_of(const sfsm_machine *machine) {
-    return sfi_view(machine).extras->lasting.reading;
-}
+sfsm_value sfi_reading_of(const sfsm_machine *machine) { return sfi_view(machine).extras->lasting.reading; }
 
 static sfsm_status store_reading(Runner *r, void *reading) {
     Extras *extras = sfi_try_extras(r);

@@ -1,5 +1,6 @@
-/* The ready states that ask the reader for text. As in the engines, [edit] makes a field and [commit] puts what it holds in
- * its variable. The reader is asked at the next [s] or [commit]. A field is { name =, initial =, prompt =, most =, answer = }. */
+/* The ready states that ask the reader for text. As in the engines, [edit] makes a field and [commit] puts what it
+ * holds in its variable. The reader is asked at the next [s] or [commit]. A field is { name =, initial =, prompt =,
+ * most =, answer = }. */
 #include "../scenario/playing.h"
 #include "states.h"
 
@@ -17,7 +18,8 @@ static bool change_fields(const sfsm_call *call, sfsm_value name, sfsm_value add
     sfsm_value old = sfi_page_get(call, PAGE_FIELDS), field;
     sfsm_record *fields = sfi_write_record(&writer, NULL, NULL);
     for (size_t i = 1; (field = sfi_item_at(old, i)).type != SFSM_NIL; i++)
-        if (name.type == SFSM_NIL ? !is_open(field) : !sfi_equal(sfsm_get(field, "name"), name)) sfi_write(&writer, fields, NULL, field);
+        if (name.type == SFSM_NIL ? !is_open(field) : !sfi_equal(sfsm_get(field, "name"), name))
+            sfi_write(&writer, fields, NULL, field);
     if (added.type != SFSM_NIL) sfi_write(&writer, fields, NULL, added);
     bool ok = sfi_novel_check(call, writer.status) &&
               sfi_page_set(call, PAGE_FIELDS, fields->list.count ? sfsm_record_value(fields) : sfsm_nil());
@@ -38,11 +40,12 @@ bool sfi_add_input_field(const sfsm_call *call, sfsm_value name) {
         sfi_novel_fail(call, SFSM_FAILED, "a field needs the 'name' of a variable");
         return false;
     }
-    const sfsm_field field[] = {{"name", name},
-                                {"initial", !initial.length && present.type == SFSM_TEXT ? present : initial},
-                                {"prompt", sfsm_get(*call->data, "prompt")},
-                                {"most", sfi_parse_number(most.as.text, most.length, &limit) && limit >= 1 ? sfsm_number(limit) : sfsm_nil()},
-                                {0}};
+    const sfsm_field field[] = {
+        {"name", name},
+        {"initial", !initial.length && present.type == SFSM_TEXT ? present : initial},
+        {"prompt", sfsm_get(*call->data, "prompt")},
+        {"most", sfi_parse_number(most.as.text, most.length, &limit) && limit >= 1 ? sfsm_number(limit) : sfsm_nil()},
+        {0}};
     return change_fields(call, name, sfsm_fields(field));
 }
 
@@ -52,7 +55,8 @@ bool sfi_asks_first(const sfsm_call *call) {
     sfsm_record *again = sfi_write_record(&writer, NULL, NULL);
     sfi_write_items(&writer, again, *call->data);
     sfi_write(&writer, again, "asked", sfsm_boolean(true));
-    sfsm_item states[] = {CHECKPOINT_ITEM, {.name = "novel.input"}, {.state = call->state, .data = sfsm_record_value(again)}};
+    sfsm_item states[] = {
+        CHECKPOINT_ITEM, {.name = "novel.input"}, {.state = call->state, .data = sfsm_record_value(again)}};
     sfsm_novel_skip(call->machine, false);
     if (sfi_novel_check(call, writer.status)) sfi_start_wait(call, "input", states, COUNT_OF(states));
     sfsm_release(sfsm_record_value(again));
@@ -64,7 +68,8 @@ void sfi_run_edit(const sfsm_call *call) { sfi_add_input_field(call, sfi_text_fi
 /* KAG's [input] is a field and its [commit] in one. */
 void sfi_run_input(const sfsm_call *call) {
     if (sfi_add_input_field(call, sfi_text_field(*call->data, "name")))
-        sfi_novel_check(call, sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .name = "novel.commit"}));
+        sfi_novel_check(call,
+                        sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .name = "novel.commit"}));
 }
 
 void sfi_run_commit(const sfsm_call *call) {
@@ -72,8 +77,9 @@ void sfi_run_commit(const sfsm_call *call) {
     if (sfi_asks_first(call) || !sfi_novel_check(call, sfi_keep(sfi_allocator_of(call->machine), &fields))) return;
     const Scenario *scenario = sfi_nearest_scenario(call->machine, &position);
     for (size_t i = 1; scenario && (field = sfi_item_at(fields, i)).type != SFSM_NIL; i++)
-        sfi_run_for_reader(call, scenario, position,
-                           &(ReaderCode){sfi_text_field(field, "name").as.text, ANSWER_TAIL, .preexp = sfsm_get(field, "answer")});
+        sfi_run_for_reader(
+            call, scenario, position,
+            &(ReaderCode){sfi_text_field(field, "name").as.text, ANSWER_TAIL, .preexp = sfsm_get(field, "answer")});
     sfi_page_set(call, PAGE_FIELDS, sfsm_nil());
     sfsm_release(fields);
 }
@@ -90,7 +96,9 @@ void sfi_answer_field(const sfsm_call *call) {
     sfi_write(&writer, field, "name", sfsm_get(open, "name"));
     sfi_write_bytes(&writer, field, "answer", text.as.text, end);
     sfsm_value answered = sfsm_record_value(field);
-    if (open.type != SFSM_NIL && sfi_novel_check(call, writer.status) && change_fields(call, sfsm_get(answered, "name"), answered))
-        sfi_novel_check(call, sfi_leave_footprint(call->machine, FOOTPRINT_CHOICE, sfsm_nil(), sfsm_get(answered, "answer")));
+    if (open.type != SFSM_NIL && sfi_novel_check(call, writer.status) &&
+        change_fields(call, sfsm_get(answered, "name"), answered))
+        sfi_novel_check(call,
+                        sfi_leave_footprint(call->machine, FOOTPRINT_CHOICE, sfsm_nil(), sfsm_get(answered, "answer")));
     sfsm_release(answered);
 }

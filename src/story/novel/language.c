@@ -14,14 +14,17 @@ static sfsm_status read_lines(sfsm_value lines, sfsm_record *texts, uint32_t *st
     for (size_t number = 1; (line = sfi_item_at(lines, number)).type != SFSM_NIL; number++) {
         sfsm_value id = sfsm_get(line, "id"), text = sfsm_get(line, "text");
         if (id.type != SFSM_TEXT || (text.type != SFSM_NIL && text.type != SFSM_TEXT))
-            return sfi_error(error, SFSM_INVALID, "item %lu of the translation's 'lines' needs an 'id' and a 'text', in quotes",
+            return sfi_error(error, SFSM_INVALID,
+                             "item %lu of the translation's 'lines' needs an 'id' and a 'text', in quotes",
                              (unsigned long)number);
         if (!text.length || sfi_text_field(line, "was").length) continue;
         if (!sfi_utf8_is_text(text.as.text, text.length))
             return sfi_error(error, SFSM_INVALID, "the translation of '%.200s' is not UTF-8", id.as.text);
         sfsm_status status = sfsm_record_set(texts, id, text);
         if (status != SFSM_OK) return sfi_error(error, status, "%s", sfi_keep_failure(status));
-        *stamp = sfi_mix_hashes(*stamp, sfi_mix_hashes(sfi_hash(id.as.text, id.length), sfi_hash(text.as.text, text.length))) | 1;
+        *stamp = sfi_mix_hashes(*stamp,
+                                sfi_mix_hashes(sfi_hash(id.as.text, id.length), sfi_hash(text.as.text, text.length))) |
+                 1;
     }
     return SFSM_OK;
 }
@@ -50,7 +53,8 @@ sfsm_status sfsm_novel_language(sfsm_machine *machine, sfsm_value translation) {
     sfsm_record *texts = NULL;
     uint32_t stamp = 0;
     sfsm_error error;
-    if (translation.type != SFSM_NIL && read_translation(&reading->allocator, translation, &texts, &stamp, &error) != SFSM_OK) {
+    if (translation.type != SFSM_NIL &&
+        read_translation(&reading->allocator, translation, &texts, &stamp, &error) != SFSM_OK) {
         sfsm_release(sfsm_record_value(texts));
         return sfi_novel_refuse(machine, error.status, error.message);
     }

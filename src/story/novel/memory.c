@@ -9,7 +9,8 @@ sfsm_status sfi_note_lasting(sfsm_machine *machine) {
     sfsm_status status = SFSM_OK;
     for (sfsm_id id = 1, count = sfsm_count(chart, SFSM_VAR); status == SFSM_OK && id <= count; id++) {
         const char *name = sfsm_name(chart, SFSM_VAR, id);
-        if (sfi_is_lasting_name(name)) status = sfsm_record_set(reading->lasting, sfsm_text(name), sfsm_var(machine, id));
+        if (sfi_is_lasting_name(name))
+            status = sfsm_record_set(reading->lasting, sfsm_text(name), sfsm_var(machine, id));
     }
     return status;
 }

@@ -49,7 +49,9 @@ static inline bool sfi_field_is(sfsm_value table, const char *name, const char *
 }
 
 /* The item of a list, from 1. */
-static inline sfsm_value sfi_item_at(sfsm_value list, size_t number) { return sfsm_index(list, sfsm_number((double)number)); }
+static inline sfsm_value sfi_item_at(sfsm_value list, size_t number) {
+    return sfsm_index(list, sfsm_number((double)number));
+}
 
 /* ---- engine.c ---- */
 
@@ -74,9 +76,11 @@ bool sfi_add_decoded(const sfsm_allocator *allocator, Buffer *buffer, sfsm_value
 
 /* A new list of the page's parts, for the caller to change and then lay out. */
 sfsm_record *sfi_copy_parts(sfsm_machine *machine, Writer *writer, bool (*keeps)(sfsm_value part));
-/* Makes the page from the list, which it releases. Past a limit it fills `error`, which may be NULL, and changes nothing. */
+/* Makes the page from the list, which it releases. Past a limit it fills `error`, which may be NULL, and changes
+ * nothing. */
 sfsm_status sfi_lay_out_page(sfsm_machine *machine, const Writer *writer, sfsm_record *parts, sfsm_error *error);
-/* Appends the part that the data of "@text", "@r", "@endlink" or a choice's state stands for, if it adds to the page. */
+/* Appends the part that the data of "@text", "@r", "@endlink" or a choice's state stands for, if it adds to the page.
+ */
 void sfi_add_part(Writer *writer, sfsm_record *parts, const char *state, sfsm_value data);
 bool sfi_is_choice_part(sfsm_value part);
 /* Whether it stays when the text is cleared, as every choice but a link does. */

@@ -48,13 +48,16 @@ static sfsm_status bring_up_to_date(sfsm_machine *machine) {
     sfsm_value position;
     double edition = sfi_story_get(machine, PAGE_EDITION).as.number;
     const Scenario *scenario = status == SFSM_OK && edition >= 0 ? sfi_nearest_scenario(machine, &position) : NULL;
-    if (!scenario || edition == scenario->edition || !sfsm_is(machine, sfsm_state_id(sfsm_chart_of(machine), "novel.choice")))
+    if (!scenario || edition == scenario->edition ||
+        !sfsm_is(machine, sfsm_state_id(sfsm_chart_of(machine), "novel.choice")))
         return status;
     status = sfsm_request(machine, &(sfsm_request_desc){.verb = SFSM_SEND, .name = REFRESH_EVENT});
     return status < SFSM_OK ? status : SFSM_OK;
 }
 
-static bool is_waiting(const sfsm_page *page, const char *what) { return page->waiting && strcmp(page->waiting, what) == 0; }
+static bool is_waiting(const sfsm_page *page, const char *what) {
+    return page->waiting && strcmp(page->waiting, what) == 0;
+}
 
 sfsm_status sfsm_novel_page(sfsm_machine *machine, sfsm_page *page) {
     sfsm_status status = sfi_require_novel(machine);
@@ -77,7 +80,8 @@ sfsm_status sfsm_novel_page(sfsm_machine *machine, sfsm_page *page) {
     sfsm_value field = is_waiting(page, "input") ? sfi_open_field(machine) : sfsm_nil();
     if (field.type == SFSM_NIL) return SFSM_OK;
     page->initial = sfi_text_field(field, "initial").as.text;
-    page->prompt = unless_empty(sfi_translate_phrase(sfi_language_of(machine), PHRASE_WORDS, sfi_text_field(field, "prompt")));
+    page->prompt =
+        unless_empty(sfi_translate_phrase(sfi_language_of(machine), PHRASE_WORDS, sfi_text_field(field, "prompt")));
     return SFSM_OK;
 }
 
@@ -129,7 +133,8 @@ static sfsm_status send_input(sfsm_machine *machine, const char *event, sfsm_val
 sfsm_status sfsm_novel_click(sfsm_machine *machine) { return send_input(machine, "click", sfsm_nil()); }
 
 sfsm_status sfsm_novel_answer(sfsm_machine *machine, const char *text) {
-    if (text && !sfi_utf8_is_text(text, strlen(text))) return sfi_novel_refuse(machine, SFSM_INVALID, "an answer must be UTF-8");
+    if (text && !sfi_utf8_is_text(text, strlen(text)))
+        return sfi_novel_refuse(machine, SFSM_INVALID, "an answer must be UTF-8");
     return send_input(machine, "answer", sfsm_text(text));
 }
 

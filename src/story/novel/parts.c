@@ -1,5 +1,5 @@
-/* Lays out the page's text and choices from its parts, which say where in the scenario each came from. So the same page can
- * be laid out again in another language, or with an edited menu. A part is one of:
+/* Lays out the page's text and choices from its parts, which say where in the scenario each came from. So the same page
+ * can be laid out again in another language, or with an edited menu. A part is one of:
  *
  *   text    { text =, line =, index =, segment =, continues =, language =, phrase =, value = }: see scenario/saying.c
  *   choice  { tag =, text =, attributes =, from =, once =, in_sentence =, mp =, resumes = }: see scenario/choices.c
@@ -19,7 +19,9 @@ bool sfi_outlasts_text(sfsm_value part) { return sfi_is_choice_part(part) && !sf
 
 static uint32_t number_field(sfsm_value part, const char *name) {
     sfsm_value value = sfsm_get(part, name);
-    return value.type == SFSM_NUMBER && value.as.number >= 0 && value.as.number <= UINT32_MAX ? (uint32_t)value.as.number : 0;
+    return value.type == SFSM_NUMBER && value.as.number >= 0 && value.as.number <= UINT32_MAX
+               ? (uint32_t)value.as.number
+               : 0;
 }
 
 static uint32_t hash_page(const sfsm_machine *machine) {
@@ -28,7 +30,9 @@ static uint32_t hash_page(const sfsm_machine *machine) {
 }
 
 /* A host may set the page's variables itself, and a save of version 0.1 has only those. */
-static bool has_parts(const sfsm_machine *machine) { return sfi_story_get(machine, PAGE_LAID_OUT).as.number == hash_page(machine); }
+static bool has_parts(const sfsm_machine *machine) {
+    return sfi_story_get(machine, PAGE_LAID_OUT).as.number == hash_page(machine);
+}
 
 sfsm_value sfi_choice_part(const sfsm_machine *machine, size_t number) {
     sfsm_value parts = sfi_story_get(machine, PAGE_PARTS), part;
@@ -50,7 +54,8 @@ static void make_parts_from_page(const sfsm_machine *machine, Writer *writer, sf
     sfsm_value text = sfi_story_get(machine, PAGE_TEXT);
     if (text.length) sfi_write(writer, sfi_write_record(writer, parts, NULL), "text", text);
     for (size_t number = 1, count = sfi_choice_count(machine); number <= count && writer->status == SFSM_OK; number++) {
-        sfsm_record *part = sfi_write_record(writer, parts, NULL), *attributes = sfi_write_record(writer, part, "attributes");
+        sfsm_record *part = sfi_write_record(writer, parts, NULL),
+                    *attributes = sfi_write_record(writer, part, "attributes");
         bool is_open = number == count && sfi_story_get(machine, PAGE_LINKING).as.boolean;
         sfi_write(writer, part, "tag", sfsm_text(is_open ? "link" : "glink"));
         write_choice_line(machine, number, CHOICE_TEXT, writer, part, "text");
@@ -77,14 +82,16 @@ sfsm_record *sfi_copy_parts(sfsm_machine *machine, Writer *writer, bool (*keeps)
 /* The last part that is not text, if it is a link whose words have not ended; else nil. */
 static sfsm_value open_link(const sfsm_record *parts) {
     for (uint32_t i = parts->list.count; i--;)
-        if (!is_text_part(parts->list.items[i])) return sfi_field_is(parts->list.items[i], "tag", "link") ? parts->list.items[i] : sfsm_nil();
+        if (!is_text_part(parts->list.items[i]))
+            return sfi_field_is(parts->list.items[i], "tag", "link") ? parts->list.items[i] : sfsm_nil();
     return sfsm_nil();
 }
 
 /* The last part that is not an empty text, or nil. */
 static sfsm_value last_shown(const sfsm_record *parts) {
     for (uint32_t i = parts->list.count; i--;)
-        if (!is_text_part(parts->list.items[i]) || sfi_text_field(parts->list.items[i], "text").length) return parts->list.items[i];
+        if (!is_text_part(parts->list.items[i]) || sfi_text_field(parts->list.items[i], "text").length)
+            return parts->list.items[i];
     return sfsm_nil();
 }
 
@@ -119,7 +126,8 @@ void sfi_add_part(Writer *writer, sfsm_record *parts, const char *state, sfsm_va
     } else if (strcmp(state, "@r") == 0) {
         /* Breaks between the choices of a list would only pile up under the text. */
         sfsm_value last = last_shown(parts);
-        if (is_text_part(last) || sfi_truthy(sfsm_get(last, "in_sentence"))) add_text_part(writer, parts, data, sfsm_text("\n"));
+        if (is_text_part(last) || sfi_truthy(sfsm_get(last, "in_sentence")))
+            add_text_part(writer, parts, data, sfsm_text("\n"));
     } else if (strcmp(state, "@endlink") == 0) {
         sfsm_value link = open_link(parts);
         sfsm_record *part = link.type != SFSM_NIL ? sfi_write_record(writer, parts, NULL) : NULL;
@@ -165,7 +173,8 @@ static void put_choice(Layout *l, sfsm_value part) {
     for (size_t i = 0; i < CHOICE_LINES; i++)
         l->ok = l->ok && sfi_buffer_add(l->allocator, &l->choices, "\n", 1) &&
                 sfi_buffer_add(l->allocator, &l->choices, lines[i], strcspn(lines[i], "\n"));
-    l->ok &= sfi_add_decoded(l->allocator, &l->choices, sfi_translate_phrase(l->language, PHRASE_CHOICE, sfi_text_field(part, "text")));
+    l->ok &= sfi_add_decoded(l->allocator, &l->choices,
+                             sfi_translate_phrase(l->language, PHRASE_CHOICE, sfi_text_field(part, "text")));
     l->choice_count++;
 }
 
@@ -206,7 +215,8 @@ static uint32_t put_texts(Layout *l, uint32_t first) {
     bool is_current = number_field(parts[first], "language") == l->language.stamp;
     uint32_t end = first + 1;
     for (; end < l->parts->list.count && sfi_truthy(sfsm_get(parts[end], "continues")) &&
-           sfi_equal(sfsm_get(parts[end], "line"), line) && number_field(parts[end], "segment") == number_field(parts[first], "segment");
+           sfi_equal(sfsm_get(parts[end], "line"), line) &&
+           number_field(parts[end], "segment") == number_field(parts[first], "segment");
          end++)
         is_current &= number_field(parts[end], "language") == l->language.stamp;
     if (is_current || line.type != SFSM_TEXT || !put_segment(l, first, end))
@@ -260,7 +270,8 @@ sfsm_status sfi_follow_language(sfsm_machine *machine) {
     /* The typewriter keeps its share of the page. */
     sfsm_value text = sfi_story_get(machine, PAGE_TEXT), character = sfi_story_get(machine, PAGE_CHARACTER);
     size_t end = shown < length ? 0 : text.length;
-    while ((double)end * length < shown * text.length && end < text.length) end = sfi_character_end(text.as.text, text.length, end);
+    while ((double)end * length < shown * text.length && end < text.length)
+        end = sfi_character_end(text.as.text, text.length, end);
     sfi_story_set(machine, PAGE_SHOWN, sfsm_number((double)end));
     return character.length ? sfi_story_set(machine, PAGE_SPEAKER, sfi_speaker_name(machine, character)) : SFSM_OK;
 }

@@ -34,7 +34,10 @@ Reading *sfi_need_reading(sfsm_machine *machine) {
     if (reading) return reading;
     const sfsm_allocator *allocator = sfi_allocator_of(machine);
     if ((reading = sfi_alloc(allocator, sizeof *reading)) == NULL) return NULL;
-    *reading = (Reading){.host.release = release_reading, .allocator = *allocator, .read = sfsm_record_new(allocator), .lasting = sfsm_record_new(allocator)};
+    *reading = (Reading){.host.release = release_reading,
+                         .allocator = *allocator,
+                         .read = sfsm_record_new(allocator),
+                         .lasting = sfsm_record_new(allocator)};
     sfsm_value value = {.type = SFSM_HOST, .as.host = &reading->host};
     if (reading->read && reading->lasting && sfi_set_reading(machine, value)) return reading;
     release_reading(value);

@@ -25,7 +25,9 @@ typedef struct Reading {
     bool skipping;
 } Reading;
 
-static inline Reading *sfi_find_reading(const sfsm_machine *machine) { return (Reading *)sfi_reading_of(machine).as.host; }
+static inline Reading *sfi_find_reading(const sfsm_machine *machine) {
+    return (Reading *)sfi_reading_of(machine).as.host;
+}
 
 /* NULL if memory ran out. */
 Reading *sfi_need_reading(sfsm_machine *machine);

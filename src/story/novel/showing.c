@@ -3,15 +3,16 @@
 #include "states.h"
 
 static void push(const sfsm_call *call, const char *state, sfsm_value data) {
-    sfi_novel_check(call, sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .name = state, .value = data}));
+    sfi_novel_check(call,
+                    sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .name = state, .value = data}));
 }
 
 void sfi_start_wait(const sfsm_call *call, const char *waiting, const sfsm_item *states, size_t count) {
     sfi_novel_check(call, sfi_note_lasting(call->machine));
     sfi_page_set(call, PAGE_HURRIED, sfsm_boolean(false));
     sfi_page_set(call, PAGE_WAITING, sfsm_text(waiting));
-    sfi_novel_check(call,
-          sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .sequence = states, .count = count}));
+    sfi_novel_check(
+        call, sfsm_request(call->machine, &(sfsm_request_desc){.verb = SFSM_PUSH, .sequence = states, .count = count}));
 }
 
 bool sfi_show_parts(const sfsm_call *call, const Writer *writer, sfsm_record *parts) {
@@ -40,7 +41,9 @@ static bool turns_page_first(const sfsm_call *call, sfsm_value text) {
     return true;
 }
 
-void sfi_show_all(const sfsm_call *call) { sfi_page_set(call, PAGE_SHOWN, sfsm_number(sfi_page_get(call, PAGE_TEXT).length)); }
+void sfi_show_all(const sfsm_call *call) {
+    sfi_page_set(call, PAGE_SHOWN, sfsm_number(sfi_page_get(call, PAGE_TEXT).length));
+}
 
 static bool is_instant(const sfsm_call *call) {
     return !(sfi_page_get(call, TEXT_SPEED).as.number > 0) || sfi_page_get(call, PAGE_HURRIED).as.boolean ||
@@ -51,7 +54,8 @@ static bool is_instant(const sfsm_call *call) {
 static bool write_on_page(const sfsm_call *call, const char *state, sfsm_value text) {
     size_t length = sfi_page_get(call, PAGE_TEXT).length;
     return sfi_show(call, state, *call->data) && sfi_page_get(call, PAGE_TEXT).length > length &&
-           sfi_novel_check(call, sfi_leave_footprint(call->machine, FOOTPRINT_TEXT, sfi_page_get(call, PAGE_SPEAKER), text));
+           sfi_novel_check(call,
+                           sfi_leave_footprint(call->machine, FOOTPRINT_TEXT, sfi_page_get(call, PAGE_SPEAKER), text));
 }
 
 /* The text may have been pushed before the language changed, so the speaker is named afresh. */
@@ -87,7 +91,8 @@ void sfi_run_line_break(const sfsm_call *call) {
 void sfi_type_text(const sfsm_call *call) {
     sfsm_value text = sfi_page_get(call, PAGE_TEXT);
     double shown = sfi_page_get(call, PAGE_SHOWN).as.number;
-    double due = sfi_page_get(call, PAGE_DUE).as.number + call->dt * sfi_page_get(call, TEXT_SPEED).as.number + TIME_TOLERANCE;
+    double due =
+        sfi_page_get(call, PAGE_DUE).as.number + call->dt * sfi_page_get(call, TEXT_SPEED).as.number + TIME_TOLERANCE;
     size_t end = shown >= 0 && shown < text.length && !is_instant(call) ? (size_t)shown : text.length;
     while (due >= 1 && end < text.length) {
         end = sfi_character_end(text.as.text, text.length, end);
@@ -97,7 +102,9 @@ void sfi_type_text(const sfsm_call *call) {
     sfi_page_set(call, PAGE_DUE, sfsm_number(end < text.length ? due - TIME_TOLERANCE : 0));
 }
 
-bool sfi_is_typed(const sfsm_call *call) { return sfi_page_get(call, PAGE_SHOWN).as.number >= sfi_page_get(call, PAGE_TEXT).length; }
+bool sfi_is_typed(const sfsm_call *call) {
+    return sfi_page_get(call, PAGE_SHOWN).as.number >= sfi_page_get(call, PAGE_TEXT).length;
+}
 
 void sfi_end_wait(const sfsm_call *call) { sfi_page_set(call, PAGE_WAITING, sfsm_text("")); }
 

@@ -56,10 +56,24 @@ static void declare_variables(sfsm_builder *builder, const sfsm_novel_desc *desc
     sfsm_value empty = sfsm_text(""), zero = sfsm_number(0), no = sfsm_boolean(false);
     double speed = desc->instant ? 0 : desc->speed != 0 ? desc->speed : DEFAULT_SPEED;
     const sfsm_field vars[] = {
-        {PAGE_NUMBER, sfsm_number(1)}, {PAGE_TEXT, empty},    {PAGE_SHOWN, zero}, {PAGE_DUE, zero},
-        {PAGE_SPEAKER, empty},         {PAGE_FACE, empty},    {PAGE_LINKING, no}, {PAGE_HURRIED, no},
-        {PAGE_CHOICES, empty},         {PAGE_WAITING, empty}, {PAGE_TRAIL, zero}, {TEXT_SPEED, sfsm_number(speed)},
-{PAGE_CHARACTER, empty}, {PAGE_ID, empty}, {PAGE_LAID_OUT, zero}, {PAGE_LANGUAGE, zero}, {PAGE_MENU, no}, {PAGE_EDITION, zero},
+        {PAGE_NUMBER, sfsm_number(1)},
+        {PAGE_TEXT, empty},
+        {PAGE_SHOWN, zero},
+        {PAGE_DUE, zero},
+        {PAGE_SPEAKER, empty},
+        {PAGE_FACE, empty},
+        {PAGE_LINKING, no},
+        {PAGE_HURRIED, no},
+        {PAGE_CHOICES, empty},
+        {PAGE_WAITING, empty},
+        {PAGE_TRAIL, zero},
+        {TEXT_SPEED, sfsm_number(speed)},
+        {PAGE_CHARACTER, empty},
+        {PAGE_ID, empty},
+        {PAGE_LAID_OUT, zero},
+        {PAGE_LANGUAGE, zero},
+        {PAGE_MENU, no},
+        {PAGE_EDITION, zero},
     };
     if (!(speed >= 0)) sfi_refuse(builder, "the novel's 'speed' must be 0 or more characters a second");
     for (size_t i = 0; i < COUNT_OF(vars) && sfi_building(builder); i++) sfi_declare_variable(builder, &vars[i], false);

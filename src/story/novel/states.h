@@ -13,7 +13,9 @@ static inline bool sfi_novel_check(const sfsm_call *call, sfsm_status status) {
     return false;
 }
 
-static inline sfsm_value sfi_page_get(const sfsm_call *call, const char *name) { return sfi_story_get(call->machine, name); }
+static inline sfsm_value sfi_page_get(const sfsm_call *call, const char *name) {
+    return sfi_story_get(call->machine, name);
+}
 
 static inline bool sfi_page_set(const sfsm_call *call, const char *name, sfsm_value value) {
     return sfi_novel_check(call, sfi_story_set(call->machine, name, value));

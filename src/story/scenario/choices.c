@@ -6,7 +6,8 @@
 void sfi_hide_choice(Step *step) {
     const Command *command = step->command;
     if (sfi_role(command) == ROLE_LINK && command->target != NOWHERE)
-        step->position.spot = (ScriptSpot){step->scenario->commands.items[command->target - 1].line, command->target, false};
+        step->position.spot =
+            (ScriptSpot){step->scenario->commands.items[command->target - 1].line, command->target, false};
 }
 
 /* The line under a label through which the step was reached. */
@@ -45,7 +46,8 @@ static void name_once(Step *step, uint32_t from, uint32_t to, sfsm_value caption
     const Scenario *s = step->scenario;
     uint32_t alike = 0;
     for (uint32_t i = 0; i < s->links.count; i++)
-        alike += s->links.items[i].from == from && s->links.items[i].to == to && strcmp(s->links.items[i].kind, "choice") == 0;
+        alike += s->links.items[i].from == from && s->links.items[i].to == to &&
+                 strcmp(s->links.items[i].kind, "choice") == 0;
     sfi_no_error(key);
     name_section(s, from, key);
     sfi_error_append(key, ">");
@@ -64,7 +66,8 @@ static void offer_to_novel(Step *step, uint32_t to) {
     const Scenario *s = step->scenario;
     Writer *writer = &step->writer;
     uint32_t from = s->lines.items[outermost_line(step)].section;
-    sfsm_value caption = caption_of(step), once = sfi_step_attribute(step, "once"), exp = sfi_step_attribute(step, "exp");
+    sfsm_value caption = caption_of(step), once = sfi_step_attribute(step, "once"),
+               exp = sfi_step_attribute(step, "exp");
     sfsm_record *part = sfi_step_record(step);
     sfsm_error name;
     if (once.length && strcmp(once.as.text, "false") != 0) {
@@ -82,7 +85,8 @@ static void offer_to_novel(Step *step, uint32_t to) {
     sfi_write(writer, part, "text", caption);
     sfi_write(writer, part, "attributes", sfsm_record_value(step->values));
     if (step->command->in_sentence) sfi_write(writer, part, "in_sentence", sfsm_boolean(true));
-    if (exp.length && strstr(exp.as.text, "mp") && step->mp.type != SFSM_FIELDS) sfi_write(writer, part, "mp", step->mp);
+    if (exp.length && strstr(exp.as.text, "mp") && step->mp.type != SFSM_FIELDS)
+        sfi_write(writer, part, "mp", step->mp);
     sfi_step_push(step, step->command->state, part);
 }
 
@@ -109,7 +113,8 @@ void sfi_offer_choice(Step *step) {
                                      : sfi_step_destination(step, storage, target);
     if (to == NOWHERE && !command->for_novel) return;
     /* The choice may be taken after the scenario has moved to another file, so `storage` always names its own. */
-    if (to != NOWHERE) sfi_write(&step->writer, step->values, "storage", sfsm_text(s->files.items[s->sections.items[to].file].name));
+    if (to != NOWHERE)
+        sfi_write(&step->writer, step->values, "storage", sfsm_text(s->files.items[s->sections.items[to].file].name));
     if (command->for_novel) {
         offer_to_novel(step, to);
         return;
@@ -161,10 +166,13 @@ static void rehearse_command(Rehearsal *r, Step *step) {
     const Scenario *s = step->scenario;
     const Command *command = step->command;
     uint32_t index = step->position.spot.next;
-    bool is_outermost = sfi_section_at(s, command->line)->label, is_branch = command->kind == COMMAND_IF || command->kind == COMMAND_IGNORE || command->kind == COMMAND_SKIP;
-    bool is_transfer = command->kind == COMMAND_JUMP || command->kind == COMMAND_CALL || command->kind == COMMAND_RETURN;
+    bool is_outermost = sfi_section_at(s, command->line)->label,
+         is_branch = command->kind == COMMAND_IF || command->kind == COMMAND_IGNORE || command->kind == COMMAND_SKIP;
+    bool is_transfer =
+        command->kind == COMMAND_JUMP || command->kind == COMMAND_CALL || command->kind == COMMAND_RETURN;
     bool is_wanted = command->kind == COMMAND_TEXT || sfi_is_value(command) || command->for_novel || is_branch ||
-                     command->kind == COMMAND_MACRO || command->kind == COMMAND_END_MACRO || command->kind == COMMAND_DEFINE;
+                     command->kind == COMMAND_MACRO || command->kind == COMMAND_END_MACRO ||
+                     command->kind == COMMAND_DEFINE;
     r->strays |= is_transfer && r->has_choices;
     r->gave_up = command->kind == COMMAND_END_FILE;
     /* The story got to the goal, so the branch that holds it was taken, whatever its condition says now. */
@@ -185,7 +193,8 @@ static void rehearse_command(Rehearsal *r, Step *step) {
 
 sfsm_record *sfi_rehearse_menu(const sfsm_call *call, const Scenario *s, sfsm_value data, const char *from) {
     Position position;
-    if (sfi_read_position(s, data, &position, NULL) != SFSM_OK || sfi_leave_macros(s, &position, NULL) != SFSM_OK) return NULL;
+    if (sfi_read_position(s, data, &position, NULL) != SFSM_OK || sfi_leave_macros(s, &position, NULL) != SFSM_OK)
+        return NULL;
     uint32_t start = find_start(s, s->lines.items[position.spot.line].section, from);
     if (start == NOWHERE) return NULL;
     Rehearsal r = {s->lines.items[position.spot.line].first, .writer = {sfi_allocator_of(call->machine), SFSM_OK}};
@@ -194,11 +203,13 @@ sfsm_record *sfi_rehearse_menu(const sfsm_call *call, const Scenario *s, sfsm_va
     position.said = false;
     sfsm_record *next = sfi_write_position(s, &r.writer, &position, NULL);
     Step step;
-    while (!r.arrived && !r.gave_up && r.writer.status == SFSM_OK && sfi_begin_step(&step, call, s, sfsm_record_value(next))) {
+    while (!r.arrived && !r.gave_up && r.writer.status == SFSM_OK &&
+           sfi_begin_step(&step, call, s, sfsm_record_value(next))) {
         uint32_t failures = step.env->failures;
         if (!sfi_say_translation(&step)) rehearse_command(&r, &step);
         for (uint32_t i = 0; i < step.pushes.count; i++) {
-            sfi_write(&r.writer, r.pushes, NULL, sfsm_text(sfsm_name(sfsm_chart_of(call->machine), SFSM_STATE, step.pushes.items[i].state)));
+            sfi_write(&r.writer, r.pushes, NULL,
+                      sfsm_text(sfsm_name(sfsm_chart_of(call->machine), SFSM_STATE, step.pushes.items[i].state)));
             sfi_write(&r.writer, r.pushes, NULL, step.pushes.items[i].data);
         }
         sfsm_record *last = next;

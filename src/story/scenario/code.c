@@ -1,5 +1,5 @@
-/* Gathers a scenario's expressions and scripts, and compiles them. What cannot be compiled is passed over if that cannot
- * change the story, and is otherwise refused. */
+/* Gathers a scenario's expressions and scripts, and compiles them. What cannot be compiled is passed over if that
+ * cannot change the story, and is otherwise refused. */
 #include "compiler.h"
 
 /* ---- Gathering ---- */
@@ -7,8 +7,9 @@
 static uint32_t add_code(Scenario *s, Code code) { return ADD(s, s->codes, code) ? s->codes.count - 1 : 0; }
 
 static CodeKind kind_of_exp(CommandKind command) {
-    return command == COMMAND_EMBED ? CODE_VALUE : command == COMMAND_IF || command == COMMAND_IGNORE ? CODE_CONDITION
-                                                                                                       : CODE_STATEMENTS;
+    return command == COMMAND_EMBED                             ? CODE_VALUE
+           : command == COMMAND_IF || command == COMMAND_IGNORE ? CODE_CONDITION
+                                                                : CODE_STATEMENTS;
 }
 
 /* TyranoScript takes out the lines that start with ';' before it runs a script. */
@@ -58,7 +59,8 @@ static bool make_key(Key *key, const sfsm_allocator *allocator, CodeKind kind, c
 const Code *sfi_find_passed_code(const Scenario *s, const sfsm_allocator *allocator, CodeKind kind, const char *source,
                                  const char *tail) {
     Key key = {0};
-    uint32_t code = make_key(&key, allocator, kind, source, tail) ? sfi_directory_find(&s->passed_codes, key.items) : NOWHERE;
+    uint32_t code =
+        make_key(&key, allocator, kind, source, tail) ? sfi_directory_find(&s->passed_codes, key.items) : NOWHERE;
     FREE_ARRAY(allocator, key);
     return code == NOWHERE ? NULL : &s->codes.items[code];
 }
@@ -69,7 +71,8 @@ static void gather_passed(Scenario *s, const Visit *visit, const char *name, Cod
     const char *source = sfi_known_text(visit, name, &computed);
     uint32_t line = sfi_outermost(visit)->line;
     if (computed && kind == CODE_STATEMENTS)
-        sfi_warn_at(s, "unsupported", line, "code that is put together as the story runs, like this '%s', is not run", name);
+        sfi_warn_at(s, "unsupported", line, "code that is put together as the story runs, like this '%s', is not run",
+                    name);
     if (!source || !*source) return;
     Key key = {0};
     if (sfi_allocated(s, make_key(&key, sfi_scenario_allocator(s), kind, source, tail)) &&
@@ -190,7 +193,8 @@ static void explain(const Code *code, const Stakes *stakes, sfsm_error *error) {
 static void refuse_or_pass_over(Scenario *s, Code *code, sfsm_error *error) {
     Stakes stakes = stakes_of(s, code);
     const char *what = code->kind == CODE_SCRIPT ? "[iscript]" : "expression";
-    bool is_foreign = code->kind == CODE_SCRIPT || *stakes.engine || (code->is_computed && code->kind == CODE_STATEMENTS);
+    bool is_foreign =
+        code->kind == CODE_SCRIPT || *stakes.engine || (code->is_computed && code->kind == CODE_STATEMENTS);
     bool is_needed = code->kind >= CODE_STATEMENTS ? stakes.sets_variable || code->is_computed : !code->is_presentation;
     /* A lenient scenario goes on past code that is malformed, as TyranoScript does. An unknown name is another matter,
      * since a script may have defined it. */
@@ -238,6 +242,8 @@ void sfi_compile_code(Scenario *s, const ScenarioHost *host) {
         }
         host->make_room(host->user, program);
         if (program->uses_caret)
-            sfi_warn_at(s, "caret", code->line, "'^' raises to a power here, and is not JavaScript's exclusive or; for a power, '**' is the same in both");
+            sfi_warn_at(s, "caret", code->line,
+                        "'^' raises to a power here, and is not JavaScript's exclusive or; for a power, '**' is the "
+                        "same in both");
     }
 }

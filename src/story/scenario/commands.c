@@ -44,8 +44,8 @@ static uint32_t emit(FileCompiler *c, CommandKind kind, const Piece *piece) {
     command.guard = condition ? condition->text : open_ifs(c) ? LAST(c->ifs).guard : NULL;
     if (!ADD(s, s->commands, command)) return NOWHERE;
     LAST(s->lines).count++;
-    if (!command.guard && (kind == COMMAND_JUMP || kind == COMMAND_RETURN || kind == COMMAND_END_FILE ||
-                           sfi_role(&command) == ROLE_STOP))
+    if (!command.guard &&
+        (kind == COMMAND_JUMP || kind == COMMAND_RETURN || kind == COMMAND_END_FILE || sfi_role(&command) == ROLE_STOP))
         s->sections.items[current_section(c)].stops = true;
     return s->commands.count - 1;
 }
@@ -109,7 +109,8 @@ static void repeat_label(FileCompiler *c, uint32_t first, const Piece *piece) {
 static void add_inner_label(FileCompiler *c, const Piece *piece, uint32_t same) {
     Scenario *s = c->scenario;
     if (same != NOWHERE)
-        sfi_report_here(c, "the label '*%.200s' is already on line %lu", piece->text, (unsigned long)number_of(s, same));
+        sfi_report_here(c, "the label '*%.200s' is already on line %lu", piece->text,
+                        (unsigned long)number_of(s, same));
     else if (add_section(c, &s->files.items[c->file].labels, piece->text) != NOWHERE)
         LAST(s->sections).end = s->lines.count + 1;
     emit(c, COMMAND_NOTHING, piece);
@@ -255,7 +256,9 @@ static void add_endmacro(FileCompiler *c, const Piece *piece) {
 
 /* ---- Tags ---- */
 
-static void add_endscript(FileCompiler *c, const Piece *piece) { sfi_report_here(c, "this [%s] has no [iscript]", piece->text); }
+static void add_endscript(FileCompiler *c, const Piece *piece) {
+    sfi_report_here(c, "this [%s] has no [iscript]", piece->text);
+}
 
 typedef void (*AddTag)(FileCompiler *c, const Piece *piece);
 

@@ -116,7 +116,7 @@ typedef struct Visitor {
     Scenario *scenario;
     bool (*wants)(const Command *command);
     void (*visit)(struct Visitor *visitor, const Visit *visit);
-    bool reports; /* all files are loaded, so that what is wrong with a macro will stay so */
+    bool reports;             /* all files are loaded, so that what is wrong with a macro will stay so */
     ARRAY(MacroFacts) macros; /* by section */
     uint32_t work;
 } Visitor;

@@ -13,7 +13,8 @@ sfsm_status sfi_plain_file_name(const char *storage, char name[FILE_NAME_SIZE], 
     bool is_plugins = strncmp(storage, OTHERS_FOLDER, size_of_others) == 0 && strcmp(storage + whole - 3, ".ks") == 0;
     size_t root = is_plugins ? size_of_others - 1 : 0, length = root;
     memcpy(name, storage, root);
-    for (const char *part = storage + (is_plugins ? size_of_others : 0); *part && !outside; part += strspn(part, "/\\")) {
+    for (const char *part = storage + (is_plugins ? size_of_others : 0); *part && !outside;
+         part += strspn(part, "/\\")) {
         size_t size = strcspn(part, "/\\");
         if (size == 2 && part[0] == '.' && part[1] == '.') {
             outside = length == root;
@@ -75,7 +76,8 @@ static void read_file(Scenario *s, const sfsm_scenario_desc *desc, uint32_t file
     const char *folder = folder_of(s, desc, file);
     sfsm_value text = sfsm_nil();
     if (desc->within && sfi_is_plugins(&s->files.items[file]))
-        sfi_error(&error, SFSM_INVALID, "cannot read %s: a restricted script's story stays within its own folder", path);
+        sfi_error(&error, SFSM_INVALID, "cannot read %s: a restricted script's story stays within its own folder",
+                  path);
     else if (folder && sfsm_leads_out_of(folder, path))
         sfi_error(&error, SFSM_INVALID, "cannot read %s: a symbolic link leads it outside the folder", path);
     else

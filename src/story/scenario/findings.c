@@ -17,7 +17,8 @@ static void add_finding(Scenario *s, Finding finding, const char *format, va_lis
     if (sfi_gave_up(s)) return;
     sfsm_error text, *words = &text;
     sfi_verror(words, SFSM_INVALID, format, arguments);
-    if (!finding.code && ++s->error_count == MOST_ERRORS) sfi_error_append(words, " (too many errors: the rest is unchecked)");
+    if (!finding.code && ++s->error_count == MOST_ERRORS)
+        sfi_error_append(words, " (too many errors: the rest is unchecked)");
     /* A finding is one line, whatever it quotes. */
     for (char *c = words->message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7F) *c = ' ';

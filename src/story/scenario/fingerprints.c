@@ -29,7 +29,7 @@ static uint32_t *times_seen(Tally *tally, uint32_t hash) {
 }
 
 #define EACH_LINE(line, s, section)                                                                                    \
-    for (ScriptLine *line = &(s)->lines.items[(section)->first]; line < &(s)->lines.items[(section)->end]; line++)           \
+    for (ScriptLine *line = &(s)->lines.items[(section)->first]; line < &(s)->lines.items[(section)->end]; line++)     \
         if (&(s)->sections.items[line->section] == (section))
 
 static void mark_commands(Scenario *s, const Section *section, Tally *tally) {

@@ -94,7 +94,8 @@ static void return_from_call(Step *step) {
 static void forget_calls(Step *step) {
     sfsm_value stack = sfi_step_attribute(step, "stack");
     Position outer = step->position, *position = &step->position;
-    if ((stack.length && strcmp(stack.as.text, "call") != 0) || sfi_leave_macros(step->scenario, &outer, NULL) != SFSM_OK)
+    if ((stack.length && strcmp(stack.as.text, "call") != 0) ||
+        sfi_leave_macros(step->scenario, &outer, NULL) != SFSM_OK)
         return;
     sfsm_record *calls = sfi_step_record(step);
     for (uint32_t i = outer.depth + 1; i <= position->depth; i++)
@@ -133,7 +134,8 @@ static void announce_label(Step *step) {
     const Section *section = sfi_section_at(step->scenario, step->command->line);
     sfsm_record *data = sfi_step_record(step);
     sfi_write(&step->writer, data, "name", sfsm_text(section->name));
-    sfi_write(&step->writer, data, "title", sfi_translate_phrase(step->language, PHRASE_TITLE, sfsm_text(section->title)));
+    sfi_write(&step->writer, data, "title",
+              sfi_translate_phrase(step->language, PHRASE_TITLE, sfsm_text(section->title)));
     sfi_write(&step->writer, data, "file", sfsm_text(step->scenario->files.items[section->file].name));
     sfi_step_push(step, step->command->state, data);
 }
@@ -224,8 +226,10 @@ static sfsm_status note_by_name(Step *step, const char *variable, sfsm_value val
 
 static sfsm_status clear_variables(Step *step) {
     sfsm_value name = sfi_step_attribute(step, "exp");
-    if (!name.length) return step->writer.status == SFSM_OK ? sfi_story_clear(step->env->call.machine, false) : step->writer.status;
-    const Code *code = sfi_find_passed_code(step->scenario, step->writer.allocator, CODE_STATEMENTS, name.as.text, UNSET_TAIL);
+    if (!name.length)
+        return step->writer.status == SFSM_OK ? sfi_story_clear(step->env->call.machine, false) : step->writer.status;
+    const Code *code =
+        sfi_find_passed_code(step->scenario, step->writer.allocator, CODE_STATEMENTS, name.as.text, UNSET_TAIL);
     if (code)
         sfi_step_run(step, code, NULL);
     else
@@ -239,10 +243,14 @@ void sfi_finish_command(Step *step) {
     switch (step->command->kind) {
     case COMMAND_EVAL: sfi_run_attribute(step, "exp", CODE_STATEMENTS, false, NULL); break;
     case COMMAND_SCRIPT: sfi_step_run(step, script_of(step), NULL); break;
-    case COMMAND_LABEL: status = count_visit(machine, sfi_section_at(step->scenario, step->command->line)->visits); break;
+    case COMMAND_LABEL:
+        status = count_visit(machine, sfi_section_at(step->scenario, step->command->line)->visits);
+        break;
     case COMMAND_DEFINE: status = define_macro(step); break;
     case COMMAND_ERASE_MACRO: status = note_by_name(step, STORY_MACROS, sfsm_number(0)); break;
-    case COMMAND_NEW_CHARACTER: status = note_by_name(step, STORY_CAST, unless_empty(sfi_step_attribute(step, "jname"))); break;
+    case COMMAND_NEW_CHARACTER:
+        status = note_by_name(step, STORY_CAST, unless_empty(sfi_step_attribute(step, "jname")));
+        break;
     case COMMAND_CLEAR_VARIABLES: status = clear_variables(step); break;
     case COMMAND_CLEAR_LASTING: status = sfi_story_clear(machine, true); break;
     default: break;

@@ -40,7 +40,8 @@ static const char *caption(const Scenario *s, const Visit *visit) {
 }
 
 static const char *link_kind(const Command *command) {
-    if (command->kind == COMMAND_CALL || command->kind == COMMAND_PLUGIN || command->kind == COMMAND_SLEEP) return "call";
+    if (command->kind == COMMAND_CALL || command->kind == COMMAND_PLUGIN || command->kind == COMMAND_SLEEP)
+        return "call";
     return command->kind == COMMAND_JUMP || command->kind == COMMAND_RETURN ? "jump" : "choice";
 }
 
@@ -48,7 +49,8 @@ static void check_inner_link(Scenario *s, const Visit *visit, uint32_t label) {
     const Section *macro = sfi_section_at(s, s->sections.items[label].first);
     const Visit *at = visit->command.kind == COMMAND_CALL ? NULL : visit;
     while (at && sfi_section_at(s, at->command.line) != macro) at = at->outer;
-    if (!at) sfi_report_at(s, sfi_outermost(visit)->line, INNER_LABEL_MISTAKE, s->sections.items[label].name, macro->name);
+    if (!at)
+        sfi_report_at(s, sfi_outermost(visit)->line, INNER_LABEL_MISTAKE, s->sections.items[label].name, macro->name);
 }
 
 /* With `required`, a place that is not there is an error. */
@@ -137,7 +139,8 @@ static void visit_destinations(Visitor *visitor, const Visit *visit) {
         return;
     }
     follow(l, visit, destination_of(visit, "storage", "target"));
-    if (sfi_role(&visit->command) == ROLE_DIALOG) follow(l, visit, destination_of(visit, "storage_cancel", "target_cancel"));
+    if (sfi_role(&visit->command) == ROLE_DIALOG)
+        follow(l, visit, destination_of(visit, "storage_cancel", "target_cancel"));
 }
 
 /* ---- Loading ---- */
@@ -189,7 +192,8 @@ static void check_labels(Linker *l) {
         bool is_run_into = previous != NOWHERE && !s->sections.items[previous].stops;
         if (is_run_into) ADD(s, s->links, ((Link){"next", .from = previous, .to = i, .line = section->first}));
         /* By custom a file opens with *start, or with a label that gives it a title, though nothing names that. */
-        bool opens_file = is_run_into && !*s->sections.items[previous].name && (section->title || strcmp(section->name, "start") == 0);
+        bool opens_file = is_run_into && !*s->sections.items[previous].name &&
+                          (section->title || strcmp(section->name, "start") == 0);
         if (*section->name && !section->used && !opens_file && !l->computed_label)
             sfi_warn_at(s, "unused-label", section->first, "no jump, call or choice names the label '*%.200s'",
                         section->name);

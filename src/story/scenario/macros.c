@@ -62,7 +62,8 @@ static MacroFacts measure(Visitor *v, uint32_t macro, uint32_t depth);
 /* Adds one definition's body to the facts. */
 static void measure_body(Visitor *v, uint32_t definition, uint32_t depth, MacroFacts *facts) {
     Scenario *s = v->scenario;
-    for (const Command *c = &s->commands.items[sfi_first_command(s, definition) + 1]; c->kind != COMMAND_END_MACRO; c++) {
+    for (const Command *c = &s->commands.items[sfi_first_command(s, definition) + 1]; c->kind != COMMAND_END_MACRO;
+         c++) {
         uint32_t inner = sfi_macro_of(s, c);
         MacroFacts part = {.offers = sfi_may_offer(c), .stops = sfi_role(c) == ROLE_STOP};
         if (inner != NOWHERE && v->macros.items[inner].measuring) {
@@ -119,8 +120,8 @@ static void visit_command(Visitor *v, uint32_t index, const Visit *outer, uint32
     /* A file loaded since the macro was measured may have made it call itself. */
     if (!facts.matters || facts.broken || depth >= SFSM_MAX_NESTING) return;
     for (; macro != NOWHERE; macro = s->sections.items[macro].namesake) {
-        for (uint32_t i = sfi_first_command(s, macro); !sfi_gave_up(s) && s->commands.items[i].kind != COMMAND_END_MACRO;
-             i++) {
+        for (uint32_t i = sfi_first_command(s, macro);
+             !sfi_gave_up(s) && s->commands.items[i].kind != COMMAND_END_MACRO; i++) {
             v->work += depth + 1;
             if (v->work > MOST_WORK || s->links.count > SFSM_MAX_TRIGGERS)
                 sfi_report_limit(s, 0, 1, MOST_WORK, "steps in following macros to their jumps and choices");

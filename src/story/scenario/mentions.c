@@ -57,7 +57,8 @@ static void classify_use(Mentions *m, const char *at) {
         for (int depth = 1; *at && depth && at - start < MENTION_SIZE; at++) depth += (*at == '[') - (*at == ']');
     }
     size_t sign = strspn(at, "+-*/%|&?");
-    bool assigns = *at == '=' && at[1] != '=', updates = starts(at, "++") || starts(at, "--") || (sign && at[sign] == '=');
+    bool assigns = *at == '=' && at[1] != '=',
+         updates = starts(at, "++") || starts(at, "--") || (sign && at[sign] == '=');
     m->writes |= assigns || updates ||
                  (*at == '(' && is_among(field, field_end, " push pop shift unshift splice sort reverse fill add "));
     m->reads = !assigns && !updates;
@@ -119,8 +120,9 @@ static bool read_word(Mentions *m) {
     }
     if (is_among(word, end, " null undefined void typeof nil ")) {
         m->kind = MENTION_UNSET;
-    } else if (is_among(word, end, " $ jQuery TG TYRANO tyrano kag this global window document location navigator console"
-                                   " alert localStorage setTimeout Date System Storages Scripts Plugins Debug function new ")) {
+    } else if (is_among(word, end,
+                        " $ jQuery TG TYRANO tyrano kag this global window document location navigator console"
+                        " alert localStorage setTimeout Date System Storages Scripts Plugins Debug function new ")) {
         m->kind = MENTION_ENGINE;
     } else {
         const char *next = skip_spaces(end);

@@ -24,7 +24,8 @@ static void find_links_in_sentences(Scenario *s) {
         Command *first = &s->commands.items[line->first];
         bool has_other_words = false;
         for (const Command *c = first; c < first + line->count; c++) {
-            if (sfi_role(c) == ROLE_LINK || sfi_role(c) == ROLE_END_LINK) linking = sfi_role(c) == ROLE_LINK && c->target != NOWHERE;
+            if (sfi_role(c) == ROLE_LINK || sfi_role(c) == ROLE_END_LINK)
+                linking = sfi_role(c) == ROLE_LINK && c->target != NOWHERE;
             has_other_words |= !linking && has_words(c);
         }
         for (Command *c = first; c < first + line->count; c++)

@@ -58,7 +58,8 @@ static void add_phrase(Scenario *s, PhraseKind kind, const char *text, uint32_t 
     if (!text || !text[strspn(text, " 0123456789.-")]) return;
     phrase_id(kind, text, id);
     sfsm_id number = sfi_names_add(&s->phrase_ids, &s->arena, id);
-    if (sfi_allocated(s, number != SFSM_NONE) && number > s->phrases.count) ADD(s, s->phrases, ((Phrase){text, line, kind}));
+    if (sfi_allocated(s, number != SFSM_NONE) && number > s->phrases.count)
+        ADD(s, s->phrases, ((Phrase){text, line, kind}));
 }
 
 /* The name in an [emb exp=mp.NAME], or NULL. */
@@ -71,9 +72,10 @@ static const char *shown_parameter(const Command *command) {
 }
 
 static bool has_phrase(const Command *command) {
-    return command->kind == COMMAND_SPEAKER || command->kind == COMMAND_NAME_SPEAKER || command->kind == COMMAND_LABEL ||
-           command->kind == COMMAND_NEW_CHARACTER || command->kind == COMMAND_CHOICE || command->is_phrase ||
-           sfi_role(command) == ROLE_DIALOG || sfi_role(command) == ROLE_FIELD;
+    return command->kind == COMMAND_SPEAKER || command->kind == COMMAND_NAME_SPEAKER ||
+           command->kind == COMMAND_LABEL || command->kind == COMMAND_NEW_CHARACTER ||
+           command->kind == COMMAND_CHOICE || command->is_phrase || sfi_role(command) == ROLE_DIALOG ||
+           sfi_role(command) == ROLE_FIELD;
 }
 
 static const char *gather_attribute(Scenario *s, const Visit *visit, const char *name, PhraseKind kind) {
@@ -85,7 +87,8 @@ static const char *gather_attribute(Scenario *s, const Visit *visit, const char 
 
 static void gather_character(Scenario *s, const Visit *visit) {
     bool computed = false;
-    const char *name = sfi_known_text(visit, "name", &computed), *shown = gather_attribute(s, visit, "jname", PHRASE_SPEAKER);
+    const char *name = sfi_known_text(visit, "name", &computed),
+               *shown = gather_attribute(s, visit, "jname", PHRASE_SPEAKER);
     if (name && shown && *shown && strcmp(name, shown) != 0)
         sfi_allocated(s, sfi_names_add(&s->characters, &s->arena, name) != SFSM_NONE);
 }

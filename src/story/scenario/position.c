@@ -76,7 +76,8 @@ static uint32_t read_section(const Scenario *s, sfsm_value data, sfsm_error *err
     uint32_t section = id ? sfi_directory_find(&s->files.items[id - 1].labels, label) : NOWHERE;
     if (section == NOWHERE) section = sfi_find_destination(s, 0, 0, file, label, error);
     if (section == NOWHERE || !sfi_is_inner_label(s, section)) return section;
-    sfi_error(error, SFSM_INVALID, INNER_LABEL_MISTAKE, label, sfi_section_at(s, s->sections.items[section].first)->name);
+    sfi_error(error, SFSM_INVALID, INNER_LABEL_MISTAKE, label,
+              sfi_section_at(s, s->sections.items[section].first)->name);
     return NOWHERE;
 }
 

@@ -190,7 +190,8 @@ static bool at_curly_quote(Span line) {
 static bool read_value(Reader *r, Span *line, bool bracketed, const char *name) {
     Span value = {line->at, line->at};
     bool closed = true;
-    if (at_curly_quote(*line)) sfi_report_here(r->c, "the value of '%.80s' starts with a curly quote; use \" or '", name);
+    if (at_curly_quote(*line))
+        sfi_report_here(r->c, "the value of '%.80s' starts with a curly quote; use \" or '", name);
     /* KAG also lets the '&' stand before the quote. */
     if (starts_with(*line, "&\"")) gather(r, line->at++, 1);
     if (line->at < line->end && strchr("\"'`", *line->at)) {
@@ -333,7 +334,8 @@ static void read_text_and_tags(Reader *r, Span line) {
     while (line.at < line.end && !sfi_gave_up(r->c->scenario)) {
         const char *start = line.at;
         gather_text(r, &line);
-        if (r->word.count) add_piece(r, (Piece){PIECE_TEXT, .text = keep(r, take_word(r)), .start = start, .end = line.at});
+        if (r->word.count)
+            add_piece(r, (Piece){PIECE_TEXT, .text = keep(r, take_word(r)), .start = start, .end = line.at});
         if (accept(&line, "[") && !read_tag(r, &line, true)) return;
     }
 }

@@ -22,7 +22,7 @@ static void write_read_id(Step *step, sfsm_record *data, const Command *command)
 /* Where some words stand in their line, by which the novel finds them again in another language. */
 typedef struct WordPlace {
     uint32_t line, segment;
-    bool first;             /* of its segment */
+    bool first;            /* of its segment */
     const Command *marked; /* whose read mark stands for it */
 } WordPlace;
 
@@ -69,14 +69,16 @@ static void say(Step *step, const Command *command, WordPlace place) {
     if (!text.length) return;
     sfsm_value character = step->position.speaker, speaker = sfi_speaker_name(step->env->call.machine, character);
     sfsm_record *data = sfi_step_record(step);
-    sfi_write(writer, data, "text", command->is_phrase ? sfi_translate_phrase(step->language, PHRASE_WORDS, text) : text);
+    sfi_write(writer, data, "text",
+              command->is_phrase ? sfi_translate_phrase(step->language, PHRASE_WORDS, text) : text);
     sfi_write(writer, data, "speaker", speaker);
     if (!sfi_equal(speaker, character)) sfi_write(writer, data, "character", character);
     sfi_write(writer, data, "face", step->position.face);
     write_read_id(step, data, place.marked);
     write_place(step, data, place);
     if (step->scenario->has_novel && command->is_phrase) sfi_write(writer, data, "phrase", text);
-    if (step->scenario->has_novel && sfi_is_value(command)) sfi_write(writer, data, "value", sfsm_number(command->hash));
+    if (step->scenario->has_novel && sfi_is_value(command))
+        sfi_write(writer, data, "value", sfsm_number(command->hash));
     sfi_step_push(step, step->scenario->text_state, data);
 }
 
@@ -99,7 +101,8 @@ static void push_values(Step *step, const Command *command) {
 
 void sfi_push_tag(Step *step, const Command *command) {
     if (!command->state) sfi_step_fail(step, "[%.200s] is no macro, and the chart has no state for it", command->text);
-    if (command->for_novel && sfi_role(command) == ROLE_BREAK) write_place(step, step->values, place_of(step->scenario, command));
+    if (command->for_novel && sfi_role(command) == ROLE_BREAK)
+        write_place(step, step->values, place_of(step->scenario, command));
     if (command->for_novel && sfi_role(command) == ROLE_STOP) {
         if (command->ends_menu) sfi_write(&step->writer, step->values, "menu", sfsm_boolean(true));
         sfi_write(&step->writer, step->values, "edition", sfsm_number(step->scenario->edition));
@@ -137,7 +140,8 @@ static void say_segment(Step *step, const Wording *wording, WordPlace place) {
         const Command *command = sfi_word_command(word);
         uint32_t pushed = step->pushes.count;
         if (word->original) step->command = command;
-        if (word->original && sfi_attribute(command, "cond") && !sfi_run_attribute(step, "cond", CODE_CONDITION, true, NULL))
+        if (word->original && sfi_attribute(command, "cond") &&
+            !sfi_run_attribute(step, "cond", CODE_CONDITION, true, NULL))
             continue;
         if (command->kind == COMMAND_TAG)
             say_style(step, word, place);
@@ -170,13 +174,15 @@ static bool say_line_from(Step *step, uint32_t at) {
     Position *position = &step->position;
     uint32_t start = position->spot.next, end = start;
     if (!line->source || (position->said && position->spot.line == at) || !starts_segment(s, line, start)) return false;
-    while (end < line->first + line->count && !sfi_is_fixed(&s->commands.items[end]) && !s->commands.items[end].is_implied)
+    while (end < line->first + line->count && !sfi_is_fixed(&s->commands.items[end]) &&
+           !s->commands.items[end].is_implied)
         end++;
     /* A macro's first line starts with a command that the compiler added. */
     if (end == line->first && s->commands.items[end].is_implied && s->commands.items[end].kind == COMMAND_NOTHING)
         return false;
     Wording wording = {.allocator = step->writer.allocator};
-    if (step->language.texts && !sfi_word_line(s, at, step->language, &wording, NULL)) step->writer.status = SFSM_NO_MEMORY;
+    if (step->language.texts && !sfi_word_line(s, at, step->language, &wording, NULL))
+        step->writer.status = SFSM_NO_MEMORY;
     bool is_translated = wording.scratch != NULL;
     ScriptSpot spot = position->spot;
     WordPlace place = {at, sfi_segment_at(s, line, start), true, is_translated ? marked_command(s, line, start) : NULL};

@@ -25,7 +25,7 @@ typedef enum AttributeKind {
     ATTRIBUTE_TEXT,
     ATTRIBUTE_PARAMETER, /* %name or %name|default */
     ATTRIBUTE_VALUE,     /* &expression */
-    ATTRIBUTE_CODE       /* a `cond`, or the `exp` of an [if], [eval] or [emb], which its command runs when it needs to */
+    ATTRIBUTE_CODE /* a `cond`, or the `exp` of an [if], [eval] or [emb], which its command runs when it needs to */
 } AttributeKind;
 
 typedef struct Attribute {
@@ -109,14 +109,14 @@ typedef struct Command {
     uint32_t segment;          /* of its line: see translation.h */
     uint8_t attribute_count;
     uint8_t kind;
-    bool passes_all : 1;  /* has the attribute `*` */
-    bool is_implied : 1;  /* the compiler added it, and nothing in the file stands for it */
+    bool passes_all : 1;    /* has the attribute `*` */
+    bool is_implied : 1;    /* the compiler added it, and nothing in the file stands for it */
     bool was_warned_of : 1; /* so that a macro's many uses give one warning */
-    bool is_phrase : 1;   /* shows words that a translation has apart from any line */
-    bool catch_all : 1;   /* its state is "@*" */
-    bool for_novel : 1;   /* its state is one of the novel's */
-    bool in_sentence : 1; /* a [link] with other words on its line */
-    bool ends_menu : 1;   /* an [s] that choices lead up to */
+    bool is_phrase : 1;     /* shows words that a translation has apart from any line */
+    bool catch_all : 1;     /* its state is "@*" */
+    bool for_novel : 1;     /* its state is one of the novel's */
+    bool in_sentence : 1;   /* a [link] with other words on its line */
+    bool ends_menu : 1;     /* an [s] that choices lead up to */
 } Command;
 
 static inline TagRole sfi_role(const Command *command) { return command->tag ? command->tag->role : ROLE_NONE; }
@@ -213,8 +213,8 @@ struct Scenario {
     Directory passed_codes; /* those that reach their tag as text, by their kind's digit and their source */
     ARRAY(Phrase) phrases;
     Names phrase_ids;
-    Names story_variables;   /* those that its own files name, and not only its plugins */
-    Names characters;        /* whose name to show is another */
+    Names story_variables; /* those that its own files name, and not only its plugins */
+    Names characters;      /* whose name to show is another */
     Names pushes;
     sfsm_id text_state, any_tag_state, styles[MOST_STYLES];
     size_t bytes;
@@ -223,7 +223,7 @@ struct Scenario {
     bool lenient, has_novel;
     bool novel_shows_text; /* "@text" is the novel's own */
     bool uses_once;
-    bool unplayable; /* it has so many errors that not all of it was compiled */
+    bool unplayable;  /* it has so many errors that not all of it was compiled */
     sfsm_error fatal; /* out of memory, or past a limit: compiling stops */
 };
 
@@ -281,8 +281,8 @@ const char *sfi_fold_case(const char *name, char folded[FOLDED_NAME_SIZE]);
 /* What a [dialog] with no `name` puts its answer in. */
 #define DIALOG_VARIABLE "tf.dialog_value"
 
-/* Code that reaches its tag as text, such as a choice's `exp`: `source` followed by `tail`. NULL if it was not seen when
- * the story was compiled. */
+/* Code that reaches its tag as text, such as a choice's `exp`: `source` followed by `tail`. NULL if it was not seen
+ * when the story was compiled. */
 const Code *sfi_find_passed_code(const Scenario *s, const sfsm_allocator *allocator, CodeKind kind, const char *source,
                                  const char *tail);
 

@@ -30,7 +30,8 @@ static void check_tag(Scenario *s, const Command *command, Directory *judged) {
     if (!command->catch_all || command->tag || command->kind != COMMAND_TAG || !command->state) return;
     if (!sfi_names_id(&judged->names, command->text)) {
         const char *meant = tag_meant_by(s, command->text);
-        if (!sfi_directory_set(s, judged, command->text, meant ? sfi_names_add(&s->words, &s->arena, meant) : 0)) return;
+        if (!sfi_directory_set(s, judged, command->text, meant ? sfi_names_add(&s->words, &s->arena, meant) : 0))
+            return;
     }
     const char *meant = sfi_names_at(&s->words, sfi_directory_find(judged, command->text));
     if (meant)
@@ -64,10 +65,11 @@ static void check_line_end(Scenario *s, const Command *text) {
     while (word > text->text && is_latin(word[-1]) && end - word < 40) word--;
     int length = 0;
     while (length < 40 && is_latin(next->text[length])) length++;
-    sfi_warn_at(s, "joined-words", text->line,
-                "a line end adds no space, so this shows as \"%.60s%.*s\"; end the line with [r], or start the next with "
-                "\"_ \"",
-                word, length, next->text);
+    sfi_warn_at(
+        s, "joined-words", text->line,
+        "a line end adds no space, so this shows as \"%.60s%.*s\"; end the line with [r], or start the next with "
+        "\"_ \"",
+        word, length, next->text);
 }
 
 void sfi_warn_of_slips(Scenario *s) {

@@ -30,7 +30,8 @@ static bool may_push(const Scenario *s, const Command *command) {
 
 static void refuse(Scenario *s, Command *command) {
     sfsm_error words;
-    sfi_error(&words, SFSM_OK, "[%s] affects the story in a way that is not supported, unless the chart has a state '@%s'",
+    sfi_error(&words, SFSM_OK,
+              "[%s] affects the story in a way that is not supported, unless the chart has a state '@%s'",
               command->tag->name, command->tag->name);
     sfi_warn_at(s, "unsupported", command->line, "%s; playing stops here", words.message);
     command->kind = COMMAND_MISTAKE;

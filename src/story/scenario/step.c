@@ -118,7 +118,8 @@ static sfsm_value innermost_mp(const Position *position) {
 
 bool sfi_begin_step(Step *step, const sfsm_call *call, const Scenario *s, sfsm_value data) {
     Env *env = (Env *)(uintptr_t)call;
-    *step = (Step){*env->hooks, env->hooks, s, env, sfi_language_of(call->machine), .writer = {env->allocator, SFSM_OK}};
+    *step =
+        (Step){*env->hooks, env->hooks, s, env, sfi_language_of(call->machine), .writer = {env->allocator, SFSM_OK}};
     sfsm_error error;
     if (sfi_read_position(s, data, &step->position, &error) != SFSM_OK) {
         error.status = SFSM_FAILED;

@@ -12,14 +12,14 @@ typedef struct Step {
     Env *env;
     Language language;
     const Command *command;
-    Position position; /* just after the command, once that has begun */
-    sfsm_value mp;     /* the attributes of the innermost macro */
-    Writer writer;     /* for all that follows, which the step owns */
-    sfsm_record *owned;  /* a list of whatever else must last until the step ends */
-    sfsm_record *values; /* the command's attributes */
-    sfsm_record *call;   /* a place to return to */
+    Position position;       /* just after the command, once that has begun */
+    sfsm_value mp;           /* the attributes of the innermost macro */
+    Writer writer;           /* for all that follows, which the step owns */
+    sfsm_record *owned;      /* a list of whatever else must last until the step ends */
+    sfsm_record *values;     /* the command's attributes */
+    sfsm_record *call;       /* a place to return to */
     ARRAY(sfsm_item) pushes; /* in the order in which they are to run */
-    sfsm_value holds; /* what its `cond` or its [if] came to, or nil */
+    sfsm_value holds;        /* what its `cond` or its [if] came to, or nil */
     bool ended;
 } Step;
 
@@ -38,7 +38,8 @@ void sfi_end_step(Step *step);
 bool sfi_step_fail(Step *step, const char *format, ...) PRINTF_LIKE(2);
 /* Returns whether it held, if it is a condition. `result` is for a value. */
 bool sfi_step_run(Step *step, const Code *code, sfsm_value *result);
-/* Likewise for the command's `cond` or `exp`, which a macro may have passed in. `absent` is the answer if it has none. */
+/* Likewise for the command's `cond` or `exp`, which a macro may have passed in. `absent` is the answer if it has none.
+ */
 bool sfi_run_attribute(Step *step, const char *name, CodeKind kind, bool absent, sfsm_value *result);
 /* Fills `values`, in written order. False if that failed. */
 bool sfi_evaluate_attributes(Step *step, const Command *command);

@@ -58,7 +58,8 @@ static void match_piece(FileCompiler *reader, Piece *piece) {
     } else if (find_original(m->next_fixed, m->end, piece->hash)) {
         sfi_error(m->problem, SFSM_INVALID, "has lost [%.200s], or has it out of order", m->next_fixed->text);
     } else {
-        sfi_error(m->problem, SFSM_INVALID, "has a [%.200s] that the original does not have in that place", piece->text);
+        sfi_error(m->problem, SFSM_INVALID, "has a [%.200s] that the original does not have in that place",
+                  piece->text);
     }
 }
 
@@ -70,8 +71,9 @@ static bool is_kept(const Wording *wording, const Command *command) {
 
 /* Readings and line breaks belong to one language, but for a break that parts this line from the next. */
 static bool may_be_dropped(const Command *command, const Command *end) {
-    return sfi_role(command) == ROLE_BREAK ? command + 1 < end
-                                           : command->kind == COMMAND_CHARACTERS || strcmp(command->tag->name, "ruby") == 0;
+    return sfi_role(command) == ROLE_BREAK
+               ? command + 1 < end
+               : command->kind == COMMAND_CHARACTERS || strcmp(command->tag->name, "ruby") == 0;
 }
 
 /* Without a style the translation can still be used, so that problem has the status SFSM_OK. */
@@ -82,16 +84,19 @@ static void find_lost_tags(Matcher *m) {
             sfi_error(m->problem, sfi_is_value(c) ? SFSM_INVALID : SFSM_OK, "has lost [%.200s]", c->text);
 }
 
-static bool read_translation(const Scenario *s, const ScriptLine *line, sfsm_value text, Wording *wording, sfsm_error *problem) {
+static bool read_translation(const Scenario *s, const ScriptLine *line, sfsm_value text, Wording *wording,
+                             sfsm_error *problem) {
     Scenario *scratch = wording->scratch = sfi_alloc_zeroed(wording->allocator, sizeof *scratch);
     if (!scratch) return false;
     scratch->arena.allocator = *wording->allocator;
     const Command *first = &s->commands.items[line->first];
     /* Any index makes the reader take `%` as a macro does. */
-    FileCompiler reader = {scratch, .macro = s->sections.items[line->section].label ? NOWHERE : 0, .add_piece = match_piece};
+    FileCompiler reader = {scratch, .macro = s->sections.items[line->section].label ? NOWHERE : 0,
+                           .add_piece = match_piece};
     Matcher m = {reader, wording, first, first + line->count, first, .problem = problem};
     seek_fixed(&m);
-    if (ADD(scratch, scratch->files, ((File){.name = "", .path = "the translation"}))) sfi_read_words(&m.reader, text.as.text, text.length);
+    if (ADD(scratch, scratch->files, ((File){.name = "", .path = "the translation"})))
+        sfi_read_words(&m.reader, text.as.text, text.length);
     if (scratch->fatal.status || scratch->findings.count)
         sfi_error(problem, SFSM_INVALID, "cannot be read: %s",
                   scratch->fatal.status ? scratch->fatal.message : scratch->findings.items[0].message);
@@ -114,7 +119,8 @@ bool sfi_word_line(const Scenario *s, uint32_t at, Language language, Wording *w
         sfi_wording_free(wording);
     }
     for (const Command *c = &s->commands.items[line->first]; c < &s->commands.items[line->first + line->count]; c++)
-        if (!sfi_is_fixed(c) && !c->is_implied && !APPEND(wording->allocator, wording->words, ((Word){c, .segment = c->segment})))
+        if (!sfi_is_fixed(c) && !c->is_implied &&
+            !APPEND(wording->allocator, wording->words, ((Word){c, .segment = c->segment})))
             return false;
     return true;
 }

@@ -1,9 +1,9 @@
 /* A story in another language.
  *
- * The logic is written once, so a machine's place is always a place in the original. A line's *fixed* tags are those that
- * do something: waits, choices, conditions, macros and the host's tags. They cut the line into *segments*, which hold
- * text, values ([emb], [ch]) and styles ([r], [font], [ruby]). A translation has the same fixed tags in the same order,
- * and is free within each segment. */
+ * The logic is written once, so a machine's place is always a place in the original. A line's *fixed* tags are those
+ * that do something: waits, choices, conditions, macros and the host's tags. They cut the line into *segments*, which
+ * hold text, values ([emb], [ch]) and styles ([r], [font], [ruby]). A translation has the same fixed tags in the same
+ * order, and is free within each segment. */
 #ifndef SFSM_SCENARIO_TRANSLATION_H
 #define SFSM_SCENARIO_TRANSLATION_H
 
@@ -65,6 +65,8 @@ typedef struct Wording {
 bool sfi_word_line(const Scenario *s, uint32_t line, Language language, Wording *wording, sfsm_error *problem);
 void sfi_wording_free(Wording *wording);
 
-static inline const Command *sfi_word_command(const Word *word) { return word->original ? word->original : &word->added; }
+static inline const Command *sfi_word_command(const Word *word) {
+    return word->original ? word->original : &word->added;
+}
 
 #endif

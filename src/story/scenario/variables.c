@@ -1,6 +1,6 @@
 /* Declares the variables that scenarios name, and those in which they keep their own notes. */
-#include "compiler.h"
 #include "../variables.h"
+#include "compiler.h"
 
 /* A variable's first value may follow from another's, so it takes a round for each link of such a chain. */
 enum { MOST_ROUNDS = 32 };
@@ -17,8 +17,9 @@ typedef struct Usage {
 typedef struct Census {
     Arena arena;
     Names names;
-    uint32_t first;            /* how many are the chart's own */
-    ARRAY(Variable) variables; /* the chart's, then the writers'; one of those is `any` until it is seen to be assigned */
+    uint32_t first; /* how many are the chart's own */
+    ARRAY(Variable)
+    variables; /* the chart's, then the writers'; one of those is `any` until it is seen to be assigned */
     ARRAY(Usage) usages;
     Names assigned;         /* the names with no prefix that some code assigns */
     bool has_computed_name; /* such as f[name], so that nothing can be said of who reads or sets what */
@@ -41,7 +42,8 @@ bool sfi_is_engines_variable(const char *name) {
 static Usage *add_variable(Census *census, const char *name, Variable variable, Usage usage) {
     const sfsm_allocator *allocator = &census->arena.allocator;
     sfsm_id id = sfi_names_add(&census->names, &census->arena, name);
-    if (id > census->usages.count && !(APPEND(allocator, census->variables, variable) && APPEND(allocator, census->usages, usage)))
+    if (id > census->usages.count &&
+        !(APPEND(allocator, census->variables, variable) && APPEND(allocator, census->usages, usage)))
         return NULL;
     return id ? &census->usages.items[id - 1] : NULL;
 }
@@ -54,7 +56,8 @@ static bool note_assigned_globals(Census *census, const Code *code) {
     return true;
 }
 
-/* In the engines, assigning to any name makes a variable. Here some tag must read it too, so that a slip stays an error. */
+/* In the engines, assigning to any name makes a variable. Here some tag must read it too, so that a slip stays an
+ * error. */
 static bool is_variable(const Census *census, const Mentions *m) {
     if (m->kind != MENTION_GLOBAL) return m->kind == MENTION_VARIABLE && *m->name;
     return m->reads && m->code->kind != CODE_SCRIPT && sfi_names_id(&census->assigned, m->name);
@@ -62,11 +65,13 @@ static bool is_variable(const Census *census, const Mentions *m) {
 
 static bool count_mentions(Census *census, Scenario *s, const Code *code) {
     bool tests_for_unset = false;
-    for (Mentions m = {.code = code}; !tests_for_unset && sfi_next_mention(&m);) tests_for_unset = m.kind == MENTION_UNSET;
+    for (Mentions m = {.code = code}; !tests_for_unset && sfi_next_mention(&m);)
+        tests_for_unset = m.kind == MENTION_UNSET;
     for (Mentions m = {.code = code}; sfi_next_mention(&m);) {
         census->has_computed_name |= m.kind == MENTION_VARIABLE && !*m.name;
         if (!is_variable(census, &m)) continue;
-        Usage *usage = add_variable(census, m.name, (Variable){.type = SFSM_TEXT, .any = true}, (Usage){.scenario = s, .line = code->line});
+        Usage *usage = add_variable(census, m.name, (Variable){.type = SFSM_TEXT, .any = true},
+                                    (Usage){.scenario = s, .line = code->line});
         if (!usage) return false;
         usage->read |= m.reads;
         usage->written |= m.writes || m.kind == MENTION_GLOBAL;
@@ -82,7 +87,8 @@ static bool count_mentions(Census *census, Scenario *s, const Code *code) {
 static void count_attributes(Census *census, const Scenario *s) {
     for (const Command *c = s->commands.items; c < s->commands.items + s->commands.count; c++) {
         for (uint32_t i = 0; i < c->attribute_count && !c->for_novel && c->kind != COMMAND_SCRIPT; i++) {
-            if (c->attributes[i].kind != ATTRIBUTE_TEXT || c->kind == COMMAND_MACRO || !strstr(c->attributes[i].text, "f."))
+            if (c->attributes[i].kind != ATTRIBUTE_TEXT || c->kind == COMMAND_MACRO ||
+                !strstr(c->attributes[i].text, "f."))
                 continue;
             for (Mentions m = {.code = &(Code){.source = c->attributes[i].text}}; sfi_next_mention(&m);) {
                 sfsm_id id = m.kind == MENTION_VARIABLE ? sfi_names_id(&census->names, m.name) : SFSM_NONE;
@@ -96,12 +102,14 @@ static void warn_of_variable(const Census *census, uint32_t index) {
     const Usage *usage = &census->usages.items[index];
     const char *name = census->names.list.items[index];
     Scenario *s = usage->scenario;
-    if (usage->read == usage->written || sfi_is_engines_variable(name) || !sfi_names_id(&s->story_variables, name)) return;
+    if (usage->read == usage->written || sfi_is_engines_variable(name) || !sfi_names_id(&s->story_variables, name))
+        return;
     /* Seeking a near name for each of many variables would be slow. */
     sfsm_error hint = {SFSM_OK, ""};
     for (uint32_t i = 0; s->findings.count < MOST_ERRORS && !*hint.message && i < census->usages.count; i++) {
         const char *other = census->names.list.items[i], *ours = without_prefix(name), *theirs = without_prefix(other);
-        bool would_do = i < census->first || (usage->read ? census->usages.items[i].written : census->usages.items[i].read);
+        bool would_do =
+            i < census->first || (usage->read ? census->usages.items[i].written : census->usages.items[i].read);
         if (would_do && (strcmp(ours, theirs) == 0 || sfi_is_slip_for(ours, theirs)))
             sfi_error(&hint, SFSM_OK, " (did you mean '%.200s'?)", other);
     }
@@ -144,8 +152,8 @@ static bool assigns_untyped(const Census *census, const Code *code) {
     return false;
 }
 
-/* Compiles [eval]s as a chart's strings, whose types are strict, only to learn what they assign. Mistakes are reported by
- * the real compiling. False if memory ran out. */
+/* Compiles [eval]s as a chart's strings, whose types are strict, only to learn what they assign. Mistakes are reported
+ * by the real compiling. False if memory ran out. */
 static bool infer_types(Census *census, const Scenario *s, const ScenarioHost *host) {
     Arena scratch = {.allocator = census->arena.allocator};
     Scope scope = host->scope;
@@ -159,7 +167,8 @@ static bool infer_types(Census *census, const Scenario *s, const ScenarioHost *h
     scope.user = census;
     scope.has_mp = true;
     uint32_t failures = 0;
-    for (const Code *code = s->codes.items; code < s->codes.items + s->codes.count && failures < 10 * MOST_ERRORS; code++) {
+    for (const Code *code = s->codes.items; code < s->codes.items + s->codes.count && failures < 10 * MOST_ERRORS;
+         code++) {
         if (!code->sets_defaults || !assigns_untyped(census, code)) continue;
         sfsm_error error;
         bool compiled = sfi_compile(&scope, SOURCE_STATEMENTS, code->source, &error) != NULL;
@@ -173,7 +182,9 @@ static bool infer_types(Census *census, const Scenario *s, const ScenarioHost *h
 static sfsm_value first_value(const Census *census, uint32_t index) {
     Variable variable = census->variables.items[index];
     if (variable.any || census->usages.items[index].tested_for_unset) return sfsm_nil();
-    return variable.type == SFSM_TEXT ? sfsm_text("") : variable.type == SFSM_BOOLEAN ? sfsm_boolean(false) : sfsm_number(0);
+    return variable.type == SFSM_TEXT      ? sfsm_text("")
+           : variable.type == SFSM_BOOLEAN ? sfsm_boolean(false)
+                                           : sfsm_number(0);
 }
 
 static bool take_census(Census *census, Scenario *const *scenarios, uint32_t count, const ScenarioHost *host) {
@@ -181,12 +192,14 @@ static bool take_census(Census *census, Scenario *const *scenarios, uint32_t cou
     for (uint32_t i = 0; ok && i < census->first; i++)
         ok = add_variable(census, host->scope.variable_names->list.items[i], host->scope.variables[i], (Usage){0});
     for (Scenario *const *s = scenarios; s < scenarios + count; s++)
-        for (uint32_t i = 0; ok && i < (*s)->codes.count; i++) ok = note_assigned_globals(census, &(*s)->codes.items[i]);
+        for (uint32_t i = 0; ok && i < (*s)->codes.count; i++)
+            ok = note_assigned_globals(census, &(*s)->codes.items[i]);
     for (Scenario *const *s = scenarios; s < scenarios + count; s++)
         for (uint32_t i = 0; ok && i < (*s)->codes.count; i++) ok = count_mentions(census, *s, &(*s)->codes.items[i]);
     if (!ok || census->variables.count > SFSM_MAX_VARS) return ok; /* declaring so many will be refused */
     for (uint32_t i = 0; i < count; i++) count_attributes(census, scenarios[i]);
-    for (uint32_t i = census->first; i < census->usages.count && !census->has_computed_name; i++) warn_of_variable(census, i);
+    for (uint32_t i = census->first; i < census->usages.count && !census->has_computed_name; i++)
+        warn_of_variable(census, i);
     for (int round = 0; ok && round < MOST_ROUNDS; round++) {
         census->progress = false;
         for (uint32_t i = 0; ok && i < count; i++) ok = infer_types(census, scenarios[i], host);
