@@ -160,6 +160,8 @@ sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
     return SFSM_OK;
 }
 
+bool sfsm_crowd_is_keyed(const sfsm_crowd *crowd) { return crowd && crowd->roster.keyed; }
+
 sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
     if (!crowd) return NULL;
     const Roster *roster = &crowd->roster;

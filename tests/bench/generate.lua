@@ -77,7 +77,7 @@ local function path(leaf) return leaf.parent and { leaf.parent, leaf } or { leaf
 local function emit_chart(shape)
   emit("static void declare_calling_%s(sfsm_builder *b, void (*enter)(const sfsm_call *)) {", shape.name)
   for _, state in ipairs(shape.states) do
-    emit('  sfsm_add_state(b, &(sfsm_state_desc){.name = "s%d", .parent = %s, .update.code = "%s", .enter.fn = enter});',
+    emit('  sfsm_add_state(b, &(sfsm_state_desc){.name="s%d", .parent=%s, .update.code="%s", .enter.fn=enter});',
       state.id, state.parent and ('"s%d"'):format(state.parent.id) or "NULL",
       spell(table.concat(state.assignments, "; "), "%1"))
     emit('  sfsm_add_trigger(b, &(sfsm_trigger_desc){.state = "s%d", .when.code = "%s", .to = "s%d"});', state.id,

@@ -1,4 +1,4 @@
-/* Whole columns of a crowd: crowd:get, crowd:set and crowd:states. */
+/* Whole columns of a crowd: crowd:get, crowd:set, crowd:states and crowd:bind. */
 #include "../runtime/arguments.h"
 #include "../runtime/faults.h"
 #include "../runtime/handles.h"
@@ -7,7 +7,7 @@
 #include "methods.h"
 #include "vars.h"
 
-enum { NAME_AT = 2, LIST_AT = 3, CAPACITY_AT = 4 };
+enum { NAME_AT = 2, LIST_AT = 3, CAPACITY_AT = 4, STRIDE_AT = 5 };
 
 /* A crowd's scratch memory, with room for a double for each member. */
 typedef struct Column {
@@ -61,12 +61,12 @@ static int cut_out(lua_State *L, int at, size_t count) {
 /* Copies to or from an FFI array. Doubles need no buffer. */
 static int copy_array(Frame *frame, bool setting) {
     lua_State *L = frame->L;
-    NumberArray array = sfl_check_array(L, frame->runtime, LIST_AT, !setting);
+    sfsm_array array = sfl_check_array(L, frame->runtime, LIST_AT, setting ? ARRAY_TO_READ : ARRAY_TO_FILL);
     Column column = open_column(frame);
     sfsm_id var = sfl_check_variable(L, frame->box->owner->chart, NAME_AT, false);
-    if (array.capacity < column.count)
-        sfl_error(L, "the crowd has %d members, but the array has room for %d", (int)column.count, (int)array.capacity);
-    float *floats = array.floats ? array.items : NULL;
+    if (array.count < column.count)
+        sfl_error(L, "the crowd has %d members, but the array has room for %d", (int)column.count, (int)array.count);
+    float *floats = array.type == SFSM_FLOAT ? array.items : NULL;
     double *numbers = floats || !column.count ? column.numbers : array.items;
     for (size_t i = 0; floats && setting && i < column.count; i++) numbers[i] = floats[i];
     check(frame, setting ? sfsm_crowd_set(column.crowd, var, numbers, column.count)
@@ -161,4 +161,32 @@ static int crowd_states(lua_State *L) {
     return cut_out(L, 2, column.count);
 }
 
-const luaL_Reg sfl_column_methods[] = {{"get", crowd_get}, {"set", crowd_set}, {"states", crowd_states}, {NULL, NULL}};
+/* The home keeps the array alive. Its slot there is made first, so that nothing can fail once the core has the array. */
+static int crowd_bind(lua_State *L) {
+    Frame frame;
+    sfl_crowd_frame(L, &frame, STRIDE_AT);
+    sfl_check_name(L, NAME_AT, "a variable's name");
+    bool binds = !lua_isnil(L, LIST_AT);
+    if (binds && !sfl_is_cdata(L, LIST_AT)) sfl_wrong_type(L, LIST_AT, "the array to bind", "one of LuaJIT's FFI");
+    sfsm_array array = binds ? sfl_check_array(L, frame.runtime, LIST_AT, ARRAY_TO_BIND) : (sfsm_array){0};
+    sfl_push_home_slot(L, 1, HOME_ARRAYS);
+    if (!lua_istable(L, -1)) {
+        lua_newtable(L);
+        lua_pushvalue(L, -1);
+        sfl_set_home_slot(L, 1, HOME_ARRAYS);
+    }
+    const int arrays_at = lua_gettop(L);
+    if (sfl_push_raw(L, arrays_at, lua_tostring(L, NAME_AT)) == LUA_TNIL) {
+        lua_pushboolean(L, false);
+        lua_setfield(L, arrays_at, lua_tostring(L, NAME_AT));
+    }
+    sfl_check_owner(L, frame.box, 1); /* a finaliser may have run */
+    const Owner *owner = frame.box->owner;
+    check(&frame, sfsm_crowd_bind(owner->crowd, sfl_check_variable(L, owner->chart, NAME_AT, false), binds ? &array : NULL));
+    lua_pushvalue(L, NAME_AT);
+    lua_pushvalue(L, LIST_AT);
+    lua_rawset(L, arrays_at);
+    return 0;
+}
+
+const luaL_Reg sfl_column_methods[] = {{"bind", crowd_bind}, {"get", crowd_get}, {"set", crowd_set}, {"states", crowd_states}, {NULL, NULL}};

@@ -7,10 +7,11 @@
 
 static int crowd_update(lua_State *L) {
     Frame frame;
-    sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, 2);
+    sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, 3);
     double dt = sfl_check_seconds(L, 2, "dt");
+    unsigned tier = lua_isnil(L, 3) ? SFSM_TIERS : sfl_check_tier(L, 3);
     sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_crowd_update(crowd, dt));
+    sfl_finish(&frame, tier == SFSM_TIERS ? sfsm_crowd_update(crowd, dt) : sfsm_crowd_update_tier(crowd, tier, dt));
     return 0;
 }
 
@@ -20,9 +21,25 @@ static int crowd_send(lua_State *L) {
     sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, 3);
     sfl_read_event(&frame, 3, &event);
     sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_crowd_request(crowd, &event));
+    return sfl_push_answer(&frame, sfl_finish(&frame, sfsm_crowd_request(crowd, &event)));
+}
+
+static int request_of_all(lua_State *L, sfsm_verb verb) {
+    Frame frame;
+    Request request;
+    int top = verb == SFSM_POP ? 2 : 3;
+    sfl_crowd_frame(L, &frame, top);
+    sfl_read_request(&frame, verb, top, &request);
+    sfl_check_owner(L, frame.box, 1); /* a finaliser may have run */
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_crowd_request(frame.box->owner->crowd, &request.desc));
     return 0;
 }
+
+static int crowd_go(lua_State *L) { return request_of_all(L, SFSM_GO); }
+static int crowd_push(lua_State *L) { return request_of_all(L, SFSM_PUSH); }
+static int crowd_pop(lua_State *L) { return request_of_all(L, SFSM_POP); }
+static int crowd_reset(lua_State *L) { return request_of_all(L, SFSM_RESET); }
 
 static sfsm_id optional_state(const Frame *frame) {
     return lua_isnil(frame->L, 2) ? SFSM_NONE : sfl_check_id(frame->L, frame->box->owner->chart, SFSM_STATE, 2);
@@ -131,8 +148,10 @@ static int crowd_chart(lua_State *L) {
     return 1;
 }
 
-/* Every member is closed before the first error is raised. */
+/* Every member is closed before the first error is raised. Those that exits spawn are closed in another round, and in the
+ * last round spawning is refused. */
 static int crowd_close(lua_State *L) {
+    enum { MOST_ROUNDS = 16 };
     Owner *owner = sfl_to_object(L, 1, TAG_CROWD);
     if (owner && (owner->closed || !owner->alive)) return 0;
     Frame frame;
@@ -140,14 +159,17 @@ static int crowd_close(lua_State *L) {
     sfl_crowd_frame(L, &frame, 1);
     owner = frame.box->owner;
     lua_pushcfunction(L, sfl_machine_close);
-    sfsm_cursor cursor = {0};
     bool failed = false;
-    for (sfsm_machine *machine; owner->alive && (machine = sfsm_crowd_next(owner->crowd, SFSM_NONE, &cursor));) {
-        lua_pushvalue(L, 2);
-        sfl_push_member(&frame, machine);
-        if (lua_pcall(L, 1, 0, 0) == LUA_OK) continue;
-        if (failed) lua_pop(L, 1);
-        failed = true;
+    for (int round = 1; round <= MOST_ROUNDS && owner->alive && sfsm_crowd_count(owner->crowd, SFSM_NONE); round++) {
+        sfsm_cursor cursor = {0};
+        owner->closed |= round == MOST_ROUNDS;
+        for (sfsm_machine *machine; owner->alive && (machine = sfsm_crowd_next(owner->crowd, SFSM_NONE, &cursor));) {
+            lua_pushvalue(L, 2);
+            sfl_push_member(&frame, machine);
+            if (lua_pcall(L, 1, 0, 0) == LUA_OK) continue;
+            if (failed) lua_pop(L, 1);
+            failed = true;
+        }
     }
     owner->closed = true;
     return failed ? lua_error(L) : 0;
@@ -176,7 +198,7 @@ const luaL_Reg sfl_crowd_methods[] = {{"spawn", sfl_crowd_spawn}, {"update", cro
                                       {"send", crowd_send},       {"count", crowd_count},
                                       {"at", crowd_at},           {"each", crowd_each},
                                       {"stats", crowd_stats},     {"chart", crowd_chart},
-                                      {"close", crowd_close},     {NULL, NULL}};
+                                      {"close", crowd_close}, {"go", crowd_go}, {"push", crowd_push}, {"pop", crowd_pop}, {"reset", crowd_reset}, {"find", sfl_crowd_find}, {"changes", sfl_crowd_changes},     {NULL, NULL}};
 
 const luaL_Reg sfl_crowd_metamethods[] = {{"__len", crowd_length},
                                           {"__close", crowd_close},

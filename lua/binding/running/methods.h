@@ -31,6 +31,14 @@ extern const luaL_Reg sfl_machine_methods[], sfl_machine_metamethods[], sfl_mach
 int sfl_crowd_index(lua_State *L);
 extern const luaL_Reg sfl_crowd_methods[], sfl_crowd_metamethods[], sfl_column_methods[];
 
+/* keys.c and changes.c */
+uint64_t sfl_check_key(lua_State *L, int at);
+unsigned sfl_check_tier(lua_State *L, int at);
+int sfl_machine_key(lua_State *L);
+int sfl_machine_tier(lua_State *L);
+int sfl_crowd_find(lua_State *L);
+int sfl_crowd_changes(lua_State *L);
+
 /* scenarios.c */
 extern const luaL_Reg sfl_machine_scenarios[];
 

@@ -18,6 +18,16 @@ typedef struct MachineOptions {
     bool watched;
 } MachineOptions;
 
+/* Returns whether there is one. */
+static bool read_seed(lua_State *L, int options_at, uint64_t *seed) {
+    int64_t whole = 0;
+    bool is_given = sfl_push_option(L, options_at, "seed", LUA_TNUMBER);
+    if (is_given && !sfl_to_whole(L, -1, &whole)) sfl_error(L, "the option 'seed' must be a whole number");
+    lua_pop(L, 1);
+    *seed = (uint64_t)whole;
+    return is_given;
+}
+
 /* Leaves the context on top. C functions that the chart calls get it too, if it is a userdata. */
 static MachineOptions read_options(lua_State *L, int options_at) {
     MachineOptions wanted = {.desc = {.unstarted = true}};
@@ -25,11 +35,7 @@ static MachineOptions read_options(lua_State *L, int options_at) {
         lua_newtable(L);
         return wanted;
     }
-    int64_t seed = 0;
-    wanted.seeded = sfl_push_option(L, options_at, "seed", LUA_TNUMBER);
-    if (wanted.seeded && !sfl_to_whole(L, -1, &seed)) sfl_error(L, "the option 'seed' must be a whole number");
-    wanted.desc.seed = (uint64_t)seed;
-    lua_pop(L, 1);
+    wanted.seeded = read_seed(L, options_at, &wanted.desc.seed);
     if (sfl_push_option(L, options_at, "vars", LUA_TTABLE)) {
         wanted.desc.vars = sfl_push_variables(L, lua_gettop(L));
         if (!wanted.desc.vars) sfl_error(L, "%s", lua_tostring(L, -1));
@@ -85,6 +91,8 @@ sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
 /* A member's message is its crowd's, and a lone machine is freed when it is collected. */
 int sfl_deliver_machine(Frame *frame, sfsm_status status) {
     Owner *owner = frame->box->owner;
+    /* What failed may have been another member, and this one's states are still owed their exits. */
+    if (status < SFSM_OK && owner->crowd && frame->box->machine) sfsm_close(frame->box->machine);
     if (status < SFSM_OK && owner->crowd && frame->box->machine) sfsm_free(frame->box->machine);
     if (status == SFSM_QUEUED) owner->late_spawns = owner->crowd != NULL;
     sfl_finish(frame, status);
@@ -92,18 +100,37 @@ int sfl_deliver_machine(Frame *frame, sfsm_status status) {
     return 1;
 }
 
+/* SFSM_NONE if the option is not given. */
+static sfsm_id read_initial(lua_State *L, const Chart *chart) {
+    sfsm_id initial = sfl_push_option(L, 2, "initial", LUA_TSTRING) ? sfl_check_id(L, chart, SFSM_STATE, lua_gettop(L)) : SFSM_NONE;
+    lua_pop(L, 1);
+    return initial;
+}
+
+static sfsm_status start(sfsm_machine *machine, sfsm_id initial) { return initial ? sfsm_start_in(machine, initial) : sfsm_start(machine); }
+
+static void read_key_and_tier(lua_State *L, const Owner *owner, sfsm_machine_desc *desc) {
+    bool has_key = sfl_push_option(L, 2, "key", LUA_TNUMBER);
+    if (has_key != sfsm_crowd_is_keyed(owner->crowd))
+        sfl_error(L, has_key ? "only a crowd that was made with 'keyed' takes a key" : "a member of a keyed crowd needs the option 'key'");
+    if (has_key) desc->key = sfl_check_key(L, lua_gettop(L));
+    if (sfl_push_option(L, 2, "tier", LUA_TNUMBER)) desc->tier = sfl_check_tier(L, lua_gettop(L));
+    lua_pop(L, 2);
+}
+
 int sfl_chart_new(lua_State *L) {
-    static const char *const options[] = {"context", "vars", "shared", "seed", "watch", NULL};
+    static const char *const options[] = {"context", "vars", "shared", "seed", "watch", "initial", NULL};
     Frame frame;
     sfl_check_chart(L, 1);
     sfl_check_options(L, 2, options);
+    sfsm_id initial = read_initial(L, sfl_check_chart(L, 1));
     sfsm_machine *machine = sfl_make_machine(L, 2, &frame);
     sfl_enter(&frame);
-    return sfl_deliver_machine(&frame, sfsm_start(machine));
+    return sfl_deliver_machine(&frame, start(machine, initial));
 }
 
 int sfl_crowd_spawn(lua_State *L) {
-    static const char *const options[] = {"context", "vars", "seed", "watch", NULL};
+    static const char *const options[] = {"context", "vars", "seed", "watch", "initial", "key", "tier", NULL};
     Frame crowd, frame;
     sfl_crowd_frame(L, &crowd, 2);
     sfl_check_options(L, 2, options);
@@ -113,23 +140,27 @@ int sfl_crowd_spawn(lua_State *L) {
     sfl_init_frame(&frame, L, box, lua_gettop(L) - 1, lua_gettop(L));
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     if (!box->owner->alive) sfl_error(L, "the crowd is closed");
+    read_key_and_tier(L, box->owner, &wanted.desc);
+    sfsm_id initial = read_initial(L, box->owner->chart);
     sfsm_error error;
     sfsm_machine *machine = sfsm_spawn(box->owner->crowd, &wanted.desc, &error);
     finish_making(L, machine, &wanted, &error);
     sfl_enter(&frame);
-    if (sfl_register_member(&frame, machine)) return sfl_deliver_machine(&frame, sfsm_start(machine));
+    if (sfl_register_member(&frame, machine)) return sfl_deliver_machine(&frame, start(machine, initial));
     sfsm_free(machine);
     sfl_leave(&frame);
     sfl_throw(L);
 }
 
 int sfl_chart_crowd(lua_State *L) {
-    static const char *const options[] = {"shared", "kernel", NULL};
+    static const char *const options[] = {"shared", "kernel", "keyed", "seed", NULL};
     sfl_hasten_collector(L, CROWD_BYTES);
     sfl_install_ffi_methods(L, sfl_check_chart(L, 1)->runtime);
     sfl_check_options(L, 2, options);
     sfsm_crowd_desc desc = {.allocator = sfl_allocator_for(L, lua_touserdata(L, 1))};
     if (sfl_push_option(L, 2, "kernel", LUA_TSTRING)) desc.kernel = lua_tostring(L, -1);
+    desc.keyed = sfl_push_option(L, 2, "keyed", LUA_TBOOLEAN) && lua_toboolean(L, -1);
+    read_seed(L, 2, &desc.seed);
     Owner *owner = sfl_new_owner(L, 1, TAG_CROWD);
     int box_at = lua_gettop(L);
     sfsm_error error;

@@ -93,7 +93,9 @@ enum {
     HOME_SHARED,   /* the box that is `crowd.shared` */
     HOME_BUFFER,   /* memory for copying a column, kept for the next time */
     HOME_ITERATOR, /* a finished iterator of crowd:each, likewise */
-    CROWD_HOME_SIZE = HOME_ITERATOR
+    HOME_CHANGES, /* the queue of crowd:changes */
+    HOME_ARRAYS, /* by name, the FFI arrays that variables are bound to */
+    CROWD_HOME_SIZE = HOME_ARRAYS
 };
 
 /* A lone machine or a crowd: what holds Lua values for the core. They hang from its home and not from the registry, so
@@ -113,6 +115,7 @@ struct Owner {
     bool late_spawns;  /* members were spawned in callbacks, and may fail to start */
     bool is_observed;  /* a Lua function has been given to `watch` or `observe` */
     uint32_t frees;    /* of members */
+    uint32_t changes_asked;
     sfsm_crowd *crowd;
     Store *store;
 };

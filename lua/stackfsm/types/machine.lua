@@ -4,7 +4,8 @@
 ---@class stackfsm.MachineOptions
 ---@field context? any The first argument of every callback. Default: a new table.
 ---@field vars? stackfsm.Vars In place of the defaults.
----@field seed? integer For the machine's random numbers. Default: its number in its crowd or chart.
+---@field seed? integer For the machine's random numbers. Default: from its key, or its number in its crowd or chart.
+---@field initial? string The state to start in, in place of the chart's.
 ---@field watch? stackfsm.Watcher Told of everything from the start.
 
 ---@class stackfsm.LoneMachineOptions: stackfsm.MachineOptions
@@ -145,3 +146,12 @@ function Machine:record(options) end
 
 ---@return stackfsm.Chart
 function Machine:chart() end
+
+---A member's key or, in a crowd with no keys, its number in order of spawning. A lone machine has none.
+---@return integer?
+function Machine:key() end
+
+---A member's tier, after moving it to another if one is given.
+---@param tier? integer From 0 to 63.
+---@return integer
+function Machine:tier(tier) end

@@ -40,6 +40,7 @@ enum { SFSM_TIERS = 64 };
 /* So many changes are kept for sfsm_crowd_changes, and so many more for each member. */
 enum { SFSM_SPARE_CHANGES = 65536, SFSM_CHANGES_PER_MEMBER = 8 };
 
+SFSM_API bool sfsm_crowd_is_keyed(const sfsm_crowd *crowd);
 /* The member with this key, or NULL. In a crowd with no keys, a member's is its number in order of spawning, from 1. */
 SFSM_API sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key);
 /* SFSM_NO_KEY for a lone machine or a closed one, whose tier is 0. */
