@@ -71,6 +71,7 @@ sfsm_status sfi_end_crowd_call(sfsm_crowd *crowd, sfsm_status answer) {
     for (uint32_t i = 0; i < crowd->deferred.frees.count; i++) sfi_free_member(crowd, crowd->deferred.frees.items[i]);
     crowd->deferred.frees.count = 0;
     crowd->budget = r->chart->budget;
+    crowd->wasted = 0;
     sfsm_status status = sfi_take_status(r);
     if (UNLIKELY(r->flags & RUNNER_DOOMED) && !crowd->owner.newborn) sfi_destroy_crowd(crowd);
     return status < 0 ? status : answer;

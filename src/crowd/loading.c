@@ -50,11 +50,12 @@ static ALWAYS_INLINE bool load_member(sfsm_crowd *crowd, uint32_t position) {
     return true;
 }
 
-/* Each member that runs out of budget halves that of the later ones in the call. So a cycle that all members are in
+/* Once runaways have wasted much of a call, each halves the budget of the members after it. So a cycle that all are in
  * costs two budgets and a little for each, and a member that is only busy is hardly ever touched. */
 static NO_INLINE void note_runaway(sfsm_crowd *crowd) {
-    enum { LEAST_BUDGET = 64 };
-    if (crowd->budget / 2 >= LEAST_BUDGET) crowd->budget /= 2;
+    enum { TOLERATED_WASTE = 50000, LEAST_BUDGET = 32 };
+    crowd->wasted += crowd->budget;
+    if (crowd->wasted >= TOLERATED_WASTE && crowd->budget / 2 >= LEAST_BUDGET) crowd->budget /= 2;
 }
 
 static ALWAYS_INLINE void store_member(sfsm_crowd *crowd) {

@@ -4,7 +4,7 @@
 /* Parallel regions can reach more configurations than any memory holds, so empty groups go once there are many. */
 static void sweep_groups(Storage *storage) {
     enum { TOLERATED_GROUPS = 1024 };
-    if (storage->groups.count < TOLERATED_GROUPS + SFSM_TIERS * storage->chart->state_count) return;
+    if (storage->groups.count < TOLERATED_GROUPS) return;
     uint32_t peopled = 0;
     for (uint32_t i = 0; i < storage->groups.count; i++) peopled += storage->groups.items[i]->members != 0;
     if (storage->groups.count < TOLERATED_GROUPS + 4 * peopled) return;

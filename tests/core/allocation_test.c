@@ -75,7 +75,8 @@ TEST(a_crowd_allocates_nothing_once_warm_even_as_members_come_and_go) {
     assert_int_equal(heap.blocks, 0);
 }
 
-TEST(a_member_costs_40_bytes_and_8_for_each_variable_and_active_state) {
+/* 8 of the 48 are for the state that it was in before. */
+TEST(a_member_costs_48_bytes_and_8_for_each_variable_and_active_state) {
     enum { MEMBERS = 100000, VARIABLES = 2, ACTIVE_STATES = 2 };
     test_heap heap = {0};
     sfsm_builder *b =
@@ -89,11 +90,11 @@ TEST(a_member_costs_40_bytes_and_8_for_each_variable_and_active_state) {
     sfsm_crowd *crowd = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.allocator = heap_allocator(&heap)}, NULL);
     for (int i = 0; i < MEMBERS; i++) sfsm_spawn(crowd, NULL, NULL);
     for (int frame = 0; frame < 20; frame++) assert_ok(sfsm_crowd_update(crowd, 0.1));
-    assert_in_range(heap.bytes / MEMBERS, 1, 40 + 8 * (VARIABLES + ACTIVE_STATES));
+    assert_in_range(heap.bytes / MEMBERS, 1, 48 + 8 * (VARIABLES + ACTIVE_STATES));
     sfsm_crowd_free(crowd);
     sfsm_chart_free(chart);
 }
 
 RUN_TESTS(cmocka_unit_test(a_lone_machine_allocates_nothing_once_warm),
           cmocka_unit_test(a_crowd_allocates_nothing_once_warm_even_as_members_come_and_go),
-          cmocka_unit_test(a_member_costs_40_bytes_and_8_for_each_variable_and_active_state))
+          cmocka_unit_test(a_member_costs_48_bytes_and_8_for_each_variable_and_active_state))

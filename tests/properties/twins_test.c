@@ -174,7 +174,7 @@ static size_t live(sfsm_chart *const editions[2], uint64_t seed, Way way, Sight 
         see(&twin, "the status", call_from_outside(&twin));
         see_machine(&twin);
     }
-    see(&twin, "the generator", sfsm_random(twin.machine));
+    if (!sfsm_closed(twin.machine)) see(&twin, "the generator", sfsm_random(twin.machine));
     see(&twin, "the close", sfsm_close(twin.machine));
     sfsm_free(twin.machine);
     sfsm_crowd_free(crowd);
