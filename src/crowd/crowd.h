@@ -58,7 +58,7 @@ struct sfsm_crowd {
     uint32_t loaded_key, second_key; /* of the members in those runners, as indexes in bound arrays */
     sfsm_id loaded_innermost;        /* before its turn, while changes are kept */
     uint32_t budget;                 /* for each turn of this call */
-    uint64_t wasted; /* by members that ran out of it */
+    uint64_t wasted;                 /* by members that ran out of it */
 
     uint64_t id; /* unlike any other crowd's in this process */
     uint64_t seed;

@@ -41,10 +41,12 @@ sfsm_array sfl_check_array(lua_State *L, Runtime *runtime, int at, ArrayUse use)
     lua_pushvalue(L, at);
     lua_call(L, 1, SHAPE_COUNT);
     if (lua_isnil(L, ELEMENT_TYPE) || (use != ARRAY_TO_BIND && lua_tointeger(L, ELEMENT_TYPE) > SFSM_FLOAT))
-        sfl_error(L, "an FFI column must be an array of %s, or a pointer to one", use == ARRAY_TO_BIND ? "double, float, int32_t, uint8_t or bool" : "double or float");
-    if (use != ARRAY_TO_READ && lua_toboolean(L, IS_CONST)) sfl_error(L, "the array to %s is const", use == ARRAY_TO_BIND ? "bind" : "fill");
-    sfsm_array array = {(void *)lua_topointer(L, at), (size_t)lua_tonumber(L, LENGTH), (size_t)lua_tonumber(L, ELEMENT_SIZE),
-                        (sfsm_array_type)lua_tointeger(L, ELEMENT_TYPE)};
+        sfl_error(L, "an FFI column must be an array of %s, or a pointer to one",
+                  use == ARRAY_TO_BIND ? "double, float, int32_t, uint8_t or bool" : "double or float");
+    if (use != ARRAY_TO_READ && lua_toboolean(L, IS_CONST))
+        sfl_error(L, "the array to %s is const", use == ARRAY_TO_BIND ? "bind" : "fill");
+    sfsm_array array = {(void *)lua_topointer(L, at), (size_t)lua_tonumber(L, LENGTH),
+                        (size_t)lua_tonumber(L, ELEMENT_SIZE), (sfsm_array_type)lua_tointeger(L, ELEMENT_TYPE)};
     if (!lua_toboolean(L, HOLDS_ITEMS)) memcpy(&array.items, lua_topointer(L, at), sizeof array.items);
     if (!lua_toboolean(L, LENGTH)) {
         int64_t capacity;
@@ -53,7 +55,8 @@ sfsm_array sfl_check_array(lua_State *L, Runtime *runtime, int at, ArrayUse use)
         array.count = (size_t)capacity;
     }
     int64_t stride = (int64_t)array.stride;
-    if (use == ARRAY_TO_BIND && !lua_isnil(L, at + 2) && (!sfl_to_whole(L, at + 2, &stride) || stride < (int64_t)array.stride || stride > INT32_MAX))
+    if (use == ARRAY_TO_BIND && !lua_isnil(L, at + 2) &&
+        (!sfl_to_whole(L, at + 2, &stride) || stride < (int64_t)array.stride || stride > INT32_MAX))
         sfl_error(L, "the stride must be a whole number of bytes, and at least the size of an item");
     if (lua_toboolean(L, LENGTH) && array.count) array.count = (array.count - 1) * array.stride / (size_t)stride + 1;
     array.stride = (size_t)stride;

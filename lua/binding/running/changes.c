@@ -1,5 +1,5 @@
-/* crowd:changes(). The core's list is copied to a queue in the crowd's home, so that a loop may do anything to the crowd,
- * and one that ends early leaves the rest for the next. */
+/* crowd:changes(). The core's list is copied to a queue in the crowd's home, so that a loop may do anything to the
+ * crowd, and one that ends early leaves the rest for the next. */
 #include "../runtime/faults.h"
 #include "../runtime/handles.h"
 #include "../runtime/members.h"
@@ -76,7 +76,8 @@ int sfl_crowd_changes(lua_State *L) {
     const sfsm_change *changes = sfsm_crowd_changes(owner->crowd, &count);
     sfl_finish(&frame, changes ? SFSM_OK : SFSM_LIMIT);
 
-    /* Making a member's table may run a finaliser that frees the crowd, or that asks for changes and so ends this list. */
+    /* Making a member's table may run a finaliser that frees the crowd, or that asks for changes and so ends this list.
+     */
     const uint32_t asked = ++owner->changes_asked;
     for (size_t i = 0; i < count && owner->alive && owner->changes_asked == asked; i++) {
         const sfsm_change change = changes[i];

@@ -161,7 +161,8 @@ static int crowd_states(lua_State *L) {
     return cut_out(L, 2, column.count);
 }
 
-/* The home keeps the array alive. Its slot there is made first, so that nothing can fail once the core has the array. */
+/* The home keeps the array alive. Its slot there is made first, so that nothing can fail once the core has the array.
+ */
 static int crowd_bind(lua_State *L) {
     Frame frame;
     sfl_crowd_frame(L, &frame, STRIDE_AT);
@@ -182,11 +183,13 @@ static int crowd_bind(lua_State *L) {
     }
     sfl_check_owner(L, frame.box, 1); /* a finaliser may have run */
     const Owner *owner = frame.box->owner;
-    check(&frame, sfsm_crowd_bind(owner->crowd, sfl_check_variable(L, owner->chart, NAME_AT, false), binds ? &array : NULL));
+    check(&frame,
+          sfsm_crowd_bind(owner->crowd, sfl_check_variable(L, owner->chart, NAME_AT, false), binds ? &array : NULL));
     lua_pushvalue(L, NAME_AT);
     lua_pushvalue(L, LIST_AT);
     lua_rawset(L, arrays_at);
     return 0;
 }
 
-const luaL_Reg sfl_column_methods[] = {{"bind", crowd_bind}, {"get", crowd_get}, {"set", crowd_set}, {"states", crowd_states}, {NULL, NULL}};
+const luaL_Reg sfl_column_methods[] = {
+    {"bind", crowd_bind}, {"get", crowd_get}, {"set", crowd_set}, {"states", crowd_states}, {NULL, NULL}};

@@ -148,8 +148,8 @@ static int crowd_chart(lua_State *L) {
     return 1;
 }
 
-/* Every member is closed before the first error is raised. Those that exits spawn are closed in another round, and in the
- * last round spawning is refused. */
+/* Every member is closed before the first error is raised. Those that exits spawn are closed in another round, and in
+ * the last round spawning is refused. */
 static int crowd_close(lua_State *L) {
     enum { MOST_ROUNDS = 16 };
     Owner *owner = sfl_to_object(L, 1, TAG_CROWD);
@@ -194,11 +194,11 @@ static int crowd_tostring(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg sfl_crowd_methods[] = {{"spawn", sfl_crowd_spawn}, {"update", crowd_update},
-                                      {"send", crowd_send},       {"count", crowd_count},
-                                      {"at", crowd_at},           {"each", crowd_each},
-                                      {"stats", crowd_stats},     {"chart", crowd_chart},
-                                      {"close", crowd_close}, {"go", crowd_go}, {"push", crowd_push}, {"pop", crowd_pop}, {"reset", crowd_reset}, {"find", sfl_crowd_find}, {"changes", sfl_crowd_changes},     {NULL, NULL}};
+const luaL_Reg sfl_crowd_methods[] = {
+    {"spawn", sfl_crowd_spawn}, {"update", crowd_update}, {"send", crowd_send},           {"count", crowd_count},
+    {"at", crowd_at},           {"each", crowd_each},     {"stats", crowd_stats},         {"chart", crowd_chart},
+    {"close", crowd_close},     {"go", crowd_go},         {"push", crowd_push},           {"pop", crowd_pop},
+    {"reset", crowd_reset},     {"find", sfl_crowd_find}, {"changes", sfl_crowd_changes}, {NULL, NULL}};
 
 const luaL_Reg sfl_crowd_metamethods[] = {{"__len", crowd_length},
                                           {"__close", crowd_close},

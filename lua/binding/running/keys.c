@@ -12,7 +12,8 @@ uint64_t sfl_check_key(lua_State *L, int at) {
 
 unsigned sfl_check_tier(lua_State *L, int at) {
     int64_t tier;
-    if (!sfl_to_whole(L, at, &tier) || tier < 0 || tier >= SFSM_TIERS) sfl_error(L, "a tier must be a whole number from 0 to %d", SFSM_TIERS - 1);
+    if (!sfl_to_whole(L, at, &tier) || tier < 0 || tier >= SFSM_TIERS)
+        sfl_error(L, "a tier must be a whole number from 0 to %d", SFSM_TIERS - 1);
     return (unsigned)tier;
 }
 

@@ -139,8 +139,7 @@ static int machine_chart(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg sfl_machine_queries[] = {{"key", sfl_machine_key}, {"tier", sfl_machine_tier}, {"state", machine_state}, {"stack", machine_stack},
-                                        {"is", machine_is},       {"time", machine_time},
-                                        {"done", machine_done},   {"peek", machine_peek},
-                                        {"can", machine_can},     {"random", machine_random},
-                                        {"chart", machine_chart}, {NULL, NULL}};
+const luaL_Reg sfl_machine_queries[] = {
+    {"key", sfl_machine_key}, {"tier", sfl_machine_tier}, {"state", machine_state}, {"stack", machine_stack},
+    {"is", machine_is},       {"time", machine_time},     {"done", machine_done},   {"peek", machine_peek},
+    {"can", machine_can},     {"random", machine_random}, {"chart", machine_chart}, {NULL, NULL}};

@@ -102,17 +102,21 @@ int sfl_deliver_machine(Frame *frame, sfsm_status status) {
 
 /* SFSM_NONE if the option is not given. */
 static sfsm_id read_initial(lua_State *L, const Chart *chart) {
-    sfsm_id initial = sfl_push_option(L, 2, "initial", LUA_TSTRING) ? sfl_check_id(L, chart, SFSM_STATE, lua_gettop(L)) : SFSM_NONE;
+    sfsm_id initial =
+        sfl_push_option(L, 2, "initial", LUA_TSTRING) ? sfl_check_id(L, chart, SFSM_STATE, lua_gettop(L)) : SFSM_NONE;
     lua_pop(L, 1);
     return initial;
 }
 
-static sfsm_status start(sfsm_machine *machine, sfsm_id initial) { return initial ? sfsm_start_in(machine, initial) : sfsm_start(machine); }
+static sfsm_status start(sfsm_machine *machine, sfsm_id initial) {
+    return initial ? sfsm_start_in(machine, initial) : sfsm_start(machine);
+}
 
 static void read_key_and_tier(lua_State *L, const Owner *owner, sfsm_machine_desc *desc) {
     bool has_key = sfl_push_option(L, 2, "key", LUA_TNUMBER);
     if (has_key != sfsm_crowd_is_keyed(owner->crowd))
-        sfl_error(L, has_key ? "only a crowd that was made with 'keyed' takes a key" : "a member of a keyed crowd needs the option 'key'");
+        sfl_error(L, has_key ? "only a crowd that was made with 'keyed' takes a key"
+                             : "a member of a keyed crowd needs the option 'key'");
     if (has_key) desc->key = sfl_check_key(L, lua_gettop(L));
     if (sfl_push_option(L, 2, "tier", LUA_TNUMBER)) desc->tier = sfl_check_tier(L, lua_gettop(L));
     lua_pop(L, 2);

@@ -93,8 +93,8 @@ enum {
     HOME_SHARED,   /* the box that is `crowd.shared` */
     HOME_BUFFER,   /* memory for copying a column, kept for the next time */
     HOME_ITERATOR, /* a finished iterator of crowd:each, likewise */
-    HOME_CHANGES, /* the queue of crowd:changes */
-    HOME_ARRAYS, /* by name, the FFI arrays that variables are bound to */
+    HOME_CHANGES,  /* the queue of crowd:changes */
+    HOME_ARRAYS,   /* by name, the FFI arrays that variables are bound to */
     CROWD_HOME_SIZE = HOME_ARRAYS
 };
 
