@@ -6,7 +6,7 @@
 #include "constants.h"
 
 const char *const sfl_trigger_keys[] = {"on",   "when", "after", "always", "action",  "to",
-                                        "push", "pop",  "reset", "data",   "reenter", NULL};
+                                        "push", "pop",  "reset", "data",   "reenter", "every", "held", NULL};
 
 static int type_of(const Reader *trigger, const char *key) {
     int type = sfl_push_raw(trigger->build->L, trigger->at, key);

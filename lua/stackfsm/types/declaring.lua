@@ -8,6 +8,11 @@
 ---@alias stackfsm.Action string|fun(context: any, m: stackfsm.Machine, event: any, data: any)
 ---@alias stackfsm.Condition string|fun(context: any, m: stackfsm.Machine, event: any, data: any): any
 
+---Seconds. A function, or a string that uses `random`, is worked out once for each visit.
+---@alias stackfsm.Seconds number|string|fun(context: any, m: stackfsm.Machine, data: any): number
+---For how many seconds each event is kept, if no trigger takes it. False removes an inherited one.
+---@alias stackfsm.Buffer table<string, number|false>
+
 ---@alias stackfsm.Vars table<string, number|boolean|string>
 ---@alias stackfsm.Functions table<string, fun(context: any, ...: any): any>
 ---States to push, in the order in which they are to run. Each is a name, or { name, data }.
@@ -20,9 +25,11 @@
 ---@alias stackfsm.Item stackfsm.State|stackfsm.Trigger|false|stackfsm.Item[]
 
 ---@class stackfsm.Trigger
----@field on? string|string[] The event, several, or "*" for any. Without it, the trigger is polled once a frame.
+---@field on? string|string[] The event, several, a pattern such as "hit.*", or "*". Without it, it is polled.
 ---@field when? stackfsm.Condition Must hold for the trigger to fire.
----@field after? number|string Seconds that the state must have been active.
+---@field after? stackfsm.Seconds How long the state must have been active.
+---@field every? stackfsm.Seconds Comes due after each such period of the state's time.
+---@field held? stackfsm.Seconds How long `when` must have been true without a break.
 ---@field always? boolean Try it after every change, and not once a frame.
 ---@field action? stackfsm.Action Runs between the exits and the entries.
 ---@field to? string Change to this state.
@@ -42,7 +49,7 @@
 ---@field draw? stackfsm.Callback|false Runs in `m:draw()`, covered or not.
 ---@field opaque? boolean Entries under this one are not drawn.
 ---@field run? stackfsm.Run|false Makes the state a step: it is taken off the stack, and runs once.
----@field routine? fun(context: any, m: stackfsm.Machine, data: any) Runs as a coroutine, which may wait and call.
+---@field routine? string|false|fun(context: any, m: stackfsm.Machine, data: any) May wait and call. A string saves.
 ---@field scenario? string Makes the state a step that plays this file.
 ---@field read? fun(path: string): string?, string? Gives the text of a scenario's file, in place of the disk.
 ---@field lenient? boolean The scenario's mistakes are left for `chart:check()`, and playing it fails.
@@ -51,6 +58,12 @@
 ---@field parallel? boolean All children are active together.
 ---@field final? boolean Nested: sends "done.PARENT". Top-level: the machine is done.
 ---@field history? "shallow"|"deep" Makes the state stand for what its parent last had active.
+---@field vars? stackfsm.Vars|false Its own variables, fresh at each entry. With `use`, other defaults for the part's.
+---@field tags? string|string[]|false More names that `m:is`, `active` and a crowd's `count` match.
+---@field buffer? stackfsm.Buffer|false
+---@field defer? string|string[]|false Events that, if no trigger takes them, are sent again once it has exited.
+---@field use? stackfsm.Chart|false A part: that chart's states become this one's children, named STATE.NAME.
+---@field connect? table<string, string> The outer names of the part's variables, events, functions and pushed states.
 ---@field extends? boolean Merge into the inherited state of this name, and not replace it. False removes a key.
 ---@field meta? any Your own value, for `chart:meta(name)`.
 
@@ -60,6 +73,8 @@
 ---@field vars? stackfsm.Vars Each machine's variables. A default fixes the type.
 ---@field shared? stackfsm.Vars Variables with one value for a whole crowd. Strings only read them.
 ---@field functions? stackfsm.Functions What strings may call.
+---@field buffer? stackfsm.Buffer|false
+---@field sends? string|string[] Events that it sends for a chart which uses it, and need not take itself.
 ---@field imports? string[] More functions, which whoever loads the script supplies.
 ---@field enter? stackfsm.Callback|false Runs in `new`.
 ---@field update? stackfsm.Update|false Runs once a frame, before those of the states.
