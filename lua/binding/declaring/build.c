@@ -17,7 +17,8 @@
 
 const char *const sfl_state_keys[] = {"enter",   "exit",     "update",   "pause",   "resume",  "draw",    "run",
                                       "routine", "initial",  "parallel", "final",   "opaque",  "history", "data",
-                                      "meta",    "scenario", "read",     "lenient", "extends", "vars", "use", "connect", "tags", "buffer", "defer", NULL};
+                                      "meta",    "scenario", "read",     "lenient", "extends", "vars",    "use",
+                                      "connect", "tags",     "buffer",   "defer",   NULL};
 
 /* For chart:origin(). The declaration's slots follow `at`. */
 static void note_declaring_file(Build *build, int at) {

@@ -8,8 +8,9 @@
 #include "composing.h"
 #include "constants.h"
 
-const char *const sfl_chart_keys[] = {"enter",   "exit",      "update", "initial", "meta",    "vars",    "shared",
-                                      "imports", "functions", "budget", "version", "migrate", "extends", "buffer", "sends", NULL};
+const char *const sfl_chart_keys[] = {"enter",   "exit",    "update",    "initial", "meta",    "vars",
+                                      "shared",  "imports", "functions", "budget",  "version", "migrate",
+                                      "extends", "buffer",  "sends",     NULL};
 
 /* Pops a function. Anything else is wrong, and is left unsupplied. */
 static sfsm_function take_function(const Reader *chart, const char *key, const char *name) {

@@ -5,8 +5,8 @@
 #include "build.h"
 #include "constants.h"
 
-const char *const sfl_trigger_keys[] = {"on",   "when", "after", "always", "action",  "to",
-                                        "push", "pop",  "reset", "data",   "reenter", "every", "held", NULL};
+const char *const sfl_trigger_keys[] = {"on",  "when",  "after", "always",  "action", "to",   "push",
+                                        "pop", "reset", "data",  "reenter", "every",  "held", NULL};
 
 static int type_of(const Reader *trigger, const char *key) {
     int type = sfl_push_raw(trigger->build->L, trigger->at, key);
