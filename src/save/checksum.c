@@ -34,6 +34,7 @@ static void sum(Walk *walk, const Subject *subject, void *checksum) {
         if (UNLIKELY(row.shape->index == outlines.count) &&
             !sfi_need(walk, APPEND(walk->allocator, outlines, hash_tree(walk, row.shape->outline))))
             break;
+        sfi_fetch_ahead(subject, position);
         sfi_gather_row(&maker, &view, &row);
         /* Rows are hashed apart from each other, so that a processor can work on several at once. */
         hash = sfi_mix(hash, mix_row(walk, outlines.items[row.shape->index], &row));

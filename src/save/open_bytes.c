@@ -98,6 +98,7 @@ static bool read_row(ByteReader *reader, const Shape *shape, sfsm_value *values)
         const Field *field = &shape->fields.items[i];
         if (LIKELY(field->type == SFSM_NUMBER)) {
             values[i] = sfsm_number(sfi_number_of(sfi_load_word(column + index * WORD_SIZE)));
+            if (index + WORDS_AHEAD < rows) PREFETCH(column + (index + WORDS_AHEAD) * WORD_SIZE);
             column += rows * WORD_SIZE;
         } else if (field->type == SFSM_BOOLEAN) {
             values[i] = sfsm_boolean(column[index] != 0);

@@ -48,6 +48,7 @@ static bool read_all(Reload *reload) {
     StateRow row;
     for (uint32_t position = 0; position < subject->count && sfi_begin_row(&maker, subject, position, &view, &row);
          position++) {
+        sfi_fetch_ahead(subject, position);
         sfi_gather_row(&maker, &view, &row);
         sfi_load_row(&loader, &row);
         if (sfi_walking(walk)) note_duties(reload, loader.last_read, position);

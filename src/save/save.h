@@ -41,6 +41,14 @@ static inline View sfi_subject_view(const Subject *subject, uint32_t position) {
                           : sfi_state_view(&subject->runner->state, subject->runner->chart);
 }
 
+/* Members' rows are in no order, and each cell of one is in another cache line, so this fetches a later member's. */
+static inline void sfi_fetch_ahead(const Subject *subject, uint32_t position) {
+    enum { AHEAD = 6 };
+    if (position + AHEAD >= subject->count || !sfi_outgrows_cache(subject->crowd)) return;
+    const Cell *cells = sfi_row_cells(sfi_row_of(subject->crowd, position + AHEAD));
+    for (size_t column = 0; column < subject->crowd->layout.storage.width; column++) PREFETCH(cells + column * BLOCK_ROWS);
+}
+
 static inline bool sfi_is_keyed(const Subject *subject) { return subject->crowd && subject->crowd->roster.keyed; }
 
 static inline MemberSort sfi_member_sort(const Subject *subject) {

@@ -62,6 +62,7 @@ static void write_row(Encoder *encoder, const StateRow *row, ShapeColumns *colum
         const Field *field = &row->shape->fields.items[i];
         if (LIKELY(field->type == SFSM_NUMBER)) {
             sfi_store_word(encoder->bytes + column + index * WORD_SIZE, sfi_portable_bits(row->values[i].as.number));
+            if (index + WORDS_AHEAD < columns->rows) PREFETCH(encoder->bytes + column + (index + WORDS_AHEAD) * WORD_SIZE);
         } else if (field->type == SFSM_BOOLEAN) {
             encoder->bytes[column + index] = row->values[i].as.boolean;
         } else if (sfi_walking(encoder->walk)) {
@@ -86,6 +87,7 @@ static void write_rows(ByteWriter *writer) {
         sfi_decode_count(&members);
         at = (size_t)(members.at - encoder->bytes) + WORD_SIZE;
         const View view = sfi_subject_view(writer->subject, position);
+        sfi_fetch_ahead(writer->subject, position);
         sfi_gather_row(&writer->maker, &view, &row);
         write_row(encoder, &row, &writer->columns.items[row.shape->index]);
         if (UNLIKELY(!sfi_walking(encoder->walk))) sfi_blame_member(encoder->walk, writer->subject, position);

@@ -40,6 +40,10 @@ programs += executable('battle', 'battle.c', battle / 'army.c', battle / 'world.
   c_args: by_hand_args + ['-DBATTLE_FOLDER="@0@"'.format(battle)], dependencies: [stackfsm_lua_dep, libm], build_by_default: false,
 )
 
+programs += executable('saves', 'saves.c',
+  c_args: '-DSCRIPTS_FOLDER="@0@"'.format(meson.project_source_root() / 'scripts'), dependencies: stackfsm_lua_dep, build_by_default: false,
+)
+
 benchmark('table', lua_program,
   args: [files('table.lua'), programs, files('lua/crowd.lua', 'lua/lone.lua', 'lua/scaling.lua')],
   env: test_env, depends: lua_module, timeout: 1200, verbose: true,

@@ -3,7 +3,7 @@
 
 #include "timing.h"
 
-enum { MEMBERS = 100000, WARM_UP = 300, ROUNDS = 9, FRAMES = 30 };
+enum { MEMBERS = 100000, WARM_UP = 300, ROUNDS = 5, FRAMES = 150 };
 
 static sfsm_chart *load_creeps(void) {
     sfsm_error error;
@@ -39,17 +39,18 @@ int main(int argc, char **argv) {
     for (int i = 0; i < MEMBERS; i++) require(sfsm_spawn(crowd, NULL, NULL) != NULL, "spawn");
     run(crowd, WARM_UP);
     double frame = 0, restoring = 0, loading = 0, reloading = 0, summing = 0;
+    /* A restore and a reload leave rows in the members' order, so frames come before each, to stir them again. */
     for (int round = 0; round < ROUNDS; round++) {
         KEEP_BEST(frame, MEMBERS * FRAMES, run(crowd, FRAMES));
         uint64_t before;
         KEEP_BEST(summing, MEMBERS, before = checksum(crowd));
-        KEEP_BEST(restoring, MEMBERS, save_and_restore(crowd, crowd));
-        KEEP_BEST(reloading, MEMBERS,
-                  require(sfsm_crowd_reload(crowd, charts[(round + 1) % 2], NULL) == SFSM_OK, "reload"));
         sfsm_crowd *fresh = sfsm_crowd_new(charts[0], NULL, NULL);
         KEEP_BEST(loading, MEMBERS, save_and_restore(crowd, fresh));
         require(checksum(fresh) == before, "the crowd came back different");
         sfsm_crowd_free(fresh);
+        KEEP_BEST(restoring, MEMBERS, save_and_restore(crowd, crowd));
+        run(crowd, FRAMES);
+        KEEP_BEST(reloading, MEMBERS, require(sfsm_crowd_reload(crowd, charts[(round + 1) % 2], NULL) == SFSM_OK, "reload"));
     }
     report(works[0], "300 of its own frames", 300 * frame, restoring);
     report(works[1], "300 of its own frames", 300 * frame, loading);
