@@ -21,7 +21,8 @@ local function fighter()
     state "air" { defer = { "land" }, { after = "0.3 + random()", to = "ground" } },
     state "talk" {
       routine = [[
-        local turns, said = 0, 'a'
+        local turns = 0
+        local said = 'a'
         while turns < 2 do
           wait(0.3)
           local answer = call('menu')

@@ -55,7 +55,8 @@ function game:draw_dialogue() screen.dialogue(novel.view(self.scenes)) end
 
 -- Written beside the old save and then swapped in, so that a crash loses nothing.
 function game:save()
-  local bytes = buffer.encode { scenes = self.scenes:save(), fireflies = self.fireflies:save() }
+  local options = { bytes = true }
+  local bytes = buffer.encode { scenes = self.scenes:save(options), fireflies = self.fireflies:save(options) }
   local path = love.filesystem.getSaveDirectory() .. "/" .. SAVE_FILE
   local ok, problem = love.filesystem.write(SAVE_FILE .. ".new", bytes)
   if ok and love.system.getOS() == "Windows" then os.remove(path) end
