@@ -10,7 +10,8 @@
 
 enum { FORMAT_AT = sizeof BYTES_SIGNATURE - 1, SIZE_AT = FORMAT_AT + 1, CONTENTS_AT = SIZE_AT + WORD_SIZE };
 
-/* Rows are written and read across more columns than a processor follows by itself, so each is fetched this far ahead. */
+/* Rows are written and read across more columns than a processor follows by itself, so each is fetched this far ahead.
+ */
 enum { WORDS_AHEAD = 16 };
 
 /* The columns of one shape, which follow each other in the order of its fields. */

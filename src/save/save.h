@@ -46,7 +46,8 @@ static inline void sfi_fetch_ahead(const Subject *subject, uint32_t position) {
     enum { AHEAD = 6 };
     if (position + AHEAD >= subject->count || !sfi_outgrows_cache(subject->crowd)) return;
     const Cell *cells = sfi_row_cells(sfi_row_of(subject->crowd, position + AHEAD));
-    for (size_t column = 0; column < subject->crowd->layout.storage.width; column++) PREFETCH(cells + column * BLOCK_ROWS);
+    for (size_t column = 0; column < subject->crowd->layout.storage.width; column++)
+        PREFETCH(cells + column * BLOCK_ROWS);
 }
 
 static inline bool sfi_is_keyed(const Subject *subject) { return subject->crowd && subject->crowd->roster.keyed; }

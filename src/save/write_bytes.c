@@ -62,7 +62,8 @@ static void write_row(Encoder *encoder, const StateRow *row, ShapeColumns *colum
         const Field *field = &row->shape->fields.items[i];
         if (LIKELY(field->type == SFSM_NUMBER)) {
             sfi_store_word(encoder->bytes + column + index * WORD_SIZE, sfi_portable_bits(row->values[i].as.number));
-            if (index + WORDS_AHEAD < columns->rows) PREFETCH(encoder->bytes + column + (index + WORDS_AHEAD) * WORD_SIZE);
+            if (index + WORDS_AHEAD < columns->rows)
+                PREFETCH(encoder->bytes + column + (index + WORDS_AHEAD) * WORD_SIZE);
         } else if (field->type == SFSM_BOOLEAN) {
             encoder->bytes[column + index] = row->values[i].as.boolean;
         } else if (sfi_walking(encoder->walk)) {

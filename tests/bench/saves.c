@@ -50,7 +50,8 @@ int main(int argc, char **argv) {
         sfsm_crowd_free(fresh);
         KEEP_BEST(restoring, MEMBERS, save_and_restore(crowd, crowd));
         run(crowd, FRAMES);
-        KEEP_BEST(reloading, MEMBERS, require(sfsm_crowd_reload(crowd, charts[(round + 1) % 2], NULL) == SFSM_OK, "reload"));
+        KEEP_BEST(reloading, MEMBERS,
+                  require(sfsm_crowd_reload(crowd, charts[(round + 1) % 2], NULL) == SFSM_OK, "reload"));
     }
     report(works[0], "300 of its own frames", 300 * frame, restoring);
     report(works[1], "300 of its own frames", 300 * frame, loading);

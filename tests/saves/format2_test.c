@@ -23,7 +23,8 @@ static sfsm_chart *make_hero(void) {
     TRIGGER(b, .state = "walk", .on = "jump", .when.code = "since('talk') < 9", .action.code = "log = log .. gait");
     TRIGGER(b, .state = "walk", .when.code = "armed", .held.seconds = 2, .action.code = "log = log .. 'h'");
     STATE(b, .name = "talk", .parent = "play", .defer = (const char *const[]){"later", NULL},
-          .routine.code = "local n = 7 local word = 'said ' wait(0.5) word = word .. call('menu') log = log .. word .. n");
+          .routine.code =
+              "local n = 7 local word = 'said ' wait(0.5) word = word .. call('menu') log = log .. word .. n");
     TRIGGER(b, .state = "talk", .on = "done.talk", .to = "walk");
     STATE(b, .name = "last", .parent = "play", .history = SFSM_DEEP);
     STATE(b, .name = "menu");
@@ -108,5 +109,5 @@ TEST(a_keyed_crowd_with_tiers_and_a_seed) {
     sfsm_chart_free(chart);
 }
 
-RUN_TESTS(cmocka_unit_test(a_machine_in_the_middle_of_a_routine_and_of_a_frame), cmocka_unit_test(a_crowd_and_its_next_spawn),
-          cmocka_unit_test(a_keyed_crowd_with_tiers_and_a_seed))
+RUN_TESTS(cmocka_unit_test(a_machine_in_the_middle_of_a_routine_and_of_a_frame),
+          cmocka_unit_test(a_crowd_and_its_next_spawn), cmocka_unit_test(a_keyed_crowd_with_tiers_and_a_seed))
