@@ -51,6 +51,7 @@ build = {
         "lua/binding/running/keys.c",
         "lua/binding/running/live.c",
         "lua/binding/running/machine.c",
+        "lua/binding/running/observers.c",
         "lua/binding/running/queries.c",
         "lua/binding/running/requests.c",
         "lua/binding/running/routine.c",

@@ -224,20 +224,33 @@ double sfl_call_seconds(const sfsm_call *call) {
     return seconds;
 }
 
-/* Records are copied, so that watching a machine changes nothing in it. */
-static bool tell_watcher(Frame *frame, sfsm_machine *machine, const sfsm_notice *notice) {
-    push_tools(frame);
-    if (!push_machine(frame, machine)) return false;
-    if (lua_rawgeti(frame->L, -1, MACHINE_WATCHER) == LUA_TNIL) return true;
-    return sfl_try_push(frame, sfsm_text(notice->kind), PUSH_COPY) &&
-           sfl_try_push(frame, sfsm_text(notice->name), PUSH_COPY) && sfl_try_push(frame, notice->value, PUSH_COPY) &&
-           protected_call(frame, 3, 0);
+/* Pushes the function, or nil, from the machine's table on top. The watcher has the number 0. */
+static bool push_observer(lua_State *L, uintptr_t number) {
+    if (!number) return lua_rawgeti(L, -1, MACHINE_WATCHER) != LUA_TNIL;
+    if (lua_rawgeti(L, -1, MACHINE_OBSERVERS) != LUA_TTABLE) return false;
+    lua_pushnumber(L, (double)number);
+    return lua_rawget(L, -2) != LUA_TNIL;
 }
 
-void sfl_call_watcher(const sfsm_call *call, const sfsm_notice *notice) {
+/* Records are copied, so that observing a machine changes nothing in it. */
+static bool tell_observer(Frame *frame, const sfsm_call *call, const sfsm_notice *notice) {
+    push_tools(frame);
+    if (!push_machine(frame, call->machine)) return false;
+    if (!push_observer(frame->L, (uintptr_t)call->user)) return true;
+    const char *state = notice->state ? sfsm_name(sfsm_chart_of(call->machine), SFSM_STATE, notice->state) : NULL;
+    const sfsm_value arguments[] = {sfsm_text(notice->kind), sfsm_text(notice->name), notice->value, sfsm_text(state)};
+    int count = call->user ? 4 : 3;
+    for (int i = 0; i < count; i++)
+        if (!sfl_try_push(frame, arguments[i], PUSH_COPY)) return false;
+    return protected_call(frame, count, 0);
+}
+
+/* Collecting a machine runs none of its Lua functions. */
+void sfl_call_observer(const sfsm_call *call, const sfsm_notice *notice) {
     const Owner *owner = sfl_owner_of(NULL, call->machine);
     Visit visit;
-    if (!owner || !sfl_visit_machine(&visit, owner->runtime, call->machine)) return;
-    if (!tell_watcher(visit.frame, call->machine, notice)) sfl_fail(visit.frame, call->machine);
+    if (!owner || (owner->collected && notice->type == SFSM_NOTICE_FREED)) return;
+    if (!sfl_visit_machine(&visit, owner->runtime, call->machine)) return;
+    if (!tell_observer(visit.frame, call, notice)) sfl_fail(visit.frame, call->machine);
     sfl_end_visit(&visit);
 }

@@ -12,8 +12,8 @@ void sfl_call_action(const sfsm_call *call);    /* event, data */
 bool sfl_call_condition(const sfsm_call *call); /* event, data */
 double sfl_call_seconds(const sfsm_call *call); /* data */
 sfsm_value sfl_call_function(const sfsm_call *call, const sfsm_value *args, int count);
-/* It has no `user`: the function is in the machine's table. */
-void sfl_call_watcher(const sfsm_call *call, const sfsm_notice *notice);
+/* Its `user` is no Callback, but the function's number in the machine's table: see observers.h. */
+void sfl_call_observer(const sfsm_call *call, const sfsm_notice *notice);
 
 /* Starts a visit in a frame of the machine's owner. If it cannot, it fails the callback. */
 bool sfl_visit_machine(Visit *visit, Runtime *runtime, sfsm_machine *machine);

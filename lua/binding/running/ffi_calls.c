@@ -55,7 +55,7 @@ int sfl_ffi_is(const Box *box, const char *name) {
 /* Whether this is a lone machine that has nothing of Lua's to call, read or let go of, whatever it does. */
 static SFL_INLINE bool needs_no_lua(const Box *box) {
     const Owner *owner = box->owner;
-    return box == &owner->box && owner->ready && !owner->chart->code && !owner->is_observed && !owner->collected &&
+    return box == &owner->box && owner->ready && !owner->chart->code && !owner->has_watcher && !owner->observer_count && !owner->collected &&
            (!owner->store || owner->store->references == 1) && !owner->runtime->has_objects_of_c;
 }
 

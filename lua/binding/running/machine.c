@@ -2,8 +2,8 @@
 #include "../runtime/faults.h"
 #include "../runtime/graves.h"
 #include "../runtime/handles.h"
-#include "callbacks.h"
 #include "methods.h"
+#include "observers.h"
 #include "requests.h"
 #include "routine.h"
 
@@ -97,19 +97,6 @@ static int machine_push(lua_State *L) { return request(L, SFSM_PUSH); }
 static int machine_pop(lua_State *L) { return request(L, SFSM_POP); }
 static int machine_reset(lua_State *L) { return request(L, SFSM_RESET); }
 
-static int machine_watch(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
-    bool watching = !lua_isnil(L, 2);
-    if (watching && !lua_isfunction(L, 2)) sfl_wrong_type(L, 2, "a watcher", "a function or nil");
-    lua_pushvalue(L, 2);
-    lua_rawseti(L, 1, MACHINE_WATCHER);
-    frame.box->owner->is_observed |= watching;
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_watch(machine, watching ? sfl_call_watcher : NULL, NULL));
-    return 0;
-}
-
 static int machine_record(lua_State *L) {
     if (!sfl_to_machine_box(L, 1)) sfl_not_a_machine(L);
     return sfl_call_tool(L, "stackfsm.recorder");
@@ -150,7 +137,7 @@ const luaL_Reg sfl_machine_methods[] = {
     {"update", machine_update}, {"act", machine_act},       {"poll", machine_poll},       {"draw", machine_draw},
     {"halt", machine_halt},     {"send", machine_send},     {"go", machine_go},           {"push", machine_push},
     {"pop", machine_pop},       {"reset", machine_reset},   {"wait", sfl_machine_wait},   {"call", sfl_machine_call},
-    {"watch", machine_watch},   {"record", machine_record}, {"close", sfl_machine_close}, {NULL, NULL}};
+    {"watch", sfl_machine_watch}, {"observe", sfl_machine_observe},   {"record", machine_record}, {"close", sfl_machine_close}, {NULL, NULL}};
 
 void sfl_add_hot_methods(lua_State *L, int box_at) {
     ((Owner *)lua_touserdata(L, box_at))->table = lua_topointer(L, -1);

@@ -226,7 +226,7 @@ static int restore(lua_State *L, Opener open) {
 }
 
 int sfl_chart_restore(lua_State *L) {
-    static const char *const options[] = {"context", "watch", "bytes", "encode", "decode", NULL};
+    static const char *const options[] = {"context", "watch", "observe", "bytes", "encode", "decode", NULL};
     Frame frame;
     sfl_check_chart(L, 1);
     check_restore_options(L, options);

@@ -6,16 +6,16 @@
 #include "../runtime/handles.h"
 #include "../runtime/members.h"
 #include "../script/guard.h"
-#include "callbacks.h"
 #include "ffi_methods.h"
 #include "methods.h"
+#include "observers.h"
 #include "vars.h"
 
 /* What the options of `new` or `spawn` ask for. */
 typedef struct MachineOptions {
     sfsm_machine_desc desc;
     bool seeded; /* to the core, a seed of 0 means the default */
-    bool watched;
+    FirstObservers observers;
 } MachineOptions;
 
 /* Returns whether there is one. */
@@ -45,22 +45,13 @@ static MachineOptions read_options(lua_State *L, int options_at) {
     return wanted;
 }
 
-/* Puts the option `watch` in the machine's table, which is on top. */
-static void read_watcher(lua_State *L, int options_at, MachineOptions *wanted) {
-    wanted->watched = sfl_push_option(L, options_at, "watch", LUA_TFUNCTION);
-    if (wanted->watched)
-        lua_rawseti(L, -2, MACHINE_WATCHER);
-    else
-        lua_pop(L, 1);
-}
-
 /* About what the core allocates for an empty crowd. */
 enum { CROWD_BYTES = 32768 };
 
-static void finish_making(lua_State *L, sfsm_machine *machine, const MachineOptions *wanted, const sfsm_error *error) {
+static void finish_making(lua_State *L, Owner *owner, sfsm_machine *machine, const MachineOptions *wanted, const sfsm_error *error) {
     if (!machine) sfl_error(L, "%s", error->message);
     if (wanted->seeded && !wanted->desc.seed) sfsm_seed(machine, 0);
-    if (!wanted->watched || sfsm_watch(machine, sfl_call_watcher, NULL) >= SFSM_OK) return;
+    if (sfl_add_first_observers(owner, machine, wanted->observers)) return;
     sfsm_free(machine);
     sfl_error(L, "out of memory");
 }
@@ -75,13 +66,12 @@ sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
     MachineOptions wanted = read_options(L, options_at);
     wanted.desc.allocator = allocator;
     sfl_new_machine_table(L, box_at);
-    read_watcher(L, options_at, &wanted);
+    wanted.observers = sfl_read_observers(L, options_at);
     sfl_init_frame(frame, L, &owner->box, box_at, lua_gettop(L));
     sfsm_error error;
     sfsm_machine *machine = sfsm_new(sfl_check_chart(L, 1)->chart, &wanted.desc, &error);
-    finish_making(L, machine, &wanted, &error);
+    finish_making(L, owner, machine, &wanted, &error);
     sfl_attach_machine(owner, machine);
-    owner->is_observed = wanted.watched;
     if (sfl_push_option(L, options_at, "shared", LUA_TTABLE)) sfl_set_all_shared(L, box_at, lua_gettop(L));
     lua_settop(L, frame->self_at);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -123,7 +113,7 @@ static void read_key_and_tier(lua_State *L, const Owner *owner, sfsm_machine_des
 }
 
 int sfl_chart_new(lua_State *L) {
-    static const char *const options[] = {"context", "vars", "shared", "seed", "watch", "initial", NULL};
+    static const char *const options[] = {"context", "vars", "shared", "seed", "watch", "observe", "initial", NULL};
     Frame frame;
     sfl_check_chart(L, 1);
     sfl_check_options(L, 2, options);
@@ -134,13 +124,13 @@ int sfl_chart_new(lua_State *L) {
 }
 
 int sfl_crowd_spawn(lua_State *L) {
-    static const char *const options[] = {"context", "vars", "seed", "watch", "initial", "key", "tier", NULL};
+    static const char *const options[] = {"context", "vars", "seed", "watch", "observe", "initial", "key", "tier", NULL};
     Frame crowd, frame;
     sfl_crowd_frame(L, &crowd, 2);
     sfl_check_options(L, 2, options);
     MachineOptions wanted = read_options(L, 2);
     Box *box = sfl_new_member(&crowd);
-    read_watcher(L, 2, &wanted);
+    wanted.observers = sfl_read_observers(L, 2);
     sfl_init_frame(&frame, L, box, lua_gettop(L) - 1, lua_gettop(L));
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     if (!box->owner->alive) sfl_error(L, "the crowd is closed");
@@ -148,7 +138,7 @@ int sfl_crowd_spawn(lua_State *L) {
     sfsm_id initial = read_initial(L, box->owner->chart);
     sfsm_error error;
     sfsm_machine *machine = sfsm_spawn(box->owner->crowd, &wanted.desc, &error);
-    finish_making(L, machine, &wanted, &error);
+    finish_making(L, box->owner, machine, &wanted, &error);
     sfl_enter(&frame);
     if (sfl_register_member(&frame, machine)) return sfl_deliver_machine(&frame, start(machine, initial));
     sfsm_free(machine);

@@ -1,6 +1,6 @@
 /* The Lua objects of machines and crowds, and their lifetimes.
  *
- * A machine is the table { box, watcher, vars = box, shared = view, context = ... }, so that Lua finds its methods and
+ * A machine is the table { box, watcher, observers, vars = box, shared = view, context = ... }, so that Lua finds its methods and
  * fields without calling C. A script can rewrite that table, so only the box is trusted. A crowd is its box. */
 #ifndef SFL_HANDLES_H
 #define SFL_HANDLES_H
@@ -8,7 +8,7 @@
 #include "arguments.h"
 #include "chart.h"
 
-enum { MACHINE_BOX = 1, MACHINE_WATCHER };
+enum { MACHINE_BOX = 1, MACHINE_WATCHER, MACHINE_OBSERVERS };
 
 /* Raises if the box at `box_at` is closed; otherwise makes sure that its owner's chart is the current one. */
 void sfl_check_owner(lua_State *L, Box *box, int box_at);

@@ -113,7 +113,8 @@ struct Owner {
     bool closed;       /* by crowd:close() */
     bool has_error;    /* HOME_ERROR is what the running call must raise */
     bool late_spawns;  /* members were spawned in callbacks, and may fail to start */
-    bool is_observed;  /* a Lua function has been given to `watch` or `observe` */
+    bool has_watcher; /* these two count Lua functions, and mean nothing in a crowd */
+    int observer_count;
     uint32_t frees;    /* of members */
     uint32_t changes_asked;
     sfsm_crowd *crowd;
@@ -152,6 +153,7 @@ struct Runtime {
     int depth;             /* of callbacks */
     uintptr_t stack_start; /* the place on the C stack of the outermost callback or job that is running */
     uint64_t owners_made;
+    uintptr_t observers_added;
     int uncounted_machines; /* lone ones, made and not closed since the collector was last told of any */
     int refs[REF_COUNT];
     bool closed;           /* lua_close has finalised the binding */

@@ -7,6 +7,7 @@
 ---@field seed? integer For the machine's random numbers. Default: from its key, or its number in its crowd or chart.
 ---@field initial? string The state to start in, in place of the chart's.
 ---@field watch? stackfsm.Watcher Told of everything from the start.
+---@field observe? stackfsm.Observer Likewise, as with `m:observe`.
 
 ---@class stackfsm.LoneMachineOptions: stackfsm.MachineOptions
 ---@field shared? stackfsm.Vars In place of the defaults.
@@ -112,6 +113,13 @@ function Machine:random(low, high) end
 ---Tells a function of everything that happens, in order.
 ---@param watcher? stackfsm.Watcher Nil stops it.
 function Machine:watch(watcher) end
+
+---@alias stackfsm.Observer fun(kind: string, name: string, value: any, state: string?)
+
+---Adds one of any number of observers. They are told all that a watcher is, and more.
+---@param observer stackfsm.Observer
+---@return fun() stop
+function Machine:observe(observer) end
 
 ---In a routine: goes on later.
 ---@param seconds? number Default: the next frame.

@@ -11,6 +11,7 @@
 ---@class stackfsm.RestoreOptions: stackfsm.SaveOptions
 ---@field context? any
 ---@field watch? stackfsm.Watcher
+---@field observe? stackfsm.Observer
 
 ---A copy in memory, which fits only the chart that it was taken with.
 ---@class stackfsm.Snapshot
