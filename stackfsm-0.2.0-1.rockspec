@@ -164,6 +164,7 @@ build = {
         "src/machine/scenarios.c",
         "src/machine/settle.c",
         "src/machine/stack.c",
+        "src/machine/stages.c",
         "src/machine/state.c",
         "src/machine/steps.c",
         "src/machine/triggers.c",

@@ -2,7 +2,7 @@
  *
  * States that come up during a frame wait for the next. So the plan of the configuration in which the clocks run has
  * all that is left to do, whatever changes; once something has, each of its parts is run only if its state still is. */
-#include "engine.h"
+#include "frame_parts.h"
 
 static NO_INLINE const FramePlan *make_frame_plan(Runner *r) {
     const FramePlan *plan = sfi_configuration(r)->number ? sfi_cached_frame(r->chart, r->state.configuration) : NULL;
@@ -27,25 +27,9 @@ static ALWAYS_INLINE void run_steps(Runner *r) {
 
 /* ---- Acting ---- */
 
-static bool is_running(const Runner *r, uint32_t slot) {
-    return !r->stop && !sfi_is_fresh(r, slot) && !r->just_resumed;
-}
-
 static NO_INLINE bool is_updated(const Runner *r, const Update *update) {
     if (!update->slot) return r->stop <= STOP_HALTED && !sfi_is_finished(r);
     return sfi_state_in(r, update->slot) == update->call.state && is_running(r, update->slot);
-}
-
-/* The loops take `is_numeric` as a constant. With it no callback runs, so nothing can change, and their tests for that
- * fall away. */
-static ALWAYS_INLINE bool has_changed(const Runner *r, bool is_numeric) {
-    return !is_numeric && UNLIKELY(r->flags & RUNNER_CHANGED);
-}
-
-static ALWAYS_INLINE void run_clocks(Runner *r, const FramePlan *plan, double dt, bool is_numeric) {
-    for (const Clock *clock = plan->clocks, *end = clock + plan->clock_count; clock < end; clock++)
-        if (!has_changed(r, is_numeric) || !clock->slot || is_running(r, clock->slot))
-            r->state.cells[clock->cell].number += dt;
 }
 
 static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t first, bool is_numeric) {
@@ -87,23 +71,6 @@ static ALWAYS_INLINE const FramePlan *act(Runner *r, double dt) {
 
 /* ---- Polling ---- */
 
-/* Passes over the checks that plainly come to nothing, which in most frames is all of them. Returns whether it stopped
- * at one, and where. */
-static ALWAYS_INLINE bool skip_checks(Runner *r, const FramePlan *plan, FramePosition *at, bool is_numeric) {
-    for (const Check *check = plan->checks + at->index, *end = plan->checks + plan->check_count; check < end; check++) {
-        if (r->state.cells[check->time_cell].number < check->not_before) continue;
-        if (LIKELY(!has_changed(r, is_numeric) && (check->numeric || (!is_numeric && !check->timer)))) {
-            bool holds = is_numeric || check->numeric ? sfi_run(check->numeric, &r->env)
-                                                      : sfi_test(r, check->when, check->trigger);
-            if (LIKELY(check->verdicts[holds] == VERDICT_PASS)) continue;
-            at->stage = holds ? CHECK_HELD : CHECK_FAILED;
-        }
-        at->index = (uint32_t)(check - plan->checks);
-        return true;
-    }
-    return false;
-}
-
 static ALWAYS_INLINE void poll_checks(Runner *r, const FramePlan *plan, uint32_t first) {
     FramePosition at = {BEFORE_CHECK, first, false};
     if (UNLIKELY(skip_checks(r, plan, &at, false))) sfi_poll_from(r, plan, at);
@@ -137,11 +104,6 @@ static ALWAYS_INLINE void begin_frame(Runner *r, double dt) {
     sfi_set_dt(r, dt);
 }
 
-static ALWAYS_INLINE void leave_frame(Runner *r) {
-    r->in_frame = false;
-    sfi_set_dt(r, 0);
-}
-
 static ALWAYS_INLINE void end_frame(Runner *r) {
     if (UNLIKELY(r->flags != RUNNER_BUSY)) {
         run_steps(r);
@@ -171,8 +133,6 @@ void sfi_finish_frame(Runner *r, double dt, const FramePlan *plan, FramePosition
     }
     end_frame(r);
 }
-
-static inline bool is_valid_dt(double dt) { return dt >= 0 && dt < HUGE_VAL; }
 
 sfsm_status sfi_check_dt(Owner *owner, double dt) {
     if (LIKELY(is_valid_dt(dt))) return SFSM_OK;

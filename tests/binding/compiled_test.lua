@@ -1,6 +1,7 @@
 -- The methods that LuaJIT compiles do just what the classic ones do. Loops here are long enough to be compiled.
 local t = require "harness"
 local fsm = require "stackfsm"
+local random_chart = require "random_chart"
 local state = fsm.state
 
 local jit = rawget(_G, "jit")
@@ -128,6 +129,128 @@ t.test("a restricted script that rewrites its machine gets errors, and no FFI", 
   local m = mod:new()
   for _ = 1, HOT do m:send "try" end
   t.eq(m.context.has_ffi, false)
+end)
+
+-- Its callbacks do whatever the context says. It has run for long enough to be compiled.
+local function puppet()
+  local function update(context, m, dt, data) return context.update(m, dt, data) end
+  local m = fsm.chart "puppet" {
+    vars = { n = 0 },
+    state "a" { update = update, { when = function(context, m, event) return context.when(m, event) end, to = "b" },
+      state "inner" { update = "n += 1" } },
+    state "b" {},
+  }:new { context = { update = function() end, when = function() end } }
+  for _ = 1, HOT do m:update(0) end
+  return m
+end
+
+t.test("a frame of Lua functions stays in the trace, however many it has", function()
+  local body = { parallel = true }
+  for i = 1, 3 do
+    body[i] = state("r" .. i) { update = function(context, _, dt) context.sum = context.sum + dt end,
+      { when = function(context) return context.sum < 0 end, to = "idle" } }
+  end
+  local m = fsm.chart "c" { state "all" (body), state "idle" {} }:new { context = { sum = 0 } }
+  for _ = 1, 10 do m:update(0) end
+  compiles(function()
+    for _ = 1, HOT do m:update(0.5) end
+  end)
+  t.eq({ m.context.sum, m:time "all" }, { HOT * 1.5, HOT / 2 })
+end)
+
+t.test("callbacks get the usual arguments, and their requests, halts and answers count", function()
+  local m, seen = puppet(), {}
+  m.context = {
+    update = function(self, dt, data)
+      seen = { self == m, dt, data, self:time(), (pcall(self.update, self, 1)) }
+      self:halt()
+    end,
+    when = error,
+  }
+  m:update(2)
+  t.eq({ seen, m.vars.n }, { { true, 2, nil, 2, false }, HOT })
+  for _, case in ipairs {
+    { update = function(self) t.eq(self:go "b", nil) end },
+    { when = function(_, event) return event == nil and 0 end },
+  } do
+    m = puppet()
+    for key, f in pairs(case) do m.context[key] = f end
+    t.eq({ m:update(1), m:state() }, { true, "b" })
+  end
+  m = puppet()
+  m.context.update = function(self) self:close() end
+  t.eq({ m:update(1), tostring(m) }, { false, "closed machine" })
+end)
+
+t.test("a callback's error is raised once the frame is over", function()
+  local m, problem = puppet(), {}
+  m.context.update = function() error("oops") end
+  t.raises(function() m:update(1) end, "chart 'puppet', state 'a': ", "oops", "stack traceback")
+  m.context.update = function() error(problem) end
+  t.ok(select(2, pcall(m.update, m, 1)) == problem)
+  m.context.update, m.context.when = function() end, function(self) return self:go "b" or true end
+  t.raises(function() m:update(1) end, "a condition cannot")
+  t.eq({ m.vars.n, m:state() }, { HOT + 3, "inner" })
+end)
+
+t.test("a machine that a coroutine drives cannot yield from a callback", function()
+  t.eq(coroutine.wrap(function()
+    local m = puppet()
+    m.context.update = coroutine.yield
+    t.raises(function() m:update(1) end, "yield")
+    t.eq(m.vars.n, HOT + 1)
+    return "ended"
+  end)(), "ended")
+end)
+
+t.test("machines that update each other too deeply fail, and then work", function()
+  local machines = {}
+  for i = 1, 250 do machines[i] = puppet() end
+  for i = 1, 249 do machines[i].context.update = function() machines[i + 1]:update(1) end end
+  t.raises(function() machines[1]:update(1) end, "stack overflow")
+  for i = 249, 1, -1 do
+    machines[i].context.update = function() end
+    machines[i]:update(1)
+  end
+end)
+
+t.test("a stack overflow of the caller's own leaves the machine whole", function()
+  local m = puppet()
+  m.context.update = function(self) self:send "nothing" end
+  local function dive() return 1 + dive(m:update(0)) end
+  t.raises(dive, "overflow")
+  local ok, problem = pcall(m.update, m, 0)
+  if not ok then t.contains(problem, "cut short") end
+  t.eq(m:update(0), true)
+end)
+
+t.test("a yield is an error too if the main thread drove the machine before, though it may come late", function()
+  local m = puppet()
+  m.context.update = coroutine.yield
+  local thread = coroutine.create(m.update)
+  local has_yielded, problem = coroutine.resume(thread, m, 1)
+  m.context.update = function() end
+  if has_yielded then
+    t.raises(function() m:update(1) end, "state 'a'", "cut short")
+    problem = select(2, coroutine.resume(thread))
+  end
+  t.contains(problem, "yield")
+  t.eq({ m:update(1), m.vars.n }, { true, HOT + 2 })
+end)
+
+t.test("frames of random charts are the same as a watched machine's, which are all run by the core", function()
+  t.for_seeds(150, function(seed)
+    local sample, random = random_chart.make(seed, { faults = false }), t.random(seed)
+    if not pcall(sample.chart.new, sample.chart, { seed = 1, context = { trace = {} } }) then return end
+    local m, watched = sample.chart:new { seed = 1, context = { trace = {} } },
+      sample.chart:new { seed = 1, context = { trace = {} }, watch = function() end }
+    for _ = 1, 150 do
+      local call = random() < 0.8 and { "update", 0.125 } or random_chart.call(sample, random)
+      t.eq(random_chart.apply(m, call), random_chart.apply(watched, call))
+      t.eq({ m.context, random_chart.view(sample, m) }, { watched.context, random_chart.view(sample, watched) })
+      m.context.trace, watched.context.trace = {}, {}
+    end
+  end)
 end)
 
 t.done()

@@ -157,7 +157,7 @@ Callback *sfl_add_callback(Build *build) {
     int slot = (int)sfl_add_constant(L, build->runtime, build->code, BUILD_CODE).length;
     callback = sfl_resize(&build->allocator, NULL, 0, sizeof *callback);
     if (!callback) sfl_error(L, "out of memory");
-    *callback = (Callback){build->code, slot, build->code->callbacks, 0};
+    *callback = (Callback){.store = build->code, .slot = slot, .next = build->code->callbacks};
     build->code->callbacks = callback;
     lua_pushlightuserdata(L, callback);
     lua_rawset(L, BUILD_CALLBACKS);

@@ -5,6 +5,7 @@
 
 #include "../runtime/chart.h"
 #include "../runtime/store.h"
+#include "callbacks.h"
 
 static SFL_INLINE const Name *find_name(const Box *box, const char *name) {
     static const Name none;
@@ -27,6 +28,8 @@ static SFL_INLINE sfsm_value get(const Box *box, const char *text) {
 static SFL_INLINE int set(const Box *box, const char *text, sfsm_value value) {
     const Name *name = find_name(box, text);
     sfsm_machine *machine = machine_with(box, name);
+    /* A variable of no fixed type may hold a Lua table, which writing it would let go of. */
+    if (!SFL_LIKELY(!box->owner->store) && get(box, text).type != value.type) return FFI_DECLINED;
     return machine && sfsm_set_var(machine, name->ids[SFSM_VAR], value) >= SFSM_OK ? FFI_TRUE : FFI_DECLINED;
 }
 
@@ -59,8 +62,41 @@ static SFL_INLINE bool needs_no_lua(const Box *box) {
            (!owner->store || owner->store->references == 1) && !owner->runtime->has_objects_of_c;
 }
 
+/* Whether Lua code may run the callback under xpcall. That would let it yield, and would let a hook raise between the
+ * stages, both of which a classic call prevents. */
+static SFL_INLINE bool suits_lua(const Owner *owner, const Callback *callback) {
+    return callback->number && !owner->could_yield && !lua_gethook(owner->runtime->service) && sfl_can_nest(owner->runtime);
+}
+
+static SFL_INLINE int answer_for(Owner *owner, sfsm_stage stage) {
+    if (stage == SFSM_STAGE_OVER) return !sfsm_done(owner->box.machine);
+    if (stage == SFSM_STAGE_DECLINED) return FFI_DECLINED;
+    const Callback *callback = owner->staged->user;
+    if (stage == SFSM_STAGE_REST) owner->staged->user = NULL;
+    owner->staging = AWAITS_FINISH;
+    if (!SFL_LIKELY(stage != SFSM_STAGE_REST && suits_lua(owner, callback))) return FFI_REST;
+    owner->staging = IN_CALLBACK;
+    owner->runtime->depth++;
+    return callback->number + (stage == SFSM_STAGE_UPDATE ? FFI_UPDATE : FFI_CONDITION);
+}
+
+static int begin_stages(const Box *box, double dt) {
+    Owner *owner = box->owner;
+    if (!SFL_LIKELY(box == &owner->box && owner->ready && !owner->runtime->guard)) return FFI_DECLINED;
+    owner->staged->update = sfl_call_update;
+    owner->staged->condition = sfl_call_condition;
+    return answer_for(owner, sfsm_frame_begin(box->machine, owner->staged, dt));
+}
+
+int sfl_ffi_continue(const Box *box, bool holds) {
+    if (!SFL_LIKELY(box->owner->staging == IN_CALLBACK)) return FFI_REST; /* it was abandoned, and has been ended */
+    box->owner->staging = NOT_STAGED;
+    box->owner->runtime->depth--;
+    return answer_for(box->owner, sfsm_frame_continue(box->machine, box->owner->staged, holds));
+}
+
 int sfl_ffi_update(const Box *box, double dt) {
-    if (!needs_no_lua(box)) return FFI_DECLINED;
+    if (!needs_no_lua(box)) return begin_stages(box, dt);
     sfsm_status status = sfsm_update(box->machine, dt);
     return SFL_LIKELY(status >= SFSM_OK) ? !sfsm_done(box->machine) : status;
 }

@@ -8,7 +8,7 @@
 #include "../runtime/runtime.h"
 
 /* What they answer, apart from a failed status. ffi_methods.c has the same numbers. */
-enum { FFI_FALSE, FFI_TRUE, FFI_DECLINED };
+enum { FFI_FALSE, FFI_TRUE, FFI_DECLINED, FFI_REST, FFI_UPDATE = FFI_REST, FFI_CONDITION = 1 << 30 };
 
 /* NaN if it declines. */
 double sfl_ffi_get_number(const Box *box, const char *name);
@@ -17,8 +17,11 @@ int sfl_ffi_set_number(const Box *box, const char *name, double number);
 int sfl_ffi_set_boolean(const Box *box, const char *name, bool boolean);
 int sfl_ffi_is(const Box *box, const char *name);
 
-/* Whether the machine is still running. */
+/* Whether the machine is still running. But a chart with Lua functions has its frame run in stages, in its owner's
+ * `staged`. The answer may then be FFI_UPDATE or FFI_CONDITION plus a Callback's number, which Lua must run before it
+ * continues; or FFI_REST, after which a classic function must finish the frame. */
 int sfl_ffi_update(const Box *box, double dt);
+int sfl_ffi_continue(const Box *box, bool holds);
 /* Gives an sfsm_status, or FFI_NOT_SENT. */
 enum { FFI_NOT_SENT = 100 };
 int sfl_ffi_send(const Box *box, const char *name);

@@ -8,12 +8,13 @@
 #include "ffi_calls.h"
 #include "requests.h"
 
-static const char source[] =
+/* One chunk, in parts that are short enough for any compiler. */
+static const char declarations[] =
     "local calls, classic, machine_methods, variable_metatables = ...\n"
     "local ffi, base = calls.ffi, calls.base\n"
-    "local type, rawget, getmetatable = base.type, base.rawget, base.getmetatable\n"
-    "if not (type and rawget and getmetatable) then return end\n"
-    "local FALSE, TRUE, DECLINED, NOT_SENT = 0, 1, 2, 100\n"
+    "local type, rawget, getmetatable, xpcall = base.type, base.rawget, base.getmetatable, base.xpcall\n"
+    "if not (type and rawget and getmetatable and xpcall) then return end\n"
+    "local FALSE, TRUE, DECLINED, REST, UPDATE, CONDITION, NOT_SENT = 0, 1, 2, 3, 3, 2 ^ 30, 100\n"
     "local OK, UNHANDLED = 0, 2\n"
 
     "local get_number = ffi.cast('double (*)(void *, const char *)', calls.get_number)\n"
@@ -22,17 +23,20 @@ static const char source[] =
     "local set_boolean = ffi.cast('int (*)(void *, const char *, bool)', calls.set_boolean)\n"
     "local is = ffi.cast('int (*)(void *, const char *)', calls.is)\n"
     "local update = ffi.cast('int (*)(void *, double)', calls.update)\n"
+    "local continue = ffi.cast('int (*)(void *, bool)', calls.continue)\n"
     "local send = ffi.cast('int (*)(void *, const char *)', calls.send)\n"
     "local classic_is, classic_update, classic_send = machine_methods.is, machine_methods.update, "
     "machine_methods.send\n"
-    "local answer = classic.answer\n"
+    "local answer, fail, finish = classic.answer, classic.fail, classic.finish\n"
+    "local callbacks, traceback = classic.callbacks, classic.traceback\n"
 
     /* A script can put anything in a machine's table, but cannot make a userdata with this hidden metatable. */
     "local function box_of(m)\n"
     "  local box = type(m) == 'table' and rawget(m, 1)\n"
     "  return type(box) == 'userdata' and getmetatable(box) == 'stackfsm.Vars' and box\n"
-    "end\n"
+    "end\n";
 
+static const char methods[] =
     /* Classic functions are always tail calls, so that their errors give the caller's line. `x` and `y` are the
      * arguments too many that they refuse. */
     "local function quick_is(m, name, x, y)\n"
@@ -44,14 +48,32 @@ static const char source[] =
     "  return classic_is(m, name, x, y)\n"
     "end\n"
 
+    "local function run_callback(m, box, stage, dt)\n"
+    "  local ok, result\n"
+    "  if stage > CONDITION then\n"
+    "    ok, result = xpcall(callbacks[stage - CONDITION], traceback, rawget(m, 'context'), m)\n"
+    "    if ok and result then return continue(box, true) end\n"
+    "  else\n"
+    "    ok, result = xpcall(callbacks[stage - UPDATE], traceback, rawget(m, 'context'), m, dt)\n"
+    "  end\n"
+    "  if not ok then fail(box, result) end\n"
+    "  return continue(box, false)\n"
+    "end\n"
+
+    /* The first callbacks are not left to the loop, which would become a trace of its own. */
     "local function quick_update(m, dt, x, y)\n"
     "  local box = box_of(m)\n"
-    "  if box and type(dt) == 'number' and x == nil and y == nil then\n"
-    "    local result = update(box, dt)\n"
-    "    if result == TRUE then return true elseif result == FALSE then return false end\n"
-    "    if result ~= DECLINED then return answer(box, result) end\n"
-    "  end\n"
-    "  return classic_update(m, dt, x, y)\n"
+    "  if not (box and type(dt) == 'number' and x == nil and y == nil) then return classic_update(m, dt, x, y) end\n"
+    "  local stage = update(box, dt)\n"
+    "  if stage == TRUE then return true end\n"
+    "  if stage > REST then stage = run_callback(m, box, stage, dt) end\n"
+    "  if stage > REST then stage = run_callback(m, box, stage, dt) end\n"
+    "  if stage > REST then stage = run_callback(m, box, stage, dt) end\n"
+    "  if stage > REST then stage = run_callback(m, box, stage, dt) end\n"
+    "  while stage > REST do stage = run_callback(m, box, stage, dt) end\n"
+    "  if stage == TRUE then return true elseif stage == FALSE then return false end\n"
+    "  if stage == REST then return finish(m, box) elseif stage == DECLINED then return classic_update(m, dt) end\n"
+    "  return answer(box, stage)\n"
     "end\n"
 
     "local function quick_send(m, name, value, x, y)\n"
@@ -62,8 +84,9 @@ static const char source[] =
     "    if status ~= NOT_SENT then return answer(box, status) end\n"
     "  end\n"
     "  return classic_send(m, name, value, x, y)\n"
-    "end\n"
+    "end\n";
 
+static const char installation[] =
     "for i = 1, #variable_metatables do\n"
     "  local metatable = variable_metatables[i]\n"
     "  local classic_get, classic_set = metatable.__index, metatable.__newindex\n"
@@ -84,7 +107,8 @@ static const char source[] =
     "  end\n"
     "  metatable.__index, metatable.__newindex = quick_get, quick_set\n"
     "end\n"
-    "machine_methods.is, machine_methods.update, machine_methods.send = quick_is, quick_update, quick_send\n";
+    "machine_methods.is, machine_methods.update, machine_methods.send = quick_is, quick_update, quick_send\n"
+    "return quick_update\n";
 
 /* Raises a failed status of the lone machine whose box is at 1, or returns what `send` does for any other. */
 static int answer(lua_State *L) {
@@ -93,6 +117,85 @@ static int answer(lua_State *L) {
     sfl_init_frame(&frame, L, lua_touserdata(L, 1), 1, 0);
     if (status < SFSM_OK) sfl_raise(&frame, status);
     return sfl_push_answer(&frame, status);
+}
+
+/* Fails the running callback of the box at 1 with the error at 2. */
+static int fail(lua_State *L) {
+    Frame frame;
+    lua_settop(L, 2);
+    sfl_init_frame(&frame, L, lua_touserdata(L, 1), 1, 0);
+    sfl_enter(&frame);
+    sfl_fail(&frame, frame.box->machine);
+    sfl_leave(&frame);
+    return 0;
+}
+
+/* The length of a table is always followed by a free place, even once collected functions have left gaps. */
+static int number_callback(Frame *frame, void *data) {
+    Callback *callback = data;
+    sfl_push_ref(frame->L, frame->runtime, REF_CALLBACKS);
+    int number = (int)lua_rawlen(frame->L, -1) + 1;
+    sfl_push_callback(frame, callback);
+    lua_rawseti(frame->L, -2, number);
+    callback->number = number;
+    return 0;
+}
+
+/* Ends the staged frame of the machine whose table and box are given. If that stopped at a callback that Lua has no
+ * number for, it gets one for the next time. */
+static int finish(lua_State *L) {
+    Frame frame;
+    sfl_init_frame(&frame, L, lua_touserdata(L, 2), 2, 1);
+    Owner *owner = frame.box->owner;
+    if (owner->staging != AWAITS_FINISH) sfl_error(L, "attempt to yield across a callback");
+    owner->staging = NOT_STAGED;
+    Callback *callback = owner->staged->user;
+    owner->could_yield = lua_isyieldable(L);
+    if (callback && !callback->number) sfl_try_in(&frame, number_callback, callback, 0, 0);
+    sfl_enter(&frame);
+    sfl_finish(&frame, sfsm_frame_finish(frame.box->machine, owner->staged));
+    lua_pushboolean(L, frame.box->machine && !sfsm_done(frame.box->machine));
+    return 1;
+}
+
+/* Whether the Lua `update` of the frame's machine may still be running. Only the main thread can tell that it is not. */
+static bool is_being_updated(const Frame *frame) {
+    enum { BOX_LOCAL = 5 };
+    lua_State *L = frame->L;
+    int top = lua_gettop(L);
+    bool found = !lua_pushthread(L);
+    sfl_push_ref(L, frame->runtime, REF_FFI_UPDATE);
+    lua_Debug caller;
+    for (int level = 1; !found && lua_getstack(L, level, &caller) && lua_getinfo(L, "f", &caller); level++) {
+        found = lua_rawequal(L, -1, top + 2) && lua_getlocal(L, &caller, BOX_LOCAL) && lua_rawequal(L, -1, frame->box_at);
+        lua_settop(L, top + 2);
+    }
+    lua_settop(L, top);
+    return found;
+}
+
+void sfl_end_abandoned_frame(Frame *frame) {
+    Owner *owner = frame->box->owner;
+    if (is_being_updated(frame)) return;
+    bool was_in_callback = owner->staging == IN_CALLBACK;
+    frame->runtime->depth -= was_in_callback;
+    owner->staging = NOT_STAGED;
+    sfl_enter(frame);
+    sfsm_fail(frame->box->machine, "its last frame was cut short, by a stack overflow or a yield");
+    if (was_in_callback) sfsm_frame_continue(frame->box->machine, owner->staged, false);
+    sfl_finish(frame, sfsm_frame_finish(frame->box->machine, owner->staged));
+}
+
+static void push_classic_parts(lua_State *L, Runtime *runtime) {
+    static const luaL_Reg functions[] = {{"answer", answer}, {"fail", fail}, {"finish", finish}, {NULL, NULL}};
+    lua_newtable(L);
+    luaL_setfuncs(L, functions, 0);
+    sfl_push_ref(L, runtime, REF_TRACEBACK);
+    lua_setfield(L, -2, "traceback");
+    sfl_push_weak_table(L, "v");
+    lua_pushvalue(L, -1);
+    sfl_set_ref(L, runtime, REF_CALLBACKS);
+    lua_setfield(L, -2, "callbacks");
 }
 
 /* The FFI is given addresses as numbers, since C cannot make a light userdata of a function's. */
@@ -105,6 +208,7 @@ static void set_calls(lua_State *L) {
     SET_ADDRESS(L, set_boolean);
     SET_ADDRESS(L, is);
     SET_ADDRESS(L, update);
+    SET_ADDRESS(L, continue);
     SET_ADDRESS(L, send);
 }
 
@@ -131,16 +235,15 @@ static int install(lua_State *L, void *data) {
     if (lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) != LUA_TTABLE) return 0;
     if (!compiler_is_on(L, 1) || !push_ffi(L, 1)) return 0;
     int ffi_at = lua_gettop(L);
-    if (luaL_loadbuffer(L, source, sizeof source - 1, "=stackfsm methods") != LUA_OK) sfl_throw(L);
+    const char *source = lua_pushfstring(L, "%s%s%s", declarations, methods, installation);
+    if (luaL_loadbuffer(L, source, strlen(source), "=stackfsm methods") != LUA_OK) sfl_throw(L);
     lua_newtable(L);
     set_calls(L);
     lua_pushvalue(L, ffi_at);
     lua_setfield(L, -2, "ffi");
     if (sfl_push_raw(L, 1, "_G") != LUA_TTABLE) return 0;
     lua_setfield(L, -2, "base");
-    lua_newtable(L);
-    lua_pushcfunction(L, answer);
-    lua_setfield(L, -2, "answer");
+    push_classic_parts(L, runtime);
     sfl_push_ref(L, runtime, META_MACHINE);
     (void)lua_getfield(L, -1, "__index");
     lua_replace(L, -2);
@@ -149,7 +252,8 @@ static int install(lua_State *L, void *data) {
         sfl_push_ref(L, runtime, variables[i]);
         lua_rawseti(L, -2, i + 1);
     }
-    lua_call(L, 4, 0);
+    lua_call(L, 4, 1);
+    sfl_set_ref(L, runtime, REF_FFI_UPDATE);
     runtime->add_hot_methods = NULL; /* they would hide these */
     return 0;
 }

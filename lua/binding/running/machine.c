@@ -2,6 +2,7 @@
 #include "../runtime/faults.h"
 #include "../runtime/graves.h"
 #include "../runtime/handles.h"
+#include "ffi_methods.h"
 #include "methods.h"
 #include "observers.h"
 #include "requests.h"
@@ -21,6 +22,8 @@ static int machine_update(lua_State *L) {
     Frame frame;
     sfsm_machine *machine = sfl_request_frame(L, &frame, 2);
     double dt = dt_of(&frame);
+    if (SFL_IS_LUAJIT && frame.box->owner->staging) sfl_end_abandoned_frame(&frame);
+    if (SFL_IS_LUAJIT) frame.box->owner->could_yield = lua_isyieldable(L);
     sfl_enter(&frame);
     sfl_finish(&frame, sfsm_update(machine, dt));
     return push_running(&frame);

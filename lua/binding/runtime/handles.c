@@ -72,7 +72,8 @@ static void push_shared_view(lua_State *L, Owner *owner, int box_at) {
 Owner *sfl_new_owner(lua_State *L, int chart_at, Tag tag) {
     const Chart *chart = lua_touserdata(L, chart_at);
     bool is_crowd = tag == TAG_CROWD;
-    Owner *owner = sfl_new_object(L, chart->runtime, sizeof *owner, tag, is_crowd ? META_CROWD : META_LONE_BOX);
+    size_t size = sizeof(Owner) + (SFL_IS_LUAJIT && !is_crowd ? sizeof(sfsm_frame) : 0);
+    Owner *owner = sfl_new_object(L, chart->runtime, size, tag, is_crowd ? META_CROWD : META_LONE_BOX);
     int box_at = lua_gettop(L);
     sfl_init_owner(L, chart->runtime, owner, is_crowd ? CROWD_HOME_SIZE : LONE_HOME_SIZE);
     lua_pushvalue(L, chart_at);
@@ -82,6 +83,7 @@ Owner *sfl_new_owner(lua_State *L, int chart_at, Tag tag) {
     lua_pushvalue(L, box_at);
     lua_rawset(L, -3);
     lua_pop(L, 1);
+    owner->could_yield = true;
     if (!is_crowd) return owner;
     lua_pushvalue(L, box_at);
     sfl_set_mapped(L, chart->runtime, REF_WEAK, owner);

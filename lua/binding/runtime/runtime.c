@@ -209,7 +209,7 @@ static int close_runtime(lua_State *L) {
     return 0;
 }
 
-static void push_weak_table(lua_State *L, const char *mode) {
+void sfl_push_weak_table(lua_State *L, const char *mode) {
     lua_newtable(L);
     lua_createtable(L, 0, 1);
     lua_pushstring(L, mode);
@@ -256,11 +256,11 @@ static Runtime *new_runtime(lua_State *L, void (*add_methods)(lua_State *L, Runt
     sfl_set_ref(L, runtime, REF_UNKNOWN);
     lua_pushliteral(L, "unhandled");
     sfl_set_ref(L, runtime, REF_UNHANDLED);
-    push_weak_table(L, "v");
+    sfl_push_weak_table(L, "v");
     sfl_set_ref(L, runtime, REF_WEAK);
-    push_weak_table(L, "v");
+    sfl_push_weak_table(L, "v");
     sfl_set_ref(L, runtime, REF_OWNERS);
-    push_weak_table(L, "k");
+    sfl_push_weak_table(L, "k");
     sfl_set_ref(L, runtime, REF_SOURCES);
     lua_newtable(L);
     sfl_set_ref(L, runtime, REF_PINS);

@@ -44,6 +44,8 @@ typedef enum Ref {
     REF_RESTRICTED,  /* the set of the restricted scripts' chunk names, or false */
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
     REF_OWNERS,      /* by their numbers in the order of making, and weakly: the boxes of lone machines and crowds */
+    REF_CALLBACKS, /* on LuaJIT, weakly: the functions of charts by their Callbacks' numbers */
+    REF_FFI_UPDATE, /* and the Lua function that is `m:update` */
     REF_STAND_IN,    /* the userdata of `stand_in` */
     META_STATE,      /* the rest are metatables */
     META_CHART,
@@ -98,6 +100,9 @@ enum {
     CROWD_HOME_SIZE = HOME_ARRAYS
 };
 
+/* Where Lua code is in a frame that it runs in stages. */
+typedef enum Staging { NOT_STAGED, IN_CALLBACK, AWAITS_FINISH } Staging;
+
 /* A lone machine or a crowd: what holds Lua values for the core. They hang from its home and not from the registry, so
  * a cycle through them is collected. */
 struct Owner {
@@ -119,6 +124,9 @@ struct Owner {
     uint32_t changes_asked;
     sfsm_crowd *crowd;
     Store *store;
+    bool could_yield; /* false once the last classic part of an `update` ran where no coroutine can yield */
+    uint8_t staging; /* a Staging */
+    sfsm_frame staged[]; /* on LuaJIT, a lone machine has one: see running/ffi_calls.h */
 };
 
 /* Where a Lua value that the core has is: on a frame's stack, in REF_TEMPORARIES, or in a store. */
@@ -225,6 +233,9 @@ static SFL_INLINE bool sfl_can_nest(Runtime *runtime) {
 static inline void sfl_hasten_collector(lua_State *L, size_t bytes) {
     if (bytes >= 1024 && sfl_collector_runs(L)) sfl_step_collector(L, bytes);
 }
+
+/* `mode` is "k" or "v". */
+void sfl_push_weak_table(lua_State *L, const char *mode);
 
 /* Pushes a zeroed userdata with a tag and a metatable. */
 void *sfl_new_object(lua_State *L, const Runtime *runtime, size_t size, Tag tag, Ref metatable);

@@ -170,6 +170,31 @@ typedef struct sfsm_attachment {
 SFSM_API sfsm_attachment *sfsm_attachment_of(sfsm_machine *machine);
 SFSM_API sfsm_attachment *sfsm_crowd_attachment(sfsm_crowd *crowd);
 
+/* For bindings whose compiled code can call C, but cannot be called back from it: a lone machine's sfsm_update in
+ * stages. Beginning and continuing run no callback, and touch no host value. */
+typedef struct sfsm_frame {
+    /* Yours to set: the `fn` of the updates, and that of the conditions, that you will run yourself. Neither is NULL. */
+    void (*update)(const sfsm_call *call);
+    bool (*condition)(const sfsm_call *call);
+    void *user; /* of the callback whose turn it is. It has no data and no event */
+    /* The rest is the library's. */
+    const void *plan;
+    uint32_t place, index;
+} sfsm_frame;
+
+typedef enum sfsm_stage {
+    SFSM_STAGE_DECLINED,  /* nothing was done: call sfsm_update */
+    SFSM_STAGE_OVER,      /* so is the frame, which changed no state */
+    SFSM_STAGE_UPDATE,    /* run the callback, and continue; or finish, which runs it for you */
+    SFSM_STAGE_CONDITION, /* likewise, and continue with its answer */
+    SFSM_STAGE_REST       /* finish */
+} sfsm_stage;
+
+SFSM_API sfsm_stage sfsm_frame_begin(sfsm_machine *machine, sfsm_frame *frame, double dt);
+SFSM_API sfsm_stage sfsm_frame_continue(sfsm_machine *machine, sfsm_frame *frame, bool holds);
+/* Runs the rest of the frame as sfsm_update would, callbacks and all. */
+SFSM_API sfsm_status sfsm_frame_finish(sfsm_machine *machine, const sfsm_frame *frame);
+
 #ifdef __cplusplus
 }
 #endif

@@ -13,8 +13,8 @@ function by_hand.new()
     for _ = 1, by_hand.FRAMES do
       for i = 1, #members do
         local m = members[i]
-        local to = functions[m.state](m, dt)
-        if to then m.state, m.time = to, 0.0 end
+        local to, time = functions[m.state](m, dt)
+        if to then m.state, m.time = to, time end
       end
     end
   end

@@ -47,8 +47,8 @@ local function update_strings(work, drive_theirs, drive_ours)
   local functions, chart = rules.functions(), rules.chart(rules.bodies(false))
   local Machine = class {
     update = function(self, dt)
-      local to = functions[self.state](self, dt)
-      if to then self.state, self.time = to, 0.0 end
+      local to, time = functions[self.state](self, dt)
+      if to then self.state, self.time = to, time end
     end,
   }
   local theirs = many(function(i) return setmetatable(rules.by_hand(i), Machine) end)
@@ -79,7 +79,8 @@ local function update_functions(work)
         local trigger = body[i]
         local when = trigger.when
         if when and when(context, self) or not when and time >= trigger.after - 1e-6 then
-          self.state, self.time = trigger.to, 0.0
+          local late = when and 0.0 or time - trigger.after
+          self.state, self.time = trigger.to, late > 1e-6 and late or 0.0
           return
         end
       end

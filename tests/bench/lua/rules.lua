@@ -29,7 +29,7 @@ function rules.vars(i)
   return { a = 0.5 - i * 37 % 101 / 101, b = 0.5 - i * 53 % 89 / 89, c = 0.0, d = 0.0, e = 0.2 + i * 29 % 97 / 97 }
 end
 
--- By state: one function that does all of its frame, and returns the next state if there is a change.
+-- By state: one function that does all of its frame, and at a change returns the next state and its time.
 function rules.functions()
   local functions = {}
   for _, state in ipairs(states) do
@@ -37,8 +37,10 @@ function rules.functions()
       local time = m.time + dt
       m.time = time
       %s
-      if %s then return %q elseif time >= %.17g then return %q end
-    end]]):format(state.update, state.when, state.on_condition, state.after - 1e-6, state.on_time), "m.%1"))
+      if %s then return %q, 0.0 end
+      if time >= %.17g then return %q, time > %.17g and time - %.17g or 0.0 end
+    end]]):format(state.update, state.when, state.on_condition, state.after - 1e-6, state.on_time,
+      state.after + 1e-6, state.after), "m.%1"))
   end
   return functions
 end
