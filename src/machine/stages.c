@@ -63,7 +63,8 @@ sfsm_stage sfsm_frame_continue(sfsm_machine *machine, sfsm_frame *frame, bool ho
     r->in_condition = false;
     if (LIKELY(!is_disturbed(r) && plan->checks[frame->index].verdicts[holds] == VERDICT_PASS))
         return stage_checks(r, frame, plan, frame->index + 1);
-    return stop_at(frame, SFSM_STAGE_REST, holds && !(r->flags & RUNNER_FAILED) ? CHECK_HELD : CHECK_FAILED, frame->index);
+    return stop_at(frame, SFSM_STAGE_REST, holds && !(r->flags & RUNNER_FAILED) ? CHECK_HELD : CHECK_FAILED,
+                   frame->index);
 }
 
 sfsm_status sfsm_frame_finish(sfsm_machine *machine, const sfsm_frame *frame) {

@@ -58,14 +58,15 @@ int sfl_ffi_is(const Box *box, const char *name) {
 /* Whether this is a lone machine that has nothing of Lua's to call, read or let go of, whatever it does. */
 static SFL_INLINE bool needs_no_lua(const Box *box) {
     const Owner *owner = box->owner;
-    return box == &owner->box && owner->ready && !owner->chart->code && !owner->has_watcher && !owner->observer_count && !owner->collected &&
-           (!owner->store || owner->store->references == 1) && !owner->runtime->has_objects_of_c;
+    return box == &owner->box && owner->ready && !owner->chart->code && !owner->has_watcher && !owner->observer_count &&
+           !owner->collected && (!owner->store || owner->store->references == 1) && !owner->runtime->has_objects_of_c;
 }
 
 /* Whether Lua code may run the callback under xpcall. That would let it yield, and would let a hook raise between the
  * stages, both of which a classic call prevents. */
 static SFL_INLINE bool suits_lua(const Owner *owner, const Callback *callback) {
-    return callback->number && !owner->could_yield && !lua_gethook(owner->runtime->service) && sfl_can_nest(owner->runtime);
+    return callback->number && !owner->could_yield && !lua_gethook(owner->runtime->service) &&
+           sfl_can_nest(owner->runtime);
 }
 
 static SFL_INLINE int answer_for(Owner *owner, sfsm_stage stage) {

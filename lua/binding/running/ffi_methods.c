@@ -158,7 +158,8 @@ static int finish(lua_State *L) {
     return 1;
 }
 
-/* Whether the Lua `update` of the frame's machine may still be running. Only the main thread can tell that it is not. */
+/* Whether the Lua `update` of the frame's machine may still be running. Only the main thread can tell that it is not.
+ */
 static bool is_being_updated(const Frame *frame) {
     enum { BOX_LOCAL = 5 };
     lua_State *L = frame->L;
@@ -167,7 +168,8 @@ static bool is_being_updated(const Frame *frame) {
     sfl_push_ref(L, frame->runtime, REF_FFI_UPDATE);
     lua_Debug caller;
     for (int level = 1; !found && lua_getstack(L, level, &caller) && lua_getinfo(L, "f", &caller); level++) {
-        found = lua_rawequal(L, -1, top + 2) && lua_getlocal(L, &caller, BOX_LOCAL) && lua_rawequal(L, -1, frame->box_at);
+        found =
+            lua_rawequal(L, -1, top + 2) && lua_getlocal(L, &caller, BOX_LOCAL) && lua_rawequal(L, -1, frame->box_at);
         lua_settop(L, top + 2);
     }
     lua_settop(L, top);

@@ -136,11 +136,23 @@ static int machine_tostring(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg sfl_machine_methods[] = {
-    {"update", machine_update}, {"act", machine_act},       {"poll", machine_poll},       {"draw", machine_draw},
-    {"halt", machine_halt},     {"send", machine_send},     {"go", machine_go},           {"push", machine_push},
-    {"pop", machine_pop},       {"reset", machine_reset},   {"wait", sfl_machine_wait},   {"call", sfl_machine_call},
-    {"watch", sfl_machine_watch}, {"observe", sfl_machine_observe},   {"record", machine_record}, {"close", sfl_machine_close}, {NULL, NULL}};
+const luaL_Reg sfl_machine_methods[] = {{"update", machine_update},
+                                        {"act", machine_act},
+                                        {"poll", machine_poll},
+                                        {"draw", machine_draw},
+                                        {"halt", machine_halt},
+                                        {"send", machine_send},
+                                        {"go", machine_go},
+                                        {"push", machine_push},
+                                        {"pop", machine_pop},
+                                        {"reset", machine_reset},
+                                        {"wait", sfl_machine_wait},
+                                        {"call", sfl_machine_call},
+                                        {"watch", sfl_machine_watch},
+                                        {"observe", sfl_machine_observe},
+                                        {"record", machine_record},
+                                        {"close", sfl_machine_close},
+                                        {NULL, NULL}};
 
 void sfl_add_hot_methods(lua_State *L, int box_at) {
     ((Owner *)lua_touserdata(L, box_at))->table = lua_topointer(L, -1);

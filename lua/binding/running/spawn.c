@@ -48,7 +48,8 @@ static MachineOptions read_options(lua_State *L, int options_at) {
 /* About what the core allocates for an empty crowd. */
 enum { CROWD_BYTES = 32768 };
 
-static void finish_making(lua_State *L, Owner *owner, sfsm_machine *machine, const MachineOptions *wanted, const sfsm_error *error) {
+static void finish_making(lua_State *L, Owner *owner, sfsm_machine *machine, const MachineOptions *wanted,
+                          const sfsm_error *error) {
     if (!machine) sfl_error(L, "%s", error->message);
     if (wanted->seeded && !wanted->desc.seed) sfsm_seed(machine, 0);
     if (sfl_add_first_observers(owner, machine, wanted->observers)) return;
@@ -124,7 +125,8 @@ int sfl_chart_new(lua_State *L) {
 }
 
 int sfl_crowd_spawn(lua_State *L) {
-    static const char *const options[] = {"context", "vars", "seed", "watch", "observe", "initial", "key", "tier", NULL};
+    static const char *const options[] = {"context", "vars", "seed", "watch", "observe",
+                                          "initial", "key",  "tier", NULL};
     Frame crowd, frame;
     sfl_crowd_frame(L, &crowd, 2);
     sfl_check_options(L, 2, options);

@@ -1,7 +1,8 @@
 /* The Lua objects of machines and crowds, and their lifetimes.
  *
- * A machine is the table { box, watcher, observers, vars = box, shared = view, context = ... }, so that Lua finds its methods and
- * fields without calling C. A script can rewrite that table, so only the box is trusted. A crowd is its box. */
+ * A machine is the table { box, watcher, observers, vars = box, shared = view, context = ... }, so that Lua finds its
+ * methods and fields without calling C. A script can rewrite that table, so only the box is trusted. A crowd is its
+ * box. */
 #ifndef SFL_HANDLES_H
 #define SFL_HANDLES_H
 

@@ -44,8 +44,8 @@ typedef enum Ref {
     REF_RESTRICTED,  /* the set of the restricted scripts' chunk names, or false */
     REF_ARRAY_SHAPE, /* measures an FFI array, once one was seen */
     REF_OWNERS,      /* by their numbers in the order of making, and weakly: the boxes of lone machines and crowds */
-    REF_CALLBACKS, /* on LuaJIT, weakly: the functions of charts by their Callbacks' numbers */
-    REF_FFI_UPDATE, /* and the Lua function that is `m:update` */
+    REF_CALLBACKS,   /* on LuaJIT, weakly: the functions of charts by their Callbacks' numbers */
+    REF_FFI_UPDATE,  /* and the Lua function that is `m:update` */
     REF_STAND_IN,    /* the userdata of `stand_in` */
     META_STATE,      /* the rest are metatables */
     META_CHART,
@@ -118,14 +118,14 @@ struct Owner {
     bool closed;       /* by crowd:close() */
     bool has_error;    /* HOME_ERROR is what the running call must raise */
     bool late_spawns;  /* members were spawned in callbacks, and may fail to start */
-    bool has_watcher; /* these two count Lua functions, and mean nothing in a crowd */
+    bool has_watcher;  /* these two count Lua functions, and mean nothing in a crowd */
     int observer_count;
-    uint32_t frees;    /* of members */
+    uint32_t frees; /* of members */
     uint32_t changes_asked;
     sfsm_crowd *crowd;
     Store *store;
-    bool could_yield; /* false once the last classic part of an `update` ran where no coroutine can yield */
-    uint8_t staging; /* a Staging */
+    bool could_yield;    /* false once the last classic part of an `update` ran where no coroutine can yield */
+    uint8_t staging;     /* a Staging */
     sfsm_frame staged[]; /* on LuaJIT, a lone machine has one: see running/ffi_calls.h */
 };
 

@@ -10,7 +10,7 @@ typedef struct Callback {
     int slot;
     struct Callback *next;
     uint64_t fingerprint; /* see fingerprint.h; 0 unless it was asked for */
-    int number; /* its place in REF_CALLBACKS, or 0 */
+    int number;           /* its place in REF_CALLBACKS, or 0 */
 } Callback;
 
 /* The C side of a table of held values, whose slots are their handles. It is counted, since a handle may outlive the

@@ -173,7 +173,8 @@ SFSM_API sfsm_attachment *sfsm_crowd_attachment(sfsm_crowd *crowd);
 /* For bindings whose compiled code can call C, but cannot be called back from it: a lone machine's sfsm_update in
  * stages. Beginning and continuing run no callback, and touch no host value. */
 typedef struct sfsm_frame {
-    /* Yours to set: the `fn` of the updates, and that of the conditions, that you will run yourself. Neither is NULL. */
+    /* Yours to set: the `fn` of the updates, and that of the conditions, that you will run yourself. Neither is NULL.
+     */
     void (*update)(const sfsm_call *call);
     bool (*condition)(const sfsm_call *call);
     void *user; /* of the callback whose turn it is. It has no data and no event */
