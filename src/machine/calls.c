@@ -95,6 +95,8 @@ static NO_INLINE sfsm_status refuse_state(Owner *owner, sfsm_id id, const char *
     sfsm_error error;
     if (id && id < owner->chart->state_count)
         sfi_check_pushable(owner->chart, id, &error);
+    else if (id == SFSM_NOT_FOUND)
+        sfi_error(&error, SFSM_INVALID, "the state's name was not found in the chart");
     else if (id || !name)
         sfi_error(&error, SFSM_INVALID, "no state has the id %lu", (unsigned long)id);
     else
@@ -128,6 +130,7 @@ static sfsm_status resolve_event(Owner *owner, const sfsm_request_desc *desc, Re
     const sfsm_chart *chart = owner->chart;
     if (!desc->id && desc->name)
         request->id = sfi_find_local(chart, request->part, request->asker, SFSM_EVENT, desc->name);
+    if (desc->id == SFSM_NOT_FOUND) request->id = SFSM_NONE; /* an event that the chart does not name */
     if (!request->id) request->name = desc->name;
     if (request->id <= chart->event_names.list.count) return SFSM_OK;
     return sfi_refuse_call(owner, SFSM_INVALID, "no event has the id %lu", (unsigned long)desc->id);

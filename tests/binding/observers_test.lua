@@ -46,7 +46,9 @@ for _, way in ipairs { "alone", "member" } do
     local m, trace = make(), t.trace()
     local watched = t.watch(m, "refused queued failed freed restore")
     local stop = m:observe(function(kind, name, _, at)
-      if ("refused queued failed freed restore"):find(kind) then trace:add(kind .. " " .. name .. " " .. tostring(at)) end
+      if ("refused queued failed freed restore"):find(kind) then
+        trace:add(kind .. " " .. name .. " " .. tostring(at))
+      end
     end)
     m:send "pull"
     t.raises(function() m:send "break" end, "snapped")
