@@ -6,7 +6,7 @@ const Variable *sfi_variable(Owner *owner, sfsm_id var) {
     if (var == SFSM_NOT_FOUND)
         sfi_refuse_call(owner, SFSM_INVALID, "the variable's name was not found in the chart");
     else
-    sfi_refuse_call(owner, SFSM_INVALID, "no variable has the id %lu", (unsigned long)var);
+        sfi_refuse_call(owner, SFSM_INVALID, "no variable has the id %lu", (unsigned long)var);
     return NULL;
 }
 
