@@ -55,20 +55,26 @@ static void append_origin(sfsm_error *error, Origin origin) {
     if (origin.file && origin.line > 0) sfi_error_append(error, ":%d", origin.line);
 }
 
+void sfi_append_uses(sfsm_error *error, const sfsm_chart *chart, uint32_t part, const char *separator) {
+    const Declaration *declaration = chart->declaration;
+    for (; part; part = declaration->parts.items[part].outer) {
+        const Part *used = &declaration->parts.items[part];
+        sfi_error_append(error, "%sin the chart '%.200s', which the state '%.200s' uses", separator,
+                         used->chart->states->name, declaration->drafts.states.items[used->state].name);
+        append_origin(error, used->origin);
+    }
+}
+
 bool sfi_report_mistake(sfsm_builder *builder, Written written, sfsm_id state) {
     const Declaration *declaration = builder->declaration;
     const StateDraft *states = declaration->drafts.states.items;
     sfsm_error *error = &builder->error;
     if (error->status == SFSM_NO_MEMORY) return false;
     sfi_blame(builder, written.origin.file, written.origin.line, state ? states[state].name : NULL);
+    sfi_append_uses(error, builder->chart, written.part, "\n  ");
     bool inherited = !written.declared;
-    for (const Part *part = &declaration->parts.items[written.part]; part->chart;
-         part = &declaration->parts.items[part->outer]) {
-        sfi_error_append(error, "\n  in the chart '%.200s', which the state '%.200s' uses", part->chart->states->name,
-                         states[part->state].name);
-        append_origin(error, part->origin);
-        inherited = !states[part->state].declared;
-    }
+    for (uint32_t part = written.part; part; part = declaration->parts.items[part].outer)
+        inherited = !states[declaration->parts.items[part].state].declared;
     if (inherited && declaration->desc.extends) {
         sfi_error_append(error, "\n  in the chart '%.200s', which '%.200s' extends",
                          declaration->desc.extends->states->name, declaration->desc.name);
@@ -136,7 +142,7 @@ static bool (*const passes[])(sfsm_builder *builder) = {sfi_order_drafts,
                                                         sfi_link_patterns,
                                                         sfi_compile_strings,
                                                         sfi_list_calls,
-                                                        sfi_link_scenarios};
+                                                        sfi_link_scenarios, sfi_find_hidden_names};
 
 sfsm_chart *sfsm_build(sfsm_builder *builder, sfsm_error *error) {
     if (!builder) {

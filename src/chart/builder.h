@@ -193,5 +193,6 @@ bool sfi_place_cells(sfsm_builder *builder);
 bool sfi_compile_strings(sfsm_builder *builder);
 bool sfi_list_calls(sfsm_builder *builder);
 bool sfi_link_scenarios(sfsm_builder *builder);
+bool sfi_find_hidden_names(sfsm_builder *builder);
 
 #endif

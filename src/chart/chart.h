@@ -294,6 +294,9 @@ sfsm_id sfi_pattern_for(const sfsm_chart *chart, const char *name);
 /* The id that a name has in a callback of `state` that was written in `part`, or SFSM_NONE. */
 sfsm_id sfi_find_local(const sfsm_chart *chart, uint32_t part, sfsm_id state, sfsm_kind kind, const char *name);
 
+/* For a message about something in the part: adds the line that used it, and likewise for each part around that. */
+void sfi_append_uses(sfsm_error *error, const sfsm_chart *chart, uint32_t part, const char *separator);
+
 /* Refuses a chart that has an import which nobody supplied. */
 sfsm_status sfi_check_runnable(const sfsm_chart *chart, sfsm_error *error);
 sfsm_status sfi_check_pushable(const sfsm_chart *chart, sfsm_id state, sfsm_error *error);

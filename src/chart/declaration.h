@@ -130,6 +130,7 @@ typedef struct Declaration {
     Site site;                   /* of the chart itself */
     bool starts_empty;
     bool has_local_names; /* it has a part or a state with variables */
+    bool *is_hidden[VARIABLE_NAME + 1]; /* then, by kind and id: see hidden_names.c */
 } Declaration;
 
 void sfi_free_drafts(Drafts *drafts, const sfsm_allocator *allocator);

@@ -174,6 +174,13 @@ const char *sfsm_crowd_message(const sfsm_crowd *crowd) {
 }
 
 sfsm_chart *sfsm_crowd_chart(const sfsm_crowd *crowd) { return crowd ? crowd->owner.chart : NULL; }
+
+sfsm_machine *sfsm_crowd_running(const sfsm_crowd *crowd) {
+    if (!crowd) return NULL;
+    sfsm_machine *member = (crowd->owner.borrowed ? crowd->owner.borrowed : &crowd->runner)->env.call.machine;
+    return sfi_is_busy(&crowd->owner) && sfsm_running(member) ? member : NULL;
+}
+
 sfsm_attachment *sfsm_crowd_attachment(sfsm_crowd *crowd) { return &crowd->owner.attachment; }
 sfsm_crowd_stats sfsm_crowd_last_frame(const sfsm_crowd *crowd) {
     return crowd ? crowd->last_frame : (sfsm_crowd_stats){0};

@@ -6,10 +6,12 @@ static NO_INLINE void store_failure(Runner *r, const char *message) {
     const State *states = r->chart->states;
     sfsm_error place;
     sfsm_id state = r->env.call.state;
-    if (state)
-        sfi_error(&place, r->status, "chart '%.200s', state '%.200s': ", states->name, states[state].name);
-    else
-        sfi_error(&place, r->status, "chart '%.200s': ", states->name);
+    sfi_error(&place, r->status, "chart '%.200s'", states->name);
+    if (state) {
+        sfi_error_append(&place, ", state '%.200s'", states[state].name);
+        sfi_append_uses(&place, r->chart, r->env.call.part, ", ");
+    }
+    sfi_error_append(&place, ": ");
     /* The text may be an earlier message of ours, so it cannot be written over in place. */
     Owner *owner = r->owner;
     Message *to = r->probes ? &owner->refusal : &owner->failure, old = *to;

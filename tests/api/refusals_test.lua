@@ -22,7 +22,7 @@ local function refuses_in_a(title, body, ...) refuses(title, 'state "a" { ' .. b
 refuses_in_a("an unknown key of a state", "entr = ''", "entr", "'enter'")
 refuses_in_a("an unknown key of a trigger", "{ wehn = 'alive', to = 'a' }", "wehn", "'when'")
 refuses("an unknown key of the chart", "budgt = 3", "budgt", "'budget'")
-refuses_in_a("a chart's key on a state", "vars = {}", "vars")
+refuses_in_a("a chart's key on a state", "shared = {}", "shared")
 for _, change in ipairs { "to = 'chsae'", "push = 'chsae'", "reset = 'chsae'", "push = { 'a', 'chsae' }" } do
   refuses_in_a("an unknown target: " .. change, "{ " .. change .. " }", "chsae", "'chase'")
 end

@@ -49,6 +49,24 @@ function cases.declaring()
   return function() declared = declare(3); declared:describe() end, function() works((declared or chart):new()) end
 end
 
+function cases.composing()
+  local files = {
+    ["main.lua"] = [[local fsm = require "stackfsm"
+      return { fsm.chart "c" { extends = require "base", { { fsm.state "p" { extends = true, exit = false } } } } }]],
+    ["base.lua"] = [[local fsm = require "stackfsm"
+      local function count(_, m) m.vars.n = m.vars.n + 1 end
+      local part = fsm.chart "part" { vars = { n = 0 }, meta = {}, fsm.state "a" { tags = "t", enter = count } }
+      return fsm.chart "base" { vars = { total = 1 }, fsm.state "p" { use = part, connect = { n = "total" } } }]],
+  }
+  local function load() return assert(fsm.load("main.lua", { read = function(path) return files[path] end })) end
+  local loaded
+  return function()
+    loaded = load()
+    loaded:describe()
+    loaded:origin()
+  end, function() assert((loaded or load()):new().vars.total == 2) end
+end
+
 local function loading(text)
   local metatable, options = getmetatable "", { functions = { f = type } }
   text = 'local fsm = require "stackfsm" ' .. text

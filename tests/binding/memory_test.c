@@ -34,6 +34,7 @@ static void sweep(const char *name) {
 }
 
 TEST(declaring) { sweep("declaring"); }
+TEST(composing) { sweep("composing"); }
 TEST(loading) { sweep("loading"); }
 TEST(running) { sweep("running"); }
 TEST(routines) { sweep("routines"); }
@@ -64,6 +65,6 @@ TEST(a_private_state) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(declaring), cmocka_unit_test(loading), cmocka_unit_test(running), cmocka_unit_test(routines),
+RUN_TESTS(cmocka_unit_test(declaring), cmocka_unit_test(composing), cmocka_unit_test(loading), cmocka_unit_test(running), cmocka_unit_test(routines),
           cmocka_unit_test(crowds), cmocka_unit_test(saving), cmocka_unit_test(scenarios),
           cmocka_unit_test(loading_machines), cmocka_unit_test(reloading), cmocka_unit_test(a_private_state))

@@ -42,7 +42,7 @@ static int crowd_pop(lua_State *L) { return request_of_all(L, SFSM_POP); }
 static int crowd_reset(lua_State *L) { return request_of_all(L, SFSM_RESET); }
 
 static sfsm_id optional_state(const Frame *frame) {
-    return lua_isnil(frame->L, 2) ? SFSM_NONE : sfl_check_id(frame->L, frame->box->owner->chart, SFSM_STATE, 2);
+    return lua_isnil(frame->L, 2) ? SFSM_NONE : sfl_check_id(frame->L, frame->box->owner->chart, SFSM_TAG, 2);
 }
 
 static int crowd_count(lua_State *L) {

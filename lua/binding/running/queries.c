@@ -1,6 +1,7 @@
 /* The methods that ask a machine something. */
 #include "../runtime/faults.h"
 #include "../runtime/handles.h"
+#include "local_names.h"
 #include "methods.h"
 #include "requests.h"
 
@@ -55,19 +56,58 @@ static int machine_stack(lua_State *L) {
 static int machine_is(lua_State *L) {
     Frame frame;
     const sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
-    lua_pushboolean(L, sfsm_is(machine, sfl_check_id(L, frame.box->owner->chart, SFSM_STATE, 2)));
+    lua_pushboolean(L, sfsm_is(machine, sfl_check_local_id(L, frame.box, SFSM_TAG, 2)));
     return 1;
+}
+
+static sfsm_id optional_state_of(const Frame *frame) {
+    return lua_isnil(frame->L, 2) ? SFSM_NONE : sfl_check_local_id(frame->L, frame->box, SFSM_STATE, 2);
 }
 
 static int machine_time(lua_State *L) {
     Frame frame;
     const sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
-    sfsm_id state = lua_isnil(L, 2) ? SFSM_NONE : sfl_check_id(L, frame.box->owner->chart, SFSM_STATE, 2);
-    double seconds = sfsm_time(machine, state);
+    double seconds = sfsm_time(machine, optional_state_of(&frame));
     if (seconds < 0)
         lua_pushnil(L);
     else
         lua_pushnumber(L, seconds);
+    return 1;
+}
+
+/* It is the very table that the state's callbacks are given. */
+static int machine_data(lua_State *L) {
+    Frame frame;
+    const sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
+    sfsm_value data = sfsm_data(machine, optional_state_of(&frame));
+    sfl_enter(&frame);
+    bool pushed = sfl_try_push(&frame, data, PUSH_ADOPTED);
+    sfl_leave(&frame);
+    if (!pushed) sfl_throw(L);
+    return 1;
+}
+
+static int machine_previous(lua_State *L) {
+    Frame frame;
+    sfsm_id state = sfsm_previous(sfl_machine_frame(L, &frame, 1));
+    sfl_push_home_slot(L, frame.box_at, HOME_NAMES);
+    if (state)
+        lua_rawgeti(L, -1, state);
+    else
+        lua_pushnil(L);
+    return 1;
+}
+
+static int machine_event(lua_State *L) {
+    Frame frame;
+    lua_pushstring(L, sfsm_event(sfl_machine_frame(L, &frame, 1)));
+    return 1;
+}
+
+static int machine_closed(lua_State *L) {
+    const Box *box = sfl_to_machine_box(L, 1);
+    if (!box) sfl_not_a_machine(L);
+    lua_pushboolean(L, !box->owner || !box->owner->alive || !box->machine || sfsm_closed(box->machine));
     return 1;
 }
 
@@ -142,4 +182,4 @@ static int machine_chart(lua_State *L) {
 const luaL_Reg sfl_machine_queries[] = {
     {"key", sfl_machine_key}, {"tier", sfl_machine_tier}, {"state", machine_state}, {"stack", machine_stack},
     {"is", machine_is},       {"time", machine_time},     {"done", machine_done},   {"peek", machine_peek},
-    {"can", machine_can},     {"random", machine_random}, {"chart", machine_chart}, {NULL, NULL}};
+    {"can", machine_can},     {"random", machine_random}, {"chart", machine_chart}, {"data", machine_data}, {"previous", machine_previous}, {"event", machine_event}, {"closed", machine_closed}, {NULL, NULL}};

@@ -5,23 +5,44 @@
 #include "../runtime/faults.h"
 #include "../runtime/handles.h"
 #include "../runtime/values.h"
+#include "local_names.h"
 
-static SFL_COLD sfsm_id find_variable(lua_State *L, const Chart *chart, int at, bool shared) {
-    sfsm_id id = sfl_check_id(L, chart, SFSM_VAR, at);
+static void check_table(lua_State *L, const Chart *chart, sfsm_id id, int at, bool shared) {
     if (!chart->chart || sfsm_is_shared(chart->chart, id) != shared)
         sfl_error(L, shared ? "no shared variable '%s': it is in `vars`" : "no variable '%s' in `vars`: it is `shared`",
                   lua_tostring(L, at));
-    return id;
-}
-
-static SFL_INLINE sfsm_id variable_at(lua_State *L, const Chart *chart, int at, bool shared) {
-    const Name *name = sfl_name_at(chart, sfl_string_address(L, at));
-    if (SFL_LIKELY(name->ids[SFSM_VAR] && name->shared == shared)) return name->ids[SFSM_VAR];
-    return find_variable(L, chart, at, shared);
 }
 
 sfsm_id sfl_check_variable(lua_State *L, const Chart *chart, int at, bool shared) {
-    return variable_at(L, chart, at, shared);
+    sfsm_id id = sfl_check_id(L, chart, SFSM_VAR, at);
+    check_table(L, chart, id, at, shared);
+    return id;
+}
+
+/* A variable, and the machine to reach it through, which is NULL for a crowd's shared one. */
+typedef struct Access {
+    sfsm_id id;
+    sfsm_machine *machine;
+} Access;
+
+static SFL_INLINE Access access_through(const Box *box, sfsm_id id, bool shared) {
+    return (Access){id, shared ? box->owner->box.machine : box->machine};
+}
+
+/* A part's variable may be connected to a shared one, or the other way round, so there either table will do. */
+static SFL_NOINLINE Access find_access(lua_State *L, const Box *box, int at, bool shared) {
+    const sfsm_call *call = sfl_local_call(box);
+    const Chart *chart = box->owner->chart;
+    if (!call) return access_through(box, sfl_check_variable(L, chart, at, shared), shared);
+    sfsm_id id = sfl_id_for_call(L, chart, call, SFSM_VAR, at);
+    if (!call->part) check_table(L, chart, id, at, shared);
+    return (Access){id, call->machine};
+}
+
+static SFL_INLINE Access access_at(lua_State *L, const Box *box, int at, bool shared) {
+    const Name *name = sfl_name_at(box->owner->chart, sfl_string_address(L, at));
+    if (SFL_LIKELY(name->ids[SFSM_VAR] && name->shared == shared)) return access_through(box, name->ids[SFSM_VAR], shared);
+    return find_access(L, box, at, shared);
 }
 
 /* The metatables are hidden, so only the debug library could call these with something else. */
@@ -42,10 +63,8 @@ static SFL_COLD void push_untyped(lua_State *L, Box *box, sfsm_value value, bool
     sfl_push_and_release(&frame, value);
 }
 
-static SFL_INLINE void push_variable(lua_State *L, Box *box, sfsm_id id, bool shared) {
-    const Owner *owner = box->owner;
-    sfsm_value value = shared && owner->crowd ? sfsm_crowd_shared(owner->crowd, id)
-                                              : sfsm_var(shared ? owner->box.machine : box->machine, id);
+static SFL_INLINE void push_variable(lua_State *L, Box *box, Access access, bool shared) {
+    sfsm_value value = shared && !access.machine ? sfsm_crowd_shared(box->owner->crowd, access.id) : sfsm_var(access.machine, access.id);
     if (SFL_LIKELY(value.type == SFSM_NUMBER))
         sfl_push_number(L, value.as.number);
     else if (value.type == SFSM_BOOLEAN || value.type == SFSM_TEXT)
@@ -56,7 +75,7 @@ static SFL_INLINE void push_variable(lua_State *L, Box *box, sfsm_id id, bool sh
 
 static SFL_INLINE int get(lua_State *L, bool shared) {
     Box *box = check_box(L, shared);
-    push_variable(L, box, variable_at(L, box->owner->chart, 2, shared), shared);
+    push_variable(L, box, access_at(L, box, 2, shared), shared);
     return 1;
 }
 
@@ -70,20 +89,18 @@ static SFL_COLD void assign_table(lua_State *L, Box *box, int box_at, sfsm_id id
 
 /* The name is at `at`, and the value after it. */
 static SFL_INLINE void assign(lua_State *L, Box *box, int box_at, int at, bool shared) {
-    const Owner *owner = box->owner;
-    sfsm_id id = variable_at(L, owner->chart, at, shared);
+    Access access = access_at(L, box, at, shared);
     sfsm_value value;
     int type = lua_type(L, at + 1);
     if (!SFL_LIKELY(type != LUA_TTABLE || shared)) {
-        assign_table(L, box, box_at, id, at + 1);
+        assign_table(L, box, box_at, access.id, at + 1);
         return;
     }
     if (SFL_LIKELY(type == LUA_TNUMBER))
         value = sfsm_number(lua_tonumber(L, at + 1));
     else if (!sfl_to_scalar(L, at + 1, type, &value))
         sfl_error(L, "the variable '%s' cannot hold %s", lua_tostring(L, at), sfl_kind_of(L, at + 1));
-    sfsm_status status = shared && owner->crowd ? sfsm_crowd_set_shared(owner->crowd, id, value)
-                                                : sfsm_set_var(shared ? owner->box.machine : box->machine, id, value);
+    sfsm_status status = shared && !access.machine ? sfsm_crowd_set_shared(box->owner->crowd, access.id, value) : sfsm_set_var(access.machine, access.id, value);
     if (SFL_LIKELY(status >= SFSM_OK)) return;
     Frame frame;
     sfl_init_frame(&frame, L, box, box_at, 0);
@@ -114,13 +131,13 @@ static int next_variable(lua_State *L) {
     Box *box = check_box(L, shared);
     sfl_check_owner(L, box, 1);
     const Chart *chart = box->owner->chart;
-    sfsm_id id = lua_isnoneornil(L, 2) ? 1 : variable_at(L, chart, 2, shared) + 1;
+    sfsm_id id = lua_isnoneornil(L, 2) ? 1 : sfl_check_variable(L, chart, 2, shared) + 1;
     sfsm_id last = sfsm_count(chart->chart, SFSM_VAR);
     while (id <= last && sfsm_is_shared(chart->chart, id) != shared) id++;
     if (id > last) return 0;
     sfl_push_home_slot(L, 1, HOME_NAMES);
     lua_rawgeti(L, -1, sfsm_count(chart->chart, SFSM_STATE) + sfsm_count(chart->chart, SFSM_EVENT) + id);
-    push_variable(L, box, id, shared);
+    push_variable(L, box, access_through(box, id, shared), shared);
     return 2;
 }
 

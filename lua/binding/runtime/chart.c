@@ -4,7 +4,7 @@
 #include "arguments.h"
 #include "store.h"
 
-static const char *const kind_names[] = {"a state's name", "an event's name", "a variable's name"};
+static const char *const kind_names[] = {"a state's name", "an event's name", "a variable's name", "a state's name"};
 
 sfsm_id sfl_check_id(lua_State *L, const Chart *chart, sfsm_kind kind, int at) {
     sfsm_id id = sfl_cached_id(L, chart, kind, at);
@@ -23,6 +23,7 @@ static void add_names(lua_State *L, Chart *self, sfsm_kind kind, int *count) {
         const void *address = sfl_string_address(L, -1);
         Name *name = &self->names[sfl_name_at(self, address) - self->names];
         lua_rawseti(L, -2, ++*count);
+        if (sfsm_is_hidden(self->chart, kind, id)) continue;
         name->address = address;
         name->ids[kind] = id;
         if (kind == SFSM_VAR) name->shared = sfsm_is_shared(self->chart, id);
@@ -34,7 +35,9 @@ Chart *sfl_new_chart(lua_State *L, Runtime *runtime, sfsm_chart *chart, Store *c
     /* A collision costs a mispredicted branch, so a small chart gets a sparse table. */
     size_t capacity = 8;
     while (capacity < total * (total < 128 ? 8 : 2)) capacity *= 2;
-    Chart *self = sfl_new_object(L, runtime, sizeof *self + capacity * sizeof(Name), TAG_CHART, META_CHART);
+    size_t local_size = sfsm_has_local_names(chart) ? LOCAL_NAME_COUNT * sizeof(LocalName) : 0;
+    Chart *self = sfl_new_object(L, runtime, sizeof *self + capacity * sizeof(Name) + local_size, TAG_CHART, META_CHART);
+    if (local_size) self->local_names = (LocalName *)(void *)(self->names + capacity);
     self->chart = sfsm_chart_keep(chart);
     self->runtime = sfl_keep_runtime(runtime);
     self->code = code;

@@ -10,6 +10,16 @@ typedef struct Name {
     bool shared;
 } Name;
 
+/* What a name meant to a callback lately: see running/local_names.c. */
+typedef struct LocalName {
+    sfsm_id id, state;
+    uint32_t part;
+    uint8_t kind, length;
+    char text[34];
+} LocalName;
+
+enum { LOCAL_NAME_COUNT = 128 };
+
 /* Its user table lists the names of the states by id, and then the other names. */
 struct Chart {
     const char *tag;
@@ -18,6 +28,7 @@ struct Chart {
     Store *code;     /* NULL if it holds no Lua values */
     bool counted;    /* false in a private state, which lasts only as long as the chart */
     uint32_t budget; /* as Lua declared it, or 0 */
+    LocalName *local_names; /* they follow `names`; NULL unless it has parts, or states with variables */
     size_t mask;
     Name names[];
 };
@@ -42,8 +53,8 @@ static inline void sfl_copy_pairs(lua_State *L, int from_at, int to_at) {
     }
 }
 
-/* Never NULL: a string that is not one of the chart's has no ids. A long one may have none too, and is then looked up
- * by its text. */
+/* Never NULL: a string that is not one of the chart's has no ids. A long one may have none too, as has one that
+ * means something else in some callback, and is then looked up by its text. */
 static inline const Name *sfl_name_at(const Chart *chart, const void *address) {
     for (size_t at = (size_t)((uint64_t)(uintptr_t)address * 0x9E3779B97F4A7C15U >> 40);; at++) {
         const Name *name = &chart->names[at & chart->mask];
@@ -52,7 +63,7 @@ static inline const Name *sfl_name_at(const Chart *chart, const void *address) {
 }
 
 static inline sfsm_id sfl_cached_id(lua_State *L, const Chart *chart, sfsm_kind kind, int at) {
-    return sfl_name_at(chart, sfl_string_address(L, at))->ids[kind];
+    return sfl_name_at(chart, sfl_string_address(L, at))->ids[kind == SFSM_TAG ? SFSM_STATE : kind];
 }
 
 /* The id of the name at `at`. If there is none, it raises with the nearest name. */

@@ -163,3 +163,19 @@ function Machine:key() end
 ---@param tier? integer From 0 to 63.
 ---@return integer
 function Machine:tier(tier) end
+
+---The data of the state's topmost copy.
+---@param name? string Default: the running callback's state, else the innermost.
+---@return any
+function Machine:data(name) end
+
+---The first innermost state that the last change left or covered.
+---@return string?
+function Machine:previous() end
+
+---The name of the event that is being handled.
+---@return string?
+function Machine:event() end
+
+---@return boolean
+function Machine:closed() end

@@ -215,8 +215,10 @@ SFSM_API sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *
 /* Likewise for a name as a callback knows it: in a part, "ready" is the part's state, and in a state that has
  * variables, "ammo" is that state's. A part's callbacks must ask, since one chart may be used many times. */
 SFSM_API sfsm_id sfsm_find_local(const sfsm_call *call, sfsm_kind kind, const char *name, sfsm_error *error);
-/* For bindings: whether that can differ from sfsm_find, and roughly how many bytes the chart holds. */
+/* For bindings that keep ids: whether that can differ from sfsm_find at all, and whether it can for this id's name. */
 SFSM_API bool sfsm_has_local_names(const sfsm_chart *chart);
+SFSM_API bool sfsm_is_hidden(const sfsm_chart *chart, sfsm_kind kind, sfsm_id id);
+/* Roughly how many bytes the chart holds. */
 SFSM_API size_t sfsm_chart_size(const sfsm_chart *chart);
 /* NULL if there is no such id. The state SFSM_NONE gives the chart's name. */
 SFSM_API const char *sfsm_name(const sfsm_chart *chart, sfsm_kind kind, sfsm_id id);

@@ -23,6 +23,8 @@ SFSM_API sfsm_crowd *sfsm_crowd_new(sfsm_chart *chart, const sfsm_crowd_desc *de
 SFSM_API void sfsm_crowd_free(sfsm_crowd *crowd);
 SFSM_API const char *sfsm_crowd_message(const sfsm_crowd *crowd);
 SFSM_API sfsm_chart *sfsm_crowd_chart(const sfsm_crowd *crowd);
+/* The member whose callback is running, or NULL. */
+SFSM_API sfsm_machine *sfsm_crowd_running(const sfsm_crowd *crowd);
 
 /* A new member: a full machine, which sfsm_close removes and sfsm_free, or the crowd's end, frees. Spawned in a
  * callback of its crowd, it starts once that call's own work is done. */

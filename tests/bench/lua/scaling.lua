@@ -41,6 +41,17 @@ local features = {
     local text = script_of(size)
     return function() assert(fsm.load_string(text)) end
   end },
+  { "declare from parts, a use", 200, function(size)
+    local body = {}
+    for i = 1, size do body[i] = state("p" .. i) { use = chart, connect = { a = "a" } } end
+    body.vars = { a = 0 }
+    return function() return fsm.chart "big"(body) end
+  end },
+  { "declare by extending, a state", 200, function(size)
+    local body = { extends = assert(fsm.load_string(script_of(size))) }
+    for i = 1, size, 2 do body[#body + 1] = state("s" .. i) { extends = true, enter = "x = 0" } end
+    return function() return fsm.chart "bigger"(body) end
+  end },
   { "check, a state", 200, function(size)
     local big = assert(fsm.load_string(script_of(size)))
     return function() big:check() end
