@@ -142,7 +142,8 @@ static bool (*const passes[])(sfsm_builder *builder) = {sfi_order_drafts,
                                                         sfi_link_patterns,
                                                         sfi_compile_strings,
                                                         sfi_list_calls,
-                                                        sfi_link_scenarios, sfi_find_hidden_names};
+                                                        sfi_link_scenarios,
+                                                        sfi_find_hidden_names};
 
 sfsm_chart *sfsm_build(sfsm_builder *builder, sfsm_error *error) {
     if (!builder) {

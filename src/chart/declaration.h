@@ -129,7 +129,7 @@ typedef struct Declaration {
     size_t bytes;                /* roughly what a copy of it takes */
     Site site;                   /* of the chart itself */
     bool starts_empty;
-    bool has_local_names; /* it has a part or a state with variables */
+    bool has_local_names;               /* it has a part or a state with variables */
     bool *is_hidden[VARIABLE_NAME + 1]; /* then, by kind and id: see hidden_names.c */
 } Declaration;
 

@@ -65,6 +65,7 @@ TEST(a_private_state) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(declaring), cmocka_unit_test(composing), cmocka_unit_test(loading), cmocka_unit_test(running), cmocka_unit_test(routines),
-          cmocka_unit_test(crowds), cmocka_unit_test(saving), cmocka_unit_test(scenarios),
-          cmocka_unit_test(loading_machines), cmocka_unit_test(reloading), cmocka_unit_test(a_private_state))
+RUN_TESTS(cmocka_unit_test(declaring), cmocka_unit_test(composing), cmocka_unit_test(loading),
+          cmocka_unit_test(running), cmocka_unit_test(routines), cmocka_unit_test(crowds), cmocka_unit_test(saving),
+          cmocka_unit_test(scenarios), cmocka_unit_test(loading_machines), cmocka_unit_test(reloading),
+          cmocka_unit_test(a_private_state))

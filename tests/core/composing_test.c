@@ -45,13 +45,14 @@ static sfsm_chart *new_gun(sfsm_allocator allocator) {
 }
 
 static sfsm_builder *begin_mech(sfsm_chart *gun, const char *signature, sfsm_allocator allocator) {
-    sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){.name = "mech",
-                                                    .vars = FIELDS({"shells", sfsm_number(20)}),
-                                                    .functions = (const sfsm_function[]){{"play", signature, play, NULL}, {0}},
-                                                    .exit = NOTE("mech exits"),
-                                                    .user = "mech",
-                                                    .release = note_release,
-                                                    .allocator = allocator});
+    sfsm_builder *b =
+        sfsm_begin(&(sfsm_chart_desc){.name = "mech",
+                                      .vars = FIELDS({"shells", sfsm_number(20)}),
+                                      .functions = (const sfsm_function[]){{"play", signature, play, NULL}, {0}},
+                                      .exit = NOTE("mech exits"),
+                                      .user = "mech",
+                                      .release = note_release,
+                                      .allocator = allocator});
     STATE(b, .name = "arms", .parallel = true);
     STATE(b, .name = "left", .parent = "arms", .use = gun, .connect = CONNECT({"fire", "fire left"}));
     STATE(b, .name = "right", .parent = "arms", .use = gun, .connect = CONNECT({"ammo", "shells"}));
@@ -63,8 +64,8 @@ static sfsm_chart *new_boss(sfsm_allocator allocator) {
     sfsm_chart *gun = new_gun(allocator);
     sfsm_chart *mech = gun ? sfsm_build(begin_mech(gun, NULL, allocator), NULL) : NULL;
     if (!mech) return NULL;
-    sfsm_builder *b =
-        sfsm_begin(&(sfsm_chart_desc){.name = "boss", .extends = mech, .without = NAMES("exit"), .allocator = allocator});
+    sfsm_builder *b = sfsm_begin(
+        &(sfsm_chart_desc){.name = "boss", .extends = mech, .without = NAMES("exit"), .allocator = allocator});
     STATE(b, .name = "right", .extends = true, .vars = FIELDS({"reload", sfsm_number(2)}));
     STATE(b, .name = "wrecked");
     TRIGGER(b, .state = "arms", .on = "blast", .to = "wrecked");

@@ -179,7 +179,19 @@ static int machine_chart(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg sfl_machine_queries[] = {
-    {"key", sfl_machine_key}, {"tier", sfl_machine_tier}, {"state", machine_state}, {"stack", machine_stack},
-    {"is", machine_is},       {"time", machine_time},     {"done", machine_done},   {"peek", machine_peek},
-    {"can", machine_can},     {"random", machine_random}, {"chart", machine_chart}, {"data", machine_data}, {"previous", machine_previous}, {"event", machine_event}, {"closed", machine_closed}, {NULL, NULL}};
+const luaL_Reg sfl_machine_queries[] = {{"key", sfl_machine_key},
+                                        {"tier", sfl_machine_tier},
+                                        {"state", machine_state},
+                                        {"stack", machine_stack},
+                                        {"is", machine_is},
+                                        {"time", machine_time},
+                                        {"done", machine_done},
+                                        {"peek", machine_peek},
+                                        {"can", machine_can},
+                                        {"random", machine_random},
+                                        {"chart", machine_chart},
+                                        {"data", machine_data},
+                                        {"previous", machine_previous},
+                                        {"event", machine_event},
+                                        {"closed", machine_closed},
+                                        {NULL, NULL}};

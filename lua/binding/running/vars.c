@@ -41,7 +41,8 @@ static SFL_NOINLINE Access find_access(lua_State *L, const Box *box, int at, boo
 
 static SFL_INLINE Access access_at(lua_State *L, const Box *box, int at, bool shared) {
     const Name *name = sfl_name_at(box->owner->chart, sfl_string_address(L, at));
-    if (SFL_LIKELY(name->ids[SFSM_VAR] && name->shared == shared)) return access_through(box, name->ids[SFSM_VAR], shared);
+    if (SFL_LIKELY(name->ids[SFSM_VAR] && name->shared == shared))
+        return access_through(box, name->ids[SFSM_VAR], shared);
     return find_access(L, box, at, shared);
 }
 
@@ -64,7 +65,8 @@ static SFL_COLD void push_untyped(lua_State *L, Box *box, sfsm_value value, bool
 }
 
 static SFL_INLINE void push_variable(lua_State *L, Box *box, Access access, bool shared) {
-    sfsm_value value = shared && !access.machine ? sfsm_crowd_shared(box->owner->crowd, access.id) : sfsm_var(access.machine, access.id);
+    sfsm_value value = shared && !access.machine ? sfsm_crowd_shared(box->owner->crowd, access.id)
+                                                 : sfsm_var(access.machine, access.id);
     if (SFL_LIKELY(value.type == SFSM_NUMBER))
         sfl_push_number(L, value.as.number);
     else if (value.type == SFSM_BOOLEAN || value.type == SFSM_TEXT)
@@ -100,7 +102,8 @@ static SFL_INLINE void assign(lua_State *L, Box *box, int box_at, int at, bool s
         value = sfsm_number(lua_tonumber(L, at + 1));
     else if (!sfl_to_scalar(L, at + 1, type, &value))
         sfl_error(L, "the variable '%s' cannot hold %s", lua_tostring(L, at), sfl_kind_of(L, at + 1));
-    sfsm_status status = shared && !access.machine ? sfsm_crowd_set_shared(box->owner->crowd, access.id, value) : sfsm_set_var(access.machine, access.id, value);
+    sfsm_status status = shared && !access.machine ? sfsm_crowd_set_shared(box->owner->crowd, access.id, value)
+                                                   : sfsm_set_var(access.machine, access.id, value);
     if (SFL_LIKELY(status >= SFSM_OK)) return;
     Frame frame;
     sfl_init_frame(&frame, L, box, box_at, 0);

@@ -36,7 +36,8 @@ Chart *sfl_new_chart(lua_State *L, Runtime *runtime, sfsm_chart *chart, Store *c
     size_t capacity = 8;
     while (capacity < total * (total < 128 ? 8 : 2)) capacity *= 2;
     size_t local_size = sfsm_has_local_names(chart) ? LOCAL_NAME_COUNT * sizeof(LocalName) : 0;
-    Chart *self = sfl_new_object(L, runtime, sizeof *self + capacity * sizeof(Name) + local_size, TAG_CHART, META_CHART);
+    Chart *self =
+        sfl_new_object(L, runtime, sizeof *self + capacity * sizeof(Name) + local_size, TAG_CHART, META_CHART);
     if (local_size) self->local_names = (LocalName *)(void *)(self->names + capacity);
     self->chart = sfsm_chart_keep(chart);
     self->runtime = sfl_keep_runtime(runtime);

@@ -25,9 +25,9 @@ struct Chart {
     const char *tag;
     sfsm_chart *chart; /* NULL once it is collected */
     Runtime *runtime;
-    Store *code;     /* NULL if it holds no Lua values */
-    bool counted;    /* false in a private state, which lasts only as long as the chart */
-    uint32_t budget; /* as Lua declared it, or 0 */
+    Store *code;            /* NULL if it holds no Lua values */
+    bool counted;           /* false in a private state, which lasts only as long as the chart */
+    uint32_t budget;        /* as Lua declared it, or 0 */
     LocalName *local_names; /* they follow `names`; NULL unless it has parts, or states with variables */
     size_t mask;
     Name names[];
