@@ -7,6 +7,7 @@ project(stackfsm VERSION ${version} LANGUAGES C)
 # Set these before adding the folder:
 #   STACKFSM_LUA    for stackfsm::lua. ON finds Lua 5.4; or give the name of the game's own target for Lua
 #   STACKFSM_JSON   ON for stackfsm::json, which needs Jansson and pkg-config
+#   STACKFSM_NO_STORY   ON leaves out scenarios and the novel
 
 function(stackfsm_library target alias folder)
   add_library(${target} ${ARGN})
@@ -15,6 +16,9 @@ function(stackfsm_library target alias folder)
   set_target_properties(${target} PROPERTIES
     C_STANDARD 11 C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL SFSM_BUILD_SHARED
     UNITY_BUILD OFF)
+  if(STACKFSM_NO_STORY)
+    target_compile_definitions(${target} PRIVATE SFSM_NO_STORY)
+  endif()
   # Whatever the game's own flags are, every platform must round alike.
   if(MSVC)
     target_compile_options(${target} PRIVATE /fp:precise /utf-8)
@@ -26,6 +30,9 @@ endfunction()
 function(stackfsm_listed_sources result folder)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/sources.txt)
   file(STRINGS ${folder}/sources.txt sources)
+  if(STACKFSM_NO_STORY)
+    list(FILTER sources EXCLUDE REGEX "^story/")
+  endif()
   list(TRANSFORM sources PREPEND ${folder}/)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()

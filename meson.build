@@ -13,6 +13,11 @@ pkgconfig = import('pkgconfig')
 version_parts = meson.project_version().split('.')
 series = version_parts[0] == '0' ? '0.' + version_parts[1] : version_parts[0]
 
+has_story = get_option('story').allowed()
+if not has_story
+  add_project_arguments('-DSFSM_NO_STORY', language: 'c')
+endif
+
 subdir('src')
 subdir('lua')
 subdir('src/json')

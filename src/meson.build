@@ -1,5 +1,10 @@
 # The core: C11 and libc, with no flags and no generated files.
-stackfsm_sources = files(fs.read('sources.txt').split())
+stackfsm_sources = []
+foreach path : fs.read('sources.txt').split()
+  if has_story or not path.startswith('story/')
+    stackfsm_sources += files(path)
+  endif
+endforeach
 
 stackfsm_include = include_directories('include')
 libm = cc.find_library('m', required: false)

@@ -15,6 +15,8 @@ foreach path : fs.read('tests.txt').split()
   name = path.split('_test.')[0]
   if name.startswith('docs/') or name == 'saves/hosts'
     # These need more, and are set up below.
+  elif name.startswith('scenario/') and not has_story
+    # Nothing to test.
   elif meson.is_cross_build() and (fs.read(path).contains('require "shell"') or fs.read(path).contains('popen'))
     # These run programs through this machine's shell.
   elif not has_threads and fs.read(path).contains('pthread.h')
@@ -58,6 +60,10 @@ test_env = environment({
   ]),
 })
 
+if not has_story
+  test_env.set('WITHOUT_STORY', '1')
+endif
+
 if is_variable('lua_module')
   test_env.set('LUA_CPATH', meson.project_build_root() / 'lua' / '?.' + module_suffix + ';;')
 endif
@@ -95,7 +101,7 @@ foreach name : lua_tests
 endforeach
 
 # The manual's code is run as its readers would run it: by the system's Lua 5.4 and C compiler, with no sanitizer.
-if not meson.is_cross_build() and get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and jansson_dep.found()
+if has_story and not meson.is_cross_build() and get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and jansson_dep.found()
   foreach name : ['docs/blocks', 'docs/links', 'docs/names']
     test(name, lua_test_host, args: files(name + '_test.lua'), env: test_env, protocol: 'tap', timeout: 300, suite: 'docs',
       depends: [lua_module, stackfsm_json_lib, stackfsm_lua_lib, command_modules],

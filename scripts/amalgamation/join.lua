@@ -179,6 +179,9 @@ local function joined_source(library)
     choose_names(unit, all)
     preludes[index] = unit.prelude
     parts[index] = titled(unit, unit.is_source and isolated(unit, written_headers) or renamed_text(unit))
+    if unit.is_source and unit.path:find("^src/story/") then
+      parts[index] = ("\n#ifndef SFSM_NO_STORY%s#endif\n"):format(parts[index])
+    end
     if not unit.is_source then written_headers[#written_headers + 1] = unit end
   end
   return ('%s#include "%s.h"\n%s'):format(table.concat(preludes), library.name, table.concat(parts))

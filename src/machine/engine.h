@@ -175,11 +175,6 @@ void sfi_run_due_routines(Runner *r);
 void sfi_continue_routine(Runner *r, uint32_t slot);
 void sfi_cancel_routine(Runner *r, uint32_t slot);
 
-/* ---- scenarios.c ---- */
-
-/* A step is off the stack while it runs, so a scenario starts only with the memory to put itself back. */
-bool sfi_reserve_for_scenario(Runner *r);
-
 /* ---- settle.c ---- */
 
 void sfi_settle_fully(Runner *r);

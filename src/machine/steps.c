@@ -38,6 +38,19 @@ static NO_INLINE void run_plain_steps(Runner *r) {
     r->flags |= RUNNER_UNSETTLED;
 }
 
+/* A step is off the stack while it runs, so a scenario starts only with the memory to put itself back. */
+static bool reserve_for_scenario(Runner *r) {
+    enum { PUSHED = 2 }; /* the scenario and its command */
+    const sfsm_allocator *allocator = &r->owner->allocator;
+    Extras *extras = sfi_edit_extras(r);
+    if (RESERVE(allocator, extras->stack, PUSHED) && RESERVE(allocator, extras->queue.requests, PUSHED) &&
+        (!r->chart->has_routines || RESERVE(allocator, extras->calls, 1)))
+        return true;
+    sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    sfi_stop_running(r, STOP_HALTED);
+    return false;
+}
+
 void sfi_run_steps(Runner *r) {
     /* A failure shows in the flags only if it is the first. */
     enum { NOT_PLAIN = RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_ALWAYS | RUNNER_FAILED };
@@ -45,7 +58,7 @@ void sfi_run_steps(Runner *r) {
     while (!r->stop && !sfi_is_awake(r) && r->state.extras->stack.count) {
         const State *step = &r->chart->states[sfi_top(r)];
         if (!sfi_spend(r, sfi_top(r))) break;
-        if (UNLIKELY(sfi_scenario_of(step)) && !sfi_reserve_for_scenario(r)) break;
+        if (UNLIKELY(sfi_scenario_of(step)) && !reserve_for_scenario(r)) break;
         uint32_t failures = r->env.failures;
         if (step->plain_run && !(r->flags & NOT_PLAIN) && !r->state.extras->calls.count)
             run_plain_steps(r);

@@ -41,7 +41,7 @@ sfsm_status sfi_story_note(sfsm_machine *machine, const char *variable, const ch
 /* Gives their first values back to the `sf.` variables, or else to the `f.` ones with `once` and visits(). */
 sfsm_status sfi_story_clear(sfsm_machine *machine, bool lasting);
 
-/* ---- novel/engine.c ---- */
+/* ---- core/machines.c ---- */
 
 const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine);
 /* Tells the machine's observers of a command, if any has asked to be told. */

@@ -235,6 +235,7 @@ static sfsm_value read_story(void *user, const char *path, sfsm_error *error) {
 }
 
 static void play_story(void) {
+    if (getenv("WITHOUT_STORY")) return;
     size_t length = (size_t)snprintf(story, sizeof story, "[macro name=m0]x[p][endmacro]\n");
 #define ADD(...) (length += (size_t)snprintf(story + length, sizeof story - length, __VA_ARGS__))
     for (size_t i = 1; i < depth - 1; i++) ADD("[macro name=m%zu][m%zu][endmacro]\n", i, i - 1);

@@ -20,7 +20,8 @@ t.test("a button or a clickable with a target is a choice, and a system button i
   local drawn = {}
   local m = open({
     ["main.ks"] = "[button graphic='title/go.png' x=5 target=a][button hint=Help storage=b.ks][clickable target=*b]"
-      .. "[button role=save][button role=sleepgame storage=config.ks][button fix=true target=a][button graphic=x][s]" .. ENDS,
+      .. "[button role=save][button role=sleepgame storage=config.ks][button fix=true target=a]"
+      .. "[button graphic=x][s]" .. ENDS,
     ["b.ks"] = "far[s]",
   }, 0, { fsm.state "@*" { run = function(_, _, tag) drawn[#drawn + 1] = tag.name end } })
   t.eq({ view(m).choices, view(m).attributes[1].x, #drawn }, { { "go", "Help", "b" }, "5", 4 })
@@ -135,7 +136,8 @@ local function edited(before, after, prepare)
 end
 
 t.test("a save made at a menu shows the edited menu, and runs nothing twice", function()
-  local source = "[macro name=option][glink text=%%text target=%%to][endmacro]\n*menu\n[eval exp='f.gold += 1']One.[p]\n"
+  local source = "[macro name=option][glink text=%%text target=%%to][endmacro]\n"
+    .. "*menu\n[eval exp='f.gold += 1']One.[p]\n"
     .. "[if exp='f.asked != true'][eval exp='f.asked = true']Which?\n%s\n[s][endif]" .. ENDS
   local function menu(...) return source:format(table.concat({ ... }, "\n")) end
   local left, right = "[option text=Left to=a]", "[link target=b]Right[endlink][r]"

@@ -57,8 +57,8 @@ t.test("a name with no prefix is a variable if the story both sets and reads it"
 end)
 
 t.test("an iscript is run if it can be", function()
-  plays("[iscript]\n; as in TyranoScript\n// note\nif (sf.seen) {} else { sf.seen = {}; }\nsf.seen['a'] = 50;\n[endscript]"
-    .. "[emb exp=sf.seen.a]", "50")
+  plays("[iscript]\n; as in TyranoScript\n// note\nif (sf.seen) {} else { sf.seen = {}; }\n"
+    .. "sf.seen['a'] = 50;\n[endscript][emb exp=sf.seen.a]", "50")
   plays("[macro name=m][iscript]mp.to = '*' + mp.id[endscript][t a=%to][endmacro][m id=x][iscript]mp.a = 1[endscript]",
     "[t a=*x]")
 end)
@@ -87,7 +87,8 @@ end)
 
 t.test("a chart's own state takes over a tag that is not reserved", function()
   local function note(log, _, data) log[#log + 1] = data.body or data.text or "own" end
-  local extra = { fsm.state "@iscript" { run = note }, fsm.state "@ch" { run = note }, fsm.state "@clearvar" { run = note } }
+  local extra =
+    { fsm.state "@iscript" { run = note }, fsm.state "@ch" { run = note }, fsm.state "@clearvar" { run = note } }
   t.eq((scenarios.play("[eval exp='f.a = 1'][iscript]f.a = 2[endscript][clearvar][emb exp=f.a][ch text=c]", extra)),
     { "f.a = 2", "own", "1", "c" })
   plays("[macro name=ch]mine[endmacro][macro name=button]too[endmacro][ch text=a][button target=gone]", "mine", "too")
@@ -109,7 +110,8 @@ end)
 t.test("a macro is defined as its line runs", function()
   plays("[macro name=hi]first[endmacro][hi][macro name=hi]second[endmacro][hi][erasemacro name=hi][hi]",
     "first", "second", "[hi]")
-  local source = "[if exp=%s][macro name=hi]Hello[hold]![endmacro][else][macro name=hi]Salut[hold]?[endmacro][endif][hi][hi]"
+  local source =
+    "[if exp=%s][macro name=hi]Hello[hold]![endmacro][else][macro name=hi]Salut[hold]?[endmacro][endif][hi][hi]"
   for condition, expected in pairs { ["true"] = { "!", "Hello" }, ["false"] = { "?", "Salut" } } do
     local chart = scenarios.chart(source:format(condition), { fsm.state "@hold" { { on = "go", pop = true } } })
     local m = chart:new()
@@ -145,13 +147,15 @@ t.test("a macro may have labels of its own", function()
 end)
 
 t.test("a character is shown by its jname", function()
-  local log = scenarios.play("[chara_new name=mio jname='Captain Mio']\n#mio\na[chara_ptext name='']b[chara_ptext name=mio]c")
+  local log =
+    scenarios.play("[chara_new name=mio jname='Captain Mio']\n#mio\na[chara_ptext name='']b[chara_ptext name=mio]c")
   t.eq({ log[2], log[4], log[6] }, { "Captain Mio: a", "b", "Captain Mio: c" })
 end)
 
 t.test("sleepgame comes back at awakegame", function()
   plays("[call target=s]end[jump target=e]\n*s\n[sleepgame target=menu]back[awakegame][return]\n"
-    .. "*menu\n[clearstack]menu[awakegame]\n*e\n[sleepgame target=f]no\n*f\n[breakgame][awakegame]", "menu", "back", "end")
+    .. "*menu\n[clearstack]menu[awakegame]\n*e\n[sleepgame target=f]no\n*f\n[breakgame][awakegame]",
+    "menu", "back", "end")
 end)
 
 t.test("visits counts the times that a label was passed", function()
@@ -178,7 +182,8 @@ t.test("a plugin's file is called, and nothing else outside the folder", functio
   local folder = shell.scratch("plugins")
   shell.run(("cd %s && mkdir -p scenario others/plugin/hi"):format(shell.quote(folder)))
   shell.write(folder .. "/others/plugin/hi/init.ks",
-    "[eval exp='f.who = mp.who'][iscript]f.own = $('a')[endscript][macro name=hi]Hi, [emb exp=f.who].[endmacro][return]")
+    "[eval exp='f.who = mp.who'][iscript]f.own = $('a')[endscript]"
+    .. "[macro name=hi]Hi, [emb exp=f.who].[endmacro][return]")
   local path = shell.write(folder .. "/scenario/a.ks", "[plugin name=hi who=Io][plugin name=gone][hi][s]")
   local m = assert(story.chart(path, { speed = 0 })):new()
   m:update()

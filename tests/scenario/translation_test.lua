@@ -41,7 +41,8 @@ t.test("every line, choice, speaker and title is listed, and each line is whole"
   end
   t.eq(listed, {
     "1 line - Psst: [emb exp=mp.what][glink text=%ask target=a]", "2 speaker - Io", "3 title - The gate",
-    "5 line io It's locked.[l] You have [emb exp=\"1 + 1\"].[p]", "6 words - Hello", "6 choice - Why?", "6 words - Name?",
+    "5 line io It's locked.[l] You have [emb exp=\"1 + 1\"].[p]",
+    "6 words - Hello", "6 choice - Why?", "6 words - Name?",
   })
 end)
 
@@ -74,7 +75,8 @@ t.test("macros, links, choices, speakers and dialogs are translated", function()
   local link = "[link target=a]Door[endlink] or [link target=a cond=false]not[endlink]?"
   local m = translated("[macro name=say]Psst: [emb exp=mp.what][l][endmacro]\n#Io\n[say what=Hello]\n" .. link
     .. "\n[glink text=Leave target=a][s]\n*a\n[dialog text=Bye]", {
-    ["Psst: [emb exp=mp.what][l]"] = "[emb exp=mp.what] ![l] ", Hello = "Salut", Io = "Iô", Leave = "Partir", Bye = "Adieu",
+    ["Psst: [emb exp=mp.what][l]"] = "[emb exp=mp.what] ![l] ", Hello = "Salut", Io = "Iô",
+    Leave = "Partir", Bye = "Adieu",
     [link] = "La [link target=a]porte[endlink][link target=a cond=false]non[endlink] ?",
   })
   t.eq({ click(m), view(m).speaker, view(m).choices }, { "Salut ! La porte ?", "Iô", { "porte", "Partir" } })
@@ -160,7 +162,8 @@ end)
 t.test("stepping back and read marks work across languages", function()
   local m = open("One.[p]\nTwo.[p]\nThree.[p]")
   click(m)
-  novel.language(m, translation_of(m, { ["One.[p]"] = "Un.[p]", ["Two.[p]"] = "Deux.[p]", ["Three.[p]"] = "Trois.[p]" }))
+  novel.language(m,
+    translation_of(m, { ["One.[p]"] = "Un.[p]", ["Two.[p]"] = "Deux.[p]", ["Three.[p]"] = "Trois.[p]" }))
   t.eq({ novel.back(m), view(m).text }, { true, "Un." })
   novel.skip(m)
   for _ = 1, 9 do m:update() end
@@ -199,7 +202,8 @@ t.test("an update keeps the translator's work, and marks what has changed", func
 
   shell.write(folder .. "/s.ks", "Rain falls.[p]\n" .. GATE .. "Do you still have the key?[p]\n...[p]\n")
   local found = stackfsm("check s.ks --language fr.json")
-  t.contains(found, "s.ks:1: warning: fr.json: s-", "has no translation", "s.ks:3:", 'stale: it translates "Do you have')
+  t.contains(found, "s.ks:1: warning: fr.json: s-", "has no translation",
+    "s.ks:3:", 'stale: it translates "Do you have')
   t.contains(stackfsm("text s.ks -o fr.json"), "4 lines, 1 to translate, 1 stale, 1 no longer used")
   t.eq(summary(), { "", "Fermée.[p]", "La clé ?[p]<Do you have the key?[p]", "…[p]" })
   t.eq({ read_file().translator, read_file().lines[2].note, (stackfsm("check s.ks --language fr.json")) },
@@ -228,7 +232,7 @@ end)
 
 t.test("a file that is no translation is named, and left alone", function()
   shell.write(folder .. "/s.ks", GATE)
-  for _, damage in ipairs { "{\"lines\": [", "[1]", "{\"lines\": [{\"text\": \"a\"}]}", "{\"lines\": []} x", "{\0}\0" } do
+  for _, damage in ipairs { '{"lines": [', "[1]", '{"lines": [{"text": "a"}]}', '{"lines": []} x', "{\0}\0" } do
     shell.write(folder .. "/fr.json", damage)
     for _, command in ipairs { "text s.ks -o", "play s.ks --auto --language", "check s.ks --language" } do
       local output, status = stackfsm(command .. " fr.json")

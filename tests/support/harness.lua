@@ -194,6 +194,8 @@ function t.test(name, body)
     print("ok " .. title)
   elseif getmetatable(problem) == Skipped then
     print(("ok %s # SKIP %s"):format(title, problem.reason))
+  elseif os.getenv("WITHOUT_STORY") and problem:find("built without stories", 1, true) then
+    print(("ok %s # SKIP it needs a story"):format(title))
   else
     failures = failures + 1
     print("not ok " .. title)

@@ -5,6 +5,8 @@
 #include "../runtime/values.h"
 #include "scenarios.h"
 
+#ifndef SFSM_NO_STORY
+
 static int novel_states(lua_State *L) {
     static const char *const options[] = {"speed", NULL};
     sfl_check_options(L, 1, options);
@@ -88,19 +90,30 @@ static int give(lua_State *L, sfsm_status (*take)(sfsm_machine *machine, sfsm_va
 static int novel_remember(lua_State *L) { return give(L, sfsm_novel_remember); }
 static int novel_language(lua_State *L) { return give(L, sfsm_novel_language); }
 
+#define NOVEL_FUNCTION(name) {#name, novel_##name}
+
+#else
+
+/* The module is still there, so that the tools load. */
+static int refuse(lua_State *L) { sfl_error(L, "this stackfsm was built without stories"); }
+
+#define NOVEL_FUNCTION(name) {#name, refuse}
+
+#endif
+
 int sfl_open_novel(lua_State *L) {
-    static const luaL_Reg functions[] = {{"states", novel_states},
-                                         {"view", novel_view},
-                                         {"click", novel_click},
-                                         {"choose", novel_choose},
-                                         {"skip", novel_skip},
-                                         {"back", novel_back},
-                                         {"backlog", novel_backlog},
-                                         {"memory", novel_memory},
-                                         {"remember", novel_remember},
-                                         {"answer", novel_answer},
-                                         {"language", novel_language},
-                                         {"lines", novel_lines},
+    static const luaL_Reg functions[] = {NOVEL_FUNCTION(states),
+                                         NOVEL_FUNCTION(view),
+                                         NOVEL_FUNCTION(click),
+                                         NOVEL_FUNCTION(choose),
+                                         NOVEL_FUNCTION(skip),
+                                         NOVEL_FUNCTION(back),
+                                         NOVEL_FUNCTION(backlog),
+                                         NOVEL_FUNCTION(memory),
+                                         NOVEL_FUNCTION(remember),
+                                         NOVEL_FUNCTION(answer),
+                                         NOVEL_FUNCTION(language),
+                                         NOVEL_FUNCTION(lines),
                                          {NULL, NULL}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);

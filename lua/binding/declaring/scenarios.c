@@ -7,6 +7,16 @@
 #include "../script/current.h"
 #include "../script/files.h"
 
+#ifdef SFSM_NO_STORY
+
+/* The core refuses it, with the state's line. */
+sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, ScenarioFiles *files) {
+    (void)restricted, (void)files;
+    return (sfsm_scenario_desc){.file = sfl_read_name(state, "scenario")};
+}
+
+#else
+
 /* Roughly what the core holds for each byte of a scenario. */
 enum { BYTES_PER_BYTE = 4 };
 
@@ -136,3 +146,5 @@ sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, Scena
     if (restricted) desc.within = push_path(state, true, "");
     return desc;
 }
+
+#endif

@@ -144,7 +144,7 @@ function Screen:chosen(choice) self:paragraph(STYLES.note, "  > ", choice) end
 ---@param initial string
 ---@param is_echoed boolean The terminal shows what is typed, and the line's end.
 function Screen:ask_for_text(initial, is_echoed)
-  self:paragraph(STYLES.note, "", initial == "" and "Type your answer:" or ("Type your answer, or Enter for %s:"):format(initial))
+  self:paragraph(STYLES.note, "", ("Type your answer%s:"):format(initial == "" and "" or ", or Enter for " .. initial))
   if is_echoed then self:write(STYLES.note, "  > ") end
   io.flush()
 end

@@ -1,5 +1,4 @@
 /* The memory that a host stores apart from saves: the `sf.` variables and the read marks. */
-#include "../../save/packing.h"
 #include "reading.h"
 
 sfsm_status sfi_note_lasting(sfsm_machine *machine) {
@@ -29,7 +28,7 @@ sfsm_status sfsm_novel_memory(sfsm_machine *machine, sfsm_value *memory) {
     sfsm_value plain;
     sfsm_error error;
     if ((status = sfi_hand_over(machine, &writer, root, &plain)) != SFSM_OK) return status;
-    status = sfi_pack_tree(writer.allocator, plain, memory, &error);
+    status = sfi_pack_memory(machine, true, plain, memory, &error);
     sfsm_release(plain);
     return status == SFSM_OK ? status : sfi_novel_refuse(machine, status, error.message);
 }
@@ -59,7 +58,7 @@ sfsm_status sfsm_novel_remember(sfsm_machine *machine, sfsm_value memory) {
     if (status != SFSM_OK) return status;
     sfsm_value copy;
     sfsm_error error;
-    if (sfi_unpack_tree(sfi_allocator_of(machine), memory, &copy, &error) != SFSM_OK) {
+    if (sfi_pack_memory(machine, false, memory, &copy, &error) != SFSM_OK) {
         sfi_error_prepend(&error, "this is not a novel's memory: ");
         return sfi_novel_refuse(machine, error.status, error.message);
     }

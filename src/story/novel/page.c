@@ -1,12 +1,11 @@
 /* The page as a host sees it, and the reader's clicks and choices. */
 #include "../../base/utf8.h"
-#include "../../chart/chart.h"
 #include "../scenario/translation.h"
 #include "novel.h"
 
 sfsm_status sfi_require_novel(sfsm_machine *machine) {
     if (sfsm_closed(machine)) return sfi_novel_refuse(machine, SFSM_CLOSED, "the machine is closed");
-    if (sfsm_chart_of(machine)->has_novel) return SFSM_OK;
+    if (sfi_has_novel(machine)) return SFSM_OK;
     return sfi_novel_refuse(machine, SFSM_INVALID, "this chart does not have the novel's states");
 }
 

@@ -1,8 +1,6 @@
 /* What a reader has done, which outlives loads: read marks, the backlog, and the pages to step back to. */
 #include "reading.h"
 
-#include "../../save/snapshot.h"
-
 /* At either limit the oldest footprints go, until half are left. */
 enum { MOST_FOOTPRINTS = 8000, MOST_CHECKPOINTS = 200 };
 
@@ -113,7 +111,7 @@ sfsm_status sfsm_novel_back(sfsm_machine *machine) {
     if (!page) return SFSM_UNHANDLED;
     sfi_find_reading(machine)->skipping = false;
     /* A page from before a reload may be under a label that is gone. */
-    status = sfi_rewind_across(machine, page);
+    status = sfi_return_to_page(machine, page);
     return status == SFSM_INVALID ? SFSM_UNHANDLED : status;
 }
 

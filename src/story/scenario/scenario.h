@@ -1,11 +1,9 @@
-/* What charts, machines and saves know of scenarios. A scenario is a step whose data is its position. */
+/* What joins a scenario to its chart and its machines, in ../core. */
 #ifndef SFSM_SCENARIO_SCENARIO_H
 #define SFSM_SCENARIO_SCENARIO_H
 
-#include "../../base/record.h"
+#include "../../chart/story_hooks.h"
 #include "../../expr/compile.h"
-
-typedef struct Scenario Scenario;
 
 /* What the novel's states give as their file, by which they are told from a chart's own. */
 #define NOVEL_FILE "stackfsm.novel"
@@ -14,7 +12,6 @@ typedef struct Scenario Scenario;
 
 /* Reads the file and those that it reaches. Mistakes in them are kept for sfi_scenario_link to report. */
 Scenario *sfi_scenario_read(const sfsm_allocator *allocator, const sfsm_scenario_desc *desc, sfsm_error *error);
-void sfi_scenario_free(Scenario *scenario);
 
 /* The chart under construction. */
 typedef struct ScenarioHost {
@@ -32,21 +29,13 @@ sfsm_status sfi_scenario_declare(Scenario *const *scenarios, uint32_t count, con
 /* Compiles the expressions. Unless the scenario is lenient, it fails on any mistake. */
 sfsm_status sfi_scenario_link(Scenario *scenario, const ScenarioHost *host, sfsm_error *error);
 
-typedef void (*ProgramDescriber)(void *user, sfsm_record *list, const Program *program);
-void sfi_scenario_describe(const Scenario *scenario, Writer *writer, sfsm_record *to, ProgramDescriber describe,
-                           void *user);
-
 /* ---- Running ---- */
 
 /* The topmost scenario on the stack, whose data it lends in `*position`; or NULL. */
 const Scenario *sfi_nearest_scenario(const sfsm_machine *machine, sfsm_value *position);
 
-/* The step's callback, whose `user` is the scenario: runs one command. Like a string's, its call is part of an Env. */
-void sfi_play_scenario(const sfsm_call *call);
 /* Stores in `*moved` a kept position at the label. */
 sfsm_status sfi_scenario_jump(const Scenario *scenario, const sfsm_allocator *allocator, sfsm_value data,
                               const char *label, const char *file, sfsm_value *moved, sfsm_error *error);
-/* Finds a position, which may have been saved before the scenario was edited. Fails if it cannot go on. */
-sfsm_status sfi_scenario_locate(const Scenario *scenario, sfsm_value data, sfsm_location *location, sfsm_error *error);
 
 #endif

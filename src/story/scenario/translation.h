@@ -14,7 +14,7 @@ typedef struct Language {
     uint32_t stamp;           /* a hash of them; 0 for the original */
 } Language;
 
-/* That of the machine's reader: see novel/memory.c. */
+/* That of the machine's reader: see novel/language.c. */
 Language sfi_language_of(const sfsm_machine *machine);
 
 /* ---- phrases.c ---- */

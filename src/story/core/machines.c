@@ -1,7 +1,8 @@
-/* The little that the novel needs of a machine's insides. */
+/* The little that stories need of a machine's insides. */
 #include "../../machine/engine.h"
-
-#include "novel.h"
+#include "../../save/packing.h"
+#include "../../save/snapshot.h"
+#include "../novel/novel.h"
 
 const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine) { return &sfi_owner_of(machine)->allocator; }
 
@@ -22,6 +23,14 @@ sfsm_value sfi_default_of(const sfsm_machine *machine, sfsm_id variable) {
 const Scenario *sfi_scenario_at(const sfsm_machine *machine, uint32_t index) {
     const sfsm_chart *chart = sfsm_chart_of(machine);
     return index < chart->scenarios.count ? chart->scenarios.items[index] : NULL;
+}
+
+bool sfi_has_novel(const sfsm_machine *machine) { return sfsm_chart_of(machine)->has_novel; }
+
+sfsm_status sfi_return_to_page(sfsm_machine *machine, const sfsm_snapshot *page) { return sfi_rewind_across(machine, page); }
+
+sfsm_status sfi_pack_memory(const sfsm_machine *machine, bool packs, sfsm_value from, sfsm_value *to, sfsm_error *error) {
+    return (packs ? sfi_pack_tree : sfi_unpack_tree)(sfi_allocator_of(machine), from, to, error);
 }
 
 sfsm_status sfi_novel_refuse(sfsm_machine *machine, sfsm_status status, const char *message) {

@@ -1,6 +1,7 @@
 /* Joins a chart and the scenarios that its states play. */
-#include "../story/variables.h"
-#include "builder.h"
+#include "../../chart/builder.h"
+#include "../scenario/scenario.h"
+#include "../variables.h"
 
 bool sfi_read_scenario(sfsm_builder *builder, sfsm_state_desc *desc) {
     sfsm_chart *chart = builder->chart;

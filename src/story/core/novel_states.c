@@ -1,7 +1,6 @@
 /* Declares the novel's ready states, their triggers and their variables. */
-#include "states.h"
-
 #include "../../chart/builder.h"
+#include "../novel/states.h"
 
 enum { DEFAULT_SPEED = 40 };
 

@@ -1,23 +1,12 @@
-/* Scenarios on the stack: keeping them there, telling where the nearest is, and making it jump. */
-#include "engine.h"
+/* Scenarios on the stack: telling where the nearest is, and making it jump. */
+#include "../../machine/engine.h"
+#include "../scenario/scenario.h"
 
 typedef struct Jump {
     Job job;
     sfsm_allocator allocator;
     sfsm_value label, file;
 } Jump;
-
-bool sfi_reserve_for_scenario(Runner *r) {
-    enum { PUSHED = 2 }; /* the scenario and its command */
-    const sfsm_allocator *allocator = &r->owner->allocator;
-    Extras *extras = sfi_edit_extras(r);
-    if (RESERVE(allocator, extras->stack, PUSHED) && RESERVE(allocator, extras->queue.requests, PUSHED) &&
-        (!r->chart->has_routines || RESERVE(allocator, extras->calls, 1)))
-        return true;
-    sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY);
-    sfi_stop_running(r, STOP_HALTED);
-    return false;
-}
 
 /* The index of the topmost scenario's entry, plus 1; 0 if there is none. */
 static uint32_t nearest_scenario(const Extras *extras, const sfsm_chart *chart) {
