@@ -7,15 +7,7 @@
 #include "../script/current.h"
 #include "../script/files.h"
 
-#ifdef SFSM_NO_STORY
-
-/* The core refuses it, with the state's line. */
-sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, ScenarioFiles *files) {
-    (void)restricted, (void)files;
-    return (sfsm_scenario_desc){.file = sfl_read_name(state, "scenario")};
-}
-
-#else
+#ifndef SFSM_NO_STORY
 
 /* Roughly what the core holds for each byte of a scenario. */
 enum { BYTES_PER_BYTE = 4 };
@@ -117,10 +109,39 @@ static const char *push_path(const Reader *state, bool restricted, const char *n
     return lua_tostring(L, -1);
 }
 
+/* Says where the state's files are, and how they are read. */
+static sfsm_scenario_desc find_files(const Reader *state, sfsm_scenario_desc desc, ScenarioFiles *files) {
+    Build *build = state->build;
+    lua_State *L = build->L;
+    bool restricted = files->restricted;
+    desc.read = read_file;
+    desc.user = files;
+    if (sfl_push_load_option(L, build->runtime, "lenient") && lua_toboolean(L, -1)) desc.lenient = true;
+    files->text_at = lua_gettop(L);
+    files->folder = "";
+    files->other_folder = is_absolute(desc.file) ? "" : push_path(state, restricted, "");
+    if (files->read_at) return desc;
+    const char *problem = restricted ? restricted_problem(state, desc.file) : NULL;
+    if (problem) sfl_complain(state, sfl_line_of(state, "scenario", 0), "%s", problem);
+    desc.file = problem ? NULL : push_path(state, restricted, desc.file);
+    if (restricted) desc.within = push_path(state, true, "");
+    return desc;
+}
+
+#else
+
+/* The core refuses the state, with its line. */
+static sfsm_scenario_desc find_files(const Reader *state, sfsm_scenario_desc desc, ScenarioFiles *files) {
+    (void)state, (void)files;
+    return desc;
+}
+
+#endif
+
 sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, ScenarioFiles *files) {
     Build *build = state->build;
     lua_State *L = build->L;
-    sfsm_scenario_desc desc = {.read = read_file, .user = files};
+    sfsm_scenario_desc desc = {0};
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     *files = (ScenarioFiles){.build = build, .restricted = restricted};
     desc.file = sfl_read_name(state, "scenario");
@@ -135,16 +156,5 @@ sfsm_scenario_desc sfl_read_scenario(const Reader *state, bool restricted, Scena
             sfl_complain(state, state->line, "'%s' goes with 'scenario'", desc.lenient ? "lenient" : "read");
         return desc;
     }
-    if (sfl_push_load_option(L, build->runtime, "lenient") && lua_toboolean(L, -1)) desc.lenient = true;
-    files->text_at = lua_gettop(L);
-    files->folder = "";
-    files->other_folder = is_absolute(desc.file) ? "" : push_path(state, restricted, "");
-    if (files->read_at) return desc;
-    const char *problem = restricted ? restricted_problem(state, desc.file) : NULL;
-    if (problem) sfl_complain(state, sfl_line_of(state, "scenario", 0), "%s", problem);
-    desc.file = problem ? NULL : push_path(state, restricted, desc.file);
-    if (restricted) desc.within = push_path(state, true, "");
-    return desc;
+    return find_files(state, desc, files);
 }
-
-#endif
