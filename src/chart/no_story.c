@@ -9,7 +9,9 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #endif
 
-static bool refuse_story(sfsm_builder *builder) { return sfi_refuse(builder, "this stackfsm was built without stories"); }
+static bool refuse_story(sfsm_builder *builder) {
+    return sfi_refuse(builder, "this stackfsm was built without stories");
+}
 
 bool sfi_read_scenario(sfsm_builder *builder, sfsm_state_desc *desc) { return refuse_story(builder); }
 bool sfi_declare_scenario_variables(sfsm_builder *builder) { return true; }
@@ -17,7 +19,8 @@ bool sfi_link_scenarios(sfsm_builder *builder) { return true; }
 
 /* No chart has a scenario, so nothing calls these. */
 void sfi_scenario_free(Scenario *scenario) {}
-void sfi_scenario_describe(const Scenario *scenario, Writer *writer, sfsm_record *to, ProgramDescriber describe, void *user) {}
+void sfi_scenario_describe(const Scenario *scenario, Writer *writer, sfsm_record *to, ProgramDescriber describe,
+                           void *user) {}
 void sfi_play_scenario(const sfsm_call *call) {}
 sfsm_status sfi_scenario_locate(const Scenario *scenario, sfsm_value data, sfsm_location *location, sfsm_error *error) {
     return SFSM_INVALID;

@@ -1,5 +1,5 @@
-/* All that the rest of the core knows of stories. A scenario is a step whose data is its position. src/story supplies these
- * functions or, in a build with SFSM_NO_STORY, no_story.c does. */
+/* All that the rest of the core knows of stories. A scenario is a step whose data is its position. src/story supplies
+ * these functions or, in a build with SFSM_NO_STORY, no_story.c does. */
 #ifndef SFSM_CHART_STORY_HOOKS_H
 #define SFSM_CHART_STORY_HOOKS_H
 

@@ -90,14 +90,16 @@ static int give(lua_State *L, sfsm_status (*take)(sfsm_machine *machine, sfsm_va
 static int novel_remember(lua_State *L) { return give(L, sfsm_novel_remember); }
 static int novel_language(lua_State *L) { return give(L, sfsm_novel_language); }
 
-#define NOVEL_FUNCTION(name) {#name, novel_##name}
+#define NOVEL_FUNCTION(name)                                                                                           \
+    { #name, novel_##name }
 
 #else
 
 /* The module is still there, so that the tools load. */
 static int refuse(lua_State *L) { sfl_error(L, "this stackfsm was built without stories"); }
 
-#define NOVEL_FUNCTION(name) {#name, refuse}
+#define NOVEL_FUNCTION(name)                                                                                           \
+    { #name, refuse }
 
 #endif
 

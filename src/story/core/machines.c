@@ -27,9 +27,12 @@ const Scenario *sfi_scenario_at(const sfsm_machine *machine, uint32_t index) {
 
 bool sfi_has_novel(const sfsm_machine *machine) { return sfsm_chart_of(machine)->has_novel; }
 
-sfsm_status sfi_return_to_page(sfsm_machine *machine, const sfsm_snapshot *page) { return sfi_rewind_across(machine, page); }
+sfsm_status sfi_return_to_page(sfsm_machine *machine, const sfsm_snapshot *page) {
+    return sfi_rewind_across(machine, page);
+}
 
-sfsm_status sfi_pack_memory(const sfsm_machine *machine, bool packs, sfsm_value from, sfsm_value *to, sfsm_error *error) {
+sfsm_status sfi_pack_memory(const sfsm_machine *machine, bool packs, sfsm_value from, sfsm_value *to,
+                            sfsm_error *error) {
     return (packs ? sfi_pack_tree : sfi_unpack_tree)(sfi_allocator_of(machine), from, to, error);
 }
 

@@ -59,7 +59,8 @@ bool sfi_has_novel(const sfsm_machine *machine);
 /* Rewinds, also to a snapshot from before a reload. */
 sfsm_status sfi_return_to_page(sfsm_machine *machine, const sfsm_snapshot *page);
 /* Gives a kept copy in the form that a save has, which JSON brings back as it was; or, without `packs`, undoes that. */
-sfsm_status sfi_pack_memory(const sfsm_machine *machine, bool packs, sfsm_value from, sfsm_value *to, sfsm_error *error);
+sfsm_status sfi_pack_memory(const sfsm_machine *machine, bool packs, sfsm_value from, sfsm_value *to,
+                            sfsm_error *error);
 /* The chart's scenarios, from 0; NULL after the last. */
 const Scenario *sfi_scenario_at(const sfsm_machine *machine, uint32_t index);
 /* Gives the message for a call that did nothing, and returns the status. */
