@@ -20,7 +20,7 @@ static uint64_t mix_row(Walk *walk, uint64_t hash, const StateRow *row) {
     return hash;
 }
 
-static void sum(Walk *walk, const Subject *subject, void *checksum) {
+uint64_t sfi_checksum_of(Walk *walk, const Subject *subject) {
     RowMaker maker;
     sfi_begin_rows(&maker, walk, subject, FOR_CHECKSUM);
     sfsm_record *header = sfi_make_header(&maker, subject->runner->state.cells, subject->crowd);
@@ -42,8 +42,10 @@ static void sum(Walk *walk, const Subject *subject, void *checksum) {
     }
     FREE_ARRAY(walk->allocator, outlines);
     sfi_free_row_maker(&maker);
-    if (sfi_walking(walk)) *(uint64_t *)checksum = sfi_mix(hash, 0) >> 11;
+    return sfi_walking(walk) ? sfi_mix(hash, 0) >> 11 : 0;
 }
+
+static void sum(Walk *walk, const Subject *subject, void *checksum) { *(uint64_t *)checksum = sfi_checksum_of(walk, subject); }
 
 static sfsm_status take_checksum(sfsm_machine *machine, sfsm_crowd *crowd, uint64_t *checksum) {
     if (!checksum) return SFSM_INVALID;

@@ -11,7 +11,7 @@ static void put_shared(RowMaker *maker, sfsm_record *header, const Cell *cells) 
         sfsm_value value = sfi_cell_value(cells[variable->cell], variable->type);
         sfi_put(walk, shared, sfi_short_name(chart, id), value);
         if (maker->purpose == FOR_CHECKSUM) continue;
-        if (!unwritten) unwritten = sfi_put_record(walk, header, "unwritten");
+        if (!unwritten) unwritten = sfi_put_record(walk, header, "unwritten_shared");
         /* In a reload, one that was written follows the chart too while it has its default. */
         bool has_default = sfi_equal(value, sfi_cell_value(variable->initial, variable->type));
         if (cells[variable->written_cell].number == 0 || (maker->purpose == FOR_RELOAD && has_default))
@@ -39,7 +39,7 @@ static void put_sample(RowMaker *maker, sfsm_record *header) {
     StateRow row = {.shape = sfi_shape_of(maker, &view)};
     if (row.shape) {
         sfi_gather_row(maker, &view, &row);
-        sfi_give(walk, header, sfsm_text("sample"), sfi_row_table(walk, &row, NOT_A_MEMBER));
+        sfi_give(walk, header, sfsm_text("sample_member"), sfi_row_table(walk, &row, NOT_A_MEMBER));
     }
     sfi_state_release(&state, chart, walk->allocator);
     sfi_free(walk->allocator, block, sfi_state_size(chart));
@@ -55,11 +55,11 @@ sfsm_record *sfi_make_header(RowMaker *maker, const Cell *cells, const sfsm_crow
     if (!crowd || !sfi_walking(walk)) return header;
     char digits[HEX_DIGITS + 1];
     if (crowd->roster.keyed)
-        sfi_put(walk, header, "keyed", sfsm_boolean(true));
+        sfi_put(walk, header, "has_keys", sfsm_boolean(true));
     else
         sfi_put(walk, header, "spawned", sfsm_number((double)crowd->roster.last_number));
-    if (crowd->seed) sfi_put(walk, header, "seed", sfi_spell_word(crowd->seed, digits));
-    bool has_shared = sfsm_get(sfsm_record_value(header), "unwritten").type != SFSM_NIL;
+    if (crowd->seed) sfi_put(walk, header, "crowd_seed", sfi_spell_word(crowd->seed, digits));
+    bool has_shared = sfsm_get(sfsm_record_value(header), "unwritten_shared").type != SFSM_NIL;
     if (!crowd->roster.members && has_shared && maker->purpose == FOR_SAVE) put_sample(maker, header);
     return header;
 }
@@ -73,7 +73,7 @@ void sfi_check_header(Walk *walk, const Subject *subject, const Place *header, b
     if (is_of_crowd != (subject->crowd != NULL))
         sfi_stop(walk, SFSM_INVALID, NULL, "the save is of a %s",
                  is_of_crowd ? "crowd, not a machine" : "machine, not a crowd");
-    if (sfi_expect_flag(walk, header, "keyed") && !sfi_is_keyed(subject))
+    if (sfi_expect_flag(walk, header, "has_keys") && !sfi_is_keyed(subject))
         sfi_stop(walk, SFSM_INVALID, NULL, "the save is of a keyed crowd, and this one has no keys");
     if (!chart->migrate && version.type == SFSM_NUMBER && chart->version.type != SFSM_TEXT &&
         version.as.number > chart->version.as.number)

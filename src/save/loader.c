@@ -22,7 +22,7 @@ static void read_shared(Loader *loader, const Place *header, const Place *machin
 static Membership read_membership(Loader *loader, const Place *machine) {
     Walk *walk = loader->reader.walk;
     const Place number = sfi_field(machine, sfi_is_keyed(loader->subject) ? "key" : "number"),
-                tier = sfi_field(machine, "tier");
+                tier = sfi_field(machine, "update_tier");
     Membership membership = {sfi_expect_whole(walk, &number, !sfi_is_keyed(loader->subject), loader->last_number), 0};
     if (membership.number < loader->least_number)
         sfi_stop(walk, SFSM_INVALID, &number, "must be higher than the one before it");
@@ -101,7 +101,7 @@ static void add_table(Loader *loader, const Place *header, const Place *machine)
 /* One `migrate` serves for machines and crowds, tables and bytes: it is given each machine as the table of its own
  * save. This takes a table that is the caller's alone, and gives one that is made of records again. */
 static NO_INLINE sfsm_value migrate(Loader *loader, sfsm_value save) {
-    static const char *const common[] = {"format", "chart", "version", "shared", "unwritten"};
+    static const char *const common[] = {"format", "chart", "version", "shared", "unwritten_shared"};
     Walk *walk = loader->reader.walk;
     const sfsm_chart *chart = loader->reader.chart;
     for (size_t i = 0; i < COUNT_OF(common) && sfi_walking(walk); i++)
@@ -118,7 +118,7 @@ static NO_INLINE sfsm_value migrate(Loader *loader, sfsm_value save) {
 
 /* A `migrate` that gives another table need not know that its machine is a member. */
 static void migrate_and_add(Loader *loader, Place machine, sfsm_value copy) {
-    static const char *const of_members[] = {"number", "key", "tier"};
+    static const char *const of_members[] = {"number", "key", "update_tier"};
     sfsm_value membership[COUNT_OF(of_members)];
     for (size_t i = 0; i < COUNT_OF(of_members); i++) membership[i] = sfsm_get(copy, of_members[i]);
     machine.value = migrate(loader, copy);
@@ -133,7 +133,7 @@ static void migrate_and_add(Loader *loader, Place machine, sfsm_value copy) {
 static void load_empty_crowd(Loader *loader) {
     Walk *walk = loader->reader.walk;
     const sfsm_value shared = sfi_field(&loader->header, "shared").value,
-                     sample = sfi_field(&loader->header, "sample").value;
+                     sample = sfi_field(&loader->header, "sample_member").value;
     if (!loader->migrates || shared.type != SFSM_RECORD || !shared.as.record->pairs.count) {
         read_shared(loader, &loader->header, &(Place){0}, NULL);
         return;
@@ -161,7 +161,7 @@ void sfi_begin_loading(Loader *loader, uint32_t count) {
                        !sfi_equal(sfi_field(&loader->header, "version").value, chart->version);
     loader->snapshot->sort = crowd ? CROWD_SNAPSHOT : MACHINE_SNAPSHOT;
     if (!crowd) return;
-    const Place spawned = sfi_field(&loader->header, "spawned"), seed = sfi_field(&loader->header, "seed");
+    const Place spawned = sfi_field(&loader->header, "spawned"), seed = sfi_field(&loader->header, "crowd_seed");
     bool is_keyed = crowd->roster.keyed;
     loader->least_number = !is_keyed;
     loader->last_number = is_keyed ? SFSM_MAX_KEY : sfi_expect_whole(walk, &spawned, 0, SFSM_MAX_KEY);
@@ -189,7 +189,7 @@ static NO_INLINE ReadState *read_row(Loader *loader, const StateRow *row) {
     const Place machine = {in_crowd ? &members : NULL, in_crowd ? sfsm_number(loader->loaded + 1.0) : sfi_nil,
                            sfsm_record_value(row->shape->outline)};
     if (loader->migrates) {
-        bool has_keys = sfi_expect_flag(walk, &loader->header, "keyed");
+        bool has_keys = sfi_expect_flag(walk, &loader->header, "has_keys");
         migrate_and_add(loader, machine,
                         sfi_row_table(walk, row,
                                       !in_crowd  ? NOT_A_MEMBER
@@ -197,7 +197,7 @@ static NO_INLINE ReadState *read_row(Loader *loader, const StateRow *row) {
                                                  : NUMBERED_MEMBER));
         return NULL;
     }
-    if (sfi_is_keyed(loader->subject) && !sfi_expect_flag(walk, &loader->header, "keyed"))
+    if (sfi_is_keyed(loader->subject) && !sfi_expect_flag(walk, &loader->header, "has_keys"))
         sfi_stop(walk, SFSM_INVALID, &(Place){&machine, sfsm_text("key"), sfi_nil}, "is missing");
     if (in_crowd && !loader->loaded) read_shared(loader, &loader->header, &machine, row);
     if (row->shape->index == loader->by_shape.count) {

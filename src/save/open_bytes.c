@@ -137,7 +137,7 @@ static void load_bytes(Loader *loader, void *source) {
     count_rows(&reader, (uint32_t)count);
     loader->header.value = read_table(&reader.decoder);
     bool is_of_crowd =
-        sfi_field(&loader->header, "spawned").value.type || sfi_field(&loader->header, "keyed").value.type;
+        sfi_field(&loader->header, "spawned").value.type || sfi_field(&loader->header, "has_keys").value.type;
     sfi_check_header(walk, loader->subject, &loader->header, is_of_crowd);
     if (!is_of_crowd && count != 1) sfi_refuse_bytes(walk);
     read_shapes(&reader);

@@ -21,11 +21,10 @@ static void load_table(Loader *loader, void *save) {
     Walk *walk = loader->reader.walk;
     check_format(walk, *(const sfsm_value *)save);
     loader->header.value = sfi_walking(walk) ? sfi_unpack(walk, *(const sfsm_value *)save) : sfi_nil;
-    const Place *root = &loader->header, members = sfi_field(root, "members"), id = sfi_field(root, "id");
+    const Place *root = &loader->header, members = sfi_field(root, "members"), id = sfi_field(root, "crowd_checksum");
     bool is_of_crowd =
         loader->subject->crowd ? sfi_field(root, "stack").value.type == SFSM_NIL : members.value.type != SFSM_NIL;
     sfi_check_header(walk, loader->subject, root, is_of_crowd);
-    /* An `id` may also be a field of the game's own, in a save that was made before there were any. */
     if (id.value.type == SFSM_TEXT) loader->save_id = strtoull(id.value.as.text, NULL, 16);
     uint32_t count = is_of_crowd ? sfi_expect_list(walk, &members, SFSM_MAX_MEMBERS) : 1;
     sfi_begin_loading(loader, count);

@@ -200,7 +200,7 @@ static void outline_caller(Outliner *o, sfsm_record *to, uint32_t task) {
 }
 
 static void outline_calls(Outliner *o, sfsm_record *to) {
-    sfsm_record *calls = o->extras->calls.count ? put_record(o, to, "calls") : NULL;
+    sfsm_record *calls = o->extras->calls.count ? put_record(o, to, "routine_calls") : NULL;
     for (uint32_t i = 0; i < o->extras->calls.count; i++) {
         const PendingCall *call = &o->extras->calls.items[i];
         sfsm_record *item = put_record(o, calls, NULL);
@@ -242,7 +242,7 @@ static void outline_queue(Outliner *o, sfsm_record *to) {
 }
 
 static void outline_kept_events(Outliner *o, sfsm_record *to) {
-    sfsm_record *list = o->extras->kept.count ? put_record(o, to, "kept") : NULL;
+    sfsm_record *list = o->extras->kept.count ? put_record(o, to, "kept_events") : NULL;
     for (uint32_t i = 0; i < o->extras->kept.count; i++) {
         const KeptEvent *kept = &o->extras->kept.items[i];
         sfsm_record *item = put_record(o, list, NULL);
@@ -279,7 +279,7 @@ static void outline_chart_cells(Outliner *o, sfsm_record *to, EnteredEntry entry
     for (uint32_t i = 0; i < chart->states->cells.count; i++) {
         const OwnCell *cell = &chart->states->cells.items[i];
         if (cell->use != CELL_SINCE) continue;
-        if (!since) since = sfi_put_record(o->maker->walk, to, "since");
+        if (!since) since = sfi_put_record(o->maker->walk, to, "seconds_since");
         put_cell(o, since,
                  cell->of < chart->state_count ? chart->states[cell->of].name
                                                : chart->tag_names.list.items[cell->of - chart->state_count],
@@ -292,14 +292,14 @@ uint64_t sfi_outline_state(RowMaker *maker, View view, sfsm_record *outline) {
     const EnteredEntry awake = {o->extras->covered.count, false};
     if (outline) outline_chart_cells(o, outline, awake);
     outline_stack(o, outline);
-    put_state(o, outline, "previous", (sfsm_id)sfi_view_cell(view, o->chart, o->chart->previous_cell)->number);
+    put_state(o, outline, "previous_state", (sfsm_id)sfi_view_cell(view, o->chart, o->chart->previous_cell)->number);
     outline_triggers(o, outline, o->chart->states, awake);
     outline_history(o, outline);
     outline_queue(o, outline);
     outline_calls(o, outline);
     outline_kept_events(o, outline);
     if (o->extras->half.is_open) outline_half_frame(o, outline, &o->extras->half);
-    put_flag(o, outline, "undrawn", o->extras->has_undrawn_timers);
+    put_flag(o, outline, "undrawn_timers", o->extras->has_undrawn_timers);
     put_flag(o, outline, "unstarted", *view.words & CONFIG_UNSTARTED);
     return o->signature;
 }

@@ -98,8 +98,8 @@ static void read_since(Reader *reader, const Place *since) {
 static void read_own_parts(Reader *reader, bool may_be_unstarted) {
     const sfsm_chart *chart = reader->chart;
     MachineState *state = &reader->out->state;
-    const Place *machine = &reader->machine, time = sfi_field(machine, "time"), since = sfi_field(machine, "since"),
-                previous = sfi_field(machine, "previous"), frame = sfi_field(machine, "frame"),
+    const Place *machine = &reader->machine, time = sfi_field(machine, "time"), since = sfi_field(machine, "seconds_since"),
+                previous = sfi_field(machine, "previous_state"), frame = sfi_field(machine, "frame"),
                 history = sfi_field(machine, "history"), stack = sfi_field(machine, "stack");
     /* A chart that does not keep its time has it checked all the same, and put in CONSTANT_CELL. */
     sfi_add_fill(reader, &time, (Fill){FILL_SECONDS, .spot = {AREA_CELLS, chart->states->time_cell}});
@@ -107,7 +107,7 @@ static void read_own_parts(Reader *reader, bool may_be_unstarted) {
     *sfi_edit_words(state, chart) = 0;
     read_since(reader, &since);
     if (previous.value.type != SFSM_NIL) state->cells[chart->previous_cell].number = sfi_read_name(reader, &previous);
-    reader->extras->has_undrawn_timers = sfi_expect_flag(reader->walk, machine, "undrawn");
+    reader->extras->has_undrawn_timers = sfi_expect_flag(reader->walk, machine, "undrawn_timers");
     read_half_frame(reader, &frame);
     sfi_read_history(reader, &history);
     sfi_read_stack(reader, &stack);

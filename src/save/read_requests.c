@@ -169,8 +169,8 @@ static void read_each(Reader *reader, const Place *list, uint32_t count,
 }
 
 void sfi_read_requests(Reader *reader) {
-    const Place queue = sfi_field(&reader->machine, "queue"), calls = sfi_field(&reader->machine, "calls"),
-                kept = sfi_field(&reader->machine, "kept");
+    const Place queue = sfi_field(&reader->machine, "queue"), calls = sfi_field(&reader->machine, "routine_calls"),
+                kept = sfi_field(&reader->machine, "kept_events");
     read_each(reader, &queue, sfi_expect_list(reader->walk, &queue, SFSM_MAX_QUEUE), read_request);
     read_each(reader, &calls, sfi_read_list(reader, &calls, SFSM_MAX_STACK), read_call);
     read_each(reader, &kept, sfi_read_list(reader, &kept, SFSM_MAX_QUEUE), read_kept_event);

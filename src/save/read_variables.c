@@ -71,7 +71,7 @@ static sfsm_value find_orphan(Reader *reader, sfsm_id id) {
 /* A save lists the shared variables that nobody had written, with their values. One that still has that value, whatever
  * `migrate` has done, follows the chart. Where there is no list, one that has the present default is taken for such. */
 static bool follows_chart(const Reader *reader, const Variable *variable, const Place *saved) {
-    sfsm_value unwritten = sfi_field(&reader->header, "unwritten").value;
+    sfsm_value unwritten = sfi_field(&reader->header, "unwritten_shared").value;
     if (unwritten.type == SFSM_NIL) return sfi_equal(saved->value, sfi_cell_value(variable->initial, variable->type));
     return unwritten.type == SFSM_RECORD && sfi_equal(saved->value, sfsm_index(unwritten, saved->key));
 }

@@ -76,6 +76,10 @@ sfsm_record *sfi_make_header(RowMaker *maker, const Cell *cells, const sfsm_crow
 /* Refuses a save that is of another chart or sort, or that is too new. */
 void sfi_check_header(Walk *walk, const Subject *subject, const Place *header, bool is_of_crowd);
 
+/* ---- checksum.c ---- */
+
+uint64_t sfi_checksum_of(Walk *walk, const Subject *subject);
+
 /* ---- identity.c ---- */
 
 /* Notes that the crowd's present members are those of the save with this id. */

@@ -48,7 +48,7 @@ void sfi_put_row_fields(Walk *walk, sfsm_record *to, const StateRow *row, Member
     const Membership *membership = &row->membership;
     sfi_put(walk, to, "random", sfi_spell_word(row->generator, digits));
     if (sort) sfi_put(walk, to, sort == KEYED_MEMBER ? "key" : "number", sfsm_number((double)membership->number));
-    if (membership->tier) sfi_put(walk, to, "tier", sfsm_number((double)membership->tier));
+    if (membership->tier) sfi_put(walk, to, "update_tier", sfsm_number((double)membership->tier));
 }
 
 static sfsm_status replace_placeholder(Copier *copier, sfsm_value host, sfsm_value *out, int depth) {

@@ -1,5 +1,4 @@
 /* Saving as a table. */
-#include "hash.h"
 #include "packing.h"
 #include "save.h"
 
@@ -45,14 +44,14 @@ static void pack_machines(Packer *packer, RowMaker *maker, const Subject *subjec
     FREE_ARRAY(walk->allocator, packed);
 }
 
-static void put_id(Walk *walk, const Subject *subject, sfsm_record *save) {
+/* By this the crowd knows the save again: see identity.c. */
+static void put_checksum(Walk *walk, const Subject *subject, sfsm_record *save) {
     char digits[HEX_DIGITS + 1];
     sfi_end_walk(walk);
-    uint64_t id =
-        sfi_hash_value(walk, &(Place){.value = sfsm_get(sfsm_record_value(save), "members")}, -SFSM_MAX_NESTING);
+    uint64_t checksum = sfi_checksum_of(walk, subject);
     sfi_count_value(walk);
-    sfi_put(walk, save, "id", sfi_spell_word(id, digits));
-    if (sfi_walking(walk)) sfi_know_save(subject->crowd, id);
+    sfi_put(walk, save, "crowd_checksum", sfi_spell_word(checksum, digits));
+    if (sfi_walking(walk)) sfi_know_save(subject->crowd, checksum);
 }
 
 static void write_table(Walk *walk, const Subject *subject, void *out) {
@@ -65,7 +64,7 @@ static void write_table(Walk *walk, const Subject *subject, void *out) {
     if (sfi_walking(walk)) pack_machines(&packer, &maker, subject, save.as.record);
     sfi_end_packing(&packer, save.as.record);
     sfi_free_row_maker(&maker);
-    if (sfi_walking(walk) && subject->crowd && !sfi_is_keyed(subject)) put_id(walk, subject, save.as.record);
+    if (sfi_walking(walk) && subject->crowd && !sfi_is_keyed(subject)) put_checksum(walk, subject, save.as.record);
     *(sfsm_value *)out = save;
 }
 

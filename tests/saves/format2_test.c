@@ -64,7 +64,7 @@ TEST(a_machine_in_the_middle_of_a_routine_and_of_a_frame) {
     uint64_t checksum;
     open_fixture("machine", m, NULL);
     assert_ok(sfsm_checksum(m, &checksum));
-    assert_true(checksum == 6840921984784657U);
+    assert_true(checksum == 5782832414100028U);
 
     const sfsm_value data = sfsm_data(m, state_id(m, "talk")), bag = sfsm_get(data, "bag");
     assert_number(sfsm_index(bag, sfsm_number(1)), 1 / 3.0);
@@ -87,7 +87,7 @@ TEST(a_crowd_and_its_next_spawn) {
     uint64_t checksum;
     open_fixture("crowd", NULL, crowd);
     assert_ok(sfsm_crowd_checksum(crowd, &checksum));
-    assert_true(checksum == 3217597963957197U);
+    assert_true(checksum == 4472968898338175U);
     assert_true(sfsm_crowd_count(crowd, SFSM_NONE) == 5 && !sfsm_crowd_find(crowd, 2));
     assert_true(sfsm_key(sfsm_spawn(crowd, NULL, NULL)) == 7);
     for (int frame = 0; frame < 8; frame++) assert_ok(sfsm_crowd_update(crowd, 0.25));
@@ -102,7 +102,7 @@ TEST(a_keyed_crowd_with_tiers_and_a_seed) {
     uint64_t checksum;
     open_fixture("keyed", NULL, crowd);
     assert_ok(sfsm_crowd_checksum(crowd, &checksum));
-    assert_true(checksum == 5503403669867711U);
+    assert_true(checksum == 4122520771407671U);
     assert_true(sfsm_tier(sfsm_crowd_find(crowd, 0)) == 0 && sfsm_tier(sfsm_crowd_find(crowd, SFSM_MAX_KEY)) == 63);
     assert_true(sfsm_random_between(sfsm_spawn(crowd, &(sfsm_machine_desc){.key = 5}, NULL), 0, 999999) == 780543);
     sfsm_crowd_free(crowd);

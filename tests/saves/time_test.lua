@@ -26,7 +26,7 @@ local function fighter()
         while turns < 2 do
           wait(0.3)
           local answer = call('menu')
-          said = said .. tostring(answer); turns += 1
+          said = said .. (answer or 0); turns += 1
         end
         log = log .. said
       ]],
