@@ -29,7 +29,9 @@ static bool check_seconds(Walk *walk, const Place *at, double seconds) {
 void sfi_add_fill(Reader *reader, const Place *at, Fill fill) {
     Walk *walk = reader->walk;
     const Field *field = field_at(reader, at);
-    if (!field && sfi_is_placeholder(at->value)) sfi_expect_type(walk, at, SFSM_NUMBER);
+    /* All that an outline holds is in its fields. */
+    if (!field && (sfi_is_placeholder(at->value) || (reader->row && fill.kind >= FILL_VALUE && sfi_is_table(at->value))))
+        sfi_expect_type(walk, at, SFSM_NUMBER);
     int type = fill.kind <= FILL_SECONDS              ? SFSM_NUMBER
                : fill.variable && !fill.variable->any ? fill.variable->type
                                                       : ANY_TYPE;

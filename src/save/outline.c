@@ -1,4 +1,6 @@
-/* The one walk over a machine's state. docs/saves.md lists what it writes, and read.c reads that. */
+/* The one walk over a machine's state. docs/saves.md lists what it writes, and read.c reads that.
+ *
+ * Games add fields of their own to a save, so those at the top have names that they would not choose. */
 #include "hash.h"
 #include "shape.h"
 

@@ -103,7 +103,7 @@ sfsm_value sfi_add_field(Walk *walk, ShapeList *list, Field field);
 void sfi_free_shapes(ShapeList *list, const sfsm_allocator *allocator);
 
 /* The fields of a machine's table that are not in its outline: `random` and, for a member, `number` or `key`, and
- * `tier`. */
+ * its tier. */
 void sfi_put_row_fields(Walk *walk, sfsm_record *to, const StateRow *row, MemberSort sort);
 /* The table of the row's machine, for the caller to release. Nothing in it is packed. */
 sfsm_value sfi_row_table(Walk *walk, const StateRow *row, MemberSort sort);

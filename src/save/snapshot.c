@@ -63,6 +63,11 @@ static void copy_machine(Taking *taking, const Runner *r) {
     MachineState *state = &taking->snapshot->state;
     if (sfi_check_copyable(r->chart, sfi_state_view(&r->state, r->chart), &taking->walk->error) != SFSM_OK) return;
     if (!sfi_need(taking->walk, sfi_copy_state(state, &r->state, r->chart, taking->walk->allocator))) return;
+    /* The cell of a bound variable means nothing, and another machine may be given it. */
+    for (sfsm_id id = 1; r->owner->has_bound_variables && id <= r->chart->variables.count; id++) {
+        const Variable *variable = &r->chart->variables.items[id - 1];
+        if (sfi_is_bound(r->owner->crowd, id)) state->cells[variable->cell] = variable->initial;
+    }
     if (state->extras != &sfi_no_extras) sfi_visit_values((Extras *)state->extras, copy_tables, taking);
 }
 

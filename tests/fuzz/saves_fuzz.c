@@ -17,9 +17,9 @@ static const char *const words[] = {
     "$number", "$bytes",   "$pairs",    "$table",   "$object", "go",      "push",    "pop",       "reset",
     "send",    "close",    "unstarted", "halt",     "budget",  "e1",      "x",       "word",      "nan",
     "-inf",    "1.0",      "00ff",      "finished", "n",       "routine", "place",   "until",     "numbers",
-    "values",  "calls",    "caller",    "first",    "last",    "kept",    "keeper",  "left",      "deferred",
-    "since",   "previous", "pushed_as", "alias",    "start",   "seconds", "holding", "unwritten", "key",
-    "tier",    "undrawn",  ""};
+    "values",  "calls", "routine_calls",    "caller",    "first",    "last",    "kept_events",    "keeper",  "left",      "deferred",
+    "seconds_since",   "previous_state", "pushed_as", "alias",    "start",   "seconds", "holding", "unwritten_shared", "key",
+    "update_tier",    "undrawn_timers",  ""};
 
 static void check(bool holds) {
     if (!holds) abort();

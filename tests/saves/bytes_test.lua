@@ -176,7 +176,7 @@ end
 
 t.test("an empty crowd's save that has no sample is migrated too", function()
   local save = chart { shared = { gold = 0 }, state "a" {} }:crowd { shared = { gold = 500 } }:save()
-  save.sample, save.unwritten = nil, nil
+  save.sample_member, save.unwritten_shared = nil, nil
   local crowd = chart {
     version = 2, shared = { coins = 0 }, state "a" {}, migrate = function(old) old.shared.coins = old.shared.gold end,
   }:crowd()

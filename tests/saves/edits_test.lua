@@ -188,6 +188,19 @@ t.test("a shared variable that nobody has written follows the chart, through any
   t.eq({ crowd.shared.speed, crowd.shared.gold }, { 1, 20 })
 end)
 
+t.test("fields that a game has added to a save are ignored", function()
+  local crowd = chart { state "s" {} }:crowd()
+  local m = crowd:spawn()
+  for _, owner in ipairs { m, crowd } do
+    local save = owner:save()
+    for _, name in ipairs { "id", "seed", "since", "previous", "calls", "kept", "key", "tier", "checksum" } do
+      save[name], (save.members or { {} })[1][name] = "mine", "mine"
+    end
+    owner:restore(save)
+  end
+  t.ok(crowd:at(1) == m)
+end)
+
 t.test("JSON's null is nothing", function()
   local json, m = require "cjson", chart { vars = { n = 3 }, state "s" {} }:new { vars = { n = 4 } }
   local text = json.encode(m:save()):gsub("^{", '{"version":null,"tables":null,"frame":null,"mine":[null,1],')

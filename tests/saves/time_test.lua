@@ -138,8 +138,8 @@ t.test("a routine's place and calls are checked", function()
   for message, damage in pairs {
     ["routine.place' must be a whole number from 1 to 1"] = function(save) save.stack[1].routine.place = 2 end,
     ["'values' of the routine of 'a' must be a table"] = function(save) save.stack[1].routine.values = 1 end,
-    ["'calls[1].first' must be a whole number from 2 to 2"] = function(save) save.calls[1].first = 1 end,
-    ["'calls[2].first' must be above"] = function(save) save.calls[2] = save.calls[1] end,
+    ["'routine_calls[1].first' must be a whole number from 2"] = function(save) save.routine_calls[1].first = 1 end,
+    ["'routine_calls[2].first' must be above"] = function(save) save.routine_calls[2] = save.routine_calls[1] end,
   } do
     local save = m:save()
     damage(save)
