@@ -45,7 +45,9 @@ uint64_t sfi_checksum_of(Walk *walk, const Subject *subject) {
     return sfi_walking(walk) ? sfi_mix(hash, 0) >> 11 : 0;
 }
 
-static void sum(Walk *walk, const Subject *subject, void *checksum) { *(uint64_t *)checksum = sfi_checksum_of(walk, subject); }
+static void sum(Walk *walk, const Subject *subject, void *checksum) {
+    *(uint64_t *)checksum = sfi_checksum_of(walk, subject);
+}
 
 static sfsm_status take_checksum(sfsm_machine *machine, sfsm_crowd *crowd, uint64_t *checksum) {
     if (!checksum) return SFSM_INVALID;

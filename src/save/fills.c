@@ -30,7 +30,8 @@ void sfi_add_fill(Reader *reader, const Place *at, Fill fill) {
     Walk *walk = reader->walk;
     const Field *field = field_at(reader, at);
     /* All that an outline holds is in its fields. */
-    if (!field && (sfi_is_placeholder(at->value) || (reader->row && fill.kind >= FILL_VALUE && sfi_is_table(at->value))))
+    if (!field &&
+        (sfi_is_placeholder(at->value) || (reader->row && fill.kind >= FILL_VALUE && sfi_is_table(at->value))))
         sfi_expect_type(walk, at, SFSM_NUMBER);
     int type = fill.kind <= FILL_SECONDS              ? SFSM_NUMBER
                : fill.variable && !fill.variable->any ? fill.variable->type

@@ -98,9 +98,10 @@ static void read_since(Reader *reader, const Place *since) {
 static void read_own_parts(Reader *reader, bool may_be_unstarted) {
     const sfsm_chart *chart = reader->chart;
     MachineState *state = &reader->out->state;
-    const Place *machine = &reader->machine, time = sfi_field(machine, "time"), since = sfi_field(machine, "seconds_since"),
-                previous = sfi_field(machine, "previous_state"), frame = sfi_field(machine, "frame"),
-                history = sfi_field(machine, "history"), stack = sfi_field(machine, "stack");
+    const Place *machine = &reader->machine, time = sfi_field(machine, "time"),
+                since = sfi_field(machine, "seconds_since"), previous = sfi_field(machine, "previous_state"),
+                frame = sfi_field(machine, "frame"), history = sfi_field(machine, "history"),
+                stack = sfi_field(machine, "stack");
     /* A chart that does not keep its time has it checked all the same, and put in CONSTANT_CELL. */
     sfi_add_fill(reader, &time, (Fill){FILL_SECONDS, .spot = {AREA_CELLS, chart->states->time_cell}});
     if (sfi_expect_flag(reader->walk, machine, "unstarted") && may_be_unstarted) return;
