@@ -126,6 +126,7 @@ build = {
         "src/crowd/members.c",
         "src/crowd/rewind.c",
         "src/crowd/roster.c",
+        "src/crowd/stops.c",
         "src/crowd/storage.c",
         "src/crowd/table.c",
         "src/crowd/turns.c",

@@ -12,13 +12,19 @@ static double to_whole(double number, double low, double high) {
     X(SFSM_INT32, int32_t, to_whole(number, INT32_MIN, INT32_MAX))                                                     \
     X(SFSM_BYTE, uint8_t, to_whole(number, 0, UINT8_MAX))
 
+#if defined(__GNUC__)
+#define UNROLL_4 _Pragma("GCC unroll 4")
+#else
+#define UNROLL_4
+#endif
+
 /* Items are copied as bytes, since those in a packed struct or a vertex buffer need not be aligned. */
 static ALWAYS_INLINE void gather(const Binding *binding, const uint32_t *keys, Cell *cells, uint32_t count) {
     const char *items = binding->items;
     const size_t stride = binding->stride;
 #define GATHER(name, Type, converted)                                                                                  \
     case name:                                                                                                         \
-        for (uint32_t i = 0; i < count; i++) {                                                                         \
+        UNROLL_4 for (size_t i = 0; i < count; i++) {                                                                         \
             Type item;                                                                                                 \
             memcpy(&item, items + keys[i] * stride, sizeof item);                                                      \
             cells[i].number = item;                                                                                    \
@@ -33,7 +39,7 @@ static ALWAYS_INLINE void scatter(const Binding *binding, const uint32_t *keys, 
     const size_t stride = binding->stride;
 #define SCATTER(name, Type, converted)                                                                                 \
     case name:                                                                                                         \
-        for (uint32_t i = 0; i < count; i++) {                                                                         \
+        UNROLL_4 for (size_t i = 0; i < count; i++) {                                                                         \
             double number = cells[i].number;                                                                           \
             Type item = (Type)(converted);                                                                             \
             memcpy(items + keys[i] * stride, &item, sizeof item);                                                      \
@@ -69,7 +75,7 @@ static void copy_bound(Env *env, const Program *program, bool stores) {
 static const Binding *binding_of(const sfsm_machine *member, sfsm_id var, uint32_t *key) {
     const sfsm_crowd *crowd = sfi_owner_of(member)->crowd;
     if (!sfi_is_bound(crowd, var)) return NULL;
-    *key = (uint32_t)crowd->roster.identities[member->position].number;
+    *key = member->number;
     return &crowd->layout.bindings[var - 1];
 }
 
@@ -129,7 +135,7 @@ static Binding *prepare_binding(Layout *layout, sfsm_id var) {
 
 static void point_at(Binding *binding, sfsm_array array) {
     binding->items = array.items;
-    binding->count = sfi_array_index(array.count);
+    binding->count = sfi_short_number(array.count);
     binding->stride = array.stride;
     binding->type = array.type;
 }
@@ -183,8 +189,8 @@ static sfsm_status check_array(sfsm_crowd *crowd, const char *name, sfsm_array *
                               : NULL;
     if (problem) return sfi_refuse_call(&crowd->owner, SFSM_INVALID, "the array for '%.200s' %s", name, problem);
     if (!array->stride) array->stride = sizes[array->type];
-    uint64_t end = keys_end(crowd, sfi_array_index(array->count));
-    if (end <= sfi_array_index(array->count)) return SFSM_OK;
+    uint64_t end = keys_end(crowd, sfi_short_number(array->count));
+    if (end <= sfi_short_number(array->count)) return SFSM_OK;
     return sfi_refuse_call(&crowd->owner, SFSM_INVALID,
                            "the key %.0f is past the end of the array for '%.200s', which has %.0f items",
                            (double)(end - 1), name, (double)array->count);

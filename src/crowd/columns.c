@@ -1,4 +1,4 @@
-/* Runs column plans over blocks, and makes the plain changes at which rows stop. No callback runs meanwhile. */
+/* Runs column plans over blocks. No callback runs meanwhile. */
 #include "columns.h"
 
 #include "../plan/timers.h"
@@ -9,7 +9,6 @@ typedef struct Pass {
     Block *block;
     double dt;
     bool fetches;
-    bool changes_at_once; /* nothing could tell that plain changes are not made in order */
     const Cell *ahead[MOST_FETCHED + 1];
 } Pass;
 
@@ -128,128 +127,6 @@ static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, cons
     plan->stopped.rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, all), all));
 }
 
-/* ---- Plain changes ---- */
-
-/* A stop stays undecided if memory is short just now. */
-static NO_INLINE void decide_stop(sfsm_crowd *crowd, const ColumnPlan *plan, Stop *stop, const Group *from) {
-    const ChangePlan *change = sfi_change_of_check(crowd->owner.chart, plan->frame, stop->check);
-    if (!change || (change->obstacles & QUICK_NEVER) || !change->is_numeric || change->leads_to_always) {
-        stop->kind = NOT_PLAIN;
-        return;
-    }
-    if (!sfi_reserve_groups(&crowd->layout.storage, 1)) return;
-    const Timer *timer = stop->check->timer;
-    const QuickItem *item = change->quick;
-    stop->needs_runner = timer && (timer->seconds_cell || timer->start_cell);
-    do stop->needs_runner |= item->call.fn != NULL;
-    while (!item++->is_last);
-    stop->to = sfi_group_for(&crowd->layout.storage, (GroupKind){item[-1].configuration, from->kind.tier, false});
-    stop->change = change;
-    stop->kind = PLAIN;
-}
-
-/* Such a timer could go first, which is for the poll to say. */
-static ALWAYS_INLINE bool later_timer_may_be_due(const ColumnPlan *plan, const Check *check, const Cell *cells,
-                                                 uint32_t first_own) {
-    for (const Check *end = plan->frame->checks + plan->frame->check_count; ++check < end;)
-        if (check->timer && (check->time_cell < first_own ||
-                             !(cells[(size_t)(check->time_cell - first_own) * BLOCK_ROWS].number < check->not_before)))
-            return true;
-    return false;
-}
-
-static NO_INLINE void change_in_runner(sfsm_crowd *crowd, const Stop *stop, BlockRow row, double dt) {
-    Runner *r = &crowd->runner;
-    Storage *storage = &crowd->layout.storage;
-    Cell *cells = r->env.cells, *own = cells + r->chart->first_own_cell;
-    const Timer *timer = stop->check->timer;
-    sfi_copy_row(storage, own, 1, sfi_row_cells(row), BLOCK_ROWS);
-    crowd->loaded_key = sfi_row_key(storage, row);
-    r->env.generator = &crowd->roster.lines[row.block->positions[row.index]].generator;
-    sfi_set_dt(r, dt);
-    if (timer && timer->program && !timer->drawn) sfi_run(timer->program, &r->env);
-    double lateness = timer ? sfi_lateness(cells[timer->time_cell].number, sfi_due_time(timer, cells), dt) : 0;
-    const QuickItem *item = stop->change->quick;
-    do {
-        cells[item->cell].number = item->is_time ? lateness : item->number;
-        if (item->call.fn) sfi_run(item->call.user, &r->env);
-    } while (!item++->is_last);
-    r->env.generator = &r->state.generator;
-    sfi_copy_row(storage, sfi_move_row(storage, crowd->roster.lines, row, stop->to, false), BLOCK_ROWS, own, 1);
-}
-
-static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, const Stop *stop, BlockRow row, double dt) {
-    const uint32_t first_own = crowd->runner.chart->first_own_cell;
-    const Timer *timer = stop->check->timer;
-    double lateness = timer
-                          ? sfi_lateness(sfi_row_cells(row)[(size_t)(timer->time_cell - first_own) * BLOCK_ROWS].number,
-                                         timer->seconds, dt)
-                          : 0;
-    Cell *cells = sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, stop->to, true);
-    const QuickItem *item = stop->change->quick;
-    do {
-        if (item->cell != CONSTANT_CELL)
-            cells[(size_t)(item->cell - first_own) * BLOCK_ROWS].number = item->is_time ? lateness : item->number;
-    } while (!item++->is_last);
-}
-
-static ALWAYS_INLINE bool try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, BlockRow row, double dt) {
-    Storage *storage = &crowd->layout.storage;
-    if (UNLIKELY(stop->kind == MAY_BE_PLAIN)) decide_stop(crowd, plan, stop, row.block->group);
-    if (stop->kind != PLAIN) return false;
-    if (crowd->roster.extras.count && crowd->roster.lines[row.block->positions[row.index]].has_extras) return false;
-    if (stop->check->has_later_timers && stop->check->timer &&
-        later_timer_may_be_due(plan, stop->check, sfi_row_cells(row), storage->chart->first_own_cell))
-        return false;
-    if (UNLIKELY(!storage->spare_blocks) && !sfi_reserve_blocks(storage, 1)) return false;
-    if (stop->needs_runner)
-        change_in_runner(crowd, stop, row, dt);
-    else
-        change_on_row(crowd, stop, row, dt);
-    return true;
-}
-
-bool sfi_try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, BlockRow row, double dt) {
-    return try_plain_change(crowd, plan, stop, row, dt);
-}
-
-/* ---- Stopped rows ---- */
-
-/* Lists the rows upwards, and returns the end. There are few, and nothing can predict which, so the first two of each
- * word are listed without a branch. */
-static ALWAYS_INLINE uint8_t *list_rows(const Mask *mask, uint8_t *end) {
-    for (size_t word = 0; word < MASK_WORDS; word++) {
-        uint64_t bits = mask->words[word];
-        do {
-            for (int i = 0; i < 2; i++) {
-                *end = (uint8_t)(word * 64 + lowest_bit(bits | (uint64_t)1 << 63));
-                end += bits != 0;
-                bits &= bits - 1;
-            }
-        } while (UNLIKELY(bits));
-    }
-    return end;
-}
-
-static ALWAYS_INLINE uint32_t bit_of(const Mask *mask, size_t row) { return mask->words[row / 64] >> row % 64 & 1; }
-
-/* From the last row to the first, so that the row which fills a gap is one that has been dealt with. */
-static NO_INLINE void deal_with_stopped(const Pass *pass, ColumnPlan *plan, Block *block) {
-    sfsm_crowd *crowd = pass->crowd;
-    uint8_t rows[BLOCK_ROWS + 2];
-    for (const uint8_t *row = list_rows(&plan->stopped.rows, rows); row-- > rows;) {
-        uint32_t outcome = 0;
-        for (uint32_t bit = plan->stop_bits; bit--;) outcome = 2 * outcome + bit_of(&plan->stopped.bits[bit], *row);
-        if (UNLIKELY(plan->can_block) && bit_of(&plan->stopped.blocked, *row))
-            outcome |= OUTCOME_BLOCKED;
-        else if (pass->changes_at_once &&
-                 try_plain_change(crowd, plan, &plan->stops.items[outcome], (BlockRow){block, *row}, pass->dt))
-            continue;
-        sfi_mark(&crowd->roster, block->positions[*row]);
-        crowd->roster.outcomes[block->positions[*row]] = (uint16_t)outcome;
-    }
-}
-
 /* ---- A whole frame ---- */
 
 /* Returns its plan; or NULL if its members are left to their turns, or sit this frame out. */
@@ -279,8 +156,9 @@ NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
                              .loops = crowd->kernel->loops},
                  .crowd = crowd,
                  .dt = dt,
-                 .fetches = sfi_outgrows_cache(crowd),
-                 .changes_at_once = !layout->calls_host && !crowd->changes.are_kept};
+                 .fetches = sfi_outgrows_cache(crowd)};
+    /* Only a callback or the list of changes could tell that changes are not made in order. */
+    const bool changes_at_once = !layout->calls_host && !crowd->changes.are_kept;
     crowd->last_frame.by_column = crowd->last_frame.by_row = 0;
     r->state.extras = &sfi_no_extras;
     sfi_set_dt(r, dt);
@@ -297,11 +175,11 @@ NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
     }
     *last = NULL;
     for (const Group *group = first; group; group = group->plan->next_group) {
-        r->state.configuration = group->kind.configuration;
         for (Block *block = group->plan->first_block, *below; block; block = below) {
             below = block->below;
+            r->state.configuration = group->kind.configuration;
             if (block != group->plan->first_block) run_block(&pass, group->plan, block, below);
-            deal_with_stopped(&pass, group->plan, block);
+            sfi_follow_stops(crowd, group->plan, block, changes_at_once, dt);
         }
     }
     sfi_set_dt(r, 0);

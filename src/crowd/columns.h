@@ -8,11 +8,20 @@
 /* A member's outcome is the index of its stop, with OUTCOME_BLOCKED as in a FramePosition; or WHOLE_FRAME. */
 enum { STOP_BITS = 12, MOST_STOPS = 1 << STOP_BITS, OUTCOME_BLOCKED = MOST_STOPS, WHOLE_FRAME = 0xFFFF };
 
+/* How a member with no extras goes on from a stop. A change is *quick* if the poll has nothing left after it, and its
+ * plan has quick items. */
+typedef enum StopKind {
+    STOP_GENERAL,
+    STOP_UNDECIDED, /* it may be quick, which is found out when a row first stops there */
+    STOP_QUICK,
+    STOP_NUMERIC, /* quick, and its calls are strings over numbers */
+    STOP_PLAIN    /* quick, with no calls and no seconds to work out, so it needs no runner */
+} StopKind;
+
 typedef struct Stop {
     FramePosition position;
-    /* A *plain* change only sets cells and runs strings over numbers, so it is made on the row, with no turn. */
-    enum { NOT_PLAIN, MAY_BE_PLAIN, PLAIN } kind;
-    bool needs_runner; /* for the strings of the change, or for its timer's seconds */
+    StopKind kind;
+    bool has_rival_timers; /* a later timer may have come due before its own */
     const Check *check;
     const ChangePlan *change;
     Group *to;
@@ -80,7 +89,13 @@ void sfi_drop_column_plans(Storage *storage);
 
 /* Runs the frame of a tier, or with SFSM_TIERS of all, and marks the members that need a turn. */
 void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt);
-/* Makes a stop's change, if that is plain for this member. Otherwise it changes nothing, and gives false. */
-bool sfi_try_plain_change(sfsm_crowd *crowd, ColumnPlan *plan, Stop *stop, BlockRow row, double dt);
+
+/* ---- stops.c ---- */
+
+/* The Turns that give marked members the rest of their frame. */
+void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *dt_at);
+/* Deals with the rows at which the plan's last block stopped. With `at_once` it makes the changes that are numeric or
+ * plain, and otherwise only marks the members. */
+void sfi_follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, bool at_once, double dt);
 
 #endif

@@ -11,6 +11,7 @@
 /* All of a crowd that is laid out for its chart, and that a reload replaces. */
 typedef struct Layout {
     Storage storage;
+    uint32_t first_own_cell; /* the chart's */
     Binding *bindings;  /* by variable id - 1; NULL until one is bound */
     uint64_t key_limit; /* the count of the shortest bound array */
     bool calls_host;    /* the chart has a callback that is not a string, or a function */
@@ -72,8 +73,6 @@ struct sfsm_crowd {
 static inline BlockRow sfi_row_of(const sfsm_crowd *crowd, uint32_t position) {
     return sfi_row_at(&crowd->layout.storage, crowd->roster.lines[position].place);
 }
-
-static inline uint32_t sfi_array_index(uint64_t key) { return key < UINT32_MAX ? (uint32_t)key : UINT32_MAX; }
 
 /* The member at the position, as it is stored. It must not be loaded. The cells of bound variables mean nothing. */
 static inline View sfi_stored_view(const sfsm_crowd *crowd, uint32_t position) {
@@ -142,8 +141,13 @@ void sfi_end_member(sfsm_crowd *crowd);
 
 /* Makes the crowd busy, which it must not be. */
 void sfi_begin_crowd_call(sfsm_crowd *crowd);
-/* Calls `turn` for each marked member, in order. */
-void sfi_take_turns(sfsm_crowd *crowd, void (*turn)(sfsm_crowd *crowd, uint32_t position, void *user), void *user);
+/* Gives the marked members their turns, in order, by handing a few at a time to a function that has this loop. */
+typedef void (*Turns)(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *user);
+void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user);
+#define FOR_EACH_TURN(position, crowd, positions, count) \
+    for (uint32_t i_ = 0, tidyings_ = (crowd)->roster.tidyings, position; i_ < (count) && tidyings_ == (crowd)->roster.tidyings; i_++) \
+        if ((position) = (positions)[i_], sfi_unmark(&(crowd)->roster, position))
+
 void sfi_mark_group(sfsm_crowd *crowd, const Group *group);
 
 /* ---- deferred.c ---- */

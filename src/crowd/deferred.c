@@ -25,11 +25,10 @@ static void pass_on(sfsm_crowd *crowd) {
 }
 
 /* A receiver has one budget for all that it is asked, so that members which keep answering each other are stopped. */
-static void serve(sfsm_crowd *crowd, uint32_t position, void *unused) {
+static void serve(sfsm_crowd *crowd, uint32_t position) {
     Runner *r = &crowd->runner;
     AddressMap *fuel_left = &crowd->deferred.fuel_left;
     const sfsm_machine *member = sfi_member_at(&crowd->roster, position);
-    (void)unused;
     sfsm_value *fuel = sfi_map_find(fuel_left, member);
     if (!fuel && sfi_map_put(fuel_left, &crowd->owner.allocator, member, sfsm_number(crowd->budget)))
         fuel = sfi_map_find(fuel_left, member);
@@ -39,6 +38,11 @@ static void serve(sfsm_crowd *crowd, uint32_t position, void *unused) {
     pass_on(crowd);
     fuel->as.number = r->fuel;
     sfi_end_member(crowd);
+}
+
+static void serve_each(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *unused) {
+    (void)unused;
+    FOR_EACH_TURN(position, crowd, positions, count) serve(crowd, position);
 }
 
 static NO_INLINE void serve_all(sfsm_crowd *crowd) {
@@ -53,9 +57,9 @@ static NO_INLINE void serve_all(sfsm_crowd *crowd) {
         } else if (!receiver) {
             for (uint32_t i = 0; i < crowd->layout.storage.groups.count; i++)
                 sfi_mark_group(crowd, crowd->layout.storage.groups.items[i]);
-            sfi_take_turns(crowd, serve, NULL);
+            sfi_take_turns(crowd, serve_each, NULL);
         } else if (!sfsm_closed(receiver)) {
-            serve(crowd, receiver->position, NULL);
+            serve(crowd, receiver->position);
         }
         uint32_t count = first_deferred(crowd)->more + 1;
         for (uint32_t i = 0; i < count; i++) sfi_request_release(first_deferred(crowd) + i);

@@ -69,7 +69,7 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
     GroupKind kind = {cached ? cached : state->configuration, (uint8_t)tier,
                       has_extras && sfi_needs_whole_frame(state->extras, words)};
     Cell *cells = sfi_row_cells(sfi_add_row(storage, image->lines.items, sfi_group_for(storage, kind), position,
-                                            sfi_array_index(member.number)));
+                                            sfi_short_number(member.number)));
     sfi_copy_row(storage, cells, BLOCK_ROWS, state->cells + image->chart->first_own_cell, 1);
     sfi_count_texts(image->chart, cells, 1, true);
     return !has_extras || add_extras(image, position, state->extras);

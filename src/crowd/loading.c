@@ -1,15 +1,10 @@
-/* Moves a member between its row and a runner. */
-#include "crowd.h"
+/* Loads members for their turns, and files them afterwards. These are the hooks that the machine's code calls. */
+#include "loading.h"
 
-/* Returns its row. */
-static ALWAYS_INLINE BlockRow load(sfsm_crowd *crowd, Runner *r, uint32_t position) {
+static ALWAYS_INLINE void load(sfsm_crowd *crowd, Runner *r, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
-    BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
-    sfi_copy_row(&crowd->layout.storage, r->env.cells + r->chart->first_own_cell, 1, sfi_row_cells(row), BLOCK_ROWS);
-    r->state.configuration = row.block->group->kind.configuration;
+    sfi_load_row(crowd, r, line, sfi_row_at(&crowd->layout.storage, line->place));
     r->state.extras = sfi_extras_of(&crowd->roster, line);
-    r->state.generator = line->generator;
-    return row;
 }
 
 /* Returns whether they need the whole of each frame. */
@@ -25,7 +20,7 @@ static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, boo
     return sfi_needs_whole_frame(extras, sfi_words(r));
 }
 
-static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, bool is_closed) {
+static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, uint32_t key, bool is_closed) {
     Storage *storage = &crowd->layout.storage;
     Line *line = &crowd->roster.lines[position];
     BlockRow row = sfi_row_at(storage, line->place);
@@ -35,18 +30,15 @@ static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position,
         kind.needs_whole_frame = store_extras(crowd, r, line, is_closed);
     if (kind.configuration != group->kind.configuration || kind.needs_whole_frame != group->kind.needs_whole_frame)
         group = sfi_group_for(storage, kind);
-    line->generator = r->state.generator;
-    sfi_copy_row(storage, sfi_move_row(storage, crowd->roster.lines, row, group, false), BLOCK_ROWS,
-                 r->env.cells + r->chart->first_own_cell, 1);
+    sfi_store_row(crowd, r, position, row, group, key);
 }
 
 /* ---- The crowd's own runner ---- */
 
-static ALWAYS_INLINE bool load_member(sfsm_crowd *crowd, uint32_t position) {
+static ALWAYS_INLINE bool load_member(sfsm_crowd *crowd, const sfsm_machine *member) {
     if (UNLIKELY(!sfi_reserve_stores(crowd, 1))) return false;
-    crowd->roster.loaded = position;
-    if (UNLIKELY(crowd->changes.are_kept)) crowd->loaded_innermost = sfi_stored_innermost(crowd, position);
-    crowd->loaded_key = sfi_row_key(&crowd->layout.storage, load(crowd, &crowd->runner, position));
+    sfi_note_loaded(crowd, member->position, member);
+    load(crowd, &crowd->runner, member->position);
     return true;
 }
 
@@ -62,7 +54,7 @@ static ALWAYS_INLINE void store_member(sfsm_crowd *crowd) {
     Runner *r = &crowd->runner;
     const uint32_t position = crowd->roster.loaded;
     const bool is_closed = sfi_words(r)[0] & CONFIG_CLOSED;
-    store(crowd, r, position, is_closed);
+    store(crowd, r, position, crowd->loaded_key, is_closed);
     r->env.call.machine = NULL;
     if (UNLIKELY(crowd->changes.are_kept))
         sfi_note_change(crowd, position, crowd->loaded_innermost,
@@ -72,8 +64,9 @@ static ALWAYS_INLINE void store_member(sfsm_crowd *crowd) {
 
 bool sfi_begin_member(sfsm_crowd *crowd, uint32_t position) {
     Runner *r = &crowd->runner;
-    if (!load_member(crowd, position)) return sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY), false;
-    sfi_begin_turn(r, sfi_member_at(&crowd->roster, position));
+    sfsm_machine *member = sfi_member_at(&crowd->roster, position);
+    if (!load_member(crowd, member)) return sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY), false;
+    sfi_begin_turn(r, member);
     r->fuel = crowd->budget;
     return true;
 }
@@ -84,7 +77,7 @@ void sfi_end_member(sfsm_crowd *crowd) {
     store_member(crowd);
 }
 
-static bool hook_load(Owner *owner, sfsm_machine *member) { return load_member(owner->crowd, member->position); }
+static bool hook_load(Owner *owner, sfsm_machine *member) { return load_member(owner->crowd, member); }
 
 static sfsm_status hook_finish(Owner *owner) {
     store_member(owner->crowd);
@@ -117,7 +110,8 @@ static sfsm_status hook_borrow(Owner *owner, sfsm_machine *member) {
         return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
     for (uint32_t cell = FIRST_SHARED_CELL; cell < owner->chart->first_own_cell; cell++)
         second->env.cells[cell] = crowd->runner.env.cells[cell];
-    crowd->second_key = sfi_row_key(&crowd->layout.storage, load(crowd, second, member->position));
+    crowd->second_key = member->number;
+    load(crowd, second, member->position);
     second->flags = RUNNER_BUSY | RUNNER_IN_CROWD;
     owner->borrowed = second;
     return SFSM_OK;
@@ -125,7 +119,7 @@ static sfsm_status hook_borrow(Owner *owner, sfsm_machine *member) {
 
 static void hook_give_back(Owner *owner) {
     Runner *second = owner->borrowed;
-    store(owner->crowd, second, second->env.call.machine->position, false);
+    store(owner->crowd, second, second->env.call.machine->position, owner->crowd->second_key, false);
     second->env.call.machine = NULL;
     owner->borrowed = NULL;
 }

@@ -55,7 +55,7 @@ static sfsm_machine *add_member(sfsm_crowd *crowd, const sfsm_machine_desc *desc
     uint64_t serial = ++roster->last_serial, number = roster->keyed ? desc->key : ++roster->last_number;
     sfsm_machine *member = sfi_add_to_roster(roster, (Identity){number, serial, serial});
     Group *group = sfi_group_for(storage, (GroupKind){crowd->layout.unstarted, (uint8_t)desc->tier, false});
-    BlockRow row = sfi_add_row(storage, roster->lines, group, member->position, sfi_array_index(number));
+    BlockRow row = sfi_add_row(storage, roster->lines, group, member->position, member->number);
     sfi_copy_row(storage, sfi_row_cells(row), BLOCK_ROWS,
                  storage->chart->initial_cells + storage->chart->first_own_cell, 1);
     return member;
@@ -136,6 +136,7 @@ static sfsm_crowd *crowd_of_member(const sfsm_machine *machine) {
 }
 
 uint64_t sfsm_key(const sfsm_machine *member) {
+    if (LIKELY(member && member->position < LONE_POSITION && member->number != LARGE_NUMBER)) return member->number;
     const sfsm_crowd *crowd = crowd_of_member(member);
     return crowd ? sfi_identity_at(&crowd->roster, member->position).number : SFSM_NO_KEY;
 }
@@ -156,7 +157,7 @@ sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
     BlockRow row = sfi_row_of(crowd, member->position);
     GroupKind kind = row.block->group->kind;
     kind.tier = (uint8_t)tier;
-    sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind), true);
+    sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind), member->position, member->number, true);
     return SFSM_OK;
 }
 

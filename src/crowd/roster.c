@@ -72,7 +72,7 @@ bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities) {
     while (roster->free_handle_count < more)
         if (!add_page(roster)) return false;
     if (roster->keyed && !sfi_table_reserve(&roster->by_key, &roster->owner->allocator, more)) return false;
-    with_identities |= roster->identities || roster->keyed || roster->last_number >= INT32_MAX;
+    with_identities |= roster->identities || roster->keyed || roster->last_number + more >= LARGE_NUMBER;
     /* Tidying needs a second position for each latecomer. */
     uint32_t needed = roster->count + more + (with_identities ? roster->count - roster->ordered_count + more : 0);
     if (needed <= roster->capacity && with_identities == (roster->identities != NULL)) return true;
@@ -122,7 +122,7 @@ sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
     roster->free_handle_count--;
     roster->members++;
     *member = (sfsm_machine){
-        .position = position & NO_POSITION, .index = member->index, .number = identity.number & INT32_MAX};
+        .position = position & NO_POSITION, .index = member->index, .number = sfi_short_number(identity.number) & LARGE_NUMBER};
     roster->lines[position] = (Line){.handle = (page->index * PAGE_HANDLES + member->index) & HOLE};
     if (roster->identities) roster->identities[position] = identity;
     if (roster->keyed) sfi_table_add(&roster->by_key, identity.number, member);

@@ -12,6 +12,11 @@
 
 enum { PAGE_HANDLES = 256, HOLE = 0x7FFFFFFF };
 
+/* A handle has a copy of its member's number, up to this. It is also the member's index in bound arrays. */
+enum { LARGE_NUMBER = 0x7FFFFFFF };
+
+static inline uint32_t sfi_short_number(uint64_t number) { return number < LARGE_NUMBER ? (uint32_t)number : LARGE_NUMBER; }
+
 typedef struct Page {
     uint64_t index;
     HandleHeader header;
@@ -60,10 +65,13 @@ typedef struct Roster {
     Table extras; /* by a line's `handle` */
 } Roster;
 
+static inline sfsm_machine *sfi_handle_of(const Roster *roster, const Line *line) {
+    return &roster->pages.items[line->handle / PAGE_HANDLES]->handles[line->handle % PAGE_HANDLES];
+}
+
 /* NULL for a hole. */
 static inline sfsm_machine *sfi_member_at(const Roster *roster, uint32_t position) {
-    uint32_t handle = roster->lines[position].handle;
-    return handle == HOLE ? NULL : &roster->pages.items[handle / PAGE_HANDLES]->handles[handle % PAGE_HANDLES];
+    return roster->lines[position].handle == HOLE ? NULL : sfi_handle_of(roster, &roster->lines[position]);
 }
 
 static inline Identity sfi_identity_at(const Roster *roster, uint32_t position) {

@@ -127,10 +127,6 @@ static ALWAYS_INLINE BlockRow sfi_add_row(Storage *storage, Line *lines, Group *
     return row;
 }
 
-static inline uint32_t sfi_row_key(const Storage *storage, BlockRow row) {
-    return storage->keyed ? row.block->keys[row.index] : 0;
-}
-
 /* The group's last row takes its place. Its cells are first copied to the row `heir`, unless that is NULL. */
 static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow row, Cell *heir) {
     Group *group = row.block->group;
@@ -151,10 +147,9 @@ static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow
 }
 
 /* Returns the new row's cells, which have the old one's values if `copies` is true. */
-static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to, bool copies) {
+static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to, uint32_t position, uint32_t key, bool copies) {
     if (to == row.block->group) return sfi_row_cells(row);
-    Cell *cells =
-        sfi_row_cells(sfi_add_row(storage, lines, to, row.block->positions[row.index], sfi_row_key(storage, row)));
+    Cell *cells = sfi_row_cells(sfi_add_row(storage, lines, to, position, key));
     sfi_remove_row(storage, lines, row, copies ? cells : NULL);
     return cells;
 }

@@ -32,73 +32,34 @@ static ALWAYS_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t 
     const Storage *storage = &crowd->layout.storage;
     for (uint32_t i = 0; i < count; i++) PREFETCH(&crowd->roster.lines[positions[i]]);
     for (uint32_t i = 0; i < count; i++) {
-        if (crowd->roster.lines[positions[i]].handle == HOLE) continue;
-        BlockRow row = sfi_row_of(crowd, positions[i]);
-        PREFETCH(sfi_member_at(&crowd->roster, positions[i]));
-        PREFETCH(&row.block->positions[row.index]);
-        if (storage->keyed) PREFETCH(&row.block->keys[row.index]);
+        const Line *line = &crowd->roster.lines[positions[i]];
+        if (line->handle == HOLE) continue;
+        BlockRow row = sfi_row_at(storage, line->place);
+        PREFETCH(sfi_handle_of(&crowd->roster, line));
         for (uint32_t j = 0; j < storage->used_count; j++)
             PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
     }
 }
 
-typedef void (*Turn)(sfsm_crowd *crowd, uint32_t position, void *user);
-
-static ALWAYS_INLINE void take_turns(sfsm_crowd *crowd, Turn turn, void *user) {
+void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user) {
     enum { BATCH = 32 };
-    Roster *roster = &crowd->roster;
     uint32_t positions[BATCH];
-    MarkCursor walk = {0};
-    for (uint32_t count; (count = sfi_list_marked(roster, &walk, positions, BATCH)) != 0;) {
-        if (sfi_outgrows_cache(crowd)) fetch_members(crowd, positions, count);
-        for (uint32_t i = 0; i < count && walk.tidyings == roster->tidyings; i++)
-            if (sfi_unmark(roster, positions[i])) turn(crowd, positions[i], user);
+    MarkCursor cursor = {0};
+    for (uint32_t count; (count = sfi_list_marked(&crowd->roster, &cursor, positions, BATCH)) != 0;) {
+        /* The host's arrays push the members out of the cache too. */
+        if (sfi_outgrows_cache(crowd) || crowd->owner.has_bound_variables) fetch_members(crowd, positions, count);
+        turns(crowd, positions, count, user);
     }
 }
-
-void sfi_take_turns(sfsm_crowd *crowd, Turn turn, void *user) { take_turns(crowd, turn, user); }
 
 /* ---- Frames ---- */
-
-static ALWAYS_INLINE bool change_with_no_turn(sfsm_crowd *crowd, uint32_t position, ColumnPlan *plan, Stop *stop,
-                                              BlockRow row, double dt) {
-    sfsm_id from = row.block->group->innermost;
-    if (stop->kind == NOT_PLAIN || !sfi_try_plain_change(crowd, plan, stop, row, dt)) return false;
-    if (crowd->changes.are_kept) sfi_note_change(crowd, position, from, stop->to->innermost);
-    return true;
-}
-
-static void finish_frame(sfsm_crowd *crowd, uint32_t position, void *user) {
-    const double dt = *(const double *)user;
-    const uint32_t outcome = crowd->roster.outcomes[position];
-    if (outcome == WHOLE_FRAME) {
-        if (!sfi_begin_member(crowd, position)) return;
-        sfi_run_frame(&crowd->runner, dt);
-        sfi_end_member(crowd);
-        return;
-    }
-    /* A callback may have moved it to another tier, whose plan has the same stops but may not be made yet. */
-    BlockRow row = sfi_row_of(crowd, position);
-    ColumnPlan *plan = sfi_column_plan(crowd, row.block->group);
-    if (!plan) {
-        sfi_fail(&crowd->runner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
-        return;
-    }
-    Stop *stop = &plan->stops.items[outcome % MOST_STOPS];
-    FramePosition from = {stop->position.stage, stop->position.index, (outcome & OUTCOME_BLOCKED) != 0};
-    if ((!from.blocked && change_with_no_turn(crowd, position, plan, stop, row, dt)) ||
-        !sfi_begin_member(crowd, position))
-        return;
-    sfi_finish_frame(&crowd->runner, dt, plan->frame, from);
-    sfi_end_member(crowd);
-}
 
 static sfsm_status run_frame(sfsm_crowd *crowd, unsigned tier, double dt) {
     if (sfi_check_dt(&crowd->owner, dt) != SFSM_OK) return SFSM_INVALID;
     if (sfi_is_busy(&crowd->owner)) return sfi_refuse_busy(&crowd->owner, "update");
     sfi_begin_crowd_call(crowd);
     sfi_run_columns(crowd, tier, dt);
-    take_turns(crowd, finish_frame, &dt);
+    sfi_take_turns(crowd, sfi_finish_members, &dt);
     sfi_set_dt(&crowd->runner, 0);
     return sfi_end_crowd_call(crowd, SFSM_OK);
 }
@@ -125,11 +86,13 @@ static void note_answer(Broadcast *broadcast, sfsm_status answer) {
         broadcast->answer = broadcast->answer < SFSM_OK ? broadcast->answer : answer;
 }
 
-static void serve_request(sfsm_crowd *crowd, uint32_t position, void *user) {
+static void serve_request(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *user) {
     Broadcast *broadcast = user;
-    if (!sfi_begin_member(crowd, position)) return;
-    note_answer(broadcast, sfi_serve(&crowd->runner, &broadcast->request, broadcast->items));
-    sfi_end_member(crowd);
+    FOR_EACH_TURN(position, crowd, positions, count) {
+        if (!sfi_begin_member(crowd, position)) continue;
+        note_answer(broadcast, sfi_serve(&crowd->runner, &broadcast->request, broadcast->items));
+        sfi_end_member(crowd);
+    }
 }
 
 /* Whether the request would come to nothing for every member of the group. */

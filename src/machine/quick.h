@@ -2,6 +2,7 @@
 #ifndef SFSM_MACHINE_QUICK_H
 #define SFSM_MACHINE_QUICK_H
 
+#include "../plan/timers.h"
 #include "engine.h"
 
 /* Returns whether its call has begun to observe the machine, or has made a request. */
@@ -33,6 +34,44 @@ static ALWAYS_INLINE bool sfi_always_are_quiet(Runner *r) {
     while (LIKELY(plan) && plan->pure_question)
         plan = sfi_load_pointer(&plan->answers[sfi_run(plan->pure_question, &r->env)]);
     return LIKELY(plan && plan->answer == SFSM_UNHANDLED && !plan->question);
+}
+
+/* ---- For a member of a crowd that has no extras, and whose frame has run by column up to a check ---- */
+
+enum { UNSETTLING_FLAGS = RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED | RUNNER_ALWAYS };
+
+/* In place of sfi_begin_turn. */
+static ALWAYS_INLINE void sfi_begin_quick_turn(Runner *r, sfsm_machine *machine) {
+    r->env.call.machine = machine;
+    r->env.call.context = machine->context;
+    r->flags &= (uint16_t)~UNSETTLING_FLAGS;
+}
+
+/* Whether sfi_end_turn would have nothing to do, and the member still has no extras. */
+static ALWAYS_INLINE bool sfi_is_untouched(const Runner *r) { return !(r->flags & (UNSETTLING_FLAGS | RUNNER_CHANGED)); }
+
+/* Fires a check that holds, and that leaves the poll nothing more to do. The plan must have quick items, and lead to
+ * no `always` trigger. This ends the frame, and unless a callback has asked for more it leaves the runner untouched. */
+static ALWAYS_INLINE void sfi_fire_last_check(Runner *r, const FramePlan *frame, const Check *check, const ChangePlan *plan, double dt) {
+    const Timer *timer = check->timer;
+    Cell *cells = r->state.cells;
+    r->in_frame = true;
+    r->flags |= RUNNER_CHANGED;
+    sfi_set_dt(r, dt);
+    if (timer && UNLIKELY(timer->program) && !timer->drawn) sfi_run(timer->program, &r->env);
+    r->lateness = timer ? sfi_lateness(cells[timer->time_cell].number, sfi_due_time(timer, cells), dt) : 0;
+    const QuickItem *last = sfi_run_quick_items(r, plan, &r->lateness);
+    if (UNLIKELY(last || (r->flags & UNSETTLING_FLAGS))) {
+        if (last) sfi_run_items(r, last->rest, last->rest_count, &sfi_nil);
+        sfi_settle(r);
+        r->lateness = 0;
+        sfi_finish_frame(r, dt, frame, (FramePosition){BEFORE_CHECK, frame->check_count, false});
+        return;
+    }
+    r->lateness = 0;
+    r->in_frame = false;
+    *r->fresh = 0;
+    r->flags &= (uint16_t)~RUNNER_CHANGED;
 }
 
 #endif

@@ -124,10 +124,12 @@ sfsm_status sfi_queue_rewind(sfsm_machine *machine, const sfsm_snapshot *snapsho
 
 /* ---- A crowd ---- */
 
-static void tell_member(sfsm_crowd *crowd, uint32_t position, void *notice) {
-    if (!sfi_begin_member(crowd, position)) return;
-    sfi_tell(&crowd->runner, *(const sfsm_notice *)notice);
-    sfi_end_member(crowd);
+static void tell_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *notice) {
+    FOR_EACH_TURN(position, crowd, positions, count) {
+        if (!sfi_begin_member(crowd, position)) continue;
+        sfi_tell(&crowd->runner, *(const sfsm_notice *)notice);
+        sfi_end_member(crowd);
+    }
 }
 
 void sfi_tell_crowd(sfsm_crowd *crowd, sfsm_notice notice) {
@@ -139,7 +141,7 @@ void sfi_tell_crowd(sfsm_crowd *crowd, sfsm_notice notice) {
         sfi_mark(roster, position);
         any = true;
     }
-    if (any) sfi_take_turns(crowd, tell_member, &notice);
+    if (any) sfi_take_turns(crowd, tell_members, &notice);
     sfi_tell_observers(&crowd->owner.observers, NULL, notice);
 }
 

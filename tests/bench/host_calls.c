@@ -9,10 +9,20 @@ typedef struct Actor {
     uint64_t dice, trail; /* the second depends on every call, and on their order */
 } Actor;
 
-static __attribute__((noinline)) void act(Actor *actor, uintptr_t action) { actor->trail = actor->trail * 31 + action; }
 static __attribute__((noinline)) bool notices(Actor *actor) { return draw_below(&actor->dice, 1024) < 5; }
 
-static void call_act(const sfsm_call *call) { act(call->context, (uintptr_t)call->user); }
+/* A game has many actions, and which comes next is hard to predict. */
+#define ACTIONS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
+#define DEFINE_ACTION(n) \
+    static void act_##n(Actor *actor) { actor->trail = actor->trail * 31 + (n); } \
+    static void call_act_##n(const sfsm_call *call) { act_##n(call->context); }
+ACTIONS(DEFINE_ACTION)
+#define LIST_ACTION(n) {act_##n, call_act_##n},
+static const struct {
+    void (*plain)(Actor *actor);
+    void (*callback)(const sfsm_call *call);
+} actions[] = {ACTIONS(LIST_ACTION)};
+
 static bool call_notices(const sfsm_call *call) { return notices(call->context); }
 
 typedef struct Sides {
@@ -104,7 +114,7 @@ enum { TABLE_STATES = 1000 };
 
 static struct TableRow {
     uint32_t next, ticks;
-    void (*action)(Actor *actor, uintptr_t argument);
+    void (*action)(Actor *actor);
 } table[TABLE_STATES];
 
 static void tick_by_hand(Sides *s) {
@@ -113,7 +123,7 @@ static void tick_by_hand(Sides *s) {
         if (--m->ticks_left) continue;
         m->state = table[m->state].next;
         m->ticks_left = table[m->state].ticks;
-        table[m->state].action(&s->theirs[i], m->state);
+        table[m->state].action(&s->theirs[i]);
     }
 }
 
@@ -122,10 +132,11 @@ static void run_table(const char *work, Sides *s) {
     uint64_t seed = 1;
     for (uint32_t state = 0; state < TABLE_STATES; state++) {
         char name[NAME_SIZE], next[NAME_SIZE];
+        uint32_t action = draw_below(&seed, sizeof actions / sizeof *actions);
         /* Loops of ten, as animations are. */
-        table[state] = (struct TableRow){state / 10 * 10 + (state + 1) % 10, 2 + draw_below(&seed, 7), act};
+        table[state] = (struct TableRow){state / 10 * 10 + (state + 1) % 10, 2 + draw_below(&seed, 7), actions[action].plain};
         sfsm_add_state(builder, &(sfsm_state_desc){.name = name_of(name, state),
-                                                   .enter = {.fn = call_act, .user = (void *)(uintptr_t)state}});
+                                                   .enter.fn = actions[action].callback});
         sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = name,
                                                        .after = table[state].ticks * frame_seconds,
                                                        .to = name_of(next, table[state].next)});

@@ -76,7 +76,8 @@ end
 
 t.test("a member that several others close in one frame leaves once", function()
   local open = {}
-  local crowd = counted(open, { update = function(context) if context.target then context.target:close() end end }):crowd()
+  local function kill(context) if context.target then context.target:close() end end
+  local crowd = counted(open, { update = kill }):crowd()
   local victim = crowd:spawn()
   for _ = 1, 3 do crowd:spawn { context = { target = victim } } end
   crowd:update(0)
@@ -88,7 +89,8 @@ end)
 
 t.test("a new member exits if its spawn raises for another member's sake", function()
   local open = {}
-  local crowd = counted(open, { enter = function(context) if context.friend then context.friend:send("hello") end end }):crowd()
+  local function greet(context) if context.friend then context.friend:send("hello") end end
+  local crowd = counted(open, { enter = greet }):crowd()
   local context = { friend = crowd:spawn() }
   t.raises(function() crowd:spawn { context = context } end, "on purpose")
   t.eq({ #crowd, open[context] }, { 1 })
