@@ -84,7 +84,8 @@ static void draft_check(Drafting *draft, const Check *check, uint32_t index) {
                            .when = when && !when->off_column ? when : NULL,
                            .starts_state = index && check[-1].trigger->source != check->trigger->source,
                            .blockable = check->blockable};
-    planned.stops_when_due = check->when.fn && !planned.when;
+    /* The machine looks at a period itself, since one that is not positive fails. */
+    planned.stops_when_due = (check->when.fn && !planned.when) || check->kind == CHECK_PERIOD;
     if ((planned.seconds && planned.seconds->off_column) || (planned.stops_when_due && !check->timer) ||
         !has_room(draft)) {
         /* The last stop has every row that is left, and must not take an earlier state's blocking for its own. */

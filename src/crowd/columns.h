@@ -42,7 +42,7 @@ typedef struct ColumnUpdate {
 typedef struct ColumnCheck {
     const Program *seconds, *is_due, *when; /* each may be NULL */
     bool starts_state, blockable;
-    bool stops_when_due; /* its `when` cannot run by column, so `stops[true]` is before the check */
+    bool stops_when_due; /* columns cannot finish it, so `stops[true]` is before the check */
     uint8_t verdicts[2];
     uint32_t stops[2];
 } ColumnCheck;

@@ -28,6 +28,7 @@ struct World {
     sfsm_snapshot *snapshots[2];
     Slot slots[SLOTS];
     int depth, nested_calls_left;
+    int crowd_calls; /* callbacks of members that are under way */
     bool travels; /* whether it saves and reloads, after which enters and exits need not pair up */
 };
 
@@ -40,6 +41,31 @@ static void require(bool holds, const char *condition, int line) {
 static void call_machine(Slot *slot);
 static void call_crowd(World *world);
 
+static uint64_t some_key(World *world) { return sfsm_crowd_is_keyed(world->crowd) ? roll(world->dice, 2 * MAX_IDS) : 0; }
+
+/* A member with no slot. */
+static void spawn_stranger(World *world) {
+    if (sfsm_crowd_count(world->crowd, SFSM_NONE) < MAX_IDS) sfsm_spawn(world->crowd, &(sfsm_machine_desc){.key = some_key(world)}, NULL);
+}
+
+/* Any member, with a slot or with none, may be the victim, again and again, as when several archers kill one target. */
+static void harass(World *world) {
+    size_t count = sfsm_crowd_count(world->crowd, SFSM_NONE);
+    sfsm_machine *victim = count ? sfsm_crowd_at(world->crowd, roll(world->dice, (uint32_t)count)) : NULL;
+    if (!world->crowd_calls) return; /* a freed handle would be gone at once */
+    bool may_free = victim && !sfsm_context(victim);
+    for (uint32_t times = 1 + roll(world->dice, 3); times--;) {
+        switch (roll(world->dice, 6)) {
+        case 0: sfsm_close(victim); break;
+        case 1:
+        case 2: sfsm_free(may_free ? victim : NULL); break;
+        case 3: sfsm_send(victim, 1, NULL); break;
+        case 4: sfsm_set_tier(victim, roll(world->dice, 3)); break;
+        default: spawn_stranger(world);
+        }
+    }
+}
+
 static void meddle(const sfsm_call *call) {
     Slot *slot = call->context;
     if (!slot) return;
@@ -47,13 +73,18 @@ static void meddle(const sfsm_call *call) {
     if (world->depth == MAX_DEPTH || !world->nested_calls_left || !one_in(world->dice, 3)) return;
     world->nested_calls_left--;
     world->depth++;
-    switch (roll(world->dice, 8)) {
+    bool is_member = sfsm_crowd_of(call->machine) != NULL;
+    world->crowd_calls += is_member;
+    switch (roll(world->dice, 10)) {
+    case 8:
+    case 9: harass(world); break;
     case 0: sfsm_fail(call->machine, "on purpose"); break;
     case 1: call_crowd(world); break;
     case 2:
     case 3: call_machine(&world->slots[roll(world->dice, SLOTS)]); break;
     default: call_machine(slot);
     }
+    world->crowd_calls -= is_member;
     world->depth--;
 }
 
@@ -140,6 +171,7 @@ static void fill(Slot *slot) {
                               .seed = 1 + roll(world->dice, 8),
                               .allocator = world->allocator,
                               .vars = (sfsm_field[]){{"word", sfsm_text("given")}, {0}}};
+    if (slot >= world->slots + LONE_SLOTS) desc.key = some_key(world);
     if (slot < world->slots + LONE_SLOTS)
         slot->machine = sfsm_new(world->charts[0], &desc, &error);
     else
@@ -256,6 +288,16 @@ static sfsm_status copy_columns(World *world) {
                              : status;
 }
 
+/* A rewind can bring a member back with the context of a slot that has another by now. */
+static sfsm_status evict_revenants(sfsm_crowd *crowd, sfsm_status status) {
+    sfsm_cursor cursor = {0};
+    for (sfsm_machine *member; status == SFSM_OK && (member = sfsm_crowd_next(crowd, SFSM_NONE, &cursor)) != NULL;) {
+        const Slot *slot = sfsm_context(member);
+        if (slot && slot->machine != member) sfsm_set_context(member, NULL);
+    }
+    return status;
+}
+
 static sfsm_status take_crowd_through_time(World *world) {
     sfsm_crowd *crowd = world->crowd;
     sfsm_value out = sfsm_nil();
@@ -265,7 +307,7 @@ static sfsm_status take_crowd_through_time(World *world) {
     case 0: return keep_save(sfsm_crowd_save(crowd, NULL, &out), &world->saves[1], &out);
     case 1: return sfsm_crowd_take_snapshot(crowd, &world->snapshots[1]);
     case 2: return sfsm_crowd_restore(crowd, world->saves[!one_in(world->dice, 10)], NULL);
-    case 3: return sfsm_crowd_rewind(crowd, world->snapshots[!one_in(world->dice, 10)]);
+    case 3: return evict_revenants(crowd, sfsm_crowd_rewind(crowd, world->snapshots[!one_in(world->dice, 10)]));
     default: return drop_moves(sfsm_crowd_reload(crowd, world->charts[roll(world->dice, 2)], &out), &out);
     }
 }
@@ -278,16 +320,32 @@ static sfsm_status change_crowd(World *world) {
     case 1: return copy_columns(world);
     case 2: return sfsm_crowd_set_shared(crowd, some_id(world, sfsm_crowd_chart(crowd), SFSM_VAR), request.value);
     case 3:
-        if (sfsm_crowd_count(crowd, SFSM_NONE) < MAX_IDS) sfsm_spawn(crowd, NULL, NULL);
+        spawn_stranger(world);
         return SFSM_OK;
     case 4:
     case 5: return world->travels ? take_crowd_through_time(world) : SFSM_OK;
+    case 6:
+        if (one_in(world->dice, 4)) sfsm_crowd_changes(crowd, &(size_t){0});
+        return sfsm_crowd_update_tier(crowd, roll(world->dice, 3), 0.25);
     default: return sfsm_crowd_update(crowd, 0.25);
     }
 }
 
+/* No handle serves two members, and their keys rise. */
+static void check_members(sfsm_crowd *crowd) {
+    size_t count = 0;
+    uint64_t next_key = 0;
+    sfsm_cursor cursor = {0};
+    for (const sfsm_machine *member; (member = sfsm_crowd_next(crowd, SFSM_NONE, &cursor)) != NULL; count++) {
+        REQUIRE(sfsm_key(member) >= next_key && sfsm_crowd_find(crowd, sfsm_key(member)) == member);
+        next_key = sfsm_key(member) + 1;
+    }
+    REQUIRE(count == sfsm_crowd_count(crowd, SFSM_NONE));
+}
+
 static void call_crowd(World *world) {
     sfsm_status status = change_crowd(world);
+    if (!world->depth && one_in(world->dice, 4)) check_members(world->crowd);
     check_status(world, status, sfsm_crowd_message(world->crowd));
 }
 
@@ -320,7 +378,7 @@ void make_random_calls(sfsm_chart *const charts[2], test_dice *dice, test_heap *
     World world = {
         .dice = dice, .heap = heap, .allocator = heap_allocator(heap), .charts = charts, .travels = one_in(dice, 2)};
     for (int i = 0; i < SLOTS; i++) world.slots[i].world = &world;
-    world.crowd = sfsm_crowd_new(charts[0], &(sfsm_crowd_desc){.allocator = world.allocator}, NULL);
+    world.crowd = sfsm_crowd_new(charts[0], &(sfsm_crowd_desc){.allocator = world.allocator, .keyed = one_in(dice, 2)}, NULL);
     if (world.crowd) {
         run(&world, count);
         sfsm_crowd_free(world.crowd);

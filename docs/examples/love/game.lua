@@ -3,7 +3,7 @@ local buffer = require "string.buffer"
 local fsm = require "stackfsm"
 local novel = require "stackfsm.novel"
 local screen = require "screen"
-local swarm = require "swarm"
+local Swarm = require "swarm"
 
 local COUNT, SAVE_FILE = 20000, "quick.save"
 
@@ -24,16 +24,19 @@ end
 
 function game:tell(text, seconds) self.notice = { text = text, ends = love.timer.getTime() + (seconds or 2) } end
 
+function game:use_swarm(swarm)
+  if self.fireflies then self.fireflies:close() end
+  self.swarm, self.fireflies = swarm, swarm.crowd
+end
+
 function game:start()
-  self.fireflies = load_chart("fireflies.lua"):crowd()
+  self:use_swarm(Swarm.new(load_chart("fireflies.lua"), COUNT))
   self.scenes = load_chart("scenes.lua"):new { context = self }
 end
 
 function game:new_night()
-  local chart = self.fireflies:chart()
-  self.fireflies:close()
-  self.fireflies = chart:crowd()
-  for _ = 1, COUNT do self.fireflies:spawn() end
+  self:use_swarm(Swarm.new(self.fireflies:chart(), COUNT))
+  for key = 0, COUNT - 1 do self.fireflies:spawn { key = key } end
 end
 
 -- Moves the fireflies, and returns how many are home.
@@ -47,7 +50,7 @@ end
 function game:draw_night()
   local shared = self.fireflies.shared
   screen.meadow(shared.tree_x, shared.tree_y)
-  swarm.draw(self.fireflies)
+  self.swarm:draw()
   screen.lantern(shared.lantern_x, shared.lantern_y)
 end
 
@@ -55,8 +58,7 @@ function game:draw_dialogue() screen.dialogue(novel.view(self.scenes)) end
 
 -- Written beside the old save and then swapped in, so that a crash loses nothing.
 function game:save()
-  local options = { bytes = true }
-  local bytes = buffer.encode { scenes = self.scenes:save(options), fireflies = self.fireflies:save(options) }
+  local bytes = buffer.encode { scenes = self.scenes:save { bytes = true }, swarm = self.swarm:save() }
   local path = love.filesystem.getSaveDirectory() .. "/" .. SAVE_FILE
   local ok, problem = love.filesystem.write(SAVE_FILE .. ".new", bytes)
   if ok and love.system.getOS() == "Windows" then os.remove(path) end
@@ -69,9 +71,10 @@ function game:load()
   local ok, problem = pcall(function()
     local save = buffer.decode((assert(love.filesystem.read(SAVE_FILE))))
     local scenes = self.scenes:chart():restore(save.scenes, { context = self })
-    local fireflies = self.fireflies:chart():crowd()
-    fireflies:restore(save.fireflies)
-    self.scenes, self.fireflies = scenes, fireflies
+    local swarm = Swarm.new(self.fireflies:chart(), COUNT)
+    swarm:restore(save.swarm)
+    self.scenes = scenes
+    self:use_swarm(swarm)
   end)
   if ok then self:tell("Loaded") else self:tell("Not loaded: " .. tostring(problem), 6) end
 end

@@ -1,7 +1,8 @@
--- Draws the crowd as points. Each column is copied straight into a vertex buffer, with no table and no loop in Lua.
+-- A crowd that is drawn as points. Three of its variables live in the memory of vertex buffers, so nothing copies them.
 local ffi = require "ffi"
 
-local swarm = {}
+local Swarm = {}
+Swarm.__index = Swarm
 
 local shader = love.graphics.newShader [[
   attribute float Y;
@@ -16,33 +17,48 @@ local shader = love.graphics.newShader [[
 ]]
 
 local ATTRIBUTES = { x = "VertexPosition", y = "Y", mood = "Mood" }
-local columns, capacity = {}, 0
 
-local function make_columns(count)
+-- It has room for the keys from 0 to `count` - 1, and no members yet.
+function Swarm.new(chart, count)
+  local crowd, columns = chart:crowd { keyed = true }, {}
   for name, attribute in pairs(ATTRIBUTES) do
-    local bytes = love.data.newByteData(count * ffi.sizeof "float")
-    local mesh = love.graphics.newMesh({ { attribute, "float", 1 } }, count, "points", "stream")
-    columns[name] = { bytes = bytes, floats = ffi.cast("float *", bytes:getFFIPointer()), mesh = mesh }
+    local column = {
+      bytes = love.data.newByteData(count * ffi.sizeof "float"),
+      mesh = love.graphics.newMesh({ { attribute, "float", 1 } }, count, "points", "stream"),
+    }
+    crowd:bind(name, ffi.cast("float *", column.bytes:getFFIPointer()), count)
+    columns[name] = column
   end
   columns.x.mesh:attachAttribute("Y", columns.y.mesh)
   columns.x.mesh:attachAttribute("Mood", columns.mood.mesh)
-  capacity = count
+  return setmetatable({ crowd = crowd, columns = columns }, Swarm)
 end
 
-function swarm.draw(crowd)
-  if #crowd == 0 then return end
-  if #crowd ~= capacity then make_columns(#crowd) end
-  for name, column in pairs(columns) do
-    crowd:get(name, column.floats, capacity)
-    column.mesh:setVertices(column.bytes)
+-- Bound variables are the game's to save.
+function Swarm:save()
+  local save = { crowd = self.crowd:save { bytes = true } }
+  for name, column in pairs(self.columns) do save[name] = column.bytes:getString() end
+  return save
+end
+
+function Swarm:restore(save)
+  self.crowd:restore(save.crowd)
+  for name, column in pairs(self.columns) do
+    assert(type(save[name]) == "string" and #save[name] == column.bytes:getSize(), "the save has other fireflies")
+    ffi.copy(column.bytes:getFFIPointer(), save[name], #save[name])
   end
+end
+
+function Swarm:draw()
+  if #self.crowd == 0 then return end
+  for _, column in pairs(self.columns) do column.mesh:setVertices(column.bytes) end
   love.graphics.push("all")
   love.graphics.setColor(1, 1, 1)
   love.graphics.setShader(shader)
   love.graphics.setBlendMode("add")
   love.graphics.setPointSize(2)
-  love.graphics.draw(columns.x.mesh)
+  love.graphics.draw(self.columns.x.mesh)
   love.graphics.pop()
 end
 
-return swarm
+return Swarm
