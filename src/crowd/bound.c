@@ -24,7 +24,7 @@ static ALWAYS_INLINE void gather(const Binding *binding, const uint32_t *keys, C
     const size_t stride = binding->stride;
 #define GATHER(name, Type, converted)                                                                                  \
     case name:                                                                                                         \
-        UNROLL_4 for (size_t i = 0; i < count; i++) {                                                                         \
+        UNROLL_4 for (size_t i = 0; i < count; i++) {                                                                  \
             Type item;                                                                                                 \
             memcpy(&item, items + keys[i] * stride, sizeof item);                                                      \
             cells[i].number = item;                                                                                    \
@@ -39,7 +39,7 @@ static ALWAYS_INLINE void scatter(const Binding *binding, const uint32_t *keys, 
     const size_t stride = binding->stride;
 #define SCATTER(name, Type, converted)                                                                                 \
     case name:                                                                                                         \
-        UNROLL_4 for (size_t i = 0; i < count; i++) {                                                                         \
+        UNROLL_4 for (size_t i = 0; i < count; i++) {                                                                  \
             double number = cells[i].number;                                                                           \
             Type item = (Type)(converted);                                                                             \
             memcpy(items + keys[i] * stride, &item, sizeof item);                                                      \

@@ -17,7 +17,10 @@ static uint32_t add_stop(Drafting *draft, FrameStage stage, uint32_t index) {
     bool ends_poll = check && check->verdicts[true] == VERDICT_FIRE &&
                      (index + 1 == count || (check->trigger->verb != SFSM_STAY && check->state_end == count));
     ADD(draft, stops,
-        ((Stop){.position = {stage, index, false}, .kind = ends_poll ? STOP_UNDECIDED : STOP_GENERAL, .has_rival_timers = check && check->timer && check->has_later_timers, .check = check}));
+        ((Stop){.position = {stage, index, false},
+                .kind = ends_poll ? STOP_UNDECIDED : STOP_GENERAL,
+                .has_rival_timers = check && check->timer && check->has_later_timers,
+                .check = check}));
     return draft->plan->stops.count - 1;
 }
 

@@ -30,7 +30,8 @@ static size_t memory_size(const sfsm_chart *chart) {
 }
 
 bool sfi_layout_init(Layout *layout, sfsm_chart *chart, const sfsm_allocator *allocator, bool keyed) {
-    *layout = (Layout){.first_own_cell = chart->first_own_cell, .key_limit = UINT64_MAX, .calls_host = calls_host(chart)};
+    *layout =
+        (Layout){.first_own_cell = chart->first_own_cell, .key_limit = UINT64_MAX, .calls_host = calls_host(chart)};
     if (!sfi_storage_init(&layout->storage, chart, allocator, keyed)) return false;
     layout->memory = sfi_alloc_zeroed(allocator, memory_size(chart));
     if (!layout->memory) return false;

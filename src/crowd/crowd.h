@@ -12,9 +12,9 @@
 typedef struct Layout {
     Storage storage;
     uint32_t first_own_cell; /* the chart's */
-    Binding *bindings;  /* by variable id - 1; NULL until one is bound */
-    uint64_t key_limit; /* the count of the shortest bound array */
-    bool calls_host;    /* the chart has a callback that is not a string, or a function */
+    Binding *bindings;       /* by variable id - 1; NULL until one is bound */
+    uint64_t key_limit;      /* the count of the shortest bound array */
+    bool calls_host;         /* the chart has a callback that is not a string, or a function */
     const Configuration *unstarted;
     /* Working memory for columns. */
     void *memory;
@@ -144,8 +144,9 @@ void sfi_begin_crowd_call(sfsm_crowd *crowd);
 /* Gives the marked members their turns, in order, by handing a few at a time to a function that has this loop. */
 typedef void (*Turns)(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *user);
 void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user);
-#define FOR_EACH_TURN(position, crowd, positions, count) \
-    for (uint32_t i_ = 0, tidyings_ = (crowd)->roster.tidyings, position; i_ < (count) && tidyings_ == (crowd)->roster.tidyings; i_++) \
+#define FOR_EACH_TURN(position, crowd, positions, count)                                                               \
+    for (uint32_t i_ = 0, tidyings_ = (crowd)->roster.tidyings, position;                                              \
+         i_ < (count) && tidyings_ == (crowd)->roster.tidyings; i_++)                                                  \
         if ((position) = (positions)[i_], sfi_unmark(&(crowd)->roster, position))
 
 void sfi_mark_group(sfsm_crowd *crowd, const Group *group);

@@ -157,7 +157,8 @@ sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
     BlockRow row = sfi_row_of(crowd, member->position);
     GroupKind kind = row.block->group->kind;
     kind.tier = (uint8_t)tier;
-    sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind), member->position, member->number, true);
+    sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind),
+                 member->position, member->number, true);
     return SFSM_OK;
 }
 

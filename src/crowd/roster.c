@@ -121,8 +121,9 @@ sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
     roster->free_handles = member->context;
     roster->free_handle_count--;
     roster->members++;
-    *member = (sfsm_machine){
-        .position = position & NO_POSITION, .index = member->index, .number = sfi_short_number(identity.number) & LARGE_NUMBER};
+    *member = (sfsm_machine){.position = position & NO_POSITION,
+                             .index = member->index,
+                             .number = sfi_short_number(identity.number) & LARGE_NUMBER};
     roster->lines[position] = (Line){.handle = (page->index * PAGE_HANDLES + member->index) & HOLE};
     if (roster->identities) roster->identities[position] = identity;
     if (roster->keyed) sfi_table_add(&roster->by_key, identity.number, member);

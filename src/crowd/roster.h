@@ -15,7 +15,9 @@ enum { PAGE_HANDLES = 256, HOLE = 0x7FFFFFFF };
 /* A handle has a copy of its member's number, up to this. It is also the member's index in bound arrays. */
 enum { LARGE_NUMBER = 0x7FFFFFFF };
 
-static inline uint32_t sfi_short_number(uint64_t number) { return number < LARGE_NUMBER ? (uint32_t)number : LARGE_NUMBER; }
+static inline uint32_t sfi_short_number(uint64_t number) {
+    return number < LARGE_NUMBER ? (uint32_t)number : LARGE_NUMBER;
+}
 
 typedef struct Page {
     uint64_t index;

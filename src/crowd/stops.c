@@ -28,7 +28,8 @@ static ALWAYS_INLINE Cell *cell_in_row(const sfsm_crowd *crowd, Cell *row, uint3
 /* Which of two such timers goes first is for the poll to say. */
 static bool rival_may_be_due(const sfsm_crowd *crowd, const FramePlan *frame, const Check *check, Cell *row) {
     for (const Check *end = frame->checks + frame->check_count; ++check < end;)
-        if (check->timer && (check->time_cell == DT_CELL || !(cell_in_row(crowd, row, check->time_cell)->number < check->not_before)))
+        if (check->timer &&
+            (check->time_cell == DT_CELL || !(cell_in_row(crowd, row, check->time_cell)->number < check->not_before)))
             return true;
     return false;
 }
@@ -36,14 +37,16 @@ static bool rival_may_be_due(const sfsm_crowd *crowd, const FramePlan *frame, co
 /* For a row whose member has no extras. */
 static ALWAYS_INLINE StopKind kind_for_row(sfsm_crowd *crowd, const ColumnPlan *plan, Stop *stop, BlockRow row) {
     if (UNLIKELY(stop->kind == STOP_UNDECIDED)) decide_stop(crowd, plan, stop, row.block->group);
-    return stop->has_rival_timers && rival_may_be_due(crowd, plan->frame, stop->check, sfi_row_cells(row)) ? STOP_GENERAL : stop->kind;
+    return stop->has_rival_timers && rival_may_be_due(crowd, plan->frame, stop->check, sfi_row_cells(row))
+               ? STOP_GENERAL
+               : stop->kind;
 }
 
 /* ---- Turns ---- */
 
 /* For a member with no extras. Its store must have been reserved. */
-static ALWAYS_INLINE void take_quick_turn(sfsm_crowd *crowd, uint32_t position, BlockRow row, const ColumnPlan *plan, const Stop *stop,
-                                          bool is_quick, double dt) {
+static ALWAYS_INLINE void take_quick_turn(sfsm_crowd *crowd, uint32_t position, BlockRow row, const ColumnPlan *plan,
+                                          const Stop *stop, bool is_quick, double dt) {
     Runner *r = &crowd->runner;
     const Line *line = &crowd->roster.lines[position];
     sfsm_machine *member = sfi_handle_of(&crowd->roster, line);
@@ -73,7 +76,8 @@ static ALWAYS_INLINE void take_quick_turn(sfsm_crowd *crowd, uint32_t position, 
 static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, double dt) {
     const uint32_t outcome = crowd->roster.outcomes[position];
     /* A callback may have moved it to another tier, whose plan has the same stops but may not be made yet. */
-    const ColumnPlan *plan = outcome == WHOLE_FRAME ? NULL : sfi_column_plan(crowd, sfi_row_of(crowd, position).block->group);
+    const ColumnPlan *plan =
+        outcome == WHOLE_FRAME ? NULL : sfi_column_plan(crowd, sfi_row_of(crowd, position).block->group);
     if (!plan && outcome != WHOLE_FRAME) {
         sfi_fail(&crowd->runner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
         return;
@@ -107,7 +111,8 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
 
 /* ---- Changes that are made at once ---- */
 
-static NO_INLINE void change_in_runner(sfsm_crowd *crowd, BlockRow row, const ColumnPlan *plan, const Stop *stop, double dt) {
+static NO_INLINE void change_in_runner(sfsm_crowd *crowd, BlockRow row, const ColumnPlan *plan, const Stop *stop,
+                                       double dt) {
     take_quick_turn(crowd, row.block->positions[row.index], row, plan, stop, true, dt);
 }
 
@@ -119,14 +124,19 @@ static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, BlockRow row, const S
     double lateness = timer ? sfi_lateness(cell_in_row(crowd, cells, timer->time_cell)->number, timer->seconds, dt) : 0;
     const QuickItem *item = stop->change->quick;
     do {
-        if (item->cell != CONSTANT_CELL) cell_in_row(crowd, cells, item->cell)->number = item->is_time ? lateness : item->number;
+        if (item->cell != CONSTANT_CELL)
+            cell_in_row(crowd, cells, item->cell)->number = item->is_time ? lateness : item->number;
     } while (!item++->is_last);
 }
 
-static ALWAYS_INLINE bool change_at_once(sfsm_crowd *crowd, const ColumnPlan *plan, Stop *stop, BlockRow row, double dt) {
-    if (UNLIKELY(crowd->roster.extras.count) && crowd->roster.lines[row.block->positions[row.index]].has_extras) return false;
+static ALWAYS_INLINE bool change_at_once(sfsm_crowd *crowd, const ColumnPlan *plan, Stop *stop, BlockRow row,
+                                         double dt) {
+    if (UNLIKELY(crowd->roster.extras.count) && crowd->roster.lines[row.block->positions[row.index]].has_extras)
+        return false;
     StopKind kind = kind_for_row(crowd, plan, stop, row);
-    if (kind < STOP_NUMERIC || (UNLIKELY(!crowd->layout.storage.spare_blocks) && !sfi_reserve_blocks(&crowd->layout.storage, 1))) return false;
+    if (kind < STOP_NUMERIC ||
+        (UNLIKELY(!crowd->layout.storage.spare_blocks) && !sfi_reserve_blocks(&crowd->layout.storage, 1)))
+        return false;
     if (kind == STOP_PLAIN)
         change_on_row(crowd, row, stop, dt);
     else

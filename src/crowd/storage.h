@@ -147,7 +147,8 @@ static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow
 }
 
 /* Returns the new row's cells, which have the old one's values if `copies` is true. */
-static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to, uint32_t position, uint32_t key, bool copies) {
+static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to, uint32_t position,
+                                        uint32_t key, bool copies) {
     if (to == row.block->group) return sfi_row_cells(row);
     Cell *cells = sfi_row_cells(sfi_add_row(storage, lines, to, position, key));
     sfi_remove_row(storage, lines, row, copies ? cells : NULL);

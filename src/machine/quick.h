@@ -48,11 +48,14 @@ static ALWAYS_INLINE void sfi_begin_quick_turn(Runner *r, sfsm_machine *machine)
 }
 
 /* Whether sfi_end_turn would have nothing to do, and the member still has no extras. */
-static ALWAYS_INLINE bool sfi_is_untouched(const Runner *r) { return !(r->flags & (UNSETTLING_FLAGS | RUNNER_CHANGED)); }
+static ALWAYS_INLINE bool sfi_is_untouched(const Runner *r) {
+    return !(r->flags & (UNSETTLING_FLAGS | RUNNER_CHANGED));
+}
 
 /* Fires a check that holds, and that leaves the poll nothing more to do. The plan must have quick items, and lead to
  * no `always` trigger. This ends the frame, and unless a callback has asked for more it leaves the runner untouched. */
-static ALWAYS_INLINE void sfi_fire_last_check(Runner *r, const FramePlan *frame, const Check *check, const ChangePlan *plan, double dt) {
+static ALWAYS_INLINE void sfi_fire_last_check(Runner *r, const FramePlan *frame, const Check *check,
+                                              const ChangePlan *plan, double dt) {
     const Timer *timer = check->timer;
     Cell *cells = r->state.cells;
     r->in_frame = true;

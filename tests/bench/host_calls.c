@@ -13,8 +13,8 @@ static __attribute__((noinline)) bool notices(Actor *actor) { return draw_below(
 
 /* A game has many actions, and which comes next is hard to predict. */
 #define ACTIONS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
-#define DEFINE_ACTION(n) \
-    static void act_##n(Actor *actor) { actor->trail = actor->trail * 31 + (n); } \
+#define DEFINE_ACTION(n)                                                                                               \
+    static void act_##n(Actor *actor) { actor->trail = actor->trail * 31 + (n); }                                      \
     static void call_act_##n(const sfsm_call *call) { act_##n(call->context); }
 ACTIONS(DEFINE_ACTION)
 #define LIST_ACTION(n) {act_##n, call_act_##n},
@@ -76,8 +76,8 @@ static sfsm_builder *begin(void) {
 #define WATCHFUL_STATES(X)                                                                                             \
     X(0, 1.5, 3, 2.9, 1)                                                                                               \
     X(1, -2, 6, 3.4, 2)                                                                                                \
-    X(2, 0.5, 0, 2.2, 3) X(3, 4, 7, 3.1, 4) X(4, -1, 2, 2.6, 5) X(5, 2.5, 1, 3.7, 6) X(6, -3, 4, 2.4, 7)               \
-        X(7, -2.5, 5, 3.3, 0)
+    X(2, 0.5, 0, 2.2, 3)                                                                                               \
+    X(3, 4, 7, 3.1, 4) X(4, -1, 2, 2.6, 5) X(5, 2.5, 1, 3.7, 6) X(6, -3, 4, 2.4, 7) X(7, -2.5, 5, 3.3, 0)
 
 static void watch_by_hand(Sides *s) {
     for (uint32_t i = 0; i < MEMBERS; i++) {
@@ -134,9 +134,9 @@ static void run_table(const char *work, Sides *s) {
         char name[NAME_SIZE], next[NAME_SIZE];
         uint32_t action = draw_below(&seed, sizeof actions / sizeof *actions);
         /* Loops of ten, as animations are. */
-        table[state] = (struct TableRow){state / 10 * 10 + (state + 1) % 10, 2 + draw_below(&seed, 7), actions[action].plain};
-        sfsm_add_state(builder, &(sfsm_state_desc){.name = name_of(name, state),
-                                                   .enter.fn = actions[action].callback});
+        table[state] =
+            (struct TableRow){state / 10 * 10 + (state + 1) % 10, 2 + draw_below(&seed, 7), actions[action].plain};
+        sfsm_add_state(builder, &(sfsm_state_desc){.name = name_of(name, state), .enter.fn = actions[action].callback});
         sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = name,
                                                        .after = table[state].ticks * frame_seconds,
                                                        .to = name_of(next, table[state].next)});

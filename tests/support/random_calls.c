@@ -29,7 +29,7 @@ struct World {
     Slot slots[SLOTS];
     int depth, nested_calls_left;
     int crowd_calls; /* callbacks of members that are under way */
-    bool travels; /* whether it saves and reloads, after which enters and exits need not pair up */
+    bool travels;    /* whether it saves and reloads, after which enters and exits need not pair up */
 };
 
 static void require(bool holds, const char *condition, int line) {
@@ -41,11 +41,14 @@ static void require(bool holds, const char *condition, int line) {
 static void call_machine(Slot *slot);
 static void call_crowd(World *world);
 
-static uint64_t some_key(World *world) { return sfsm_crowd_is_keyed(world->crowd) ? roll(world->dice, 2 * MAX_IDS) : 0; }
+static uint64_t some_key(World *world) {
+    return sfsm_crowd_is_keyed(world->crowd) ? roll(world->dice, 2 * MAX_IDS) : 0;
+}
 
 /* A member with no slot. */
 static void spawn_stranger(World *world) {
-    if (sfsm_crowd_count(world->crowd, SFSM_NONE) < MAX_IDS) sfsm_spawn(world->crowd, &(sfsm_machine_desc){.key = some_key(world)}, NULL);
+    if (sfsm_crowd_count(world->crowd, SFSM_NONE) < MAX_IDS)
+        sfsm_spawn(world->crowd, &(sfsm_machine_desc){.key = some_key(world)}, NULL);
 }
 
 /* Any member, with a slot or with none, may be the victim, again and again, as when several archers kill one target. */
@@ -319,9 +322,7 @@ static sfsm_status change_crowd(World *world) {
     case 0: return sfsm_crowd_request(crowd, &request);
     case 1: return copy_columns(world);
     case 2: return sfsm_crowd_set_shared(crowd, some_id(world, sfsm_crowd_chart(crowd), SFSM_VAR), request.value);
-    case 3:
-        spawn_stranger(world);
-        return SFSM_OK;
+    case 3: spawn_stranger(world); return SFSM_OK;
     case 4:
     case 5: return world->travels ? take_crowd_through_time(world) : SFSM_OK;
     case 6:
@@ -378,7 +379,8 @@ void make_random_calls(sfsm_chart *const charts[2], test_dice *dice, test_heap *
     World world = {
         .dice = dice, .heap = heap, .allocator = heap_allocator(heap), .charts = charts, .travels = one_in(dice, 2)};
     for (int i = 0; i < SLOTS; i++) world.slots[i].world = &world;
-    world.crowd = sfsm_crowd_new(charts[0], &(sfsm_crowd_desc){.allocator = world.allocator, .keyed = one_in(dice, 2)}, NULL);
+    world.crowd =
+        sfsm_crowd_new(charts[0], &(sfsm_crowd_desc){.allocator = world.allocator, .keyed = one_in(dice, 2)}, NULL);
     if (world.crowd) {
         run(&world, count);
         sfsm_crowd_free(world.crowd);
