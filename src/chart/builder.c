@@ -50,7 +50,7 @@ bool sfi_go_on(sfsm_builder *builder) {
     return true;
 }
 
-static void append_origin(sfsm_error *error, Origin origin) {
+void sfi_append_origin(sfsm_error *error, Origin origin) {
     if (origin.file) sfi_error_append(error, " at %.300s", origin.file);
     if (origin.file && origin.line > 0) sfi_error_append(error, ":%d", origin.line);
 }
@@ -61,7 +61,7 @@ void sfi_append_uses(sfsm_error *error, const sfsm_chart *chart, uint32_t part, 
         const Part *used = &declaration->parts.items[part];
         sfi_error_append(error, "%sin the chart '%.200s', which the state '%.200s' uses", separator,
                          used->chart->states->name, declaration->drafts.states.items[used->state].name);
-        append_origin(error, used->origin);
+        sfi_append_origin(error, used->origin);
     }
 }
 
@@ -78,7 +78,7 @@ bool sfi_report_mistake(sfsm_builder *builder, Written written, sfsm_id state) {
     if (inherited && declaration->desc.extends) {
         sfi_error_append(error, "\n  in the chart '%.200s', which '%.200s' extends",
                          declaration->desc.extends->states->name, declaration->desc.name);
-        append_origin(error, (Origin){declaration->desc.file, declaration->desc.line});
+        sfi_append_origin(error, (Origin){declaration->desc.file, declaration->desc.line});
     }
     return sfi_go_on(builder);
 }

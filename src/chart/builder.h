@@ -31,6 +31,9 @@ bool sfi_blame(sfsm_builder *builder, const char *file, int line, const char *st
 /* With a `report` function: tells it of the mistake just blamed, and returns true so that more can be found. */
 bool sfi_go_on(sfsm_builder *builder);
 
+/* Adds " at FILE:LINE", as far as those are known. */
+void sfi_append_origin(sfsm_error *error, Origin origin);
+
 /* Where a key or a trigger was written. */
 typedef struct Written {
     Origin origin;

@@ -135,9 +135,10 @@ static bool check_top_state(sfsm_builder *builder, const StateDraft *draft, cons
     const sfsm_state_desc *desc = draft->layer->merged;
     if (sfi_check_state(builder, desc, draft->parent)) return true;
     const char *name = draft->name + strlen(sfi_draft(builder, draft->parent)->name) + 1;
-    sfi_error_prepend(&builder->error,
-                      "it cannot use the chart '%.200s', whose state '%.200s' (%.300s:%d) would be nested: ",
-                      part->states->name, name, desc->file ? desc->file : "?", desc->line);
+    sfsm_error head;
+    sfi_error(&head, SFSM_INVALID, "it cannot use the chart '%.200s', whose state '%.200s'", part->states->name, name);
+    sfi_append_origin(&head, (Origin){desc->file, desc->line});
+    sfi_error_prepend(&builder->error, "%s would be nested: ", head.message);
     if (!desc->final) sfi_error_append(&builder->error, "; 'connect' can join it to a state of this chart");
     return false;
 }

@@ -215,7 +215,33 @@ TEST(lua_reads_a_host_value_of_cs_and_leaves_its_records_whole) {
     sfsm_chart_free(chart);
 }
 
-RUN_TESTS(cmocka_unit_test(a_chart_of_strings_runs_on_after_its_state_is_closed),
+#define ROSTER(callback)                                                                                               \
+    "local fsm = require 'stackfsm' local state = fsm.state\n"                                                         \
+    "local gun = fsm.chart 'gun' { vars = { ammo = 6 }, state 'a' { update = " callback " } }\n"                       \
+    "return { gun, fsm.chart 'mech' { state 'arm' { use = gun } } }"
+
+TEST(a_private_state_lasts_if_only_a_part_of_the_chosen_chart_needs_it) {
+    const char *const texts[] = {ROSTER("'ammo -= 1'"), ROSTER("function(_, m) m.vars.ammo = m.vars.ammo - 1 end")};
+    size_t blocks[COUNT_OF(texts)];
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        test_heap heap = {0};
+        sfsm_chart *chart = must_load(texts[i], &(sfsm_load_desc){.chart = "mech", .allocator = heap_allocator(&heap)});
+        blocks[i] = heap.blocks;
+        sfsm_machine *m = sfsm_new(chart, NULL, NULL);
+        sfsm_chart_free(chart);
+        assert_ok(sfsm_update(m, 0));
+        assert_number(var_named(m, "arm.ammo"), 5);
+        sfsm_free(m);
+        assert_int_equal(heap.blocks, 0);
+    }
+    assert_true(blocks[1] > blocks[0] + 100);
+    sfsm_error error;
+    assert_null(sfsm_load_string(texts[0], strlen(texts[0]), NULL, &error));
+    assert_contains(error.message, "name one: 'gun', 'mech'");
+}
+
+RUN_TESTS(cmocka_unit_test(a_private_state_lasts_if_only_a_part_of_the_chosen_chart_needs_it),
+          cmocka_unit_test(a_chart_of_strings_runs_on_after_its_state_is_closed),
           cmocka_unit_test(a_private_state_lasts_just_as_long_as_it_is_needed),
           cmocka_unit_test(a_wrong_script_is_refused_with_its_line),
           cmocka_unit_test(a_trusted_script_comes_from_an_archive),

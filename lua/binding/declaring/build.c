@@ -58,6 +58,13 @@ static sfsm_history read_history(const Reader *state) {
     return SFSM_SHALLOW;
 }
 
+static bool read_extends(const Reader *state) {
+    sfl_push_raw(state->build->L, state->at, "extends");
+    if (!sfl_to_object(state->build->L, -1, TAG_CHART)) return sfl_read_flag(state, "extends");
+    sfl_complain(state, sfl_line_of(state, "extends", 0), "only a chart extends a chart; to put one in a state, write 'use'");
+    return false;
+}
+
 static sfsm_routine read_routine(const Reader *state) {
     sfsm_action given = sfl_read_action(state, "routine", NULL);
     if (!given.user) return (sfsm_routine){.code = given.code};
@@ -83,7 +90,7 @@ static SFL_NOINLINE void add_own_keys(const Reader *state, const char *parent) {
     bool restricted = lua_toboolean(build->L, state->at - DECLARED_BODY + DECLARED_RESTRICTED);
     sfl_check_keys(state, sfl_state_keys);
     sfsm_state_desc desc = {.name = state->name, .parent = parent, .file = state->file, .line = state->line};
-    desc.extends = sfl_read_flag(state, "extends");
+    desc.extends = read_extends(state);
     if (desc.extends) desc.without = sfl_read_removed_keys(state, sfl_state_keys, never_removed);
     read_callbacks(state, &desc);
     desc.initial = sfl_read_name(state, "initial");

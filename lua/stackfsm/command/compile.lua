@@ -2,6 +2,7 @@
 local compile = require "stackfsm.compile"
 local failure = require "stackfsm.command.failure"
 local files = require "stackfsm.command.files"
+local options = require "stackfsm.command.options"
 local source = require "stackfsm.source"
 
 -- Only a file of ours is replaced, since guard.c is as likely a name for the game's own code.
@@ -23,7 +24,7 @@ return {
     command:argument("file", "A chart (.lua) of strings and plain data.")
     command:option("-o --output", "NAME.c. Beside it goes NAME.h, with NAME_chart."):argname "FILE":count(1)
     command:option("--depfile", "Also list the files that were read, for Make or Ninja."):argname "FILE"
-    files.declare_trust(command)
+    options.declare_chart(command)
   end,
 
   run = function(args)
@@ -42,7 +43,7 @@ return {
       if bytes then inputs[#inputs + 1] = path end
       return bytes, problem
     end
-    local chart = failure.unless(files.load(args.file, args.trust, { read = read }))
+    local chart = failure.unless(files.load(args.file, args.trust, { read = read, chart = args.chart }))
     local code, header = compile.to_c(chart, {
       prefix = name:gsub("[.-]", "_"), header = name .. ".h", folder = inputs[1]:match("^.*[/\\]"),
     })
