@@ -61,7 +61,8 @@ static sfsm_history read_history(const Reader *state) {
 static bool read_extends(const Reader *state) {
     sfl_push_raw(state->build->L, state->at, "extends");
     if (!sfl_to_object(state->build->L, -1, TAG_CHART)) return sfl_read_flag(state, "extends");
-    sfl_complain(state, sfl_line_of(state, "extends", 0), "only a chart extends a chart; to put one in a state, write 'use'");
+    sfl_complain(state, sfl_line_of(state, "extends", 0),
+                 "only a chart extends a chart; to put one in a state, write 'use'");
     return false;
 }
 
