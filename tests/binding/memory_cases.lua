@@ -87,6 +87,7 @@ function cases.loading_machines()
 end
 
 function cases.scenarios()
+  if os.getenv("WITHOUT_STORY") then return cases.running() end
   local novel = require "stackfsm.novel"
   local files = {
     ["a.ks"] = '[macro name=hi]Hi [emb exp="mp.who"][endmacro]\n#Ann\n[hi who=Bo][p][glink text=Go storage=b.ks][s]',

@@ -46,7 +46,7 @@ t.test("if, elsif and else", function()
   local source = "[eval exp='f.n = %d'][if exp='f.n == 1']a[elsif exp='f.n == 2']b[if exp=false]no[endif]"
     .. "[elsif exp='f.n == 3']c[else]d[endif]."
   for n, letter in ipairs { "a", "b", "c", "d" } do plays(source:format(n), letter, ".") end
-  plays("[a cond=false][b cond='1 < 2' x=1]", "[b x=1]")
+  plays("[a cond=false][b cond='1 < 2' x=1][c cond='' y=1]", "[b x=1]", "[c y=1]")
 end)
 
 t.test("nothing is evaluated ahead", function()

@@ -52,6 +52,7 @@ t.test("--auto tells a dead end from an ending", function()
   } do
     fails(write("*a\nDoor." .. menu .. "\n[s]") .. " --auto", 1, ":3: dead end: the story stops at a menu")
   end
+  fails(write("[iscript]document.write(title)[endscript]") .. " --auto", 1, "dead end: the story has shown nothing")
   fails(write("[button role=save]Bye.[s]") .. " --auto", 0, "The end.")
 end)
 

@@ -142,7 +142,9 @@ t.test("a lenient scenario goes on past what TyranoScript forgives, and fails wh
   t.eq({ lenient('[bg a="x]\n[t b=1\n[eval exp="f.a ="][if exp="1 +"]no[endif]end') }, { "[bg a=x] [t b=1] end" })
   t.contains(select(2, lenient("a\n[if exp=gold][endif]")), "main.ks:2: no variable 'gold'")
   t.contains(select(2, lenient("a\n\130")), "main.ks:2: this line is not UTF-8")
-  local m = scenarios.chart(("[oops\n"):rep(300), nil, true):new()
+  t.eq(#scenarios.findings(("[oops\n"):rep(1999)), 200)
+  t.eq(#lenient(("[oops\n"):rep(1999)), 1999 * #"[oops] " - 1)
+  local m = scenarios.chart(("[oops\n"):rep(2000), nil, true):new()
   t.raises(function() m:update() end, "too many errors")
 end)
 

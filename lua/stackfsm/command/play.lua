@@ -120,6 +120,7 @@ function play.run(args)
     input = args.auto and "none" or on_terminal and terminal.is_terminal("stdin") and "keys" or "lines",
     planned = args.choose or {},
     answers = args.answer,
+    passed_over = passed_over,
     save_path = args.save or args.story .. ".save",
   }
   if not args.auto then files.check_output(session.save_path, { args.story }) end

@@ -19,6 +19,7 @@ local HISTORY_SHOWN = 20
 ---@field input "keys"|"lines"|"none"
 ---@field planned integer[] Choices to make without asking.
 ---@field answers string[] Texts to give without asking.
+---@field passed_over table<string, integer> How often each tag was, that the player does not know.
 ---@field save_path string
 ---@field store_memory fun()? Writes the read marks and `sf.` variables.
 ---@field rushing boolean? Shows everything up to the next wait at once.
@@ -32,7 +33,7 @@ Session.__index = Session
 ---@param problem any
 ---@return string
 local function for_reader(problem)
-  return (tostring(problem):gsub("^[^\n]-chart '[^\n]-': ", ""))
+  return (tostring(problem):gsub("^[^\n]-chart '[^\n]-': ", ""):gsub("chart '[^\n']*': ", ""))
 end
 
 ---@param fields stackfsm.Session
@@ -262,6 +263,9 @@ function Session:play()
       self:complain(message .. ". Enter leaves; b goes back.")
       self:answer(view)
     elseif self:has_ended(view) then
+      if is_blank and self.passed_over.iscript then
+        error(self:dead_end("the story has shown nothing, and its way on may be in a script that was passed over"), 0)
+      end
       if is_blank then self:complain("This story has no text to show.") end
       self:note(self.input == "keys" and "The end. Enter leaves; b goes back." or "The end.")
       if self.input ~= "keys" then return end

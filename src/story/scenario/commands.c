@@ -285,11 +285,19 @@ static void fold_attribute(Attribute *attribute, bool is_known_tag) {
         if (strcmp(folded, names[i]) == 0) attribute->name = names[i];
 }
 
+/* Editors write cond="" for a tag that always runs. */
+static void drop_empty_condition(Piece *piece) {
+    Attribute *condition = attribute_of(piece, "cond");
+    if (!condition || condition->text[strspn(condition->text, " ")]) return;
+    memmove(condition, condition + 1, (size_t)(piece->attributes + --piece->attribute_count - condition) * sizeof *condition);
+}
+
 static void add_tag(FileCompiler *c, Piece *piece) {
     const KnownTag *tag = piece->tag = sfi_find_tag(piece->text);
     CommandKind kind = tag ? tag->kind : COMMAND_TAG;
     AddTag add_structure = structure_of(tag);
     for (uint32_t i = 0; i < piece->attribute_count; i++) fold_attribute(&piece->attributes[i], tag != NULL);
+    drop_empty_condition(piece);
     if (sfi_runs_exp(kind) && !attribute_of(piece, "exp") && !piece->passes_all)
         sfi_report_here(c, "[%s] needs an expression: exp=\"...\"", piece->text);
     if (add_structure && attribute_of(piece, "cond")) sfi_report_here(c, "[%s] cannot have 'cond'", piece->text);

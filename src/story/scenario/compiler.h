@@ -6,11 +6,14 @@
 
 /* ---- findings.c ---- */
 
-/* After this many errors the rest are noise, and offering the nearest name for each would be slow. A
- * file can have far more labels than other names, so those are offered for fewer. */
-enum { MOST_ERRORS = 200, MOST_SUGGESTIONS = 20 };
+/* After MOST_ERRORS the rest are noise, and offering the nearest name for each would be slow. A lenient scenario is still
+ * compiled, so that it can be played, up to MOST_LENIENT_ERRORS. A file can have far more labels than other names, so those
+ * are offered for fewer. */
+enum { MOST_ERRORS = 200, MOST_LENIENT_ERRORS = 2000, MOST_SUGGESTIONS = 20 };
 
-static inline bool sfi_gave_up(const Scenario *s) { return s->fatal.status || s->error_count >= MOST_ERRORS; }
+static inline bool sfi_gave_up(const Scenario *s) {
+    return s->fatal.status || s->error_count >= (s->lenient ? MOST_LENIENT_ERRORS : MOST_ERRORS);
+}
 
 /* `code` names a warning, and is NULL for an error. */
 void sfi_report(Scenario *s, const char *code, uint32_t file, uint32_t number, const char *format, ...) PRINTF_LIKE(5);

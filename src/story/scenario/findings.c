@@ -15,14 +15,14 @@ const char *sfi_scenario_text(Scenario *s, const char *text, size_t length) {
 
 static void add_finding(Scenario *s, Finding finding, const char *format, va_list arguments) {
     if (sfi_gave_up(s)) return;
-    sfsm_error text, *words = &text;
-    sfi_verror(words, SFSM_INVALID, format, arguments);
-    if (!finding.code && ++s->error_count == MOST_ERRORS)
-        sfi_error_append(words, " (too many errors: the rest is unchecked)");
+    sfsm_error words;
+    sfi_verror(&words, SFSM_INVALID, format, arguments);
+    if (!finding.code && ++s->error_count > MOST_ERRORS) return;
+    if (!finding.code && s->error_count == MOST_ERRORS) sfi_error_append(&words, " (too many errors: no more are listed)");
     /* A finding is one line, whatever it quotes. */
-    for (char *c = words->message; *c; c++)
+    for (char *c = words.message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7F) *c = ' ';
-    finding.message = sfi_scenario_text(s, words->message, strlen(words->message));
+    finding.message = sfi_scenario_text(s, words.message, strlen(words.message));
     finding.order = s->findings.count;
     ADD(s, s->findings, finding);
 }
