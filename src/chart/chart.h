@@ -4,7 +4,6 @@
 
 #include "../base/atomic_pointer.h"
 #include "../expr/compile.h"
-#include "../expr/compile.h"
 #include "story_hooks.h"
 
 /* A string's `fn` is sfi_run_action or sfi_run_condition, and its `user` is the Program. */

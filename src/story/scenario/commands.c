@@ -289,7 +289,8 @@ static void fold_attribute(Attribute *attribute, bool is_known_tag) {
 static void drop_empty_condition(Piece *piece) {
     Attribute *condition = attribute_of(piece, "cond");
     if (!condition || condition->text[strspn(condition->text, " ")]) return;
-    memmove(condition, condition + 1, (size_t)(piece->attributes + --piece->attribute_count - condition) * sizeof *condition);
+    memmove(condition, condition + 1,
+            (size_t)(piece->attributes + --piece->attribute_count - condition) * sizeof *condition);
 }
 
 static void add_tag(FileCompiler *c, Piece *piece) {

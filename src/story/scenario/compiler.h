@@ -6,9 +6,9 @@
 
 /* ---- findings.c ---- */
 
-/* After MOST_ERRORS the rest are noise, and offering the nearest name for each would be slow. A lenient scenario is still
- * compiled, so that it can be played, up to MOST_LENIENT_ERRORS. A file can have far more labels than other names, so those
- * are offered for fewer. */
+/* After MOST_ERRORS the rest are noise, and offering the nearest name for each would be slow. A lenient scenario is
+ * still compiled, so that it can be played, up to MOST_LENIENT_ERRORS. A file can have far more labels than other
+ * names, so those are offered for fewer. */
 enum { MOST_ERRORS = 200, MOST_LENIENT_ERRORS = 2000, MOST_SUGGESTIONS = 20 };
 
 static inline bool sfi_gave_up(const Scenario *s) {

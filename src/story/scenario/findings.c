@@ -18,7 +18,8 @@ static void add_finding(Scenario *s, Finding finding, const char *format, va_lis
     sfsm_error words;
     sfi_verror(&words, SFSM_INVALID, format, arguments);
     if (!finding.code && ++s->error_count > MOST_ERRORS) return;
-    if (!finding.code && s->error_count == MOST_ERRORS) sfi_error_append(&words, " (too many errors: no more are listed)");
+    if (!finding.code && s->error_count == MOST_ERRORS)
+        sfi_error_append(&words, " (too many errors: no more are listed)");
     /* A finding is one line, whatever it quotes. */
     for (char *c = words.message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7F) *c = ' ';
