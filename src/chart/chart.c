@@ -31,7 +31,8 @@ void sfsm_chart_free(sfsm_chart *chart) {
 }
 
 sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *name, sfsm_error *error) {
-    return sfi_require_at(chart->declaration->site, (NameKind)kind, name ? name : "", error);
+    sfsm_id id = sfi_require_at(chart->declaration->site, (NameKind)kind, name ? name : "", error);
+    return id ? id : SFSM_NOT_FOUND;
 }
 
 const char *sfsm_name(const sfsm_chart *chart, sfsm_kind kind, sfsm_id id) {

@@ -180,7 +180,7 @@ sfsm_id sfsm_find_local(const sfsm_call *call, sfsm_kind kind, const char *name,
     if (!name) name = "";
     sfsm_id id = sfi_find_local(chart, call->part, call->state, kind, name);
     if (!id && error) write_unknown((Site){chart, call->part, call->state}, (NameKind)kind, name, error);
-    return id;
+    return id ? id : SFSM_NOT_FOUND;
 }
 
 bool sfsm_has_local_names(const sfsm_chart *chart) { return chart->declaration->has_local_names; }

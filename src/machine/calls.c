@@ -96,7 +96,7 @@ static NO_INLINE sfsm_status refuse_state(Owner *owner, sfsm_id id, const char *
     if (id && id < owner->chart->state_count)
         sfi_check_pushable(owner->chart, id, &error);
     else if (id == SFSM_NOT_FOUND)
-        sfi_error(&error, SFSM_INVALID, "the state's name was not found in the chart");
+        sfi_error(&error, SFSM_INVALID, "no state has this id: its name was not found in the chart");
     else if (id || !name)
         sfi_error(&error, SFSM_INVALID, "no state has the id %lu", (unsigned long)id);
     else

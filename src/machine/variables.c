@@ -4,7 +4,7 @@
 const Variable *sfi_variable(Owner *owner, sfsm_id var) {
     if (LIKELY(var - 1 < owner->chart->variables.count)) return &owner->chart->variables.items[var - 1];
     if (var == SFSM_NOT_FOUND)
-        sfi_refuse_call(owner, SFSM_INVALID, "the variable's name was not found in the chart");
+        sfi_refuse_call(owner, SFSM_INVALID, "no variable has this id: its name was not found in the chart");
     else
         sfi_refuse_call(owner, SFSM_INVALID, "no variable has the id %lu", (unsigned long)var);
     return NULL;

@@ -253,4 +253,19 @@ t.test("frames of random charts are the same as a watched machine's, which are a
   end)
 end)
 
+t.test("a chart of strings may have Lua functions from a part or a base, and they use the part's names", function()
+  local gun = fsm.chart "gun" { vars = { ammo = 0 }, state "ready" { tags = { "armed" },
+    update = function(_, m) m.vars.ammo = m.vars.ammo + (m:is "ready" and 1 or 0) end } }
+  local mech = fsm.chart "mech" { vars = { ammo = -1 }, state "arm" { use = gun } }
+  local m, heir = mech:new(), fsm.chart "heir" { extends = gun }:new()
+  for _ = 1, HOT do
+    m:update(0)
+    heir:update(0)
+  end
+  t.eq({ m.vars["arm.ammo"], m.vars.ammo, heir.vars.ammo }, { HOT, -1, HOT })
+  compiles(function()
+    for _ = 1, HOT do assert(heir:is "armed") end
+  end)
+end)
+
 t.done()

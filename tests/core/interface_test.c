@@ -27,9 +27,9 @@ TEST(names_and_ids) {
     assert_null(sfsm_name(chart, SFSM_STATE, 4));
     assert_null(sfsm_name(chart, SFSM_EVENT, SFSM_NONE));
     assert_string_equal(sfsm_name(chart, SFSM_EVENT, sfsm_event_id(chart, "slam")), "slam");
-    assert_int_equal(sfsm_find(chart, SFSM_VAR, "lable", &error), SFSM_NONE);
+    assert_int_equal(sfsm_find(chart, SFSM_VAR, "lable", &error), SFSM_NOT_FOUND);
     assert_contains(error.message, "'label'");
-    assert_int_equal(sfsm_state_id(chart, NULL), SFSM_NONE);
+    assert_int_equal(sfsm_state_id(chart, NULL), SFSM_NOT_FOUND);
     assert_true(sfsm_is_shared(chart, sfsm_var_id(chart, "night")));
     assert_false(sfsm_is_shared(chart, sfsm_var_id(chart, "hp")) || sfsm_is_shared(chart, 99));
     assert_string_equal(sfsm_meta(chart, SFSM_NONE).as.text, "wooden");

@@ -16,7 +16,7 @@ static SFL_NOINLINE sfsm_id ask_core(lua_State *L, const sfsm_call *call, sfsm_k
     const char *name = sfl_check_name(L, at, "a name");
     size_t length = strlen(name);
     sfsm_id id = sfsm_find_local(call, kind, name, &error);
-    if (id == SFSM_NONE || id == SFSM_NOT_FOUND) sfl_error(L, "%s", error.message);
+    if (id == SFSM_NOT_FOUND) sfl_error(L, "%s", error.message);
     if (length > sizeof known->text) return id;
     *known = (LocalName){
         .id = id, .state = call->state, .part = call->part, .kind = (uint8_t)kind, .length = (uint8_t)length};

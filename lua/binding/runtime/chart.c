@@ -13,7 +13,7 @@ sfsm_id sfl_check_id(lua_State *L, const Chart *chart, sfsm_kind kind, int at) {
     if (!chart->chart) sfl_error(L, "the chart has been collected");
     sfsm_error error;
     id = sfsm_find(chart->chart, kind, name, &error);
-    if (!id) sfl_error(L, "%s", error.message);
+    if (id == SFSM_NOT_FOUND) sfl_error(L, "%s", error.message);
     return id;
 }
 

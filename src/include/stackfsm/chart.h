@@ -13,7 +13,8 @@ extern "C" {
 /* Ids count from 1 within a chart. Among states, SFSM_NONE also stands for the chart itself. */
 typedef uint32_t sfsm_id;
 enum { SFSM_NONE = 0 };
-/* An id that no chart has. A call that is given it refuses, or answers with nobody, false or nil. */
+/* What a failed lookup gives. No chart has this id, so a call that is given it refuses, or answers with nobody, false or
+ * nil. Sent, it is an event that the chart does not name. */
 enum { SFSM_NOT_FOUND = 0x7FFFFFFF };
 
 /* What a callback is told. A callback must return: never longjmp or throw through the library. */
@@ -210,7 +211,7 @@ SFSM_API void sfsm_chart_free(sfsm_chart *chart);
 /* SFSM_TAG is whatever sfsm_is takes: the states, with their usual ids, and then the tags. */
 typedef enum sfsm_kind { SFSM_STATE, SFSM_EVENT, SFSM_VAR, SFSM_TAG } sfsm_kind;
 
-/* The id of a name. If there is none: SFSM_NONE, and an error that offers the nearest name. */
+/* The id of a name. If there is none: SFSM_NOT_FOUND, and an error that offers any near miss. */
 SFSM_API sfsm_id sfsm_find(const sfsm_chart *chart, sfsm_kind kind, const char *name, sfsm_error *error);
 /* Likewise for a name as a callback knows it: in a part, "ready" is the part's state, and in a state that has
  * variables, "ammo" is that state's. A part's callbacks must ask, since one chart may be used many times. */
