@@ -1,41 +1,38 @@
 -- Reads paths of C files from stdin, and lists their includes that docs/source.md does not allow. Its tables that
--- start "Folder of `ROOT`" and end "May include" say which of ROOT's folders each one may include.
+-- start "Folder of `ROOT`" and end "May include" say which folders or files of ROOT each folder may include.
 
--- By root, and then by folder: the set of folders that it may include.
+-- By folder: the paths that its files may include, or include from.
 local allowed = {}
-local folders
+local root
 for line in io.lines("docs/source.md") do
-  local root = line:match("^| Folder of `(.-)` |.*| May include |$")
+  root = line:match("^| Folder of `(.-)` |.*| May include |$") or line ~= "" and root
   local folder, others = line:match("^| `(.-)` |.*|(.-)|$")
-  if root then
-    folders = {}
-    allowed[root] = folders
-  elseif line == "" then
-    folders = nil
-  elseif folders and folder then
-    folders[folder] = { [folder] = true }
-    for other in others:gmatch("`(.-)`") do folders[folder][other] = true end
+  if root and folder then
+    local paths = { root .. "/" .. folder, root .. "/include" }
+    for other in others:gmatch("`(.-)`") do paths[#paths + 1] = root .. "/" .. other end
+    allowed[paths[1]] = paths
   end
 end
-assert(next(allowed), "docs/source.md has no table of folders")
+-- The files at the top of the binding put all its folders together.
+local TOP = "lua/binding"
 
-local function resolve(file, include)
+local function is_within(path, place) return (path .. "/"):sub(1, #place + 1) == place .. "/" end
+
+-- The list of the innermost folder that has one.
+local function paths_for(file)
+  local folder = file:match("(.*)/")
+  if folder == TOP then return { TOP } end
+  while folder and not allowed[folder] do folder = folder:match("(.*)/") end
+  return allowed[folder]
+end
+
+local function may_include(file, include)
   local path, count = file:match(".*/") .. include
   repeat path, count = path:gsub("[%w_]+/%.%./", "", 1) until count == 0
-  return path
-end
-
--- The path's root, and its folder there, which is "" for a file in the root itself.
-local function place_of(path)
-  for root in pairs(allowed) do
-    if path:sub(1, #root + 1) == root .. "/" then return root, path:match("^([^/]+)/", #root + 2) or "" end
+  for _, place in ipairs(paths_for(file)) do
+    if is_within(path, place) then return true end
   end
-end
-
-local function may_include(root, folder, path)
-  local their_root, their_folder = place_of(path)
-  if their_root ~= root then return false end
-  return folder == "" or their_folder == "include" or allowed[root][folder][their_folder]
+  return false
 end
 
 local fine = true
@@ -45,16 +42,15 @@ local function complain(...)
 end
 
 for file in io.lines() do
-  local root, folder = place_of(file)
-  if root and folder ~= "" and not allowed[root][folder] then
-    complain("%s: docs/source.md does not list the folder '%s'", file, folder)
-  elseif root then
+  if paths_for(file) then
     for line in io.lines(file) do
       local include = line:match('^%s*#%s*include%s*"(.-)"')
-      if include and not may_include(root, folder, resolve(file, include)) then
+      if include and not may_include(file, include) then
         complain("%s: docs/source.md does not let it include %s", file, include)
       end
     end
+  else
+    complain("%s: docs/source.md does not list its folder", file)
   end
 end
 os.exit(fine)

@@ -20,3 +20,7 @@ refuses lua/binding/runtime/store.c ../running/methods.h
 refuses lua/binding/running/vars.c ../module.h
 refuses lua/binding/module.c ../../src/base/names.h
 refuses lua/binding/unlisted/new.c ../runtime/runtime.h
+refuses src/base/value.h ../expr/program.h
+refuses src/machine/frame.c ../wide/wide.h
+refuses src/save/reader.h ../story/scenario/script.h
+refuses src/story/novel/page.c ../../machine/engine.h
