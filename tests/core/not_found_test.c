@@ -2,8 +2,10 @@
 #include "support.h"
 
 static sfsm_chart *unit_chart(void) {
-    sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){
-        .name = "unit", .vars = FIELDS({"hp", sfsm_number(5)}), .shared = FIELDS({"wind", sfsm_number(1)}), .meta = sfsm_number(7)});
+    sfsm_builder *b = sfsm_begin(&(sfsm_chart_desc){.name = "unit",
+                                                    .vars = FIELDS({"hp", sfsm_number(5)}),
+                                                    .shared = FIELDS({"wind", sfsm_number(1)}),
+                                                    .meta = sfsm_number(7)});
     STATE(b, .name = "idle");
     STATE(b, .name = "busy", .data = sfsm_number(3));
     TRIGGER(b, .on = "work", .to = "busy");
@@ -33,7 +35,8 @@ static void expect_no_effect(sfsm_machine *m) {
     assert_int_equal(sfsm_push(m, dead, NULL), SFSM_INVALID);
     assert_int_equal(sfsm_reset(m, dead, NULL), SFSM_INVALID);
     const sfsm_item items[] = {{.name = "idle"}, {.state = dead}};
-    assert_int_equal(sfsm_request(m, &(sfsm_request_desc){.verb = SFSM_PUSH, .sequence = items, .count = 2}), SFSM_INVALID);
+    assert_int_equal(sfsm_request(m, &(sfsm_request_desc){.verb = SFSM_PUSH, .sequence = items, .count = 2}),
+                     SFSM_INVALID);
     assert_int_equal(sfsm_send(m, die, NULL), SFSM_UNKNOWN);
     assert_int_equal(sfsm_can(m, &(sfsm_request_desc){.verb = SFSM_SEND, .id = die}), SFSM_UNKNOWN);
     assert_int_equal(sfsm_set_var(m, mana, sfsm_number(1)), SFSM_INVALID);

@@ -13,8 +13,8 @@ extern "C" {
 /* Ids count from 1 within a chart. Among states, SFSM_NONE also stands for the chart itself. */
 typedef uint32_t sfsm_id;
 enum { SFSM_NONE = 0 };
-/* What a failed lookup gives. No chart has this id, so a call that is given it refuses, or answers with nobody, false or
- * nil. Sent, it is an event that the chart does not name. */
+/* What a failed lookup gives. No chart has this id, so a call that is given it refuses, or answers with nobody, false
+ * or nil. Sent, it is an event that the chart does not name. */
 enum { SFSM_NOT_FOUND = 0x7FFFFFFF };
 
 /* What a callback is told. A callback must return: never longjmp or throw through the library. */
