@@ -1,6 +1,12 @@
 -- Reads paths of C files from stdin, and lists their includes that docs/source.md does not allow. Its tables that
 -- start "Folder of `ROOT`" and end "May include" say which folders or files of ROOT each folder may include.
 
+local function joined(folder, relative)
+  local path, count = folder .. "/" .. relative
+  repeat path, count = path:gsub("[%w_]+/%.%./", "", 1) until count == 0
+  return path
+end
+
 -- By folder: the paths that its files may include, or include from.
 local allowed = {}
 local root
@@ -9,7 +15,7 @@ for line in io.lines("docs/source.md") do
   local folder, others = line:match("^| `(.-)` |.*|(.-)|$")
   if root and folder then
     local paths = { root .. "/" .. folder, root .. "/include" }
-    for other in others:gmatch("`(.-)`") do paths[#paths + 1] = root .. "/" .. other end
+    for other in others:gmatch("`(.-)`") do paths[#paths + 1] = joined(root, other) end
     allowed[paths[1]] = paths
   end
 end
@@ -27,8 +33,7 @@ local function paths_for(file)
 end
 
 local function may_include(file, include)
-  local path, count = file:match(".*/") .. include
-  repeat path, count = path:gsub("[%w_]+/%.%./", "", 1) until count == 0
+  local path = joined(file:match("(.*)/"), include)
   for _, place in ipairs(paths_for(file)) do
     if is_within(path, place) then return true end
   end

@@ -71,6 +71,12 @@ void trace_add(const char *format, ...) {
 
 void trace_clear(void) { trace[0] = '\0'; }
 
+void trace_take(char *text, size_t size) {
+    assert_in_range(strlen(trace), 0, size - 1);
+    memcpy(text, trace, strlen(trace) + 1);
+    trace_clear();
+}
+
 static void trace_notice(const sfsm_call *call, const sfsm_notice *notice) {
     static const char *const kinds[] = {"enter", "exit", "pause", "resume", "run"};
     (void)call;

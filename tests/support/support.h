@@ -60,6 +60,8 @@ sfsm_status send_named(sfsm_machine *machine, const char *event);
 /* The trace is one text of lines joined by ", ". */
 void trace_add(const char *format, ...);
 void trace_clear(void);
+/* Copies the trace, and clears it. */
+void trace_take(char *text, size_t size);
 /* Adds "KIND NAME" for each of the machine's enters, exits, pauses, resumes and steps. */
 void trace_watch(sfsm_machine *machine);
 /* A callback that adds a line: .enter = NOTE("enter a") */
