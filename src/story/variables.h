@@ -44,6 +44,8 @@ sfsm_status sfi_story_clear(sfsm_machine *machine, bool lasting);
 /* ---- core/machines.c ---- */
 
 const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine);
+/* Fails the running callback, naming the scenario's line. */
+void sfi_novel_fail(const sfsm_call *call, sfsm_status status, const char *message);
 /* Tells the machine's observers of a command, if any has asked to be told. */
 bool sfi_observes_commands(const sfsm_call *call);
 void sfi_notice_command(const sfsm_call *call, const char *tag, sfsm_value fields);

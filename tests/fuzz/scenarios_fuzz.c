@@ -1,5 +1,6 @@
 /* Fuzzes scenarios: the bytes are main.ks and, after a form feed, b.ks. What compiles is read through the novel. Each
- * wait must survive a save, and that save is then tried on the story with its files swapped, as if it were edited. */
+ * wait must survive a save, and that save is then tried on the story with its files swapped, as if it were edited.
+ * After a few waits, the lines of b.ks become the translation. */
 #include <stdlib.h>
 
 #include "heap.h"
@@ -8,6 +9,7 @@ enum { WAITS = 12 };
 
 static sfsm_value read_file(void *files, const char *path, sfsm_error *error) {
     (void)error;
+    if (strncmp(path, "../others/", strlen("../others/")) == 0) path += strlen("../others/");
     if (*path == '/' || strncmp(path, "../", 3) == 0 || strstr(path, "/../")) abort();
     int file = strcmp(path, "main.ks") == 0 ? 0 : strcmp(path, "b.ks") == 0 ? 1 : -1;
     return file < 0 ? sfsm_nil() : ((sfsm_value *)files)[file];
@@ -48,18 +50,35 @@ static void restore(sfsm_chart *chart, sfsm_value save, sfsm_machine *same) {
     sfsm_free(copy);
 }
 
-static void play(sfsm_chart *chart, sfsm_chart *edited) {
+static void translate(sfsm_machine *m, const char *texts) {
+    sfsm_value lines, line;
+    char text[200];
+    if (sfsm_novel_lines(m, &lines) != SFSM_OK) return;
+    for (int number = 1; *texts && (line = sfsm_index(lines, sfsm_number(number))).type != SFSM_NIL; number++) {
+        size_t length = strcspn(texts, "\n"), kept = length < sizeof text ? length : sizeof text - 1;
+        memcpy(text, texts, kept);
+        text[kept] = '\0';
+        sfsm_record_set(line.as.record, sfsm_text("text"), sfsm_text(text));
+        texts += length + (texts[length] != '\0');
+    }
+    sfsm_novel_language(m, sfsm_fields((sfsm_field[]){{"lines", lines}, {0}}));
+    sfsm_release(lines);
+}
+
+static void play(sfsm_chart *chart, sfsm_chart *edited, const char *translation) {
     sfsm_machine *m = chart ? sfsm_new(chart, NULL, NULL) : NULL;
     for (size_t wait = 0; m && wait < WAITS && !sfsm_done(m); wait++) {
         sfsm_value value;
         sfsm_update(m, 0.1);
         if (sfsm_save(m, NULL, &value) == SFSM_OK) {
-            restore(chart, value, m);
+            restore(chart, value, wait <= WAITS / 3 ? m : NULL);
             restore(edited, value, NULL);
             sfsm_release(value);
         }
         if (sfsm_novel_view(m, &value) == SFSM_OK) sfsm_release(value);
         if (sfsm_novel_backlog(m, &value) == SFSM_OK) sfsm_release(value);
+        if (wait == WAITS / 3 && translation) translate(m, translation);
+        sfsm_novel_answer(m, wait % 2 ? "an answer" : NULL);
         if (wait == WAITS / 2 && sfsm_novel_back(m) == SFSM_OK) sfsm_novel_skip(m, true);
         if (sfsm_novel_click(m) != SFSM_OK && sfsm_novel_choose(m, wait % 3 + 1) != SFSM_OK) sfsm_novel_choose(m, 1);
     }
@@ -76,8 +95,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     sfsm_value first = sfsm_bytes(text, feed ? (size_t)(feed - text) : size);
     sfsm_value second = feed ? sfsm_bytes(feed + 1, size - first.length - 1) : sfsm_nil();
     sfsm_chart *chart = compile(&heap, first, second), *edited = feed ? compile(&heap, second, first) : NULL;
+    play(chart, edited, feed ? feed + 1 : NULL);
     free(text);
-    play(chart, edited);
     sfsm_chart_free(chart);
     sfsm_chart_free(edited);
     if (heap.blocks) abort();

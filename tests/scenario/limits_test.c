@@ -211,7 +211,9 @@ static sfsm_status read_novel(sfsm_machine *m, bool steps_back) {
             steps_back = false;
             status = sfsm_novel_back(m);
         } else {
-            status = page.choice_count ? sfsm_novel_choose(m, 1) : sfsm_novel_click(m);
+            status = page.initial        ? sfsm_novel_answer(m, "Io")
+                     : page.choice_count ? sfsm_novel_choose(m, 1)
+                                         : sfsm_novel_click(m);
         }
     }
     return SFSM_RUNAWAY;
@@ -243,6 +245,58 @@ TEST(every_allocation_of_the_novel_may_fail) {
     }
 }
 
+static const char rich_story[] =
+    "[macro name=m]old[endmacro][macro name=m][eval exp=%exp]Hi [emb exp=f.n][endmacro][chara_new name=a jname=Ann]\n"
+    "*top|Top\n#a\n[m exp='f.n = visits(\"top\")'][iscript]f.bag = [1][endscript][edit name=f.who][commit]\n"
+    "Take [link target=b once exp='f.bag.push(preexp)' preexp=f.n]this[endlink].[button hint=Go target=b]\n[s]\n"
+    "*b\n[dialog text=Bye][sleepgame target=c][clearvar][s]\n*c\n[awakegame]";
+
+/* Gives each line its own words back, with a break before them. */
+static sfsm_status translate(sfsm_machine *m) {
+    sfsm_value lines, line;
+    sfsm_status status = sfsm_novel_lines(m, &lines);
+    if (status != SFSM_OK) return status;
+    for (int i = 1; status == SFSM_OK && (line = sfsm_index(lines, sfsm_number(i))).type != SFSM_NIL; i++) {
+        char text[300];
+        snprintf(text, sizeof text, "[r]%s", sfsm_get(line, "source").as.text);
+        status = sfsm_record_set(line.as.record, sfsm_text("text"), sfsm_text(text));
+    }
+    if (status == SFSM_OK) status = sfsm_novel_language(m, sfsm_fields((sfsm_field[]){{"lines", lines}, {0}}));
+    sfsm_release(lines);
+    return status;
+}
+
+/* Reads to the menu, and there changes the language and moves to an edited story. */
+static sfsm_status read_rich_story(sfsm_machine *m, sfsm_chart *edited) {
+    sfsm_page page = {0};
+    sfsm_status status = SFSM_OK;
+    for (int frame = 0; status >= SFSM_OK && !page.choice_count && frame < 100; frame++) {
+        status = page.initial ? sfsm_novel_answer(m, "Io") : sfsm_update(m, 1);
+        if (status >= SFSM_OK) status = sfsm_novel_page(m, &page);
+    }
+    if (status == SFSM_OK) status = translate(m);
+    if (status == SFSM_OK) status = sfsm_reload(m, edited, NULL);
+    return status == SFSM_OK ? read_novel(m, true) : status;
+}
+
+TEST(every_allocation_of_tags_and_translations_may_fail) {
+    char edited_story[sizeof rich_story + 20];
+    snprintf(edited_story, sizeof edited_story, "; edited\n%s", rich_story);
+    test_heap other = {0};
+    sfsm_chart *edited = build_novel(edited_story, &other, NULL);
+    FOR_EACH_FAILURE(heap) {
+        sfsm_error error;
+        sfsm_chart *chart = build_novel(rich_story, &heap, &error);
+        sfsm_machine *m = chart ? sfsm_new(chart, NULL, &error) : NULL;
+        sfsm_status status = m ? read_rich_story(m, edited) : error.status;
+        assert_int_equal(status, heap.refusals ? SFSM_NO_MEMORY : SFSM_OK);
+        sfsm_free(m);
+        sfsm_chart_free(chart);
+        assert_int_equal(heap.blocks, 0);
+    }
+    sfsm_chart_free(edited);
+}
+
 TEST(typing_and_waiting_allocate_nothing) {
     test_heap heap = {0};
     sfsm_chart *chart = build_novel("Forty characters take a second to appear.[p]", &heap, NULL);
@@ -262,7 +316,8 @@ TEST(typing_and_waiting_allocate_nothing) {
     sfsm_chart_free(chart);
 }
 
-RUN_TESTS(cmocka_unit_test(every_allocation_of_the_novel_may_fail),
+RUN_TESTS(cmocka_unit_test(every_allocation_of_tags_and_translations_may_fail),
+cmocka_unit_test(every_allocation_of_the_novel_may_fail),
           cmocka_unit_test(typing_and_waiting_allocate_nothing), cmocka_unit_test(each_limit_holds_at_and_refuses_past),
           cmocka_unit_test(macros_that_multiply_are_refused), cmocka_unit_test(memory_is_linear_in_size),
           cmocka_unit_test(a_host_plays_jumps_and_asks_where), cmocka_unit_test(every_allocation_may_fail))

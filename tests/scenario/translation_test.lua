@@ -96,7 +96,7 @@ t.test("a translation whose tags are wrong falls back, and says why", function()
   local line = "[font a=1]A [emb exp=1][l]b[wait time=0][r]"
   for text, expected in pairs {
     ["[font a=1][emb exp=1]b[wait time=0][r]"] = "has lost [l], or has it out of order",
-    ["[font a=1][emb exp=1][l][r]"] = "has lost [wait]",
+    ["[font a=1][emb exp=1]b"] = "has lost [l]",
     ["[font a=1][l][wait time=0][r]"] = "has lost [emb]",
     ["[font a=1][emb exp=1][l][eval exp='f.a = 1'][wait time=0][r]"] = "has a [eval] that the original does not have",
     ["[font a=&2][emb exp=1][l][wait time=0][r]"] = "has a [font] that",
@@ -108,6 +108,9 @@ t.test("a translation whose tags are wrong falls back, and says why", function()
   end
   local m = translated(line, { [line] = "B[emb exp=1][l][wait time=0][r]" }, { fsm.state "@font" { run = "" } })
   t.eq({ view(m).text, novel.lines(m)[1].problem, novel.lines(m)[1].usable }, { "B1", "has lost [font]", true })
+  local ended = translated("One.[l][r]\nTwo.[p]", { ["One.[l][r]"] = "Un." })
+  t.eq({ click(ended), novel.lines(ended)[1].problem, novel.lines(ended)[1].usable },
+    { "Un.\nTwo.", "has lost [l]", true })
   t.raises(function() novel.language(m, {}) end, "not a translation")
   t.raises(function() novel.language(m, { lines = { { text = "x" } } }) end, "item 1")
   t.raises(function() novel.language(m, { lines = { { id = "a", text = "\255" } } }) end, "not UTF-8")
@@ -220,13 +223,14 @@ t.test("an update keeps the translator's work, and marks what has changed", func
 end)
 
 t.test("a line that has moved to another file keeps its translation", function()
-  start(GATE .. KEY, { "Fermée.[p]", "La clé ?" })
-  t.contains(stackfsm("check s.ks --language fr.json"), "s.ks:2:", "has lost [p], so the original is shown")
+  start(GATE .. KEY, { "Fermée.[p]", "La [l]clé ?" })
+  t.contains(stackfsm("check s.ks --language fr.json"), "s.ks:2:", "in that place, so the original is shown")
+  t.contains(stackfsm("play s.ks --auto --language fr.json"), "the tags of 1 line are wrong", "Do you have")
   shell.write(folder .. "/s.ks", "[jump storage=b.ks]")
   shell.write(folder .. "/b.ks", GATE .. KEY)
   t.contains(stackfsm("check s.ks --language fr.json"), "b.ks:1:", "has a new id")
   stackfsm("text s.ks -o fr.json")
-  t.eq(summary(), { "Fermée.[p]", "La clé ?" })
+  t.eq(summary(), { "Fermée.[p]", "La [l]clé ?" })
   t.eq(json.decode((stackfsm("text s.ks"))).lines[2].source, "Do you have the key?[p]")
 end)
 

@@ -78,6 +78,15 @@ local function list_errors(chart)
     text.counted(count, "error")))
 end
 
+local function use_language(machine, path)
+  failure.unless(translation.apply(machine, failure.unless(translation.read(path)), path))
+  local count = 0
+  for _, line in ipairs(novel.lines(machine)) do count = count + (line.usable == false and 1 or 0) end
+  if count == 0 then return end
+  failure.report(("%s: the tags of %s are wrong, so the original is shown; `stackfsm check --language` lists them")
+    :format(path, text.counted(count, "line")))
+end
+
 ---Loads the read marks and `sf.` variables, and returns a function that stores them.
 local function open_memory(session)
   local path = session.save_path .. ".memory"
@@ -124,9 +133,7 @@ function play.run(args)
     save_path = args.save or args.story .. ".save",
   }
   if not args.auto then files.check_output(session.save_path, { args.story }) end
-  if args.language then
-    failure.unless(translation.apply(session.machine, failure.unless(translation.read(args.language)), args.language))
-  end
+  if args.language then use_language(session.machine, args.language) end
   -- The option outranks the speed that was remembered.
   local speed = session.machine.vars["sf.text_speed"]
   if not args.auto then session.store_memory = open_memory(session) end

@@ -100,7 +100,7 @@ static void apply_choice(const sfsm_call *call, sfsm_value part) {
     const Scenario *scenario = exp.length ? sfi_nearest_scenario(call->machine, &position) : NULL;
     if (scenario)
         sfi_run_for_reader(call, scenario, position,
-                           &(ReaderCode){exp.as.text, "", sfsm_get(part, "mp"), sfsm_get(attributes, "preexp")});
+                           &(ReaderCode){PASSED_STATEMENTS, exp.as.text, sfsm_get(part, "mp"), sfsm_get(attributes, "preexp")});
 }
 
 void sfi_take_choice(const sfsm_call *call) {
@@ -186,6 +186,7 @@ static void replace_choices(const sfsm_call *call, const sfsm_record *pushes, bo
             sfi_page_set(call, PAGE_WAITING, sfsm_text(menu_wait(call)));
         }
     }
+    sfi_novel_check(call, writer.status);
     sfsm_record *owned[] = {saved, edited, parts};
     for (size_t i = 0; i < COUNT_OF(owned); i++) sfsm_release(sfsm_record_value(owned[i]));
 }

@@ -79,7 +79,7 @@ void sfi_run_commit(const sfsm_call *call) {
     for (size_t i = 1; scenario && (field = sfi_item_at(fields, i)).type != SFSM_NIL; i++)
         sfi_run_for_reader(
             call, scenario, position,
-            &(ReaderCode){sfi_text_field(field, "name").as.text, ANSWER_TAIL, .preexp = sfsm_get(field, "answer")});
+            &(ReaderCode){PASSED_NAME_TO_SET, sfi_text_field(field, "name").as.text, .preexp = sfsm_get(field, "answer")});
     sfi_page_set(call, PAGE_FIELDS, sfsm_nil());
     sfsm_release(fields);
 }

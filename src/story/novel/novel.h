@@ -65,8 +65,6 @@ sfsm_status sfi_pack_memory(const sfsm_machine *machine, bool packs, sfsm_value 
 const Scenario *sfi_scenario_at(const sfsm_machine *machine, uint32_t index);
 /* Gives the message for a call that did nothing, and returns the status. */
 sfsm_status sfi_novel_refuse(sfsm_machine *machine, sfsm_status status, const char *message);
-/* Fails the running callback, naming the scenario's line. */
-void sfi_novel_fail(const sfsm_call *call, sfsm_status status, const char *message);
 /* The value beside the machine, which releases it when it closes. Setting it fails if memory ran out. */
 sfsm_value sfi_reading_of(const sfsm_machine *machine);
 bool sfi_set_reading(sfsm_machine *machine, sfsm_value reading);

@@ -219,6 +219,7 @@ sfsm_record *sfi_rehearse_menu(const sfsm_call *call, const Scenario *s, sfsm_va
         sfsm_release(sfsm_record_value(last));
     }
     sfsm_release(sfsm_record_value(next));
+    if (r.writer.status != SFSM_OK) sfi_novel_fail(call, r.writer.status, sfi_keep_failure(r.writer.status));
     if (r.arrived && !r.strays && r.writer.status == SFSM_OK) return r.pushes;
     sfsm_release(sfsm_record_value(r.pushes));
     return NULL;

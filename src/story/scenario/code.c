@@ -45,41 +45,29 @@ static void gather_attribute(Scenario *s, const Command *command, Attribute *att
     attribute->with.code = add_code(s, code);
 }
 
-typedef ARRAY(char) Key;
-
-static bool make_key(Key *key, const sfsm_allocator *allocator, CodeKind kind, const char *source, const char *tail) {
-    size_t length = strlen(source), size = strlen(tail) + 1;
-    if (!RESERVE(allocator, *key, 1 + length + size) || !key->items) return false;
-    key->items[0] = (char)('0' + kind);
-    memcpy(key->items + 1, source, length);
-    memcpy(key->items + 1 + length, tail, size);
-    return true;
-}
-
-const Code *sfi_find_passed_code(const Scenario *s, const sfsm_allocator *allocator, CodeKind kind, const char *source,
-                                 const char *tail) {
-    Key key = {0};
-    uint32_t code =
-        make_key(&key, allocator, kind, source, tail) ? sfi_directory_find(&s->passed_codes, key.items) : NOWHERE;
-    FREE_ARRAY(allocator, key);
+const Code *sfi_find_passed_code(const Scenario *s, PassedKind kind, const char *text) {
+    uint32_t code = sfi_directory_find(&s->passed_codes[kind], text);
     return code == NOWHERE ? NULL : &s->codes.items[code];
 }
 
-/* The code is the attribute's text followed by `tail`. */
-static void gather_passed(Scenario *s, const Visit *visit, const char *name, CodeKind kind, const char *tail) {
+static void add_passed_code(Scenario *s, PassedKind kind, const char *text, uint32_t line) {
+    if (!*text || sfi_find_passed_code(s, kind, text)) return;
+    Code code = {text, .line = line, .kind = (uint8_t)(kind < PASSED_STATEMENTS ? kind : PASSED_STATEMENTS)};
+    if (kind > PASSED_STATEMENTS) {
+        sfsm_error assignment;
+        sfi_error(&assignment, SFSM_OK, "%.900s = %s", text, kind == PASSED_NAME_TO_SET ? "preexp" : "null");
+        code.source = sfi_scenario_text(s, assignment.message, strlen(assignment.message));
+    }
+    if (ADD(s, s->codes, code)) sfi_directory_set(s, &s->passed_codes[kind], text, s->codes.count - 1);
+}
+
+static void gather_passed(Scenario *s, const Visit *visit, const char *name, PassedKind kind) {
     bool computed = false;
-    const char *source = sfi_known_text(visit, name, &computed);
+    const char *text = sfi_known_text(visit, name, &computed);
     uint32_t line = sfi_outermost(visit)->line;
-    if (computed && kind == CODE_STATEMENTS)
-        sfi_warn_at(s, "unsupported", line, "code that is put together as the story runs, like this '%s', is not run",
-                    name);
-    if (!source || !*source) return;
-    Key key = {0};
-    if (sfi_allocated(s, make_key(&key, sfi_scenario_allocator(s), kind, source, tail)) &&
-        sfi_directory_find(&s->passed_codes, key.items) == NOWHERE &&
-        sfi_directory_set(s, &s->passed_codes, key.items, s->codes.count))
-        add_code(s, (Code){LAST(s->passed_codes.names.list) + 1, .line = line, .kind = (uint8_t)kind});
-    FREE_ARRAY(sfi_scenario_allocator(s), key);
+    if (computed && kind >= PASSED_STATEMENTS)
+        sfi_warn_at(s, "unsupported", line, "code that is put together as the story runs, like this '%s', is not run", name);
+    if (text) add_passed_code(s, kind, text, line);
 }
 
 static bool is_passed(const Command *command, const char *name) {
@@ -106,26 +94,23 @@ static void gather_choice(Scenario *s, const Visit *visit) {
     s->uses_once |= once || computed;
     const char *role = sfi_known_text(visit, "role", &computed), *fix = sfi_known_text(visit, "fix", &computed);
     if (sfi_role(command) != ROLE_BUTTON || !sfi_is_system_button(role, fix, "?", NULL))
-        gather_passed(s, visit, "exp", CODE_STATEMENTS, "");
+        gather_passed(s, visit, "exp", PASSED_STATEMENTS);
 }
 
 static void visit_passed_code(Visitor *visitor, const Visit *visit) {
     Scenario *s = visitor->scenario;
     const Command *command = &visit->command;
-    if (is_passed(command, "cond")) gather_passed(s, visit, "cond", CODE_CONDITION, "");
+    if (is_passed(command, "cond")) gather_passed(s, visit, "cond", PASSED_CONDITION);
     if (sfi_runs_exp(command->kind) && is_passed(command, "exp"))
-        gather_passed(s, visit, "exp", kind_of_exp(command->kind), "");
+        gather_passed(s, visit, "exp", (PassedKind)kind_of_exp(command->kind));
     if (command->kind == COMMAND_CHOICE) gather_choice(s, visit);
-    if (command->kind == COMMAND_CLEAR_VARIABLES) gather_passed(s, visit, "exp", CODE_STATEMENTS, UNSET_TAIL);
+    if (command->kind == COMMAND_CLEAR_VARIABLES) gather_passed(s, visit, "exp", PASSED_NAME_TO_UNSET);
     if (sfi_role(command) == ROLE_FIELD || sfi_role(command) == ROLE_DIALOG)
-        gather_passed(s, visit, "name", CODE_STATEMENTS, ANSWER_TAIL);
-    if (sfi_role(command) == ROLE_DIALOG && !sfi_attribute(command, "name")) {
-        Attribute name = {.name = "name", .text = DIALOG_VARIABLE};
-        Visit unnamed = {.command = {.attributes = &name, .attribute_count = 1, .line = sfi_outermost(visit)->line}};
-        bool computed = false;
-        const char *type = sfi_known_text(visit, "type", &computed);
-        if (type && strcmp(type, "input") == 0) gather_passed(s, &unnamed, "name", CODE_STATEMENTS, ANSWER_TAIL);
-    }
+        gather_passed(s, visit, "name", PASSED_NAME_TO_SET);
+    bool computed = false;
+    const char *type = sfi_role(command) == ROLE_DIALOG ? sfi_known_text(visit, "type", &computed) : NULL;
+    if (type && strcmp(type, "input") == 0 && !sfi_known_text(visit, "name", &computed))
+        add_passed_code(s, PASSED_NAME_TO_SET, DIALOG_VARIABLE, sfi_outermost(visit)->line);
 }
 
 void sfi_gather_code(Scenario *s) {

@@ -226,15 +226,8 @@ static sfsm_status note_by_name(Step *step, const char *variable, sfsm_value val
 
 static sfsm_status clear_variables(Step *step) {
     sfsm_value name = sfi_step_attribute(step, "exp");
-    if (!name.length)
-        return step->writer.status == SFSM_OK ? sfi_story_clear(step->env->call.machine, false) : step->writer.status;
-    const Code *code =
-        sfi_find_passed_code(step->scenario, step->writer.allocator, CODE_STATEMENTS, name.as.text, UNSET_TAIL);
-    if (code)
-        sfi_step_run(step, code, NULL);
-    else
-        sfi_step_fail(step, NOT_COMPILED, name.as.text);
-    return SFSM_OK;
+    if (name.length) sfi_run_passed(step, PASSED_NAME_TO_UNSET, name.as.text, NULL);
+    return name.length || step->writer.status != SFSM_OK ? SFSM_OK : sfi_story_clear(step->env->call.machine, false);
 }
 
 void sfi_finish_command(Step *step) {

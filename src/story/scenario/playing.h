@@ -7,7 +7,8 @@
 
 /* Code that runs because the reader has done something: a choice's `exp`, or the assignment of an [edit]. */
 typedef struct ReaderCode {
-    const char *source, *tail; /* see sfi_find_passed_code */
+    PassedKind kind;
+    const char *text;
     sfsm_value mp, preexp;
 } ReaderCode;
 

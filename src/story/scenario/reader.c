@@ -247,6 +247,7 @@ static bool read_body(Reader *r, Span *line, const char *closer) {
     gather(r, last.at, size_of(last));
     add_attribute(r, "body", take_word(r), true);
     const char *bracket = memchr(end, ']', (size_t)(line->end - end));
+    line->end = trimmed(*line).end;
     line->at = bracket ? bracket + 1 : line->end;
     return true;
 }

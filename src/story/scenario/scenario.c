@@ -50,10 +50,11 @@ void sfi_directory_free(Directory *directory, const sfsm_allocator *allocator) {
 void sfi_scenario_free(Scenario *s) {
     if (!s) return;
     const sfsm_allocator *allocator = sfi_scenario_allocator(s);
-    Directory *directories[] = {&s->macros, &s->folded_macros, &s->passed_codes};
+    Directory *directories[] = {&s->macros, &s->folded_macros};
     Names *names[] = {&s->file_names, &s->words, &s->pushes, &s->phrase_ids, &s->characters, &s->story_variables};
     for (uint32_t i = 0; i < s->files.count; i++) sfi_directory_free(&s->files.items[i].labels, allocator);
     for (size_t i = 0; i < COUNT_OF(directories); i++) sfi_directory_free(directories[i], allocator);
+    for (size_t i = 0; i < PASSED_KINDS; i++) sfi_directory_free(&s->passed_codes[i], allocator);
     for (size_t i = 0; i < COUNT_OF(names); i++) sfi_names_free(names[i], allocator);
     FREE_ARRAY(allocator, s->files);
     FREE_ARRAY(allocator, s->sections);

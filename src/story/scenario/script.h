@@ -21,6 +21,16 @@ typedef struct Code {
     bool sets_defaults;   /* it is an [eval]'s, whose assignments decide what their variables start as */
 } Code;
 
+/* What a text that reaches a tag stands for. The first three are code of those CodeKinds. */
+typedef enum PassedKind {
+    PASSED_VALUE,
+    PASSED_CONDITION,
+    PASSED_STATEMENTS,
+    PASSED_NAME_TO_UNSET, /* a variable for [clearvar] */
+    PASSED_NAME_TO_SET,   /* one for [edit], which is given `preexp` */
+    PASSED_KINDS
+} PassedKind;
+
 typedef enum AttributeKind {
     ATTRIBUTE_TEXT,
     ATTRIBUTE_PARAMETER, /* %name or %name|default */
@@ -157,7 +167,7 @@ typedef struct Section {
     bool varies; /* a macro that has other definitions or is erased, so that what it means depends on what has run */
 } Section;
 
-/* Sections by name. */
+/* Indexes by name: mostly of sections. */
 typedef struct Directory {
     Names names;
     ARRAY(uint32_t) sections; /* by id - 1 */
@@ -210,7 +220,7 @@ struct Scenario {
     ARRAY(Link) links;
     ARRAY(Finding) findings;
     ARRAY(Code) codes;
-    Directory passed_codes; /* those that reach their tag as text, by their kind's digit and their source */
+    Directory passed_codes[PASSED_KINDS]; /* indexes of `codes`, by the text that is passed */
     ARRAY(Phrase) phrases;
     Names phrase_ids;
     Names story_variables; /* those that its own files name, and not only its plugins */
@@ -275,16 +285,11 @@ const char *sfi_fold_case(const char *name, char folded[FOLDED_NAME_SIZE]);
 
 /* ---- code.c ---- */
 
-/* After a variable's name, these make the code of [clearvar] and of [edit]. */
-#define UNSET_TAIL " = null"
-#define ANSWER_TAIL " = preexp"
 /* What a [dialog] with no `name` puts its answer in. */
 #define DIALOG_VARIABLE "tf.dialog_value"
 
-/* Code that reaches its tag as text, such as a choice's `exp`: `source` followed by `tail`. NULL if it was not seen
- * when the story was compiled. */
-const Code *sfi_find_passed_code(const Scenario *s, const sfsm_allocator *allocator, CodeKind kind, const char *source,
-                                 const char *tail);
+/* Code that reaches its tag as text, such as a choice's `exp`. NULL if it was not seen when the story was compiled. */
+const Code *sfi_find_passed_code(const Scenario *s, PassedKind kind, const char *text);
 
 /* ---- links.c ---- */
 

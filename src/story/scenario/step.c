@@ -16,6 +16,8 @@ static void fail_with_place(Env *env, const sfsm_error *error) {
 }
 
 bool sfi_step_fail(Step *step, const char *format, ...) {
+    /* What is missing for want of memory is no mistake of the story's. sfi_end_step tells of that. */
+    if (step->writer.status != SFSM_OK) return false;
     sfsm_error error;
     va_list arguments;
     va_start(arguments, format);
@@ -65,6 +67,12 @@ bool sfi_step_run(Step *step, const Code *code, sfsm_value *result) {
     return holds;
 }
 
+bool sfi_run_passed(Step *step, PassedKind kind, const char *text, sfsm_value *result) {
+    const Code *code = sfi_find_passed_code(step->scenario, kind, text);
+    if (code) return sfi_step_run(step, code, result);
+    return sfi_step_fail(step, "\"%.200s\" is not run, since it is not written out in the story", text);
+}
+
 static sfsm_value parameter_value(const Step *step, const Attribute *attribute) {
     sfsm_value value = sfsm_get(step->mp, attribute->text);
     return value.type == SFSM_NIL ? sfsm_text(attribute->with.fallback) : value;
@@ -80,11 +88,13 @@ bool sfi_run_attribute(Step *step, const char *name, CodeKind kind, bool absent,
     if (source.type == SFSM_NIL || (source.type == SFSM_TEXT && !source.length)) return absent;
     if (source.type != SFSM_TEXT) {
         /* The macro was given a value, which needs no running. */
-        if (result && sfi_keep(step->writer.allocator, &source) == SFSM_OK) *result = source;
+        if (result && step->writer.status == SFSM_OK) {
+            *result = source;
+            step->writer.status = sfi_keep(step->writer.allocator, result);
+        }
         return source.type == SFSM_NUMBER ? source.as.number != 0 : sfi_truthy(source);
     }
-    const Code *code = sfi_find_passed_code(step->scenario, step->writer.allocator, kind, source.as.text, "");
-    return code ? sfi_step_run(step, code, result) : sfi_step_fail(step, NOT_COMPILED, source.as.text);
+    return sfi_run_passed(step, (PassedKind)kind, source.as.text, result);
 }
 
 bool sfi_evaluate_attributes(Step *step, const Command *command) {
@@ -203,13 +213,9 @@ void sfi_run_for_reader(const sfsm_call *call, const Scenario *s, sfsm_value pos
         step.mp = sfsm_record_value(sfi_step_record(&step));
         sfi_write_items(&step.writer, step.mp.as.record, run->mp);
     }
-    const Code *code = sfi_find_passed_code(s, step.writer.allocator, CODE_STATEMENTS, run->source, run->tail);
     const sfsm_value *data = step.env->call.data;
     step.env->call.data = &run->preexp;
-    if (code)
-        sfi_step_run(&step, code, NULL);
-    else
-        sfi_step_fail(&step, NOT_COMPILED, run->source);
+    sfi_run_passed(&step, run->kind, run->text, NULL);
     step.env->call.data = data;
     sfi_end_step(&step);
 }

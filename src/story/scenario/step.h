@@ -23,9 +23,6 @@ typedef struct Step {
     bool ended;
 } Step;
 
-/* The failure of code that reached its tag as text, but was not seen when the story was compiled. */
-#define NOT_COMPILED "\"%.200s\" is not run, since it is not written out in the story"
-
 /* ---- step.c ---- */
 
 /* Reads the position in `data`. `call` is that of an Env. Unless it fails, the step must be ended. */
@@ -38,6 +35,8 @@ void sfi_end_step(Step *step);
 bool sfi_step_fail(Step *step, const char *format, ...) PRINTF_LIKE(2);
 /* Returns whether it held, if it is a condition. `result` is for a value. */
 bool sfi_step_run(Step *step, const Code *code, sfsm_value *result);
+/* Likewise for code that has reached the command as text. */
+bool sfi_run_passed(Step *step, PassedKind kind, const char *text, sfsm_value *result);
 /* Likewise for the command's `cond` or `exp`, which a macro may have passed in. `absent` is the answer if it has none.
  */
 bool sfi_run_attribute(Step *step, const char *name, CodeKind kind, bool absent, sfsm_value *result);

@@ -76,9 +76,22 @@ static bool may_be_dropped(const Command *command, const Command *end) {
                : command->kind == COMMAND_CHARACTERS || strcmp(command->tag->name, "ruby") == 0;
 }
 
-/* Without a style the translation can still be used, so that problem has the status SFSM_OK. */
+/* If only tags that follow all of the line's words are missing, such as its [p], the original's can stand in. */
+static bool keep_last_tags(Matcher *m) {
+    for (const Command *c = m->next_fixed; c < m->end; c++) {
+        if (c->kind == COMMAND_TEXT || sfi_is_value(c)) return false;
+        m->segment = c->segment;
+        if (!sfi_is_fixed(c) && !c->is_implied && !is_kept(m->wording, c)) add_word(m, (Word){.original = c});
+    }
+    return true;
+}
+
+/* Without those or a style the translation can still be used, so such a problem has the status SFSM_OK. */
 static void find_lost_tags(Matcher *m) {
-    if (m->next_fixed < m->end) sfi_error(m->problem, SFSM_INVALID, "has lost [%.200s]", m->next_fixed->text);
+    if (m->next_fixed < m->end) {
+        bool usable = keep_last_tags(m);
+        sfi_error(m->problem, usable ? SFSM_OK : SFSM_INVALID, "has lost [%.200s]", m->next_fixed->text);
+    }
     for (const Command *c = m->first; c < m->end && m->problem->status == SFSM_OK; c++)
         if (c->tag && !sfi_is_fixed(c) && !may_be_dropped(c, m->end) && !is_kept(m->wording, c))
             sfi_error(m->problem, sfi_is_value(c) ? SFSM_INVALID : SFSM_OK, "has lost [%.200s]", c->text);
