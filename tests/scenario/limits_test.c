@@ -317,7 +317,7 @@ TEST(typing_and_waiting_allocate_nothing) {
 }
 
 RUN_TESTS(cmocka_unit_test(every_allocation_of_tags_and_translations_may_fail),
-cmocka_unit_test(every_allocation_of_the_novel_may_fail),
+          cmocka_unit_test(every_allocation_of_the_novel_may_fail),
           cmocka_unit_test(typing_and_waiting_allocate_nothing), cmocka_unit_test(each_limit_holds_at_and_refuses_past),
           cmocka_unit_test(macros_that_multiply_are_refused), cmocka_unit_test(memory_is_linear_in_size),
           cmocka_unit_test(a_host_plays_jumps_and_asks_where), cmocka_unit_test(every_allocation_may_fail))

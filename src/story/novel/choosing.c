@@ -99,8 +99,9 @@ static void apply_choice(const sfsm_call *call, sfsm_value part) {
         sfi_novel_check(call, sfi_story_note(call->machine, STORY_CHOSEN, once.as.text, sfsm_boolean(true)));
     const Scenario *scenario = exp.length ? sfi_nearest_scenario(call->machine, &position) : NULL;
     if (scenario)
-        sfi_run_for_reader(call, scenario, position,
-                           &(ReaderCode){PASSED_STATEMENTS, exp.as.text, sfsm_get(part, "mp"), sfsm_get(attributes, "preexp")});
+        sfi_run_for_reader(
+            call, scenario, position,
+            &(ReaderCode){PASSED_STATEMENTS, exp.as.text, sfsm_get(part, "mp"), sfsm_get(attributes, "preexp")});
 }
 
 void sfi_take_choice(const sfsm_call *call) {

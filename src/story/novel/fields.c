@@ -77,9 +77,9 @@ void sfi_run_commit(const sfsm_call *call) {
     if (sfi_asks_first(call) || !sfi_novel_check(call, sfi_keep(sfi_allocator_of(call->machine), &fields))) return;
     const Scenario *scenario = sfi_nearest_scenario(call->machine, &position);
     for (size_t i = 1; scenario && (field = sfi_item_at(fields, i)).type != SFSM_NIL; i++)
-        sfi_run_for_reader(
-            call, scenario, position,
-            &(ReaderCode){PASSED_NAME_TO_SET, sfi_text_field(field, "name").as.text, .preexp = sfsm_get(field, "answer")});
+        sfi_run_for_reader(call, scenario, position,
+                           &(ReaderCode){PASSED_NAME_TO_SET, sfi_text_field(field, "name").as.text,
+                                         .preexp = sfsm_get(field, "answer")});
     sfi_page_set(call, PAGE_FIELDS, sfsm_nil());
     sfsm_release(fields);
 }

@@ -19,7 +19,8 @@ static sfsm_status read_lines(sfsm_value lines, sfsm_record *texts, uint32_t *st
                              (unsigned long)number);
         if (!text.length || sfi_text_field(line, "was").length) continue;
         if (!sfi_utf8_is_text(text.as.text, text.length))
-            return sfi_error(error, SFSM_INVALID, "the translation of '%.200s' is not UTF-8, or holds a NUL", id.as.text);
+            return sfi_error(error, SFSM_INVALID, "the translation of '%.200s' is not UTF-8, or holds a NUL",
+                             id.as.text);
         sfsm_status status = sfsm_record_set(texts, id, text);
         if (status != SFSM_OK) return sfi_error(error, status, "%s", sfi_keep_failure(status));
         *stamp = sfi_mix_hashes(*stamp,

@@ -66,7 +66,8 @@ static void gather_passed(Scenario *s, const Visit *visit, const char *name, Pas
     const char *text = sfi_known_text(visit, name, &computed);
     uint32_t line = sfi_outermost(visit)->line;
     if (computed && kind >= PASSED_STATEMENTS)
-        sfi_warn_at(s, "unsupported", line, "code that is put together as the story runs, like this '%s', is not run", name);
+        sfi_warn_at(s, "unsupported", line, "code that is put together as the story runs, like this '%s', is not run",
+                    name);
     if (text) add_passed_code(s, kind, text, line);
 }
 
