@@ -66,7 +66,7 @@ TEST(a_frame_reads_and_writes_the_arrays_at_each_key) {
     for (int key = 4; key < CAPACITY; key++) assert_true(xs[key] == key % 2 * key && units[key].steps == key % 2 * 2);
     sfsm_machine *angry = sfsm_crowd_find(crowd, 3);
     assert_state(angry, "rage");
-    assert_true(xs[3] == 1.5 && units[3].speed == 0.1F && units[3].is_angry == 200);
+    assert_true(xs[3] == 1.5 && units[3].speed == (float)0.1 && units[3].is_angry == 200);
     assert_number(var_named(angry, "seen"), 1.5);
     assert_true(var_named(angry, "angry").as.boolean);
     sfsm_crowd_free(crowd);

@@ -44,6 +44,9 @@ static void expect_within(size_t kib, const char *name, void (*job)(void)) {
     size_t used = (ROOM - untouched) / KIB + 1;
     print_message("# %s: %zu KiB\n", name, used);
     if (failure.status) fail_msg("%s: %s", name, failure.message);
+#ifdef __s390x__
+    kib *= 2; /* there every call takes 160 bytes */
+#endif
     if (used > kib) fail_msg("%s took %zu KiB of stack, and may take %zu", name, used, kib);
 #endif
 }
@@ -133,23 +136,38 @@ static const struct {
     {"", "if n < 0 then n = 1 else ", "n = 1", " end", 1},
 };
 
+/* A save writes a table in another way if it has a key that JSON lacks, or if it is held twice. */
+static sfsm_value nested_data(size_t way) {
+    static sfsm_value levels[DEEPEST];
+    sfsm_value inner = sfsm_number(1);
+    for (size_t i = 0; i < depth; i++) {
+        levels[i] = inner;
+        sfsm_record *outer = sfsm_record_new(NULL);
+        sfsm_record_set(outer, way & 1 ? sfsm_boolean(true) : sfsm_text("x"), inner);
+        for (size_t k = 0; way & 2 && i == depth - 1 && k < depth; k++)
+            sfsm_record_set(outer, sfsm_text(NAME("z", k)), levels[k]);
+        sfsm_release(inner);
+        inner = sfsm_record_value(outer);
+    }
+    return inner;
+}
+
 static void nest_everything(void) {
-    static sfsm_field levels[DEEPEST][2];
-    for (size_t i = 0; i < depth; i++)
-        levels[i][0] = (sfsm_field){"x", i + 1 < depth ? sfsm_fields(levels[i + 1]) : sfsm_number(1)};
     for (size_t shape = 0; shape < COUNT_OF(shapes); shape++) {
         char *code = repeated(shapes[shape].head, shapes[shape].open, shapes[shape].middle, shapes[shape].close,
                               (depth - 2) / shapes[shape].levels);
+        sfsm_value data = nested_data(shape);
         sfsm_builder *b = begin(NULL);
         for (size_t i = 1; i <= depth; i++)
             STATE(b, .name = NAME("s", i), .parent = i > 1 ? NAME("s", i - 1) : NULL,
                   .parallel = shape % 2 && i % 2 && i < depth, .enter.code = i == depth ? code : NULL,
                   .update.code = i == depth ? code : NULL, .exit.code = i == depth ? code : NULL,
-                  .data = i == depth ? sfsm_fields(levels[0]) : sfsm_nil());
+                  .data = i == depth ? data : sfsm_nil());
         STATE(b, .name = "history", .parent = shape % 2 ? "s2" : "s1", .history = SFSM_DEEP);
         char *loops = repeated("", "while n > 0 do ", "wait(5)", " end", depth - 1);
         STATE(b, .name = "away", .routine.code = loops);
         free(loops);
+        sfsm_release(data);
         TRIGGER(b, .state = "s1", .on = "go", .to = "away");
         TRIGGER(b, .state = "away", .after = 1, .to = "history");
         free(code);

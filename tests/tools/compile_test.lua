@@ -174,6 +174,60 @@ t.test("scenarios are embedded, with the novel, and a save goes on in either cha
   end
 end)
 
+t.test("a chart that is made of others brings them along, with every key", function()
+  succeed("mkdir -p made")
+  write("made/parts.lua", [[
+    local fsm = require "stackfsm"
+    local state = fsm.state
+    local gun = fsm.chart "gun" {
+      imports = { "twice" },
+      vars = { ammo = 6, energy = 0 },
+      state "ready" { { on = "fire", action = "ammo -= 1; energy -= twice(1)", to = "cooling" } },
+      state "cooling" { tags = { "busy" }, defer = { "fire" }, { after = 0.3, to = "ready" } },
+    }
+    return fsm.chart "base" {
+      vars = { power = 100, ticks = 0 },
+      buffer = { rest = 0.5 },
+      enter = "power = 0",
+      { every = 0.25, action = "ticks += 1" },
+      state "arms" {
+        parallel = true,
+        state "left" { use = gun, connect = { fire = "left", energy = "power" } },
+        state "right" { use = gun, connect = { fire = "right", energy = "power" }, vars = { ammo = 2 } },
+      },
+    }]])
+  write("made/mech.lua", [[
+    local fsm = require "stackfsm"
+    return fsm.chart "mech" {
+      extends = require "parts",
+      enter = false,
+      fsm.state "arms" { extends = true, { when = "power < 93", held = 0.2, to = "spent" } },
+      fsm.state "spent" {
+        tags = { "idle", "busy" },
+        vars = { naps = 0 },
+        routine = "while naps < 3 do wait(0.1) naps += 1 power += 5 end",
+        { on = "rest", when = "naps == 3", to = "arms" },
+      },
+    }]])
+  t.eq({ stackfsm("compile made/mech.lua -o mech.c --depfile mech.d") }, { "", 0 })
+  t.eq(shell.read(folder .. "/mech.d"), "mech.c: made/mech.lua made/parts.lua\n")
+  t.contains(shell.read(folder .. "/mech.h"), "MECH_STATE_LEFT_READY =", "MECH_TAG_IDLE =", "MECH_VAR_RIGHT_AMMO =")
+  local twice = function(_, n) return 2 * n end
+  local loaded, compiled = assert(fsm.load(folder .. "/made/mech.lua", { functions = { twice = twice } })),
+    opened({ "mech" })[1]
+  local a, b, random, naps = loaded:new { seed = 1 }, compiled:new { seed = 1 }, t.random(1), 0
+  for _ = 1, 300 do
+    local event = ({ "left", "right", "rest" })[random(3)]
+    t.eq({ b:send(event) }, { a:send(event) })
+    a:update(0.07)
+    b:update(0.07)
+    t.eq({ b:state() }, { a:state() })
+    t.eq(b:save(), a:save())
+    a, b, naps = loaded:restore(b:save()), compiled:restore(a:save()), naps + (a:is("idle") and 1 or 0)
+  end
+  t.ok(naps > 0 and naps < 300)
+end)
+
 t.test("each Lua function is refused with its line, and nothing is written", function()
   write("lua.lua", [[
     local fsm = require "stackfsm"
