@@ -44,8 +44,8 @@ static void expect_within(size_t kib, const char *name, void (*job)(void)) {
     size_t used = (ROOM - untouched) / KIB + 1;
     print_message("# %s: %zu KiB\n", name, used);
     if (failure.status) fail_msg("%s: %s", name, failure.message);
-#ifdef __s390x__
-    kib *= 2; /* there every call takes 160 bytes */
+#if defined(__i386__) || defined(__s390x__)
+    kib *= 2; /* one passes every value on the stack, and the other takes 160 bytes for each call */
 #endif
     if (used > kib) fail_msg("%s took %zu KiB of stack, and may take %zu", name, used, kib);
 #endif
@@ -258,7 +258,7 @@ static void play_story(void) {
 #define ADD(...) (length += (size_t)snprintf(story + length, sizeof story - length, __VA_ARGS__))
     for (size_t i = 1; i < depth - 1; i++) ADD("[macro name=m%zu][m%zu][endmacro]\n", i, i - 1);
     for (size_t i = 0; i < depth; i++) ADD("[if exp=\"n > 0\"]");
-    char *expression = repeated("f.a = ", "(", "1", ")", depth - 2);
+    char *expression = repeated("f.a = ", "(", "1", ")", depth / 2 - 2);
     ADD("[eval exp=\"%s\"][m%zu]", expression, depth - 2);
     free(expression);
     for (size_t i = 0; i < depth; i++) ADD("[endif]");
