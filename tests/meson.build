@@ -39,9 +39,17 @@ slow_tests = [
   'saves/limits',
 ]
 
+# Those that try every allocation or a great size, which under an emulator takes minutes.
+sweeping_tests = ['core/allocation', 'saves/memory', 'scenario/limits', 'binding/memory']
+
+# On 32-bit x86 the library asks for SSE2 by itself, and the tests' own sums must round as its do.
+rounding_args = host_machine.cpu_family() == 'x86' ? cc.get_supported_arguments('-msse2', '-mfpmath=sse') : []
+
 support_dep = declare_dependency(
+  compile_args: rounding_args,
   link_with: static_library('support',
     'support/heap.c', 'support/random_calls.c', 'support/random_chart.c', 'support/support.c',
+    c_args: rounding_args,
     dependencies: [stackfsm_dep, cmocka_dep],
   ),
   include_directories: 'support',
@@ -73,7 +81,8 @@ foreach name : c_tests + (lua_dep.found() ? embedding_tests : [])
     dependencies: [support_dep, name in embedding_tests ? stackfsm_lua_dep : []],
   )
   test(name, program, env: test_env, protocol: 'tap', timeout: 300,
-    suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []) + (name in embedding_tests ? ['lua'] : []),
+    suite: [name.split('/')[0]] + (name in slow_tests ? ['slow'] : []) + (name in embedding_tests ? ['lua'] : [])
+      + (name in sweeping_tests ? ['sweeps'] : []),
   )
 endforeach
 

@@ -9,7 +9,8 @@ in_node=(-sSINGLE_FILE -sNODERAWFS -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -sSTACK_
 build "$work/build" --cross-file "$cross_file" -Dauto_features=disabled -Dlua=enabled -Dtests=enabled -Dwerror=true \
     -Doptimization=1 -Ddefault_library=static \
     -Dc_link_args="${in_node[*]} --pre-js=$PWD/tests/install/node_environment.js"
-EFFORT=0.1 meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --timeout-multiplier 4
+EFFORT=0.1 meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --no-suite sweeps \
+    --timeout-multiplier 4
 
 source tests/install/common.sh
 copy_game

@@ -10,5 +10,6 @@ test_on() {
     build "$work/build" --cross-file "$cross_file" -Dauto_features=disabled -Dtests=enabled -Dwerror=true \
         -Doptimization=1 -Ddefault_library=static -Dc_link_args=-static
     # Emulation is slow, so there are fewer random cases. The pinned checksum is run in full.
-    EFFORT=0.05 meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --timeout-multiplier 4
+    EFFORT=0.05 meson test -C "$work/build" --no-rebuild --print-errorlogs --no-suite slow --no-suite sweeps \
+        --timeout-multiplier 4
 }
