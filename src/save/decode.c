@@ -34,7 +34,9 @@ static sfsm_value decode_table(Decoder *decoder, int depth) {
 static sfsm_value decode_remembered(Decoder *decoder, int depth) {
     Walk *walk = decoder->cursor.walk;
     uint32_t number = decoder->remembered.count;
-    if (decoder->cursor.at<decoder->cursor.end && * decoder->cursor.at> VALUE_OBJECT) return refuse(decoder);
+    /* In an outline only texts are remembered, or a placeholder could find its way into a machine's data. */
+    const unsigned tag = decoder->cursor.at == decoder->cursor.end ? VALUE_NIL : *decoder->cursor.at;
+    if (tag > (decoder->placeholders ? VALUE_TEXT : VALUE_OBJECT)) return refuse(decoder);
     if (!APPEND(walk->allocator, decoder->remembered, sfi_placeholder(0)))
         return sfi_step(walk, SFSM_NO_MEMORY), sfi_nil;
     sfsm_value value = sfi_decode_value(decoder, depth);
