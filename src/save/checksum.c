@@ -31,7 +31,7 @@ uint64_t sfi_checksum_of(Walk *walk, const Subject *subject) {
     StateRow row;
     for (uint32_t position = 0; position < subject->count && sfi_begin_row(&maker, subject, position, &view, &row);
          position++) {
-        if (UNLIKELY(row.shape->index == outlines.count) &&
+        if (UNLIKELY(row.shape->index >= outlines.count) &&
             !sfi_need(walk, APPEND(walk->allocator, outlines, hash_tree(walk, row.shape->outline))))
             break;
         sfi_fetch_ahead(subject, position);

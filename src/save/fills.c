@@ -42,8 +42,7 @@ void sfi_add_fill(Reader *reader, const Place *at, Fill fill) {
     else if (fill.kind == FILL_SECONDS && !field)
         check_seconds(walk, at, at->value.as.number);
     if (field && reader->mending && fill.variable && field->variable &&
-        !sfi_equal(sfi_cell_value(field->variable->initial, field->variable->type),
-                   sfi_cell_value(fill.variable->initial, fill.variable->type)))
+        !sfi_is_default_of(fill.variable, sfi_default_of(field->variable)))
         fill.old = field->variable;
     if (type == SFSM_NUMBER && fill.kind == FILL_VARIABLE && !fill.old) fill.kind = FILL_NUMBER;
     fill.source = at->value;
@@ -72,8 +71,7 @@ static sfsm_value take_value(Reader *reader, sfsm_value value) {
 static void fill_variable(Reader *reader, const Fill *fill, sfsm_value value) {
     const Variable *variable = fill->variable;
     Cell *cell = fill->address;
-    if (fill->old && sfi_equal(value, sfi_cell_value(fill->old->initial, fill->old->type)))
-        value = sfi_cell_value(variable->initial, variable->type);
+    if (fill->old && sfi_is_default_of(fill->old, value)) value = sfi_default_of(variable);
     if (variable->type != SFSM_TEXT) {
         cell->number = variable->type == SFSM_NUMBER ? value.as.number : value.as.boolean;
         return;

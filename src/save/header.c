@@ -12,10 +12,7 @@ static void put_shared(RowMaker *maker, sfsm_record *header, const Cell *cells) 
         sfi_put(walk, shared, sfi_short_name(chart, id), value);
         if (maker->purpose == FOR_CHECKSUM) continue;
         if (!unwritten) unwritten = sfi_put_record(walk, header, "unwritten_shared");
-        /* In a reload, one that was written follows the chart too while it has its default. */
-        bool has_default = sfi_equal(value, sfi_cell_value(variable->initial, variable->type));
-        if (cells[variable->written_cell].number == 0 || (maker->purpose == FOR_RELOAD && has_default))
-            sfi_put(walk, unwritten, sfi_short_name(chart, id), value);
+        if (cells[variable->written_cell].number == 0) sfi_put(walk, unwritten, sfi_short_name(chart, id), value);
     }
 }
 

@@ -26,7 +26,7 @@ sfsm_value sfi_pack(Packer *packer, const Place *at, int depth);
 void sfi_end_packing(Packer *packer, sfsm_record *root);
 
 /* A kept copy of such an outermost table, with every value as it was before it was packed. Nil on failure. */
-sfsm_value sfi_unpack(Walk *walk, sfsm_value root);
+sfsm_value sfi_unpack(Walk *walk, sfsm_value save);
 
 /* Each of those in one call, for a plain table with no objects in it. */
 sfsm_status sfi_pack_tree(const sfsm_allocator *allocator, sfsm_value tree, sfsm_value *packed, sfsm_error *error);

@@ -72,8 +72,13 @@ static sfsm_value find_orphan(Reader *reader, sfsm_id id) {
  * `migrate` has done, follows the chart. Where there is no list, one that has the present default is taken for such. */
 static bool follows_chart(const Reader *reader, const Variable *variable, const Place *saved) {
     sfsm_value unwritten = sfi_field(&reader->header, "unwritten_shared").value;
-    if (unwritten.type == SFSM_NIL) return sfi_equal(saved->value, sfi_cell_value(variable->initial, variable->type));
-    return unwritten.type == SFSM_RECORD && sfi_equal(saved->value, sfsm_index(unwritten, saved->key));
+    if (unwritten.type == SFSM_NIL) return sfi_is_default_of(variable, saved->value);
+    if (unwritten.type == SFSM_RECORD && sfi_equal(saved->value, sfsm_index(unwritten, saved->key))) return true;
+    if (!reader->mending) return false;
+    /* In a reload so does one that was written, if it still has a default that has been edited. */
+    const sfsm_chart *old = reader->mending->old_chart;
+    const Variable *before = &old->variables.items[sfi_names_id(&old->variable_names, saved->key.as.text) - 1];
+    return sfi_is_default_of(before, saved->value) && !sfi_is_default_of(variable, saved->value);
 }
 
 /* Returns whether the save has a value for it. */

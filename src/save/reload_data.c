@@ -33,7 +33,12 @@ static bool follow_item(Walk *walk, sfsm_record *items, sfsm_value key, sfsm_val
 /* The table is changed in place, since a routine or the game may hold it. Defaults nest only so deep. */
 static void follow_table(Walk *walk, sfsm_value table, sfsm_value old_default, sfsm_value new_default) {
     table = sfi_follow(table);
-    sfsm_record *items = sfi_is_table(table) && sfi_walking(walk) ? sfi_open_table(walk, table) : NULL;
+    if (!sfi_is_table(table) || !sfi_walking(walk)) return;
+    /* Marked at once, so that a table that has several holders, or contains itself, is gone through only once. */
+    const void *identity;
+    if (sfi_enter_table(walk, &(Place){.value = table}, 0, 0, &identity) || !sfi_walking(walk)) return;
+    sfi_leave_table(walk, identity, sfsm_boolean(true));
+    sfsm_record *items = sfi_open_table(walk, table);
     if (!items) return;
     bool has_changed = false;
     sfsm_value key, value;
@@ -53,5 +58,6 @@ void sfi_follow_edited_data(Runner *r, const Mending *mending) {
         const EditedData *edited = &mending->edited_data.items[i];
         follow_table(&walk, edited->data, edited->old_default, edited->new_default);
     }
+    sfi_end_walk(&walk);
     if (!sfi_walking(&walk)) sfi_fail(r, walk.error.status, walk.error.message);
 }

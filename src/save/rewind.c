@@ -73,7 +73,7 @@ static void rewind_machine(Walk *walk, Runner *r, const sfsm_snapshot *snapshot,
         sfi_need(walk, extras && sfi_copy_extras(extras, from->extras, r->chart, walk->allocator) &&
                            RESERVE(walk->allocator, extras->queue.requests, later_requests));
     TableRewind tables;
-    if (prepare_tables(walk, &tables, snapshot, sfi_source_of(r->env.call.machine, NULL))) {
+    if (prepare_tables(walk, &tables, snapshot, sfi_machine_source(r->env.call.machine))) {
         if (tables.in_place) sfi_put_tables_back(&tables);
         if (extras && !tables.in_place) sfi_visit_values(extras, use_own_table, &tables);
         if (extras && later_requests) move_later_requests(&extras->queue, &r->state.extras->queue);
@@ -149,7 +149,7 @@ void sfi_rewind_whole_crowd(Walk *walk, sfsm_crowd *crowd, const sfsm_snapshot *
     const CrowdImage *image = &snapshot->image;
     const uint64_t last_serial = crowd->roster.last_serial;
     TableRewind tables;
-    if (prepare_tables(walk, &tables, snapshot, sfi_source_of(NULL, crowd)) &&
+    if (prepare_tables(walk, &tables, snapshot, sfi_crowd_source(crowd)) &&
         sfi_rewind_crowd(crowd, image, false, &walk->error) == SFSM_OK) {
         crowd->newcomers_after = last_serial;
         crowd->newcomers_until = crowd->roster.last_serial;

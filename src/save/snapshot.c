@@ -38,10 +38,9 @@ bool sfi_renew_snapshot(sfsm_snapshot **snapshot, sfsm_chart *chart, const sfsm_
 }
 
 /* A lone machine is given its id when it first needs one. */
-SnapshotSource sfi_source_of(const sfsm_machine *machine, const sfsm_crowd *crowd) {
+SnapshotSource sfi_machine_source(const sfsm_machine *machine) {
     static AtomicCount lone_machines;
-    Owner *owner = machine ? sfi_owner_of(machine) : NULL;
-    if (!machine) return (SnapshotSource){crowd->id, 0};
+    Owner *owner = sfi_owner_of(machine);
     if (owner->crowd)
         return (SnapshotSource){owner->crowd->id, sfi_identity_at(&owner->crowd->roster, machine->position).serial};
     if (!owner->snapshot_id) owner->snapshot_id = (uint32_t)atomic_count_add(&lone_machines, 1);
@@ -80,7 +79,7 @@ static void take(Walk *walk, const Subject *subject, void *out) {
         copy_machine(&taking, subject->runner);
     else if (sfi_take_image(&(*snapshot)->image, subject->crowd, &walk->error) == SFSM_OK)
         sfi_visit_image(&(*snapshot)->image, copy_tables, &taking);
-    (*snapshot)->source = sfi_source_of(subject->crowd ? NULL : subject->runner->env.call.machine, subject->crowd);
+    (*snapshot)->source = subject->crowd ? sfi_crowd_source(subject->crowd) : sfi_machine_source(subject->runner->env.call.machine);
     if (sfi_walking(walk)) (*snapshot)->sort = subject->crowd ? CROWD_SNAPSHOT : MACHINE_SNAPSHOT;
 }
 

@@ -29,7 +29,9 @@ struct sfsm_snapshot {
 /* Makes `*snapshot`, which may be NULL, an empty one with room for a crowd or for a machine. False if memory ran out.
  */
 bool sfi_renew_snapshot(sfsm_snapshot **snapshot, sfsm_chart *chart, const sfsm_allocator *allocator, bool for_crowd);
-SnapshotSource sfi_source_of(const sfsm_machine *machine, const sfsm_crowd *crowd);
+SnapshotSource sfi_machine_source(const sfsm_machine *machine);
+
+static inline SnapshotSource sfi_crowd_source(const sfsm_crowd *crowd) { return (SnapshotSource){crowd->id, 0}; }
 
 /* ---- rewind.c ---- */
 

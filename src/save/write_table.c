@@ -31,7 +31,7 @@ static void pack_machines(Packer *packer, RowMaker *maker, const Subject *subjec
     StateRow row;
     for (uint32_t position = 0; position < subject->count && sfi_begin_row(maker, subject, position, &view, &row);
          position++) {
-        if (!sfi_need(walk, RESERVE(walk->allocator, packed, row.shape->fields.count))) break;
+        if (!sfi_need(walk, RESERVE(walk->allocator, packed, row.shape->fields.count + 1))) break;
         sfi_gather_row(maker, &view, &row);
         sfsm_value table = pack_machine(packer, &row, packed.items, sfi_member_sort(subject)), key, value;
         if (members) sfi_put(walk, members, NULL, table);

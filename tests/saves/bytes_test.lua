@@ -224,6 +224,16 @@ t.test("a crowd's checksum covers its members' order and tiers, and not how it i
   t.ok(copy:checksum() ~= sum and crowd:checksum() ~= sum)
 end)
 
+t.test("a checksum is the same in every Lua", function()
+  local m = chart {
+    vars = { b = 1, a = 0.1, c = "é" },
+    state "a" { { after = 0, action = function() end } },
+  }:new { seed = 1 }
+  m:reset("a", { 1, 2.0, -0.0, 0 / 0, x = { y = true }, z = "\0", by = print })
+  m:update(1 / 60)
+  t.eq(m:checksum(), 8266833016782515)
+end)
+
 t.test("a checksum needs no codec, and works while a routine that is a function runs", function()
   local scene = chart { state "a" { routine = function(_, m) m:wait(1) m:wait(1) end } }
   local m, other = scene:new { seed = 1 }, scene:new { seed = 1 }

@@ -184,7 +184,17 @@ test("a variable that still has its old default takes the new one", function()
     { 80, 5, "v80", 80, 80, 5 })
 end)
 
-test("and so does a field of a state's default data, in place", function()
+test("a shared variable that was written with its default is still known to be written", function()
+  local function tuned(n) return { shared = { gold = n }, state "a" {} } end
+  local m = start(tuned(0))
+  m.shared.gold = 0
+  reload(m, tuned(0))
+  t.eq(traced.chart(tuned(100)):restore(m:save()).shared.gold, 0)
+  reload(m, tuned(5))
+  t.eq(m.shared.gold, 5)
+end)
+
+test("a field of a state's data that still has its old default takes the new one, in place", function()
   for _, is_seen_by_lua in ipairs { false, true } do
     local seen
     local function body(data)
@@ -201,6 +211,19 @@ test("and so does a field of a state's default data, in place", function()
     t.eq(seen, { pace = 2, left = is_seen_by_lua and 2 or 9, new = {}, path = { 1, 5, 6 }, was = 0 })
     t.ok(not before or before == seen)
   end
+end)
+
+test("default data whose tables have many holders is gone through once", function()
+  local function body(leaf)
+    local data = { pace = leaf }
+    for _ = 1, 100 do data = { left = data, right = data } end
+    return { state "a" { data = data } }
+  end
+  local m = start(body(1))
+  reload(m, body(2))
+  local data = m:data("a")
+  while data.right do data = data.right end
+  t.eq(data.pace, 2)
 end)
 
 test("a table that the game gave is not taken for the default", function()
