@@ -98,8 +98,12 @@ void sfi_list_move(Walk *walk, sfsm_record **moves, const char *kind, const char
 
 /* ---- fills.c ---- */
 
-static inline sfsm_value sfi_default_of(const Variable *variable) { return sfi_cell_value(variable->initial, variable->type); }
-static inline bool sfi_is_default_of(const Variable *variable, sfsm_value value) { return sfi_equal(value, sfi_default_of(variable)); }
+static inline sfsm_value sfi_default_of(const Variable *variable) {
+    return sfi_cell_value(variable->initial, variable->type);
+}
+static inline bool sfi_is_default_of(const Variable *variable, sfsm_value value) {
+    return sfi_equal(value, sfi_default_of(variable));
+}
 
 /* The type of the value at `at`, or of the field that it stands for. */
 int sfi_saved_type(Reader *reader, const Place *at);

@@ -79,7 +79,8 @@ static void take(Walk *walk, const Subject *subject, void *out) {
         copy_machine(&taking, subject->runner);
     else if (sfi_take_image(&(*snapshot)->image, subject->crowd, &walk->error) == SFSM_OK)
         sfi_visit_image(&(*snapshot)->image, copy_tables, &taking);
-    (*snapshot)->source = subject->crowd ? sfi_crowd_source(subject->crowd) : sfi_machine_source(subject->runner->env.call.machine);
+    (*snapshot)->source =
+        subject->crowd ? sfi_crowd_source(subject->crowd) : sfi_machine_source(subject->runner->env.call.machine);
     if (sfi_walking(walk)) (*snapshot)->sort = subject->crowd ? CROWD_SNAPSHOT : MACHINE_SNAPSHOT;
 }
 
