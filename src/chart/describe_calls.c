@@ -3,10 +3,12 @@
 #include "../base/record.h"
 #include "declaration.h"
 
+/* clang-format off */
 #define MEMBER_KINDS(X)                                                                                                \
     X(text)                                                                                                            \
     X(flag) X(seconds) X(line) X(budget) X(history) X(value) X(fields) X(names) X(connections) X(items) X(functions)   \
         X(chart) X(files) X(native)
+/* clang-format on */
 
 #define AS_CONSTANT(name) MEMBER_##name,
 #define AS_NAME(name) #name,
