@@ -12,6 +12,16 @@ local function act(random, ...)
   end
 end
 
+-- The twin has one copy of a state's variables, however often that state is on the stack.
+local function has_a_state_twice(machine)
+  local seen = {}
+  for _, name in ipairs(machine:stack()) do
+    if seen[name] and name ~= "stun" then return true end
+    seen[name] = true
+  end
+  return false
+end
+
 -- The twin's variables are all the chart's, so they are not put back to their defaults as their states exit.
 local function expect_alike(made, composed, flat)
   t.eq({ composed:stack(), composed:state() }, { flat:stack(), flat:state() })
@@ -30,6 +40,7 @@ t.test("alone, with Lua callbacks and routines; and no chart changes by being us
     local composed_trace, flat_trace = t.watch(composed, KINDS), t.watch(flat, KINDS)
     for _ = 1, 60 do
       act(random, composed, flat)
+      if has_a_state_twice(flat) then break end
       local lines = composed_trace:take()
       notices = notices + #lines
       t.eq(lines, flat_trace:take())
@@ -53,6 +64,9 @@ t.test("in a crowd, with as many members by column", function()
     end
     for _ = 1, 40 do
       act(random, composed, flat)
+      local is_comparable = true
+      for member in flat:each() do is_comparable = is_comparable and not has_a_state_twice(member) end
+      if not is_comparable then break end
       t.eq(composed:stats(), flat:stats())
       by_column = by_column + composed:stats().by_column
       for i = 1, #flat, 5 do expect_alike(made, composed:at(i), flat:at(i)) end
@@ -68,6 +82,7 @@ t.test("through a save at any moment", function()
     local composed, flat = made.composed:new(), made.flat:new()
     for _ = 1, 30 do
       act(random, composed, flat)
+      if has_a_state_twice(flat) then break end
       composed = made.composed:restore(composed:save())
       expect_alike(made, composed, flat)
     end

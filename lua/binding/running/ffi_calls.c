@@ -6,31 +6,49 @@
 #include "../runtime/chart.h"
 #include "../runtime/store.h"
 #include "callbacks.h"
+#include "local_names.h"
 
 static SFL_INLINE const Name *find_name(const Box *box, const char *name) {
     static const Name none;
     return SFL_LIKELY(box->owner->ready) ? sfl_name_at(box->owner->chart, name) : &none;
 }
 
-/* The box may also be a view of shared variables. A crowd's are left to the classic way, which finds the crowd. */
-static SFL_INLINE sfsm_machine *machine_with(const Box *box, const Name *name) {
-    if (!SFL_LIKELY(name->ids[SFSM_VAR])) return NULL;
-    if (SFL_LIKELY(!name->shared)) return box->machine;
+/* The id that the running callback last had for a name that is not in the chart's table, or SFSM_NONE. A variable that
+ * is asked for in the other table than its own is left to the classic way. */
+static SFL_NOINLINE sfsm_id recall(const Box *box, sfsm_kind kind, const char *name) {
+    const sfsm_call *call = box->owner->ready ? sfl_local_call(box) : NULL;
+    const LocalName *known = call ? sfl_recall_local_name(box->owner->chart, call, kind, name) : NULL;
+    return known && known->shared == (box->tag == &sfl_tags[TAG_SHARED]) ? known->id : SFSM_NONE;
+}
+
+/* Stores the variable's id, and returns the machine that has it, or NULL. The box may also be a view of shared
+ * variables. A crowd's are left to the classic way, which finds the crowd. */
+static SFL_INLINE sfsm_machine *find_variable(const Box *box, const char *text, sfsm_id *id) {
+    const Name *name = find_name(box, text);
+    bool shared = name->shared;
+    *id = name->ids[SFSM_VAR];
+    if (!SFL_LIKELY(*id)) {
+        *id = recall(box, SFSM_VAR, text);
+        shared = !box->machine;
+        if (!*id) return NULL;
+    }
+    if (SFL_LIKELY(!shared)) return box->machine;
     return box->tag == &sfl_tags[TAG_SHARED] ? box->owner->box.machine : NULL;
 }
 
 static SFL_INLINE sfsm_value get(const Box *box, const char *text) {
-    const Name *name = find_name(box, text);
-    const sfsm_machine *machine = machine_with(box, name);
-    return machine ? sfsm_var(machine, name->ids[SFSM_VAR]) : sfsm_nil();
+    sfsm_id id;
+    const sfsm_machine *machine = find_variable(box, text, &id);
+    return machine ? sfsm_var(machine, id) : sfsm_nil();
 }
 
 static SFL_INLINE int set(const Box *box, const char *text, sfsm_value value) {
-    const Name *name = find_name(box, text);
-    sfsm_machine *machine = machine_with(box, name);
+    sfsm_id id;
+    sfsm_machine *machine = find_variable(box, text, &id);
+    if (!SFL_LIKELY(machine)) return FFI_DECLINED;
     /* A variable of no fixed type may hold a Lua table, which writing it would let go of. */
-    if (!SFL_LIKELY(!box->owner->store) && get(box, text).type != value.type) return FFI_DECLINED;
-    return machine && sfsm_set_var(machine, name->ids[SFSM_VAR], value) >= SFSM_OK ? FFI_TRUE : FFI_DECLINED;
+    if (!SFL_LIKELY(!box->owner->store) && sfsm_var(machine, id).type != value.type) return FFI_DECLINED;
+    return sfsm_set_var(machine, id, value) >= SFSM_OK ? FFI_TRUE : FFI_DECLINED;
 }
 
 double sfl_ffi_get_number(const Box *box, const char *name) {
@@ -50,6 +68,7 @@ int sfl_ffi_set_boolean(const Box *box, const char *name, bool boolean) {
 
 int sfl_ffi_is(const Box *box, const char *name) {
     sfsm_id state = find_name(box, name)->ids[SFSM_STATE];
+    if (!SFL_LIKELY(state)) state = recall(box, SFSM_TAG, name);
     if (!SFL_LIKELY(state && box->machine)) return FFI_DECLINED;
     if (sfsm_is(box->machine, state)) return FFI_TRUE;
     return sfsm_closed(box->machine) ? FFI_DECLINED : FFI_FALSE;

@@ -12,10 +12,12 @@ typedef struct Name {
 
 /* What a name meant to a callback lately: see running/local_names.c. */
 typedef struct LocalName {
+    const char *address; /* of a Lua string that nothing keeps alive, so `text` must match too */
     sfsm_id id, state;
     uint32_t part;
-    uint8_t kind, length;
-    char text[34];
+    uint8_t kind;
+    bool shared;
+    char text[42];
 } LocalName;
 
 enum { LOCAL_NAME_COUNT = 128 };
