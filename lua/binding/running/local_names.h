@@ -14,14 +14,16 @@ static inline const sfsm_call *sfl_local_call(const Box *box) {
 }
 
 static inline LocalName *sfl_place_of_local_name(const Chart *chart, const sfsm_call *call, const char *name) {
-    return &chart->local_names[(((uint64_t)(uintptr_t)name + call->state) * 0x9E3779B97F4A7C15U >> 40) % LOCAL_NAME_COUNT];
+    return &chart->local_names[(((uint64_t)(uintptr_t)name + call->state) * 0x9E3779B97F4A7C15U >> 40) %
+                               LOCAL_NAME_COUNT];
 }
 
 /* What the text of a Lua string meant to such a callback lately, or NULL. It needs no Lua. */
 static inline const LocalName *sfl_recall_local_name(const Chart *chart, const sfsm_call *call, sfsm_kind kind,
                                                      const char *name) {
     const LocalName *known = sfl_place_of_local_name(chart, call, name);
-    if (known->address != name || known->state != call->state || known->part != call->part || known->kind != kind) return NULL;
+    if (known->address != name || known->state != call->state || known->part != call->part || known->kind != kind)
+        return NULL;
     /* Names are short, and a call of strcmp would cost more than the rest. */
     for (size_t i = 0; known->text[i] == name[i]; i++)
         if (!name[i]) return known;
