@@ -87,11 +87,8 @@ static void read_since(Reader *reader, const Place *since) {
         sfsm_id id = sfi_find_renamed(reader, &chart->state_names, saved.key);
         sfsm_id tag = id ? SFSM_NONE : sfi_find_renamed(reader, &chart->tag_names, saved.key);
         if (tag) id = chart->state_count + tag - 1;
-        for (uint32_t i = 0; id && i < chart->states->cells.count; i++) {
-            const OwnCell *cell = &chart->states->cells.items[i];
-            if (cell->use == CELL_SINCE && cell->of == id)
-                sfi_add_fill(reader, &saved, (Fill){FILL_SECONDS, .spot = {AREA_CELLS, cell->cell}});
-        }
+        uint32_t cell = id && chart->since_cells ? chart->since_cells[id] : 0;
+        if (cell) sfi_add_fill(reader, &saved, (Fill){FILL_SECONDS, .spot = {AREA_CELLS, cell}});
     }
 }
 

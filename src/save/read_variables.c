@@ -14,21 +14,19 @@ static bool is_wanted(const Reader *reader, sfsm_id id) {
 
 /* ---- Orphans: saved variables that the chart no longer has in the same place ---- */
 
-static bool has_variable(const sfsm_chart *chart, const State *state, sfsm_value name) {
-    for (uint32_t i = 0; i < state->variables.count; i++)
-        if (sfi_equal(name, sfsm_text(sfi_short_name(chart, state->variables.items[i])))) return true;
-    return false;
-}
-
 /* Where several states had one name, the topmost and innermost wins. */
 static void list_state_orphans(Reader *reader, const Place *saved) {
     const Place name = sfi_field(saved, "name"), vars = sfi_field(saved, "vars");
     if (name.value.type != SFSM_TEXT || vars.value.type != SFSM_RECORD) return;
     sfsm_id id = sfi_find_renamed(reader, &reader->chart->state_names, name.value);
+    const IdList *own = &reader->chart->states[id].variables;
+    sfsm_record *still_there = sfi_new_record(reader->walk);
+    for (uint32_t i = 0; i < own->count; i++) sfi_put(reader->walk, still_there, sfi_short_name(reader->chart, own->items[i]), sfsm_boolean(true));
     sfsm_value key, value;
     for (size_t cursor = 0; sfsm_record_next(vars.value.as.record, &cursor, &key, &value);)
-        if (key.type == SFSM_TEXT && (!id || !has_variable(reader->chart, &reader->chart->states[id], key)))
+        if (key.type == SFSM_TEXT && sfsm_index(sfsm_record_value(still_there), key).type == SFSM_NIL)
             sfi_put(reader->walk, reader->orphans, key.as.text, value);
+    sfi_drop(still_there);
 }
 
 /* One that `renamed` gives another name, as a part's shared variables are, is listed under that. */

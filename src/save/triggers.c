@@ -81,7 +81,7 @@ typedef struct Matching {
     const Trigger *triggers;
     uint32_t count;
     uint32_t *saved_index; /* by trigger: its match in the saved list plus 1, or 0 */
-    uint32_t first_free;   /* so that a chart with no edits takes no searching */
+    uint32_t next; /* the search goes round from after the last match, so that triggers in their old order take none */
 } Matching;
 
 static bool match(const Reader *reader, Matching *matching, const Place *list, uint32_t index, int distance) {
@@ -91,15 +91,15 @@ static bool match(const Reader *reader, Matching *matching, const Place *list, u
     sfsm_value *target = &wanted.of[TRAIT_TARGET];
     sfsm_id id = target->type == SFSM_TEXT ? sfi_find_renamed(reader, &reader->chart->state_names, *target) : SFSM_NONE;
     if (id) *target = sfsm_text(reader->chart->states[id].name);
-    for (uint32_t i = matching->first_free; i < matching->count; i++) {
+    for (uint32_t tried = 0; tried < matching->count; tried++) {
+        const uint32_t i = (matching->next + tried) % matching->count;
         const Trigger *trigger = &matching->triggers[i];
-        bool is_free = !matching->saved_index[i] && sfi_is_remembered(trigger);
-        matching->first_free += !is_free && i == matching->first_free;
-        if (!is_free) continue;
+        if (matching->saved_index[i] || !sfi_is_remembered(trigger)) continue;
         const Traits traits = traits_of(reader->chart, trigger);
         int edits = count_edits(&wanted, &traits);
         if (edits > 1 || edits + 2 * compare_functions(sfi_field(&saved, "code").value, trigger) != distance) continue;
         matching->saved_index[i] = index + 1;
+        matching->next = i + 1;
         return true;
     }
     return false;

@@ -104,6 +104,20 @@ t.test("seconds that the save lacks are drawn once, in the state's next frame", 
   t.eq({ m:state(), draws }, { "b", 1 })
 end)
 
+t.test("the time since a state with some tag was active is kept", function()
+  local body = {
+    state "a" { tags = { "safe" }, { after = 0, to = "b" } }, state "b" { { when = "since('safe') > 2.5", to = "c" } },
+    state "c" {},
+  }
+  local m = after(0, body)
+  m:update(1)
+  m = saving.load(m, chart(body))
+  m:update(1)
+  t.eq(m:state(), "b")
+  m:update(1)
+  t.eq(m:state(), "c")
+end)
+
 t.test("a deferred event whose keeper is gone is sent again", function()
   local m = after(0, { state "a" { state "busy" { defer = { "ping" } } }, state "b" { { on = "ping" } } })
   m:send("ping")
