@@ -21,7 +21,8 @@ static void list_state_orphans(Reader *reader, const Place *saved) {
     sfsm_id id = sfi_find_renamed(reader, &reader->chart->state_names, name.value);
     const IdList *own = &reader->chart->states[id].variables;
     sfsm_record *still_there = sfi_new_record(reader->walk);
-    for (uint32_t i = 0; i < own->count; i++) sfi_put(reader->walk, still_there, sfi_short_name(reader->chart, own->items[i]), sfsm_boolean(true));
+    for (uint32_t i = 0; i < own->count; i++)
+        sfi_put(reader->walk, still_there, sfi_short_name(reader->chart, own->items[i]), sfsm_boolean(true));
     sfsm_value key, value;
     for (size_t cursor = 0; sfsm_record_next(vars.value.as.record, &cursor, &key, &value);)
         if (key.type == SFSM_TEXT && sfsm_index(sfsm_record_value(still_there), key).type == SFSM_NIL)
