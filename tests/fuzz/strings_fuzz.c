@@ -1,4 +1,4 @@
-/* Fuzzes the string compiler: the bytes are tried as statements, as a condition and as a delay. What compiles must give
+/* Fuzzes the string compiler: the bytes are tried as statements, a routine, a condition and a timer. What compiles must give
  * the same results in a lone machine and in a crowd. */
 #include <math.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@ static sfsm_value last(const sfsm_call *call, const sfsm_value *args, int count)
     return count ? args[count - 1] : sfsm_nil();
 }
 
-static sfsm_chart *compile(test_heap *heap, const char *update, const sfsm_trigger_desc *trigger) {
+static sfsm_chart *compile(test_heap *heap, const char *update, const char *routine, const sfsm_trigger_desc *trigger) {
     static const sfsm_function functions[] = {{"f", NULL, last, NULL}, {"g", "sn->n", last, NULL}, {0}};
     const sfsm_field vars[] = {
         {"x", sfsm_number(1.5)}, {"y", sfsm_number(-2)}, {"p", sfsm_boolean(true)}, {"s", sfsm_text("10")}, {0}};
@@ -22,7 +22,7 @@ static sfsm_chart *compile(test_heap *heap, const char *update, const sfsm_trigg
                                                     .functions = functions,
                                                     .budget = 20,
                                                     .allocator = heap_allocator(heap)});
-    sfsm_add_state(b, &(sfsm_state_desc){.name = "a", .update.code = update, .data = sfsm_fields(data)});
+    sfsm_add_state(b, &(sfsm_state_desc){.name = "a", .update.code = update, .routine.code = routine, .data = sfsm_fields(data)});
     sfsm_add_state(b, &(sfsm_state_desc){.name = "b"});
     sfsm_add_trigger(b, trigger);
     sfsm_chart *chart = sfsm_build(b, &error);
@@ -64,9 +64,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char *code = calloc(size + 1, 1);
     if (!code) return 0;
     memcpy(code, bytes, size);
-    run(compile(&heap, code, &(sfsm_trigger_desc){.on = "e"}));
-    run(compile(&heap, NULL, &(sfsm_trigger_desc){.state = "a", .when.code = code, .to = "b"}));
-    run(compile(&heap, NULL, &(sfsm_trigger_desc){.state = "a", .after_code = code, .to = "b"}));
+    run(compile(&heap, code, NULL, &(sfsm_trigger_desc){.on = "e"}));
+    run(compile(&heap, NULL, code, &(sfsm_trigger_desc){.on = "e"}));
+    run(compile(&heap, NULL, NULL, &(sfsm_trigger_desc){.state = "a", .every.code = code, .action.code = "x += 1"}));
+    run(compile(&heap, NULL, NULL, &(sfsm_trigger_desc){.state = "a", .when.code = code, .to = "b"}));
+    run(compile(&heap, NULL, NULL, &(sfsm_trigger_desc){.state = "a", .after_code = code, .to = "b"}));
     free(code);
     if (heap.blocks) abort();
     return 0;

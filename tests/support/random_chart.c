@@ -31,7 +31,8 @@ typedef struct Maker {
     sfsm_builder *builder;
     /* Each chart has its own mix, so that plain ones, which take the fast paths, come up as often as tangled ones. */
     bool nesting, regions, histories, finals, stack, steps, callbacks, data, always, timers, chart_triggers, wildcard;
-    bool requests;
+    bool requests, richer_timers, kept_events, string_routines, own_variables;
+    bool sees_own; /* the string that is being written can name the variables of its top-level state */
     uint32_t functions; /* of every two callbacks */
     Node nodes[MAX_NODES];
     int count, tops;
@@ -62,6 +63,10 @@ static const char *top_state(Maker *maker) { return maker->nodes[roll(maker->dic
 static void expand(Maker *maker, const char *pattern, int depth);
 
 static void put_number(Maker *maker, int depth) {
+    if (maker->sees_own && one_in(maker->dice, 8)) {
+        put_name(maker, "own");
+        return;
+    }
     static const char *const atoms[] = {"x", "y", "z", "x", "y", "dt", "time", "limit", "0", "1", "2", "0.1", "2.5"};
     static const char *const patterns[] = {"(N + N)",         "(N - N)",        "(N * N)",
                                            "(N + N * N)",     "(N - N * N)",    "(N * N + N * N)",
@@ -78,6 +83,11 @@ static void put_number(Maker *maker, int depth) {
 }
 
 static void put_boolean(Maker *maker, int depth) {
+    static const char *const timely[] = {"(since('A') > 0.3)", "(since('A') <= 0.25)", "(since('tagged') < 0.5)"};
+    if (maker->richer_timers && one_in(maker->dice, 8)) {
+        expand(maker, PICK(maker->dice, timely), depth);
+        return;
+    }
     static const char *const atoms[] = {"flag", "(x < y)", "(z > limit)", "(time > 0.3)", "(random() < 0.3)"};
     static const char *const patterns[] = {"(N < N)",   "(N >= N)", "(N == N)", "(N ~= N)",
                                            "(B and B)", "(B or B)", "(not B)",  "(B == B)"};
@@ -100,6 +110,8 @@ static void put_statement(Maker *maker, int depth) {
                                          "halt()"};
     if (maker->requests && one_in(maker->dice, 3))
         expand(maker, PICK(maker->dice, others), depth);
+    else if (maker->sees_own && one_in(maker->dice, 4))
+        expand(maker, maker->requests && one_in(maker->dice, 3) ? "word = label; label = 'at ' .. floor(time)" : "own += N", depth);
     else if (depth > 1 && one_in(maker->dice, 3))
         expand(maker, PICK(maker->dice, nested), depth);
     else
@@ -173,8 +185,26 @@ static sfsm_value maybe_data(Maker *maker) {
     return maker->data && one_in(maker->dice, 4) ? sfsm_fields(fields) : sfsm_nil();
 }
 
+static void add_keys_of_time(Maker *maker, const Node *node, sfsm_state_desc *state) {
+    static const sfsm_field buffer[] = {{"e1", {.type = SFSM_NUMBER, .as.number = 0.3}}, {0}};
+    static const char *const deferred[] = {"e2", "e3", NULL};
+    static const char *const routines[] = {"S wait(0.3) S", "while B do wait() S end",
+                                           "local a = N while true do wait(0.25) a += 1 x = a end",
+                                           "local a = word wait(0.125) if fuel > 0 then fuel -= 1 call('T', a) end word = a"};
+    if (node->final) return;
+    if (maker->kept_events && one_in(maker->dice, 4)) state->buffer = buffer;
+    if (maker->kept_events && one_in(maker->dice, 4)) state->defer = deferred;
+    if (maker->string_routines && !state->routine.fn && one_in(maker->dice, 4))
+        state->routine.code = code(maker, routines[roll(maker->dice, maker->stack && maker->requests ? 4 : 3)], 3);
+}
+
 static void add_state(Maker *maker, const Node *node) {
+    static const sfsm_field vars[] = {{"own", {.type = SFSM_NUMBER, .as.number = 1}},
+                                      {"label", {.type = SFSM_TEXT, .length = 3, .as.text = "new"}},
+                                      {0}};
+    static const char *const tags[] = {"tagged", NULL};
     const random_chart_desc *desc = maker->desc;
+    maker->sees_own = maker->own_variables && !node->step;
     sfsm_state_desc state = {.name = node->name, .parallel = node->parallel, .final = node->final};
     if (node->parent >= 0) state.parent = maker->nodes[node->parent].name;
     if (node->history) {
@@ -190,6 +220,9 @@ static void add_state(Maker *maker, const Node *node) {
         state.data = maybe_data(maker);
         if (!node->final && !one_in(maker->dice, 4)) state.update = callback(maker);
         if (!node->final && desc->routine && one_in(maker->dice, 6)) state.routine.fn = desc->routine;
+        if (maker->own_variables && node->parent < 0) state.vars = vars;
+        if (node == maker->nodes || one_in(maker->dice, 5)) state.tags = tags;
+        add_keys_of_time(maker, node, &state);
     }
     sfsm_add_state(maker->builder, &state);
 }
@@ -202,7 +235,7 @@ static const char *sibling(Maker *maker, const Node *node) {
 }
 
 static const char *some_event(Maker *maker) {
-    static const char *const plain[] = {"e1", "e2", "e3"}, *const popped[] = {"popped.s1", "popped.s2"};
+    static const char *const plain[] = {"e1", "e2", "e3"}, *const popped[] = {"popped.s1", "popped.s2", "popped.*"};
     if (maker->wildcard && one_in(maker->dice, 8)) return "*";
     if (maker->stack && one_in(maker->dice, 5)) return PICK(maker->dice, popped);
     if (maker->count > maker->tops && maker->nodes[maker->tops].parent == 0 && maker->finals && one_in(maker->dice, 5))
@@ -210,9 +243,24 @@ static const char *some_event(Maker *maker) {
     return PICK(maker->dice, plain);
 }
 
+static void vary_timer(Maker *maker, sfsm_trigger_desc *trigger) {
+    static const sfsm_duration durations[] = {
+        {.seconds = 0.25}, {.seconds = 0.1}, {.code = "0.1 + random() / 2"}, {.code = "flag and 0.25 or 0.4"}};
+    const sfsm_duration duration = PICK(maker->dice, durations);
+    trigger->after = 0;
+    trigger->after_code = NULL;
+    if ((trigger->when.fn || trigger->when.code) && one_in(maker->dice, 2))
+        trigger->held = duration;
+    else if (one_in(maker->dice, 3))
+        trigger->after_code = "random() / 2";
+    else
+        trigger->every = duration;
+}
+
 /* `node` is NULL for the chart. */
 static void add_trigger(Maker *maker, const Node *node) {
     test_dice *dice = maker->dice;
+    maker->sees_own = maker->own_variables && node;
     sfsm_trigger_desc trigger = {.state = node ? node->name : NULL, .action = rare_callback(maker)};
     sfsm_item sequence[3] = {{0}};
     uint32_t kind = roll(dice, maker->always ? 8 : 7);
@@ -228,6 +276,7 @@ static void add_trigger(Maker *maker, const Node *node) {
     } else if (kind > (maker->timers ? 4U : 2U) || one_in(dice, 4)) {
         trigger.when = condition(maker);
     }
+    if (maker->richer_timers && !trigger.on && !trigger.always && one_in(dice, 2)) vary_timer(maker, &trigger);
     uint32_t change = roll(dice, maker->stack ? 11 : 6);
     switch (change) {
     case 0: break;
@@ -247,8 +296,8 @@ static void add_trigger(Maker *maker, const Node *node) {
 
 static void choose_features(Maker *maker) {
     bool *const in_columns[] = {&maker->regions, &maker->histories,      &maker->finals,
-                                &maker->stack,   &maker->chart_triggers, &maker->wildcard};
-    bool *const by_row[] = {&maker->steps, &maker->data, &maker->always, &maker->requests};
+                                &maker->stack,   &maker->chart_triggers, &maker->wildcard, &maker->richer_timers, &maker->string_routines, &maker->own_variables};
+    bool *const by_row[] = {&maker->steps, &maker->data, &maker->always, &maker->requests, &maker->kept_events};
     test_dice *dice = maker->dice;
     uint32_t richness = one_in(dice, 2) ? 6 : roll(dice, 3);
     for (size_t i = 0; i < sizeof in_columns / sizeof *in_columns; i++) *in_columns[i] = roll(dice, 8) < richness;

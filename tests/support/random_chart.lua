@@ -18,7 +18,7 @@ local random_chart = {}
 -- are functions, which add "KIND NAME" to context.trace.
 local FEATURES = {
   "strings", "nesting", "parallel", "history", "finals", "steps", "stack", "always", "timers", "requests", "faults",
-  "routines", "data", "random", "chart_triggers", "silent",
+  "routines", "data", "random", "chart_triggers", "silent", "richer_timers", "kept_events",
 }
 local EVENTS = { "e1", "e2", "e3" }
 
@@ -68,6 +68,7 @@ function Maker:condition()
   local choices = { "a < b", "a > 2", "b >= limit", "flag", "not flag", "a + b < 5 and not flag", "a == 1 or b == 3" }
   if self:maybe("random", 0.25) then return "random() < 0.4" end
   if self:maybe("timers", 0.15) then return "time > 0.6" end
+  if self:maybe("richer_timers", 0.15) then return ("since('%s') > 0.4"):format(self:pick(self.tops).name) end
   if self:maybe("faults", 0.03) then return "event.amount > 1" end
   if self:maybe("nesting", 0.1) then return ("active('%s')"):format(self:pick(self.tops).name) end
   return self:pick(choices)
@@ -130,6 +131,18 @@ function Maker:routine(node)
   end
 end
 
+function Maker:string_routine()
+  local call = self:maybe("stack", 0.4) and ("if fuel > 0 then fuel -= 1 call('%s') end"):format(self:pick(self.tops).name)
+  return table.concat({
+    "local n = a; local word = 'n' .. a",
+    ("while n < 5 do wait(%s) n += 2"):format(self:pick { "", "0.3", "0.5" }),
+    self:code(),
+    "end",
+    call or "",
+    "hash += n + (word == 'n0' and 1 or 0)",
+  }, "\n")
+end
+
 function Maker:add_change(trigger, node)
   local change = self:maybe("stack", 0.4) and self:pick { "push", "push", "sequence", "pop", "pop", "reset" } or "to"
   if change == "push" then
@@ -158,6 +171,10 @@ function Maker:trigger(node)
     trigger.always, trigger.when, trigger.action = true, "fuel > 0 and (" .. self:condition() .. ")", "fuel -= 1"
   elseif self:chance(0.5) then
     trigger.on, trigger.when = self:event(), self:chance(0.3) and self:condition() or nil
+  elseif self:maybe("richer_timers", 0.5) then
+    local key = self:pick { "after", "every", "held" }
+    trigger[key] = self:pick { 0.2, 0.5, "0.25 + b / 4", self.has.random and "0.1 + random()" or 1 }
+    trigger.when = (key == "held" or self:chance(0.3)) and self:condition() or nil
   else
     trigger.after = self:maybe("timers", 0.4) and self:pick { 0, 0.5, 1, "b / 2" } or nil
     trigger.when = (not trigger.after or self:chance(0.3)) and self:condition() or nil
@@ -177,6 +194,9 @@ function Maker:body(node)
   if self:chance(0.6) then body.update = self.has.strings and self:code() or self:callback("update " .. node.name) end
   if self:maybe("data", 0.2) then body.data = { amount = 3 } end
   if not self.has.strings and self:maybe("routines", 0.2) then body.routine = self:routine(node) end
+  if self.has.strings and self:maybe("richer_timers", 0.2) then body.routine = self:string_routine() end
+  if self:maybe("kept_events", 0.3) then body.buffer = { [self:pick(EVENTS)] = 0.4 } end
+  if self:maybe("kept_events", 0.2) then body.defer = { self:pick(EVENTS) } end
   if #node.children > 0 and not node.parallel and self:chance(0.3) then body.initial = self:descendant(node).name end
   for _ = 1, self.random(#node.children > 0 and 0 or 1, 3) do table.insert(body, self:trigger(node)) end
   for _, child in ipairs(node.children) do table.insert(body, self:state(child)) end
