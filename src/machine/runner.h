@@ -66,16 +66,15 @@ typedef struct Workspace {
     sfsm_id recent[RECENT_STATES]; /* on which the last of the budget was spent */
 } Workspace;
 
-/* Apart from `state`, none of this means anything between calls. What a frame reads comes first. */
+/* Apart from `state`, none of this means anything between calls. What every frame reads comes last, where a lone
+ * machine's handle and cells follow it in the same few lines of the processor's cache. */
 struct Runner {
     Env env; /* first, so that hooks find the runner. `env.call.machine` is the machine that is loaded, or NULL */
-    uint16_t flags;
     uint8_t stop;
     bool in_frame, in_condition;
     bool resumed;                    /* an entry has been resumed in this frame, */
     bool just_resumed;               /* or since its updates began */
     bool routines_due, deferred_due; /* some routine can go on; some state that deferred events has exited */
-    MachineState state;
     sfsm_id event;          /* that is being handled */
     uint32_t fuel;          /* what is left of the budget */
     const char *event_name; /* of one that has no id */
@@ -93,15 +92,17 @@ struct Runner {
     bool waking;     /* the entry that is being entered was waiting on the stack */
     bool telling;    /* an observer is running */
     bool owns_block; /* the state's block was allocated by itself */
+    uint16_t flags;
+    MachineState state;
 };
 
 /* The state's first block follows. */
 typedef struct Lone {
     Owner owner;
     size_t size;
+    Runner runner;
     HandleHeader header;
     sfsm_machine machine;
-    Runner runner;
 } Lone;
 
 static inline Runner *sfi_lone_runner(const sfsm_machine *machine) {

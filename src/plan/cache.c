@@ -1,5 +1,7 @@
 #include "cache.h"
 
+#include "chain.h"
+
 /* Parallel regions can reach more configurations than any memory holds, so the cache stops growing at a size in
  * proportion to its chart. A chart with very many regions gains nothing from it. */
 enum { FREE_BYTES = 4 << 20, BYTES_PER_DECLARATION = 2048, MOST_WORDS = 256, MOST_LISTED_EVENTS = 128 };
@@ -136,6 +138,9 @@ const FramePlan *sfi_cached_frame(sfsm_chart *chart, const Configuration *config
     if (memory) {
         plan = sfi_make_frame_plan(chart, configuration->words, memory);
         plan->configuration = configuration;
+        uint32_t length = sfi_make_chain(plan, NULL);
+        Link *chain = length ? allocate(chart, length * sizeof *chain) : NULL;
+        if (chain && sfi_make_chain(plan, chain)) plan->chain = chain;
         sfi_publish((AtomicPointer *)&configuration->frame, plan);
     }
     end_adding(chart);

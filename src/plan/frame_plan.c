@@ -144,10 +144,6 @@ FramePlan *sfi_make_frame_plan(const sfsm_chart *chart, const uint32_t *words, v
     list_frame(&list);
     link_checks(chart, list.checks, list.check_count);
     FramePlan *plan = memory;
-    *plan = (FramePlan){list.clocks,       list.updates,     list.checks, list.clock_count,
-                        list.update_count, list.check_count, true,        NULL};
-    for (uint32_t i = 0; i < list.update_count; i++) plan->is_numeric &= list.updates[i].numeric != NULL;
-    for (const Check *check = list.checks; check < list.checks + list.check_count; check++)
-        plan->is_numeric &= check->numeric || (!check->when.fn && check->not_before > -HUGE_VAL);
+    *plan = (FramePlan){list.clocks, list.updates, list.checks, list.clock_count, list.update_count, list.check_count, NULL, NULL};
     return plan;
 }

@@ -59,12 +59,14 @@ typedef struct Check {
 bool sfi_check_applies(const sfsm_chart *chart, const uint32_t *words, const Trigger *trigger, CheckKind kind);
 Verdict sfi_check_verdict(const sfsm_chart *chart, const uint32_t *words, TopEntry top, const Check *check, bool holds);
 
+typedef struct Link Link;
+
 typedef struct FramePlan {
     const Clock *clocks;
     const Update *updates;
     const Check *checks;
     uint32_t clock_count, update_count, check_count;
-    bool is_numeric; /* its updates and checks are all numeric, or timers of a fixed time, so it runs no callback */
+    const Link *chain;                  /* see chain.h; NULL unless the plan is in the cache, and only computes */
     const Configuration *configuration; /* NULL unless the plan is in the cache */
 } FramePlan;
 
