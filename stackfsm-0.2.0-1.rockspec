@@ -172,6 +172,7 @@ build = {
         "src/machine/triggers.c",
         "src/machine/variables.c",
         "src/plan/cache.c",
+        "src/plan/chain.c",
         "src/plan/change_plan.c",
         "src/plan/choose.c",
         "src/plan/configuration.c",
