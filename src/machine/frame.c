@@ -2,6 +2,7 @@
  *
  * States that come up during a frame wait for the next. So the plan of the configuration in which the clocks run has
  * all that is left to do, whatever changes; once something has, each of its parts is run only if its state still is. */
+#include "../plan/chain.h"
 #include "frame_parts.h"
 
 static NO_INLINE const FramePlan *make_frame_plan(Runner *r) {
@@ -32,11 +33,11 @@ static NO_INLINE bool is_updated(const Runner *r, const Update *update) {
     return sfi_state_in(r, update->slot) == update->call.state && is_running(r, update->slot);
 }
 
-static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t first, bool is_numeric) {
+static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t first) {
     for (const Update *update = plan->updates + first, *end = plan->updates + plan->update_count; update < end;
          update++) {
-        if (has_changed(r, is_numeric) && !is_updated(r, update)) continue;
-        if (is_numeric || update->numeric)
+        if (has_changed(r, false) && !is_updated(r, update)) continue;
+        if (update->numeric)
             sfi_run(update->numeric, &r->env);
         else if (LIKELY(update->call.fn && !(r->flags & RUNNER_DETAILED)))
             update->call.fn(sfi_call_for(r, update->call.state, update->call.part, update->call.user));
@@ -44,7 +45,7 @@ static ALWAYS_INLINE void run_updates(Runner *r, const FramePlan *plan, uint32_t
             sfi_invoke(r, update->call, sfi_awake_data(r, update->slot));
         else
             sfi_continue_routine(r, update->slot);
-        if (!is_numeric) sfi_settle(r);
+        sfi_settle(r);
     }
 }
 
@@ -65,7 +66,7 @@ static ALWAYS_INLINE const FramePlan *act(Runner *r, double dt) {
     const FramePlan *plan = frame_plan(r);
     if (UNLIKELY(!plan)) return NULL;
     run_clocks(r, plan, dt, false);
-    run_updates(r, plan, 0, false);
+    run_updates(r, plan, 0);
     return plan;
 }
 
@@ -124,7 +125,7 @@ void sfi_finish_frame(Runner *r, double dt, const FramePlan *plan, FramePosition
     begin_frame(r, dt);
     if (from.stage == AFTER_UPDATE) sfi_settle(r);
     if (from.stage <= AFTER_UPDATE) {
-        run_updates(r, plan, from.index + (from.stage == AFTER_UPDATE), false);
+        run_updates(r, plan, from.index + (from.stage == AFTER_UPDATE));
         poll_checks(r, plan, 0);
     } else if (from.stage == BEFORE_CHECK && !from.blocked) {
         poll_checks(r, plan, from.index);
@@ -161,28 +162,21 @@ static NO_INLINE sfsm_status update_lone(Runner *r, double dt) {
     return sfi_end_call(r, SFSM_OK);
 }
 
-static NO_INLINE sfsm_status finish_numeric_frame(Runner *r, const FramePlan *plan, FramePosition from) {
+static NO_INLINE sfsm_status finish_chained_frame(Runner *r, uint32_t check) {
+    const FramePlan *plan = sfi_load_pointer(&r->state.configuration->frame);
     r->flags |= RUNNER_BUSY;
-    sfi_finish_frame(r, r->state.cells[DT_CELL].number, plan, from);
+    sfi_finish_frame(r, r->state.cells[DT_CELL].number, plan, (FramePosition){CHECK_HELD, check, false});
     return sfi_end_call(r, SFSM_OK);
-}
-
-/* Like a crowd's columns, this runs the plan until a check comes to something, and only then begins a call. */
-static ALWAYS_INLINE sfsm_status update_numerically(Runner *r, const FramePlan *plan, double dt) {
-    FramePosition at = {BEFORE_CHECK, 0, false};
-    r->state.cells[DT_CELL].number = dt;
-    run_clocks(r, plan, dt, true);
-    run_updates(r, plan, 0, true);
-    if (UNLIKELY(skip_checks(r, plan, &at, true))) return finish_numeric_frame(r, plan, at);
-    r->state.cells[DT_CELL].number = 0;
-    return SFSM_OK;
 }
 
 sfsm_status sfsm_update(sfsm_machine *machine, double dt) {
     if (UNLIKELY(!is_valid_dt(dt) || !sfi_is_ready(machine))) return update_in_turn(machine, dt);
     Runner *r = sfi_lone_runner(machine);
     const FramePlan *plan = sfi_load_pointer(&r->state.configuration->frame);
-    return LIKELY(plan && plan->is_numeric && !r->flags) ? update_numerically(r, plan, dt) : update_lone(r, dt);
+    if (UNLIKELY(!plan || !plan->chain || r->flags)) return update_lone(r, dt);
+    /* Like a crowd's columns, a chain runs until a check comes to something, and only then does a call begin. */
+    uint32_t held = sfi_run_chain(plan->chain, r->state.cells, dt);
+    return UNLIKELY(held) ? finish_chained_frame(r, held - 1) : SFSM_OK;
 }
 
 sfsm_status sfsm_act(sfsm_machine *machine, double dt) {

@@ -146,6 +146,8 @@ static uint32_t visit(Poll *poll, uint32_t index, FrameStage stage) {
     if (index < poll->timers_only_end && !on_schedule && check->kind != CHECK_HOLD_END) return index + 1;
     if (is_untested)
         holds = (!check->timer || sfi_has_reached(time_of(r, check), due)) && sfi_test(r, check->when, check->trigger);
+    else if (check->timer && due == HUGE_VAL)
+        holds = false; /* a crowd's columns found it due, and reading it has failed */
 
     Verdict verdict = verdict_of(poll, check, holds);
     if (on_schedule && verdict >= VERDICT_END_PERIOD && check->has_later_timers) {
