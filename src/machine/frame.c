@@ -126,7 +126,7 @@ void sfi_finish_frame(Runner *r, double dt, const FramePlan *plan, FramePosition
     if (from.stage == AFTER_UPDATE) sfi_settle(r);
     if (from.stage <= AFTER_UPDATE) {
         run_updates(r, plan, from.index + (from.stage == AFTER_UPDATE));
-        poll_checks(r, plan, 0);
+        poll(r, plan);
     } else if (from.stage == BEFORE_CHECK && !from.blocked) {
         poll_checks(r, plan, from.index);
     } else {
