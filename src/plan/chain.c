@@ -50,7 +50,7 @@ LINK(stop_if_due) {
     GO_ON(0);
 }
 
-LINK(end_frame) {
+LINK(finish_chain) {
     (void)link;
     cells[DT_CELL].number = 0;
     return 0;
@@ -118,6 +118,6 @@ uint32_t sfi_make_chain(const FramePlan *plan, Link *links) {
     for (uint32_t i = 0; i < plan->clock_count; i++) add_link(&chain, (Link){.run = advance_clock, .to = plan->clocks[i].cell});
     for (uint32_t i = 0; i < plan->update_count; i++) add_program(&chain, plan->updates[i].numeric, 0);
     for (uint32_t i = 0; i < plan->check_count; i++) add_check(&chain, &plan->checks[i], i + 1);
-    add_link(&chain, (Link){.run = end_frame});
+    add_link(&chain, (Link){.run = finish_chain});
     return chain.is_impossible ? 0 : chain.count;
 }

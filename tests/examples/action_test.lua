@@ -55,7 +55,9 @@ t.test("two fighters under rollback fight the match that their true inputs make"
   local FRAMES, DELAY = 5000, 5
   local random, inputs = t.random(3), {}
   local straight, wanted, blows = new_match(), {}, 0
-  local function summary(match) return { match[1]:checksum(), match[2]:checksum(), match[1].vars.hp, match[2]:stack() } end
+  local function summary(match)
+    return { match[1]:checksum(), match[2]:checksum(), match[1].vars.hp, match[2]:stack() }
+  end
   for frame = 1, FRAMES do
     inputs[frame] = {}
     for side = 1, 2 do
@@ -77,7 +79,9 @@ t.test("two fighters under rollback fight the match that their true inputs make"
     play_frame(match, inputs[known])
     t.eq(summary(match), wanted[known], "frame " .. known)
     for side, m in ipairs(match) do snapshots[side] = m:snapshot(snapshots[side]) end
-    for frame = known + 1, known + DELAY do play_frame(match, { inputs[frame][1], { stick = inputs[known][2].stick } }) end
+    for frame = known + 1, known + DELAY do
+      play_frame(match, { inputs[frame][1], { stick = inputs[known][2].stick } })
+    end
   end
 end)
 

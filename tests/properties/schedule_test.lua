@@ -11,7 +11,7 @@ local function random_tree(random)
     local state = { name = "s" .. #all, parent = parent, children = {}, timers = {} }
     all[#all + 1] = state
     state.parallel = depth > 0 and depth < 3 and random(4) == 1
-    local count = depth == 0 and random(2, 3) or state.parallel and random(2, 3) or depth < 4 and random(2) == 1 and 2 or 0
+    local count = (depth == 0 or state.parallel) and random(2, 3) or depth < 4 and random(2) == 1 and 2 or 0
     for i = 1, count do state.children[i] = node(state, depth + 1) end
     return state
   end
@@ -33,7 +33,8 @@ local function add_timers(random, all)
   for i = 2, #all do
     local state = all[i]
     for n = 1, random(0, 3) do
-      local timer = { name = state.name .. "." .. n, seconds = LONGEST_FRAME + random() * 1.5, repeats = random(4) == 1 }
+      local seconds = LONGEST_FRAME + random() * 1.5
+      local timer = { name = state.name .. "." .. n, seconds = seconds, repeats = random(4) == 1 }
       if not timer.repeats and random(4) > 1 then timer.target, timer.within = random_target(random, state) end
       timer.spelling = random(3)
       state.timers[n] = timer

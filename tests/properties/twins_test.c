@@ -1,5 +1,5 @@
-/* A watched machine takes the general path. An unwatched twin, alone or in a crowd, takes every shortcut that there is,
- * and neither its callbacks nor its caller may see a difference. */
+/* A watched machine takes the general path. An unwatched twin, alone or in a crowd, takes every shortcut that there is;
+ * another finds no room in its chart's cache of plans. Neither their callbacks nor their callers may see a difference. */
 #include <math.h>
 
 #include "random_chart.h"
@@ -7,7 +7,8 @@
 
 enum { CALLS = 150, MAX_IDS = 64, MAX_SIGHTS = 1 << 17 };
 
-typedef enum Way { WATCHED, ALONE, MEMBER } Way;
+typedef enum Way { WATCHED, ALONE, STAGED, MEMBER, UNCACHED, UNCACHED_MEMBER, WAYS } Way;
+static const char *const way_names[] = {"watched", "alone", "in stages", "as a member", "uncached", "as an uncached member"};
 
 typedef struct Sight {
     const char *what;
@@ -20,6 +21,7 @@ typedef struct Twin {
     uint64_t seed;
     test_dice dice;
     sfsm_machine *machine;
+    const sfsm_call *last_call; /* a lone machine gives the same one to all its callbacks */
     sfsm_chart *const *editions; /* two builds of one chart */
     sfsm_value save;
     sfsm_snapshot *snapshot;
@@ -35,7 +37,7 @@ static void see(Twin *twin, const char *what, double value) {
     if (twin->way == WATCHED) *sight = (Sight){what, value};
     if (sight->what == what && (sight->value == value || (isnan(sight->value) && isnan(value)))) return;
     fail_msg("seed %d, call %d, %s: saw %s %g in place of %s %g", (int)twin->seed, twin->call,
-             twin->way == ALONE ? "alone" : "as a member", what, value, sight->what, sight->value);
+             way_names[twin->way], what, value, sight->what, sight->value);
 }
 
 static void see_value(Twin *twin, const char *what, sfsm_value value) {
@@ -95,7 +97,7 @@ static sfsm_status save_or_go_back(Twin *twin) {
 
 static sfsm_status reload(Twin *twin) {
     sfsm_chart *other = twin->editions[sfsm_chart_of(twin->machine) == twin->editions[0]];
-    if (twin->way == MEMBER) return sfsm_crowd_reload(sfsm_crowd_of(twin->machine), other, NULL);
+    if (sfsm_crowd_of(twin->machine)) return sfsm_crowd_reload(sfsm_crowd_of(twin->machine), other, NULL);
     return sfsm_reload(twin->machine, other, NULL);
 }
 
@@ -124,6 +126,7 @@ static sfsm_status ask_something(Twin *twin) {
 static void see_call(const sfsm_call *call, const char *what) {
     Twin *twin = call->context;
     assert_ptr_equal(call->machine, twin->machine);
+    twin->last_call = call;
     see(twin, what, call->state);
     see(twin, "dt", call->dt);
     see_value(twin, "the event", *call->event);
@@ -149,6 +152,17 @@ static void routine(const sfsm_call *call, sfsm_task *task) {
     if (!task->cancelled && task->stage++ < 2) sfsm_wait(call->machine, 0.25);
 }
 
+static sfsm_status update_in_stages(Twin *twin, double dt) {
+    sfsm_frame frame = {.update = on_action, .condition = on_condition};
+    sfsm_stage stage = sfsm_frame_begin(twin->machine, &frame, dt);
+    if (stage == SFSM_STAGE_DECLINED) return sfsm_update(twin->machine, dt);
+    while (twin->last_call && (stage == SFSM_STAGE_UPDATE || stage == SFSM_STAGE_CONDITION)) {
+        if (stage == SFSM_STAGE_UPDATE) on_action(twin->last_call);
+        stage = sfsm_frame_continue(twin->machine, &frame, stage == SFSM_STAGE_CONDITION && on_condition(twin->last_call));
+    }
+    return stage == SFSM_STAGE_OVER ? SFSM_OK : sfsm_frame_finish(twin->machine, &frame);
+}
+
 static sfsm_status call_from_outside(Twin *twin) {
     sfsm_machine *m = twin->machine;
     double dt = 0.0625 * roll(&twin->dice, 5);
@@ -158,14 +172,17 @@ static sfsm_status call_from_outside(Twin *twin) {
     if (choice == 2) return sfsm_draw(m);
     if (choice == 3 && one_in(&twin->dice, 4)) return reload(twin);
     if (choice < 16) return ask_something(twin);
-    return twin->way == MEMBER && choice < 28 ? sfsm_crowd_update(sfsm_crowd_of(m), dt) : sfsm_update(m, dt);
+    if (twin->way == STAGED) return update_in_stages(twin, dt);
+    return sfsm_crowd_of(m) && choice < 28 ? sfsm_crowd_update(sfsm_crowd_of(m), dt) : sfsm_update(m, dt);
 }
 
 static size_t live(sfsm_chart *const editions[2], uint64_t seed, Way way, Sight *sights) {
     sfsm_chart *chart = editions[0];
     Twin twin = {way, seed, {.seed = seed << 40}, .editions = editions, .sights = sights, .shyness = seed % 4 ? 40 : 4};
-    sfsm_machine_desc desc = {.context = &twin, .seed = seed, .unstarted = true};
-    sfsm_crowd *crowd = way == MEMBER ? sfsm_crowd_new(chart, NULL, NULL) : NULL;
+    test_heap heap = {0};
+    sfsm_machine_desc desc = {.context = &twin, .seed = seed, .unstarted = true, .allocator = heap_allocator(&heap)};
+    bool is_member = way == MEMBER || way == UNCACHED_MEMBER;
+    sfsm_crowd *crowd = is_member ? sfsm_crowd_new(chart, &(sfsm_crowd_desc){.allocator = desc.allocator}, NULL) : NULL;
     twin.machine = crowd ? sfsm_spawn(crowd, &desc, NULL) : sfsm_new(chart, &desc, NULL);
     if (way == WATCHED) assert_ok(sfsm_watch(twin.machine, ignore, NULL));
     see(&twin, "the start", sfsm_start(twin.machine));
@@ -180,23 +197,38 @@ static size_t live(sfsm_chart *const editions[2], uint64_t seed, Way way, Sight 
     sfsm_crowd_free(crowd);
     sfsm_release(twin.save);
     sfsm_snapshot_free(twin.snapshot);
+    assert_int_equal(heap.blocks, 0);
     return twin.seen;
+}
+
+static void build_editions(sfsm_chart *editions[2], uint64_t seed, random_chart_desc desc, test_heap *heap) {
+    desc.allocator = heap_allocator(heap);
+    for (int i = 0; i < 2; i++) {
+        sfsm_error error;
+        editions[i] = random_chart(&(test_dice){.seed = seed << 32}, &desc, &error);
+        if (!editions[i]) fail_msg("%s", error.message);
+    }
 }
 
 static void compare_twins(const random_chart_desc *desc) {
     static Sight sights[MAX_SIGHTS];
-    for (uint64_t seed = 1; seed <= cases_to_try(1500); seed++) {
-        sfsm_error error;
-        sfsm_chart *editions[2];
+    uint64_t cases = cases_to_try(800), cramped_cases = 0;
+    for (uint64_t seed = 1; seed <= cases; seed++) {
+        test_heap roomy = {0}, cramped = {0};
+        sfsm_chart *cached[2], *uncached[2];
+        build_editions(cached, seed, *desc, &roomy);
+        build_editions(uncached, seed, *desc, &cramped);
+        cramped.fail_from = cramped.allocations + 1 + seed % 3;
+        size_t seen = live(cached, seed, WATCHED, sights);
+        for (Way way = ALONE; way < WAYS; way++)
+            assert_int_equal(live(way < UNCACHED ? cached : uncached, seed, way, sights), seen);
         for (int i = 0; i < 2; i++) {
-            editions[i] = random_chart(&(test_dice){.seed = seed << 32}, desc, &error);
-            if (!editions[i]) fail_msg("%s", error.message);
+            sfsm_chart_free(cached[i]);
+            sfsm_chart_free(uncached[i]);
         }
-        size_t seen = live(editions, seed, WATCHED, sights);
-        assert_int_equal(live(editions, seed, ALONE, sights), seen);
-        assert_int_equal(live(editions, seed, MEMBER, sights), seen);
-        for (int i = 0; i < 2; i++) sfsm_chart_free(editions[i]);
+        cramped_cases += cramped.refusals != 0;
     }
+    assert_true(cramped_cases > cases / 2);
 }
 
 TEST(charts_of_strings) { compare_twins(&(random_chart_desc){0}); }

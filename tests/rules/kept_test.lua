@@ -45,7 +45,10 @@ test("a newer event replaces a buffered one, with its value and its time", funct
 end)
 
 test("a buffered event is offered at each poll, so it waits for a cooldown", function()
-  local m = start { state "swing" { buffer = { hit = 1 }, { on = "hit", after = 0.5, to = "again" } }, state "again" {} }
+  local m = start {
+    state "swing" { buffer = { hit = 1 }, { on = "hit", after = 0.5, to = "again" } },
+    state "again" {},
+  }
   local trace = t.watch(m, "event unhandled kept")
   m:send("hit")
   frame(m, 0.25)

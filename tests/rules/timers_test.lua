@@ -87,7 +87,11 @@ end)
 
 test("every fires as often as a long frame needs, in turn with other timers", function()
   local m = start {
-    state "a" { { after = 0.7, to = "b" }, { every = 0.25, action = "note('tick')" }, { after = 0.3, action = "note('once')" } },
+    state "a" {
+      { after = 0.7, to = "b" },
+      { every = 0.25, action = "note('tick')" },
+      { after = 0.3, action = "note('once')" },
+    },
     state "b" {},
   }
   frame(m, 2)
@@ -95,7 +99,11 @@ test("every fires as often as a long frame needs, in turn with other timers", fu
 end)
 
 test("every passes over a period in which its condition is false, and stands still while covered", function()
-  local m = start { vars = { n = 0, on = false }, state "a" { { every = 1, when = "on", action = "n += 1" } }, state "b" {} }
+  local m = start {
+    vars = { n = 0, on = false },
+    state "a" { { every = 1, when = "on", action = "n += 1" } },
+    state "b" {},
+  }
   frame(m, 1.5)
   m.vars.on = true
   m:push("b")

@@ -132,7 +132,8 @@ function Maker:routine(node)
 end
 
 function Maker:string_routine()
-  local call = self:maybe("stack", 0.4) and ("if fuel > 0 then fuel -= 1 call('%s') end"):format(self:pick(self.tops).name)
+  local call = self:maybe("stack", 0.4)
+    and ("if fuel > 0 then fuel -= 1 call('%s') end"):format(self:pick(self.tops).name)
   return table.concat({
     "local n = a; local word = 'n' .. a",
     ("while n < 5 do wait(%s) n += 2"):format(self:pick { "", "0.3", "0.5" }),
