@@ -75,12 +75,12 @@ struct Runner {
     bool resumed;                    /* an entry has been resumed in this frame, */
     bool just_resumed;               /* or since its updates began */
     bool routines_due, deferred_due; /* some routine can go on; some state that deferred events has exited */
-    sfsm_id event;          /* that is being handled */
-    uint32_t fuel;          /* what is left of the budget */
-    const char *event_name; /* of one that has no id */
-    double lateness;        /* the time at which states start, which is 0 unless a timer is firing */
-    uint32_t *fresh;        /* a bit for each slot that has been entered in this frame. It is in the state's block */
-    sfsm_chart *chart;      /* the owner's */
+    sfsm_id event;                   /* that is being handled */
+    uint32_t fuel;                   /* what is left of the budget */
+    const char *event_name;          /* of one that has no id */
+    double lateness;                 /* the time at which states start, which is 0 unless a timer is firing */
+    uint32_t *fresh;   /* a bit for each slot that has been entered in this frame. It is in the state's block */
+    sfsm_chart *chart; /* the owner's */
     Owner *owner;
     Workspace *workspace;  /* may be NULL */
     uint32_t routine;      /* the index of the task that is running, or 0 */

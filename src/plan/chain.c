@@ -58,8 +58,8 @@ LINK(finish_chain) {
 
 #define LIST_STORE(name, formula) [OP_##name] = store_##name,
 #define LIST_STOP(name, formula) [OP_##name] = stop_if_##name,
-static uint32_t (*const stores[OP_PUT + 1])(const Link *, Cell *) = {
-    ARITHMETIC_OPS(LIST_STORE) TEST_OPS(LIST_STORE) ONE_LANE_OPS(LIST_STORE)[OP_PUT] = store_MOVE};
+static uint32_t (*const stores[OP_PUT + 1])(const Link *, Cell *) = {ARITHMETIC_OPS(LIST_STORE) TEST_OPS(LIST_STORE)
+                                                                         ONE_LANE_OPS(LIST_STORE)[OP_PUT] = store_MOVE};
 static uint32_t (*const stops[OP_PUT + 1])(const Link *, Cell *) = {TEST_OPS(LIST_STOP)};
 
 /* ---- Making a chain ---- */
@@ -79,8 +79,10 @@ static void add_link(Chain *chain, Link link) {
 /* Each instruction is one link, so that branches skip as far as they did. */
 static Link link_for(const Instruction *in) {
     Link link = {in->op <= OP_PUT ? stores[in->op] : NULL, in->to, in->a, in->b, in->c, in->constant};
-    if (in->op == OP_IF) link = (Link){in->flags & WHEN_FALSE ? skip_if_true : skip_if_false, in->c, in->a, 0, 0, in->constant};
-    if (in->op == OP_ELSE || in->op == OP_END_IF) link = (Link){.run = skip_always, .to = in->op == OP_ELSE ? in->c : 0};
+    if (in->op == OP_IF)
+        link = (Link){in->flags & WHEN_FALSE ? skip_if_true : skip_if_false, in->c, in->a, 0, 0, in->constant};
+    if (in->op == OP_ELSE || in->op == OP_END_IF)
+        link = (Link){.run = skip_always, .to = in->op == OP_ELSE ? in->c : 0};
     return link;
 }
 
@@ -115,7 +117,8 @@ static void add_check(Chain *chain, const Check *check, uint32_t result) {
 
 uint32_t sfi_make_chain(const FramePlan *plan, Link *links) {
     Chain chain = {links, 0, false};
-    for (uint32_t i = 0; i < plan->clock_count; i++) add_link(&chain, (Link){.run = advance_clock, .to = plan->clocks[i].cell});
+    for (uint32_t i = 0; i < plan->clock_count; i++)
+        add_link(&chain, (Link){.run = advance_clock, .to = plan->clocks[i].cell});
     for (uint32_t i = 0; i < plan->update_count; i++) add_program(&chain, plan->updates[i].numeric, 0);
     for (uint32_t i = 0; i < plan->check_count; i++) add_check(&chain, &plan->checks[i], i + 1);
     add_link(&chain, (Link){.run = finish_chain});

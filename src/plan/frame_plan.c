@@ -144,6 +144,7 @@ FramePlan *sfi_make_frame_plan(const sfsm_chart *chart, const uint32_t *words, v
     list_frame(&list);
     link_checks(chart, list.checks, list.check_count);
     FramePlan *plan = memory;
-    *plan = (FramePlan){list.clocks, list.updates, list.checks, list.clock_count, list.update_count, list.check_count, NULL, NULL};
+    *plan = (FramePlan){list.clocks,       list.updates,     list.checks, list.clock_count,
+                        list.update_count, list.check_count, NULL,        NULL};
     return plan;
 }

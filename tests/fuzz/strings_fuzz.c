@@ -1,5 +1,5 @@
-/* Fuzzes the string compiler: the bytes are tried as statements, a routine, a condition and a timer. What compiles must give
- * the same results in a lone machine and in a crowd. */
+/* Fuzzes the string compiler: the bytes are tried as statements, a routine, a condition and a timer. What compiles must
+ * give the same results in a lone machine and in a crowd. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,7 +22,8 @@ static sfsm_chart *compile(test_heap *heap, const char *update, const char *rout
                                                     .functions = functions,
                                                     .budget = 20,
                                                     .allocator = heap_allocator(heap)});
-    sfsm_add_state(b, &(sfsm_state_desc){.name = "a", .update.code = update, .routine.code = routine, .data = sfsm_fields(data)});
+    sfsm_add_state(
+        b, &(sfsm_state_desc){.name = "a", .update.code = update, .routine.code = routine, .data = sfsm_fields(data)});
     sfsm_add_state(b, &(sfsm_state_desc){.name = "b"});
     sfsm_add_trigger(b, trigger);
     sfsm_chart *chart = sfsm_build(b, &error);

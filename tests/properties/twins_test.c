@@ -1,5 +1,6 @@
 /* A watched machine takes the general path. An unwatched twin, alone or in a crowd, takes every shortcut that there is;
- * another finds no room in its chart's cache of plans. Neither their callbacks nor their callers may see a difference. */
+ * another finds no room in its chart's cache of plans. Neither their callbacks nor their callers may see a difference.
+ */
 #include <math.h>
 
 #include "random_chart.h"
@@ -8,7 +9,8 @@
 enum { CALLS = 150, MAX_IDS = 64, MAX_SIGHTS = 1 << 17 };
 
 typedef enum Way { WATCHED, ALONE, STAGED, MEMBER, UNCACHED, UNCACHED_MEMBER, WAYS } Way;
-static const char *const way_names[] = {"watched", "alone", "in stages", "as a member", "uncached", "as an uncached member"};
+static const char *const way_names[] = {"watched",     "alone",    "in stages",
+                                        "as a member", "uncached", "as an uncached member"};
 
 typedef struct Sight {
     const char *what;
@@ -21,7 +23,7 @@ typedef struct Twin {
     uint64_t seed;
     test_dice dice;
     sfsm_machine *machine;
-    const sfsm_call *last_call; /* a lone machine gives the same one to all its callbacks */
+    const sfsm_call *last_call;  /* a lone machine gives the same one to all its callbacks */
     sfsm_chart *const *editions; /* two builds of one chart */
     sfsm_value save;
     sfsm_snapshot *snapshot;
@@ -36,8 +38,8 @@ static void see(Twin *twin, const char *what, double value) {
     Sight *sight = &twin->sights[twin->seen++];
     if (twin->way == WATCHED) *sight = (Sight){what, value};
     if (sight->what == what && (sight->value == value || (isnan(sight->value) && isnan(value)))) return;
-    fail_msg("seed %d, call %d, %s: saw %s %g in place of %s %g", (int)twin->seed, twin->call,
-             way_names[twin->way], what, value, sight->what, sight->value);
+    fail_msg("seed %d, call %d, %s: saw %s %g in place of %s %g", (int)twin->seed, twin->call, way_names[twin->way],
+             what, value, sight->what, sight->value);
 }
 
 static void see_value(Twin *twin, const char *what, sfsm_value value) {
@@ -158,7 +160,8 @@ static sfsm_status update_in_stages(Twin *twin, double dt) {
     if (stage == SFSM_STAGE_DECLINED) return sfsm_update(twin->machine, dt);
     while (twin->last_call && (stage == SFSM_STAGE_UPDATE || stage == SFSM_STAGE_CONDITION)) {
         if (stage == SFSM_STAGE_UPDATE) on_action(twin->last_call);
-        stage = sfsm_frame_continue(twin->machine, &frame, stage == SFSM_STAGE_CONDITION && on_condition(twin->last_call));
+        stage =
+            sfsm_frame_continue(twin->machine, &frame, stage == SFSM_STAGE_CONDITION && on_condition(twin->last_call));
     }
     return stage == SFSM_STAGE_OVER ? SFSM_OK : sfsm_frame_finish(twin->machine, &frame);
 }

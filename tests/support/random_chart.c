@@ -32,7 +32,7 @@ typedef struct Maker {
     /* Each chart has its own mix, so that plain ones, which take the fast paths, come up as often as tangled ones. */
     bool nesting, regions, histories, finals, stack, steps, callbacks, data, always, timers, chart_triggers, wildcard;
     bool requests, richer_timers, kept_events, string_routines, own_variables;
-    bool sees_own; /* the string that is being written can name the variables of its top-level state */
+    bool sees_own;      /* the string that is being written can name the variables of its top-level state */
     uint32_t functions; /* of every two callbacks */
     Node nodes[MAX_NODES];
     int count, tops;
@@ -111,7 +111,9 @@ static void put_statement(Maker *maker, int depth) {
     if (maker->requests && one_in(maker->dice, 3))
         expand(maker, PICK(maker->dice, others), depth);
     else if (maker->sees_own && one_in(maker->dice, 4))
-        expand(maker, maker->requests && one_in(maker->dice, 3) ? "word = label; label = 'at ' .. floor(time)" : "own += N", depth);
+        expand(maker,
+               maker->requests && one_in(maker->dice, 3) ? "word = label; label = 'at ' .. floor(time)" : "own += N",
+               depth);
     else if (depth > 1 && one_in(maker->dice, 3))
         expand(maker, PICK(maker->dice, nested), depth);
     else
@@ -188,9 +190,9 @@ static sfsm_value maybe_data(Maker *maker) {
 static void add_keys_of_time(Maker *maker, const Node *node, sfsm_state_desc *state) {
     static const sfsm_field buffer[] = {{"e1", {.type = SFSM_NUMBER, .as.number = 0.3}}, {0}};
     static const char *const deferred[] = {"e2", "e3", NULL};
-    static const char *const routines[] = {"S wait(0.3) S", "while B do wait() S end",
-                                           "local a = N while true do wait(0.25) a += 1 x = a end",
-                                           "local a = word wait(0.125) if fuel > 0 then fuel -= 1 call('T', a) end word = a"};
+    static const char *const routines[] = {
+        "S wait(0.3) S", "while B do wait() S end", "local a = N while true do wait(0.25) a += 1 x = a end",
+        "local a = word wait(0.125) if fuel > 0 then fuel -= 1 call('T', a) end word = a"};
     if (node->final) return;
     if (maker->kept_events && one_in(maker->dice, 4)) state->buffer = buffer;
     if (maker->kept_events && one_in(maker->dice, 4)) state->defer = deferred;
@@ -295,8 +297,9 @@ static void add_trigger(Maker *maker, const Node *node) {
 }
 
 static void choose_features(Maker *maker) {
-    bool *const in_columns[] = {&maker->regions, &maker->histories,      &maker->finals,
-                                &maker->stack,   &maker->chart_triggers, &maker->wildcard, &maker->richer_timers, &maker->string_routines, &maker->own_variables};
+    bool *const in_columns[] = {&maker->regions,       &maker->histories,       &maker->finals,
+                                &maker->stack,         &maker->chart_triggers,  &maker->wildcard,
+                                &maker->richer_timers, &maker->string_routines, &maker->own_variables};
     bool *const by_row[] = {&maker->steps, &maker->data, &maker->always, &maker->requests, &maker->kept_events};
     test_dice *dice = maker->dice;
     uint32_t richness = one_in(dice, 2) ? 6 : roll(dice, 3);
