@@ -37,7 +37,7 @@ static sfsm_status check_spawn(sfsm_crowd *crowd, const sfsm_machine_desc *desc)
         return sfi_refuse_call(owner, SFSM_INVALID,
                                "the key %.0f is past the end of a bound array, which has %.0f items", (double)desc->key,
                                (double)crowd->layout.key_limit);
-    if (sfi_table_find(&roster->by_key, desc->key))
+    if (sfi_find_key(roster, desc->key))
         return sfi_refuse_call(owner, SFSM_INVALID, "a member already has the key %.0f", (double)desc->key);
     return SFSM_OK;
 }
@@ -51,7 +51,7 @@ static sfsm_machine *add_member(sfsm_crowd *crowd, const sfsm_machine_desc *desc
     if (roster->count - roster->members > roster->members + 64 ||
         roster->count - roster->ordered_count > roster->members / 16 + 64)
         sfi_tidy_crowd(crowd);
-    if (!sfi_reserve_members(roster, 1, false) || !sfi_reserve_stores(crowd, DURING_TURNS)) return NULL;
+    if (!sfi_reserve_key(roster, desc->key) || !sfi_reserve_members(roster, 1, false) || !sfi_reserve_stores(crowd, DURING_TURNS)) return NULL;
     uint64_t serial = ++roster->last_serial, number = roster->keyed ? desc->key : ++roster->last_number;
     sfsm_machine *member = sfi_add_to_roster(roster, (Identity){number, serial, serial});
     Group *group = sfi_group_for(storage, (GroupKind){crowd->layout.unstarted, (uint8_t)desc->tier, false});
@@ -167,7 +167,7 @@ bool sfsm_crowd_is_keyed(const sfsm_crowd *crowd) { return crowd && crowd->roste
 sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
     if (!crowd) return NULL;
     const Roster *roster = &crowd->roster;
-    if (roster->keyed) return sfi_table_find(&roster->by_key, key);
+    if (roster->keyed) return sfi_find_key(roster, key);
     uint32_t position = sfi_search_roster(roster, key);
     return position < roster->count && sfi_identity_at(roster, position).number == key ? sfi_member_at(roster, position)
                                                                                        : NULL;

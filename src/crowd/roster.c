@@ -79,11 +79,21 @@ bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities) {
     return resize_arrays(roster, needed + needed / 8 + 16, with_identities);
 }
 
+bool sfi_reserve_key(Roster *roster, uint64_t key) {
+    uint32_t count = roster->by_low_key.count;
+    if (!roster->keyed || key < count || key > 8 * (uint64_t)roster->members + 256) return true;
+    if (!RESERVE(&roster->owner->allocator, roster->by_low_key, key + 1 - count)) return false;
+    roster->by_low_key.count = roster->by_low_key.capacity;
+    memset(roster->by_low_key.items + count, 0, (roster->by_low_key.count - count) * sizeof(uint32_t));
+    return true;
+}
+
 void sfi_free_roster(Roster *roster) {
     const sfsm_allocator *allocator = &roster->owner->allocator;
     for (uint32_t i = 0; i < roster->pages.count; i++) sfi_free(allocator, roster->pages.items[i], sizeof(Page));
     FREE_ARRAY(allocator, roster->pages);
     sfi_free(allocator, roster->lines, arrays_size(roster->capacity, roster->identities));
+    FREE_ARRAY(allocator, roster->by_low_key);
     sfi_table_free(&roster->by_key, allocator);
     sfi_table_free(&roster->extras, allocator);
 }
@@ -126,13 +136,19 @@ sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
                              .number = sfi_short_number(identity.number) & LARGE_NUMBER};
     roster->lines[position] = (Line){.handle = (page->index * PAGE_HANDLES + member->index) & HOLE};
     if (roster->identities) roster->identities[position] = identity;
-    if (roster->keyed) sfi_table_add(&roster->by_key, identity.number, member);
+    if (identity.number < roster->by_low_key.count)
+        roster->by_low_key.items[identity.number] = roster->lines[position].handle + 1U;
+    else if (roster->keyed)
+        sfi_table_add(&roster->by_key, identity.number, member);
     return member;
 }
 
 void sfi_remove_from_roster(Roster *roster, uint32_t position) {
     uint64_t number = sfi_identity_at(roster, position).number;
-    if (roster->keyed) sfi_table_remove(&roster->by_key, number);
+    if (number < roster->by_low_key.count && roster->by_low_key.items[number])
+        roster->by_low_key.items[number] = 0;
+    else if (roster->keyed)
+        sfi_table_remove(&roster->by_key, number);
     sfi_member_at(roster, position)->position = NO_POSITION;
     sfi_unmark(roster, position);
     roster->lines[position] = (Line){.generator = number, .handle = HOLE};

@@ -63,17 +63,24 @@ typedef struct Roster {
     ARRAY(Page *) pages;
     sfsm_machine *free_handles; /* linked by their contexts */
     uint32_t free_handle_count;
+    /* Each key is in one of these. Most hosts' keys are dense, and an array of them takes much less of the cache. */
+    ARRAY(uint32_t) by_low_key; /* a line's `handle` plus 1, or 0 */
     Table by_key; /* handles */
     Table extras; /* by a line's `handle` */
 } Roster;
 
-static inline sfsm_machine *sfi_handle_of(const Roster *roster, const Line *line) {
-    return &roster->pages.items[line->handle / PAGE_HANDLES]->handles[line->handle % PAGE_HANDLES];
+static inline sfsm_machine *sfi_handle_at(const Roster *roster, uint32_t handle) {
+    return &roster->pages.items[handle / PAGE_HANDLES]->handles[handle % PAGE_HANDLES];
+}
+
+static inline sfsm_machine *sfi_find_key(const Roster *roster, uint64_t key) {
+    uint32_t handle = key < roster->by_low_key.count ? roster->by_low_key.items[key] : 0;
+    return handle ? sfi_handle_at(roster, handle - 1) : sfi_table_find(&roster->by_key, key);
 }
 
 /* NULL for a hole. */
 static inline sfsm_machine *sfi_member_at(const Roster *roster, uint32_t position) {
-    return roster->lines[position].handle == HOLE ? NULL : sfi_handle_of(roster, &roster->lines[position]);
+    return roster->lines[position].handle == HOLE ? NULL : sfi_handle_at(roster, roster->lines[position].handle);
 }
 
 static inline Identity sfi_identity_at(const Roster *roster, uint32_t position) {
@@ -92,6 +99,8 @@ void sfi_set_extras(Roster *roster, Line *line, const Extras *extras);
 
 /* Makes room for more members. `with_identities` must be true unless they are spawned as the next in order. */
 bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities);
+/* Lengthens `by_low_key` to take in the key, if that is low enough for the number of members. */
+bool sfi_reserve_key(Roster *roster, uint64_t key);
 /* Gives a handle with no context and a line with no row. */
 sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity);
 /* Leaves a hole, and the handle closed. It must have no extras. */

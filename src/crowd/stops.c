@@ -49,7 +49,7 @@ static ALWAYS_INLINE void take_quick_turn(sfsm_crowd *crowd, uint32_t position, 
                                           const Stop *stop, bool is_quick, double dt) {
     Runner *r = &crowd->runner;
     const Line *line = &crowd->roster.lines[position];
-    sfsm_machine *member = sfi_handle_of(&crowd->roster, line);
+    sfsm_machine *member = sfi_handle_at(&crowd->roster, line->handle);
     Group *from = row.block->group;
     sfi_note_loaded(crowd, position, member);
     sfi_load_row(crowd, r, line, row);

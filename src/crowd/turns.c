@@ -35,7 +35,7 @@ static ALWAYS_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t 
         const Line *line = &crowd->roster.lines[positions[i]];
         if (line->handle == HOLE) continue;
         BlockRow row = sfi_row_at(storage, line->place);
-        PREFETCH(sfi_handle_of(&crowd->roster, line));
+        PREFETCH(sfi_handle_at(&crowd->roster, line->handle));
         for (uint32_t j = 0; j < storage->used_count; j++)
             PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
     }

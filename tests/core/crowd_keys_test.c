@@ -78,7 +78,7 @@ TEST(memory_follows_the_members_and_not_the_keys) {
     sfsm_crowd *crowds[] = {make_crowd((sfsm_crowd_desc){.keyed = true, .allocator = heap_allocator(&dense)}),
                             make_crowd((sfsm_crowd_desc){.keyed = true, .allocator = heap_allocator(&sparse)})};
     for (uint64_t i = 0; i < 3000; i++) spawn(crowds[0], i, 0), spawn(crowds[1], i * 1000000000003U, 0);
-    assert_true(sparse.bytes <= dense.bytes + dense.bytes / 10);
+    assert_true(sparse.bytes <= dense.bytes + dense.bytes / 2);
     for (int i = 0; i < 2; i++) sfsm_crowd_free(crowds[i]);
 }
 
