@@ -25,8 +25,12 @@ static uint32_t add_stop(Drafting *draft, FrameStage stage, uint32_t index) {
 }
 
 static void stop_all(Drafting *draft, FrameStage stage, uint32_t index) {
+    const Check *check = stage == BEFORE_CHECK ? &draft->plan->frame->checks[index] : NULL;
     add_stop(draft, stage, index);
     draft->plan->stops_all = true;
+    if (draft->failed || !check || check->timer || !check->when.fn || check->verdicts[false] != VERDICT_PASS) return;
+    LAST(draft->plan->stops).kind = STOP_TEST;
+    LAST(draft->plan->stops).check = check;
 }
 
 static bool has_room(const Drafting *draft) { return draft->plan->stops.count + 3 <= MOST_STOPS; }

@@ -12,6 +12,7 @@ enum { STOP_BITS = 12, MOST_STOPS = 1 << STOP_BITS, OUTCOME_BLOCKED = MOST_STOPS
  * plan has quick items. */
 typedef enum StopKind {
     STOP_GENERAL,
+    STOP_TEST, /* before a condition that suits sfi_test_check */
     STOP_UNDECIDED, /* it may be quick, which is found out when a row first stops there */
     STOP_QUICK,
     STOP_NUMERIC, /* quick, and its calls are strings over numbers */
@@ -73,6 +74,13 @@ typedef struct ColumnPlan {
 } ColumnPlan;
 
 enum { MOST_FETCHED = 16 };
+
+static inline void sfi_mark_block(Roster *roster, const Block *block, uint16_t outcome) {
+    for (const uint32_t *position = block->positions, *end = position + block->rows; position < end; position++) {
+        sfi_mark(roster, *position);
+        roster->outcomes[*position] = outcome;
+    }
+}
 
 /* ---- column_plan.c ---- */
 

@@ -57,6 +57,7 @@ struct sfsm_crowd {
     ChangeList changes;
 
     uint32_t loaded_key, second_key; /* of the members in those runners, as indexes in bound arrays */
+    bool rows_moved; /* during its turn, by a callback */
     sfsm_id loaded_innermost;        /* before its turn, while changes are kept */
     uint32_t budget;                 /* for each turn of this call */
     uint64_t wasted;                 /* by members that ran out of it */
@@ -92,14 +93,17 @@ static inline bool sfi_outgrows_cache(const sfsm_crowd *crowd) {
     return (size_t)crowd->roster.members * crowd->layout.storage.used_count * sizeof(Cell) > CACHED_BYTES;
 }
 
-/* Makes sure that so many members can be stored, whatever group each ends in and whether or not it has extras. Whatever
- * adds a row during a turn must leave enough for the members that are loaded. */
+/* Makes sure that so many members can be stored, whatever group each ends in and whether or not it has extras. */
 static inline bool sfi_reserve_stores(sfsm_crowd *crowd, uint32_t count) {
     return sfi_reserve_rows(&crowd->layout.storage, count) &&
            sfi_table_reserve(&crowd->roster.extras, &crowd->owner.allocator, count);
 }
 
-enum { DURING_TURNS = 3 }; /* the count for that */
+/* For whatever adds or moves a row, and may be called by a callback: there must be enough left for both runners. */
+static inline bool sfi_prepare_to_move_rows(sfsm_crowd *crowd) {
+    crowd->rows_moved = true;
+    return sfi_reserve_stores(crowd, 3);
+}
 
 /* ---- crowd.c ---- */
 

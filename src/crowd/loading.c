@@ -106,7 +106,7 @@ static sfsm_status hook_borrow(Owner *owner, sfsm_machine *member) {
     if (owner->borrowed)
         return sfi_refuse_call(owner, SFSM_BUSY,
                                "a member that is being looked into by another cannot look into a third");
-    if (!reserve_second(crowd) || !sfi_reserve_stores(crowd, 2))
+    if (!reserve_second(crowd) || !sfi_prepare_to_move_rows(crowd))
         return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
     for (uint32_t cell = FIRST_SHARED_CELL; cell < owner->chart->first_own_cell; cell++)
         second->env.cells[cell] = crowd->runner.env.cells[cell];

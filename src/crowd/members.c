@@ -4,6 +4,7 @@
 void sfi_tidy_crowd(sfsm_crowd *crowd) {
     Roster *roster = &crowd->roster;
     if (sfi_is_tidy(roster)) return;
+    crowd->rows_moved = true;
     for (uint32_t position = sfi_tidy_roster(roster); position < roster->count; position++) {
         BlockRow row = sfi_row_of(crowd, position);
         row.block->positions[row.index] = position;
@@ -51,7 +52,7 @@ static sfsm_machine *add_member(sfsm_crowd *crowd, const sfsm_machine_desc *desc
     if (roster->count - roster->members > roster->members + 64 ||
         roster->count - roster->ordered_count > roster->members / 16 + 64)
         sfi_tidy_crowd(crowd);
-    if (!sfi_reserve_key(roster, desc->key) || !sfi_reserve_members(roster, 1, false) || !sfi_reserve_stores(crowd, DURING_TURNS)) return NULL;
+    if (!sfi_reserve_key(roster, desc->key) || !sfi_reserve_members(roster, 1, false) || !sfi_prepare_to_move_rows(crowd)) return NULL;
     uint64_t serial = ++roster->last_serial, number = roster->keyed ? desc->key : ++roster->last_number;
     sfsm_machine *member = sfi_add_to_roster(roster, (Identity){number, serial, serial});
     Group *group = sfi_group_for(storage, (GroupKind){crowd->layout.unstarted, (uint8_t)desc->tier, false});
@@ -153,7 +154,7 @@ sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
     if (sfsm_closed(member)) return sfi_refuse_closed(owner);
     if (!crowd) return sfi_refuse_call(owner, SFSM_INVALID, "only a member of a crowd has a tier");
     if (!sfi_check_tier(owner, tier)) return SFSM_INVALID;
-    if (!sfi_reserve_stores(crowd, DURING_TURNS)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    if (!sfi_prepare_to_move_rows(crowd)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
     BlockRow row = sfi_row_of(crowd, member->position);
     GroupKind kind = row.block->group->kind;
     kind.tier = (uint8_t)tier;

@@ -233,39 +233,39 @@ uint32_t sfi_position_of_index(Roster *roster, uint32_t index) {
     return position;
 }
 
-/* The first marked position from `from` on; if there is none before `end`, then `end`. */
-static ALWAYS_INLINE uint32_t next_mark(const Roster *roster, uint32_t from, uint32_t end) {
-    uint32_t word = from / 64;
-    uint64_t bits = roster->marks[word] & UINT64_MAX << from % 64;
-    while (!bits && ++word * 64 < end) bits = roster->marks[word];
-    return bits && word * 64 + lowest_bit(bits) < end ? word * 64 + lowest_bit(bits) : end;
-}
-
-static void begin_walk(Roster *roster, MarkCursor *walk) {
-    *walk = (MarkCursor){.has_begun = true, .tidyings = roster->tidyings};
-    for (uint32_t at = roster->ordered_count; (at = next_mark(roster, at, roster->count)) < roster->count; at++)
-        roster->latecomers[walk->latecomer_count++] = at;
-    sort_latecomers(roster, walk->latecomer_count);
-}
-
-uint32_t sfi_list_marked(Roster *roster, MarkCursor *walk, uint32_t *positions, uint32_t most) {
-    if (!roster->count) return 0;
-    if (!walk->has_begun || walk->tidyings != roster->tidyings) begin_walk(roster, walk);
-    const uint32_t end = roster->ordered_count;
-    uint32_t count = 0, position = walk->position;
-    while (count < most) {
-        position = next_mark(roster, position, end);
-        if (UNLIKELY(walk->next_latecomer < walk->latecomer_count)) {
-            uint32_t late = roster->latecomers[walk->next_latecomer];
-            if (position == end || roster->identities[late].number < roster->identities[position].number) {
-                positions[count++] = late;
-                walk->next_latecomer++;
-                continue;
-            }
+/* Lists marked positions from `*from` up to `end`, as far as there is room, and moves `*from` on. */
+static ALWAYS_INLINE uint32_t *list_range(const Roster *roster, uint32_t *from, uint32_t end, uint32_t *list, const uint32_t *list_end) {
+    for (uint32_t first = *from / 64 * 64; first < end; first += 64) {
+        uint64_t bits = roster->marks[first / 64];
+        if (first < *from) bits &= UINT64_MAX << *from % 64;
+        for (; bits; bits &= bits - 1) {
+            uint32_t position = first + lowest_bit(bits);
+            if (position >= end) break;
+            if (list == list_end) return *from = position, list;
+            *list++ = position;
         }
-        if (position == end) break;
-        positions[count++] = position++;
     }
-    walk->position = position;
-    return count;
+    if (*from < end) *from = end;
+    return list;
+}
+
+static void begin_walk(Roster *roster, MarkCursor *cursor) {
+    uint32_t from = roster->ordered_count, *late = roster->latecomers;
+    uint32_t count = (uint32_t)(list_range(roster, &from, roster->count, late, NULL) - late);
+    *cursor = (MarkCursor){.has_begun = true, .tidyings = roster->tidyings, .latecomer_count = count};
+    sort_latecomers(roster, count);
+}
+
+uint32_t sfi_list_marked(Roster *roster, MarkCursor *cursor, uint32_t *positions, uint32_t most) {
+    if (!roster->count) return 0;
+    if (!cursor->has_begun || cursor->tidyings != roster->tidyings) begin_walk(roster, cursor);
+    uint32_t *list = positions, *list_end = positions + most;
+    while (UNLIKELY(cursor->next_latecomer < cursor->latecomer_count)) {
+        uint32_t late = roster->latecomers[cursor->next_latecomer];
+        list = list_range(roster, &cursor->position, sfi_search_roster(roster, roster->identities[late].number), list, list_end);
+        if (list == list_end) return most;
+        *list++ = late;
+        cursor->next_latecomer++;
+    }
+    return (uint32_t)(list_range(roster, &cursor->position, roster->ordered_count, list, list_end) - positions);
 }

@@ -10,7 +10,7 @@ static NO_INLINE void decide_stop(sfsm_crowd *crowd, const ColumnPlan *plan, Sto
         stop->kind = STOP_GENERAL;
         return;
     }
-    if (!sfi_reserve_groups(&crowd->layout.storage, 1)) return;
+    if (!sfi_reserve_groups(&crowd->layout.storage, 2)) return; /* one is kept for storing the member */
     const Timer *timer = stop->check->timer;
     const QuickItem *item = change->quick;
     bool needs_runner = timer && (timer->seconds_cell || timer->start_cell);
@@ -44,33 +44,35 @@ static ALWAYS_INLINE StopKind kind_for_row(sfsm_crowd *crowd, const ColumnPlan *
 
 /* ---- Turns ---- */
 
-/* For a member with no extras. Its store must have been reserved. */
-static ALWAYS_INLINE void take_quick_turn(sfsm_crowd *crowd, uint32_t position, BlockRow row, const ColumnPlan *plan,
-                                          const Stop *stop, bool is_quick, double dt) {
+/* For a member with no extras, whose store has been reserved. Returns whether that took no more than a block. */
+static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, uint32_t position, BlockRow row, const ColumnPlan *plan, const Stop *stop,
+                                          StopKind kind, double dt) {
     Runner *r = &crowd->runner;
     const Line *line = &crowd->roster.lines[position];
     sfsm_machine *member = sfi_handle_at(&crowd->roster, line->handle);
-    Group *from = row.block->group;
     sfi_note_loaded(crowd, position, member);
     sfi_load_row(crowd, r, line, row);
     sfi_begin_quick_turn(r, member);
     r->fuel = crowd->budget;
-    if (is_quick)
+    crowd->rows_moved = false;
+    if (kind >= STOP_QUICK)
         sfi_fire_last_check(r, plan->frame, stop->check, stop->change, dt);
+    else if (kind == STOP_TEST)
+        sfi_test_check(r, plan->frame, stop->check, dt);
     else
         sfi_finish_frame(r, dt, plan->frame, stop->position);
-
-    /* A callback may have tidied the crowd, or moved rows by changing tiers. */
-    position = crowd->roster.loaded;
-    row = sfi_row_of(crowd, position);
-    if (UNLIKELY(!sfi_is_untouched(r) || row.block->group != from)) {
+    if (UNLIKELY(!sfi_is_untouched(r) || crowd->rows_moved)) {
         sfi_end_member(crowd);
-        return;
+        return false;
     }
-    Group *to = is_quick ? stop->to : from;
-    sfi_store_row(crowd, r, position, row, to, crowd->loaded_key);
     r->env.call.machine = NULL;
-    if (UNLIKELY(crowd->changes.are_kept)) sfi_note_change(crowd, position, from->innermost, to->innermost);
+    if (kind < STOP_QUICK) {
+        sfi_store_row(crowd, r, position, row, row.block->group, 0);
+        return true;
+    }
+    sfi_store_row(crowd, r, position, row, stop->to, crowd->loaded_key);
+    if (UNLIKELY(crowd->changes.are_kept)) sfi_note_change(crowd, position, crowd->loaded_innermost, stop->to->innermost);
+    return true;
 }
 
 static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, double dt) {
@@ -95,17 +97,23 @@ static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, doubl
 
 void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *dt_at) {
     const double dt = *(const double *)dt_at;
+    bool is_reserved = false;
     FOR_EACH_TURN(position, crowd, positions, count) {
         const Line *line = &crowd->roster.lines[position];
         const uint32_t outcome = crowd->roster.outcomes[position];
         BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
         const ColumnPlan *plan = row.block->group->plan;
-        if (UNLIKELY(outcome >= MOST_STOPS || line->has_extras || !plan || !sfi_reserve_stores(crowd, 2))) {
+        if (UNLIKELY(!is_reserved || !crowd->layout.storage.spare_blocks)) is_reserved = sfi_reserve_stores(crowd, 1);
+        if (UNLIKELY(outcome >= MOST_STOPS || line->has_extras || !plan || !is_reserved)) {
             take_full_turn(crowd, position, dt);
+            is_reserved = false;
             continue;
         }
         Stop *stop = &plan->stops.items[outcome];
-        take_quick_turn(crowd, position, row, plan, stop, kind_for_row(crowd, plan, stop, row) >= STOP_QUICK, dt);
+        if (stop->kind == STOP_TEST)
+            is_reserved = take_quick_turn(crowd, position, row, plan, stop, STOP_TEST, dt);
+        else
+            is_reserved = take_quick_turn(crowd, position, row, plan, stop, kind_for_row(crowd, plan, stop, row), dt);
     }
 }
 
@@ -113,7 +121,7 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
 
 static NO_INLINE void change_in_runner(sfsm_crowd *crowd, BlockRow row, const ColumnPlan *plan, const Stop *stop,
                                        double dt) {
-    take_quick_turn(crowd, row.block->positions[row.index], row, plan, stop, true, dt);
+    take_quick_turn(crowd, row.block->positions[row.index], row, plan, stop, STOP_NUMERIC, dt);
 }
 
 static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
@@ -166,6 +174,10 @@ static ALWAYS_INLINE uint32_t bit_of(const Mask *mask, size_t row) { return mask
 void sfi_follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, bool at_once, double dt) {
     Roster *roster = &crowd->roster;
     const Stopped *stopped = &plan->stopped;
+    if (plan->stops_all && plan->stops.count == 1 && !plan->can_block) {
+        sfi_mark_block(roster, block, 0);
+        return;
+    }
     uint8_t rows[BLOCK_ROWS + 2];
     for (const uint8_t *row = list_rows(&stopped->rows, rows); row > rows;) {
         const uint32_t index = *--row;

@@ -49,7 +49,25 @@ static ALWAYS_INLINE void sfi_begin_quick_turn(Runner *r, sfsm_machine *machine)
 
 /* Whether sfi_end_turn would have nothing to do, and the member still has no extras. */
 static ALWAYS_INLINE bool sfi_is_untouched(const Runner *r) {
-    return !(r->flags & (UNSETTLING_FLAGS | RUNNER_CHANGED));
+    return !((r->flags & (UNSETTLING_FLAGS | RUNNER_CHANGED)) | r->stop) && r->state.extras == &sfi_no_extras;
+}
+
+/* Goes on from a check that has a condition and no timer, and that passes when it is false. Most often it is, and the
+ * checks after it are timers that are not due; the runner is then left untouched. */
+static ALWAYS_INLINE void sfi_test_check(Runner *r, const FramePlan *frame, const Check *check, double dt) {
+    const uint32_t failures = r->env.failures;
+    r->in_frame = r->in_condition = true;
+    sfi_set_dt(r, dt);
+    bool holds = check->when.fn(sfi_call_for(r, check->trigger->source, check->trigger->part, check->when.user)) && r->env.failures == failures;
+    r->in_frame = r->in_condition = false;
+    if (LIKELY(!holds && sfi_is_untouched(r))) {
+        do {
+            if (++check == frame->checks + frame->check_count) return;
+        } while (r->state.cells[check->time_cell].number < check->not_before);
+        sfi_finish_frame(r, dt, frame, (FramePosition){BEFORE_CHECK, (uint32_t)(check - frame->checks), false});
+        return;
+    }
+    sfi_finish_frame(r, dt, frame, (FramePosition){holds ? CHECK_HELD : CHECK_FAILED, (uint32_t)(check - frame->checks), false});
 }
 
 /* Fires a check that holds, and that leaves the poll nothing more to do. The plan must have quick items, and lead to
