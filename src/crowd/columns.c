@@ -113,7 +113,7 @@ static ALWAYS_INLINE void list_ahead(Pass *pass, const ColumnPlan *plan, const B
 static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, const Block *next) {
     pass->block = block;
     pass->columns.own = block->cells;
-    pass->columns.rows = block->rows;
+    pass->columns.rows = plan->stopped.row_count = block->rows;
     list_ahead(pass, plan, pass->fetches ? next : NULL);
     if (plan->can_block) plan->stopped.blocked = (Mask){{0}};
     for (uint32_t bit = 0; bit < plan->stop_bits; bit++) plan->stopped.bits[bit] = (Mask){{0}};

@@ -50,6 +50,7 @@ typedef struct ColumnCheck {
 
 /* Where the rows of one block have stopped. */
 typedef struct Stopped {
+    uint32_t row_count; /* that ran; others may have joined the block since */
     Mask rows, blocked;
     Mask bits[STOP_BITS]; /* of the indexes of their stops */
 } Stopped;
@@ -75,8 +76,8 @@ typedef struct ColumnPlan {
 
 enum { MOST_FETCHED = 16 };
 
-static inline void sfi_mark_block(Roster *roster, const Block *block, uint16_t outcome) {
-    for (const uint32_t *position = block->positions, *end = position + block->rows; position < end; position++) {
+static inline void sfi_mark_block(Roster *roster, const Block *block, uint32_t rows, uint16_t outcome) {
+    for (const uint32_t *position = block->positions, *end = position + rows; position < end; position++) {
         sfi_mark(roster, *position);
         roster->outcomes[*position] = outcome;
     }

@@ -7,6 +7,18 @@ static ALWAYS_INLINE void load(sfsm_crowd *crowd, Runner *r, uint32_t position) 
     r->state.extras = sfi_extras_of(&crowd->roster, line);
 }
 
+/* So that the spares grow by a share at a time, as arrays do, and not whenever more members than ever before are
+ * covered at once. It does no harm if this fails. */
+static void add_spare_extras(sfsm_crowd *crowd) {
+    Owner *owner = &crowd->owner;
+    for (uint32_t more = crowd->roster.extras.count / 2; more > 0 && more + crowd->roster.extras.count < crowd->roster.members; more--) {
+        Extras *extras = sfi_extras_new(owner->chart, &owner->allocator);
+        if (!extras) return;
+        sfi_spare_extras(owner, extras);
+        if (!sfi_reserve_entries(extras, owner->chart, &owner->allocator, true, 1)) return;
+    }
+}
+
 /* Returns whether they need the whole of each frame. */
 static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, bool is_closed) {
     const Extras *extras = r->state.extras;
@@ -17,6 +29,7 @@ static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, boo
         extras = &sfi_no_extras;
     }
     if (extras != sfi_extras_of(&crowd->roster, line)) sfi_set_extras(&crowd->roster, line, extras);
+    if (extras->covered.count && !crowd->owner.spare_extras) add_spare_extras(crowd);
     return sfi_needs_whole_frame(extras, sfi_words(r));
 }
 

@@ -175,7 +175,7 @@ void sfi_follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, bool at
     Roster *roster = &crowd->roster;
     const Stopped *stopped = &plan->stopped;
     if (plan->stops_all && plan->stops.count == 1 && !plan->can_block) {
-        sfi_mark_block(roster, block, 0);
+        sfi_mark_block(roster, block, stopped->row_count, 0);
         return;
     }
     uint8_t rows[BLOCK_ROWS + 2];
