@@ -40,7 +40,7 @@ slow_tests = [
 ]
 
 # Those that try every allocation or a great size, which under an emulator takes minutes.
-sweeping_tests = ['core/allocation', 'saves/memory', 'scenario/limits', 'binding/memory']
+sweeping_tests = ['core/allocation', 'examples/battle', 'saves/memory', 'scenario/limits', 'binding/memory']
 
 # On 32-bit x86 the library asks for SSE2 by itself, and the tests' own sums must round as its do.
 rounding_args = host_machine.cpu_family() == 'x86' ? cc.get_supported_arguments('-msse2', '-mfpmath=sse') : []

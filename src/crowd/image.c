@@ -40,6 +40,7 @@ bool sfi_begin_image(CrowdImage *image, const sfsm_crowd *crowd, sfsm_chart *cha
     }
     image->last_number = crowd->roster.last_number;
     image->seed = crowd->seed;
+    image->was_taken = false;
     Storage *storage = &image->storage;
     for (storage->used_count = 0; storage->used_count < storage->width; storage->used_count++)
         storage->used_columns[storage->used_count] = storage->used_count;
@@ -103,6 +104,7 @@ sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *err
         sfi_clear_image(image);
         return status;
     }
+    image->was_taken = true;
     image->storage.used_count = storage->used_count;
     memcpy(image->storage.used_columns, storage->used_columns, storage->used_count * sizeof *storage->used_columns);
     sfi_copy_storage(&image->storage, storage, image->lines.items);

@@ -29,7 +29,7 @@ static bool is_known(const Rewind *rewind, const ImageMember *member) {
 
 static ALWAYS_INLINE bool stays(const Rewind *rewind, uint32_t position, const ImageMember *member) {
     Identity identity = sfi_identity_at(&rewind->crowd->roster, position);
-    return identity.number == member->number &&
+    return identity.number == member->number && rewind->crowd->roster.lines[position].handle != HOLE &&
            (is_known(rewind, member) ? identity.serial == member->serial : rewind->crowd->roster.keyed);
 }
 
@@ -71,8 +71,8 @@ static bool survey(Rewind *rewind) {
         has_lasting_cells |= !rewind->reloads && image->chart->variables.items[i].lifetime == LIFETIME_LASTING;
     for (uint32_t i = 0, old = 0, next_extras = 0; i < image->members.count; i++) {
         const ImageMember *member = &image->members.items[i];
-        while (old < roster->count && sfi_identity_at(roster, old).number < member->number) old++;
-        bool is_staying = old < roster->count && stays(rewind, old, member);
+        while (old < roster->ordered_count && sfi_identity_at(roster, old).number < member->number) old++;
+        bool is_staying = old < roster->ordered_count && stays(rewind, old, member);
         bool has_extras = next_extras < image->extras_count && image->extras.items[next_extras].position == i;
         rewind->newcomers += !is_staying;
         if ((has_extras || (is_staying && roster->lines[old].has_extras &&
@@ -111,6 +111,7 @@ static sfsm_id state_in_image(const Rewind *rewind, sfsm_id state) {
 }
 
 static void remove_leaver(sfsm_crowd *crowd, uint32_t position) {
+    if (crowd->roster.lines[position].handle == HOLE) return;
     if (crowd->changes.are_kept) sfi_note_change(crowd, position, sfi_stored_innermost(crowd, position), SFSM_NONE);
     sfi_drop_extras(crowd, &crowd->roster.lines[position]);
     sfi_remove_from_roster(&crowd->roster, position);
@@ -132,13 +133,15 @@ static void replace_members(const Rewind *rewind) {
     sfsm_crowd *crowd = rewind->crowd;
     const CrowdImage *image = rewind->image;
     Roster *roster = &crowd->roster;
-    uint32_t old = 0, old_count = roster->count, next_extras = 0;
+    uint32_t old = 0, old_count = roster->ordered_count, next_extras = 0;
+    for (uint32_t late = old_count; late < roster->count; late++) remove_leaver(crowd, late);
     for (uint32_t i = 0; i < image->members.count; i++) {
         const ImageMember *member = &image->members.items[i];
         while (old < old_count && sfi_identity_at(roster, old).number <= member->number && !stays(rewind, old, member))
             remove_leaver(crowd, old++);
         bool is_staying = old < old_count && stays(rewind, old, member);
-        uint32_t position = is_staying ? old++ : add_newcomer(rewind, member);
+        uint32_t position = is_staying ? old : add_newcomer(rewind, member);
+        old += position == old; /* a newcomer may have filled a hole there */
         if (!crowd->changes.are_kept) continue;
         sfsm_id to = SFSM_NONE;
         sfi_view_states(sfi_image_view(image, i, &next_extras), image->chart, &to, 1);
@@ -252,7 +255,7 @@ static void apply(Rewind *rewind) {
         translate_changes(rewind, &crowd->changes);
     else
         crowd->turnover = 0;
-    if (rewind->newcomers || crowd->roster.members != image->members.count || crowd->changes.are_kept)
+    if (rewind->newcomers || !sfi_is_tidy(&crowd->roster) || crowd->roster.members != image->members.count || crowd->changes.are_kept)
         replace_members(rewind);
     replace_lines(rewind);
     sfsm_chart *old = rewind->reloads ? change_chart(rewind) : NULL;
@@ -272,7 +275,9 @@ sfsm_status sfi_rewind_crowd(sfsm_crowd *crowd, const CrowdImage *image, bool re
     if (image->members.count && LAST(image->members).number >= crowd->layout.key_limit)
         return sfi_error(error, SFSM_INVALID, "the key %.0f is past the end of a bound array, which has %.0f items",
                          (double)LAST(image->members).number, (double)crowd->layout.key_limit);
-    sfi_tidy_crowd(crowd);
+    /* Taking an image tidies, so no latecomer is in one that was taken of this crowd. Such a rewind mostly refills the
+     * holes that have been made since, and then nobody has to move. */
+    if (!image->was_taken || image->crowd_id != crowd->id || crowd->changes.are_kept) sfi_tidy_crowd(crowd);
     Rewind rewind = {.crowd = crowd, .image = image, .reloads = reloads, .extras_end = &rewind.extras};
     bool is_ready = prepare(&rewind);
     if (is_ready) apply(&rewind);

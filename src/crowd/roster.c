@@ -76,7 +76,7 @@ bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities) {
     /* Tidying needs a second position for each latecomer. */
     uint32_t needed = roster->count + more + (with_identities ? roster->count - roster->ordered_count + more : 0);
     if (needed <= roster->capacity && with_identities == (roster->identities != NULL)) return true;
-    return resize_arrays(roster, needed + needed / 8 + 16, with_identities);
+    return resize_arrays(roster, needed + needed / (with_identities ? 4 : 8) + 16, with_identities);
 }
 
 bool sfi_reserve_key(Roster *roster, uint64_t key) {
@@ -116,7 +116,9 @@ uint32_t sfi_search_roster(const Roster *roster, uint64_t number) {
 /* Hosts often use a key again, and the hole that it left is then still there. */
 static uint32_t claim_position(Roster *roster, uint64_t number) {
     uint32_t position = sfi_search_roster(roster, number);
-    if (position < roster->ordered_count && roster->lines[position].handle == HOLE) {
+    bool is_hole = position < roster->ordered_count && roster->lines[position].handle == HOLE;
+    if (is_hole || (position > 0 && roster->lines[position - 1].handle == HOLE)) {
+        position -= !is_hole;
         roster->holes_in_range[position / HOLE_RANGE]--;
         return position;
     }
@@ -199,8 +201,8 @@ uint32_t sfi_tidy_roster(Roster *roster) {
     sort_latecomers(roster, late);
     for (uint32_t i = 0; i < late; i++) move_member(roster, aside + i, roster->latecomers[i]);
 
-    uint32_t first = roster->first_hole < roster->ordered_count ? roster->first_hole : roster->ordered_count,
-             kept = first;
+    bool has_holes = roster->members - late < roster->ordered_count;
+    uint32_t first = has_holes ? roster->first_hole : roster->ordered_count, kept = first;
     for (uint32_t position = first; position < roster->ordered_count; position++)
         if (roster->lines[position].handle != HOLE) move_member(roster, kept++, position);
 

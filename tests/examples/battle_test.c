@@ -9,7 +9,7 @@
 /* NOLINTEND(bugprone-suspicious-include) */
 
 TEST(units_fight_die_and_are_stunned_and_a_steady_frame_allocates_nothing) {
-    enum { FRAMES = 500 };
+    enum { FRAMES = 850 };
     static World world;
     char folder[1000];
     test_heap heap = {0};

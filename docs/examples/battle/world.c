@@ -20,16 +20,23 @@ static void find_target(World *world, uint32_t entity) {
     world->target_y[entity] = world->y[entity] + dice(world, entity, 4, 3200) / 100.0 - 16;
 }
 
-void world_recruit(World *world, uint32_t entity) {
-    world->kind[entity] = (uint8_t)dice(world, entity, 5, KINDS);
+static void place(World *world, uint32_t entity) {
     world->x[entity] = dice(world, entity, 6, 2000);
     world->y[entity] = dice(world, entity, 7, 2000);
 }
 
+void world_recruit(World *world, uint32_t entity) {
+    uint8_t kind = world->kind_in_reserve;
+    world->kind_in_reserve = world->kind[entity];
+    world->kind[entity] = kind;
+    place(world, entity);
+}
+
 void world_init(World *world) {
     for (uint32_t entity = 0; entity < UNITS; entity++) {
-        world_recruit(world, entity);
+        world->kind[entity] = (uint8_t)dice(world, entity, 5, KINDS);
         world->tier[entity] = some_tier(world, entity);
+        place(world, entity);
     }
 }
 
@@ -57,4 +64,8 @@ void world_strike(World *world, uint32_t entity, double damage) {
         (Blow){world->target[entity], damage, world->target[entity] % 10 == world->frame % 10};
 }
 
-void world_die(World *world, uint32_t entity) { world->dead[world->dead_count++] = entity; }
+void world_die(World *world, uint32_t entity) {
+    uint32_t at = world->dead_count++;
+    for (; at > 0 && world->dead[at - 1] > entity; at--) world->dead[at] = world->dead[at - 1];
+    world->dead[at] = entity;
+}

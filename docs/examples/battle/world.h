@@ -18,12 +18,12 @@ typedef struct World {
     uint32_t frame;
     double x[UNITS], y[UNITS], target_x[UNITS], target_y[UNITS], dist[UNITS];
     uint32_t target[UNITS];
-    uint8_t kind[UNITS], animation[UNITS];
+    uint8_t kind[UNITS], animation[UNITS], kind_in_reserve;
     uint8_t tier[UNITS]; /* 0 is near the camera, and thinks in every frame. The others take turns */
 
     /* What has happened in this frame. */
     Blow blows[UNITS];
-    uint32_t dead[UNITS], retiered[UNITS];
+    uint32_t dead[UNITS], retiered[UNITS]; /* both in order */
     uint32_t blow_count, dead_count, retiered_count;
     uint64_t animations_played;
 } World;
@@ -31,7 +31,7 @@ typedef struct World {
 void world_init(World *world);
 /* Begins a frame: moves the camera, and finds each unit's target and how far away it is. */
 void world_sense(World *world);
-/* Gives a dead unit's entity number to a new one, of any kind. */
+/* Gives a dead unit's entity number to a new one, of the kind that died before it. */
 void world_recruit(World *world, uint32_t entity);
 
 /* What units do. */
