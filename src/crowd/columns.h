@@ -12,7 +12,7 @@ enum { STOP_BITS = 12, MOST_STOPS = 1 << STOP_BITS, OUTCOME_BLOCKED = MOST_STOPS
  * plan has quick items. */
 typedef enum StopKind {
     STOP_GENERAL,
-    STOP_TEST, /* before a condition that suits sfi_test_check */
+    STOP_TEST,      /* before a condition that suits sfi_test_check */
     STOP_UNDECIDED, /* it may be quick, which is found out when a row first stops there */
     STOP_QUICK,
     STOP_NUMERIC, /* quick, and its calls are strings over numbers */

@@ -57,7 +57,7 @@ struct sfsm_crowd {
     ChangeList changes;
 
     uint32_t loaded_key, second_key; /* of the members in those runners, as indexes in bound arrays */
-    bool rows_moved; /* during its turn, by a callback */
+    bool rows_moved;                 /* during its turn, by a callback */
     sfsm_id loaded_innermost;        /* before its turn, while changes are kept */
     uint32_t budget;                 /* for each turn of this call */
     uint64_t wasted;                 /* by members that ran out of it */

@@ -22,7 +22,7 @@ typedef struct CrowdImage {
     sfsm_chart *chart; /* to which it holds a reference */
     sfsm_allocator allocator;
     uint64_t crowd_id; /* whose serials and contexts these are */
-    bool was_taken; /* and not built */
+    bool was_taken;    /* and not built */
     uint64_t last_number, seed;
     Cell *shared; /* the cells before `first_own_cell` */
     Storage storage;

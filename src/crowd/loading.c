@@ -11,7 +11,8 @@ static ALWAYS_INLINE void load(sfsm_crowd *crowd, Runner *r, uint32_t position) 
  * covered at once. It does no harm if this fails. */
 static void add_spare_extras(sfsm_crowd *crowd) {
     Owner *owner = &crowd->owner;
-    for (uint32_t more = crowd->roster.extras.count / 2; more > 0 && more + crowd->roster.extras.count < crowd->roster.members; more--) {
+    for (uint32_t more = crowd->roster.extras.count / 2;
+         more > 0 && more + crowd->roster.extras.count < crowd->roster.members; more--) {
         Extras *extras = sfi_extras_new(owner->chart, &owner->allocator);
         if (!extras) return;
         sfi_spare_extras(owner, extras);

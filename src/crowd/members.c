@@ -52,7 +52,9 @@ static sfsm_machine *add_member(sfsm_crowd *crowd, const sfsm_machine_desc *desc
     if (roster->count - roster->members > roster->members + 64 ||
         roster->count - roster->ordered_count > roster->members / 16 + 64)
         sfi_tidy_crowd(crowd);
-    if (!sfi_reserve_key(roster, desc->key) || !sfi_reserve_members(roster, 1, false) || !sfi_prepare_to_move_rows(crowd)) return NULL;
+    if (!sfi_reserve_key(roster, desc->key) || !sfi_reserve_members(roster, 1, false) ||
+        !sfi_prepare_to_move_rows(crowd))
+        return NULL;
     uint64_t serial = ++roster->last_serial, number = roster->keyed ? desc->key : ++roster->last_number;
     sfsm_machine *member = sfi_add_to_roster(roster, (Identity){number, serial, serial});
     Group *group = sfi_group_for(storage, (GroupKind){crowd->layout.unstarted, (uint8_t)desc->tier, false});

@@ -255,7 +255,8 @@ static void apply(Rewind *rewind) {
         translate_changes(rewind, &crowd->changes);
     else
         crowd->turnover = 0;
-    if (rewind->newcomers || !sfi_is_tidy(&crowd->roster) || crowd->roster.members != image->members.count || crowd->changes.are_kept)
+    if (rewind->newcomers || !sfi_is_tidy(&crowd->roster) || crowd->roster.members != image->members.count ||
+        crowd->changes.are_kept)
         replace_members(rewind);
     replace_lines(rewind);
     sfsm_chart *old = rewind->reloads ? change_chart(rewind) : NULL;

@@ -236,7 +236,8 @@ uint32_t sfi_position_of_index(Roster *roster, uint32_t index) {
 }
 
 /* Lists marked positions from `*from` up to `end`, as far as there is room, and moves `*from` on. */
-static ALWAYS_INLINE uint32_t *list_range(const Roster *roster, uint32_t *from, uint32_t end, uint32_t *list, const uint32_t *list_end) {
+static ALWAYS_INLINE uint32_t *list_range(const Roster *roster, uint32_t *from, uint32_t end, uint32_t *list,
+                                          const uint32_t *list_end) {
     for (uint32_t first = *from / 64 * 64; first < end; first += 64) {
         uint64_t bits = roster->marks[first / 64];
         if (first < *from) bits &= UINT64_MAX << *from % 64;
@@ -264,7 +265,8 @@ uint32_t sfi_list_marked(Roster *roster, MarkCursor *cursor, uint32_t *positions
     uint32_t *list = positions, *list_end = positions + most;
     while (UNLIKELY(cursor->next_latecomer < cursor->latecomer_count)) {
         uint32_t late = roster->latecomers[cursor->next_latecomer];
-        list = list_range(roster, &cursor->position, sfi_search_roster(roster, roster->identities[late].number), list, list_end);
+        list = list_range(roster, &cursor->position, sfi_search_roster(roster, roster->identities[late].number), list,
+                          list_end);
         if (list == list_end) return most;
         *list++ = late;
         cursor->next_latecomer++;

@@ -65,8 +65,8 @@ typedef struct Roster {
     uint32_t free_handle_count;
     /* Each key is in one of these. Most hosts' keys are dense, and an array of them takes much less of the cache. */
     ARRAY(uint32_t) by_low_key; /* a line's `handle` plus 1, or 0 */
-    Table by_key; /* handles */
-    Table extras; /* by a line's `handle` */
+    Table by_key;               /* handles */
+    Table extras;               /* by a line's `handle` */
 } Roster;
 
 static inline sfsm_machine *sfi_handle_at(const Roster *roster, uint32_t handle) {

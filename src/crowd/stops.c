@@ -45,8 +45,8 @@ static ALWAYS_INLINE StopKind kind_for_row(sfsm_crowd *crowd, const ColumnPlan *
 /* ---- Turns ---- */
 
 /* For a member with no extras, whose store has been reserved. Returns whether that took no more than a block. */
-static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, uint32_t position, BlockRow row, const ColumnPlan *plan, const Stop *stop,
-                                          StopKind kind, double dt) {
+static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, uint32_t position, BlockRow row, const ColumnPlan *plan,
+                                          const Stop *stop, StopKind kind, double dt) {
     Runner *r = &crowd->runner;
     const Line *line = &crowd->roster.lines[position];
     sfsm_machine *member = sfi_handle_at(&crowd->roster, line->handle);
@@ -71,7 +71,8 @@ static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, uint32_t position, 
         return true;
     }
     sfi_store_row(crowd, r, position, row, stop->to, crowd->loaded_key);
-    if (UNLIKELY(crowd->changes.are_kept)) sfi_note_change(crowd, position, crowd->loaded_innermost, stop->to->innermost);
+    if (UNLIKELY(crowd->changes.are_kept))
+        sfi_note_change(crowd, position, crowd->loaded_innermost, stop->to->innermost);
     return true;
 }
 

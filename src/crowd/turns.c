@@ -18,7 +18,8 @@ void sfi_begin_crowd_call(sfsm_crowd *crowd) {
 }
 
 void sfi_mark_group(sfsm_crowd *crowd, const Group *group) {
-    for (const Block *block = group->top; block; block = block->below) sfi_mark_block(&crowd->roster, block, block->rows, WHOLE_FRAME);
+    for (const Block *block = group->top; block; block = block->below)
+        sfi_mark_block(&crowd->roster, block, block->rows, WHOLE_FRAME);
 }
 
 /* Members that follow each other in order are far apart in memory. Asking for a batch of them at once overlaps the

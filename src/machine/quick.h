@@ -58,7 +58,8 @@ static ALWAYS_INLINE void sfi_test_check(Runner *r, const FramePlan *frame, cons
     const uint32_t failures = r->env.failures;
     r->in_frame = r->in_condition = true;
     sfi_set_dt(r, dt);
-    bool holds = check->when.fn(sfi_call_for(r, check->trigger->source, check->trigger->part, check->when.user)) && r->env.failures == failures;
+    bool holds = check->when.fn(sfi_call_for(r, check->trigger->source, check->trigger->part, check->when.user)) &&
+                 r->env.failures == failures;
     r->in_frame = r->in_condition = false;
     if (LIKELY(!holds && sfi_is_untouched(r))) {
         do {
@@ -67,7 +68,8 @@ static ALWAYS_INLINE void sfi_test_check(Runner *r, const FramePlan *frame, cons
         sfi_finish_frame(r, dt, frame, (FramePosition){BEFORE_CHECK, (uint32_t)(check - frame->checks), false});
         return;
     }
-    sfi_finish_frame(r, dt, frame, (FramePosition){holds ? CHECK_HELD : CHECK_FAILED, (uint32_t)(check - frame->checks), false});
+    sfi_finish_frame(r, dt, frame,
+                     (FramePosition){holds ? CHECK_HELD : CHECK_FAILED, (uint32_t)(check - frame->checks), false});
 }
 
 /* Fires a check that holds, and that leaves the poll nothing more to do. The plan must have quick items, and lead to
