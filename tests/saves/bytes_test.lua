@@ -121,6 +121,15 @@ t.test("bytes outlive the edits that a table does, and are refused for the same"
   end
 end)
 
+t.test("members of one shape are told apart where their times decide", function()
+  local function timed(seconds) return chart { vars = { n = 0 }, state "a" { { after = seconds, action = "n += 1" } } } end
+  local crowd, copy = timed(1):crowd(), timed(3):crowd()
+  for _, seconds in ipairs { 2, 4, 2 } do crowd:spawn():update(seconds) end
+  copy:restore(crowd:save(BYTES))
+  copy:update(9)
+  t.eq(copy:get("n"), { 2, 1, 2 })
+end)
+
 t.test("migrate is given bytes as the table that it would be given otherwise", function()
   local crowd, given = crowd_of(9), nil
   local edited = creeps {
@@ -165,6 +174,17 @@ for _, options in ipairs { {}, BYTES } do
     t.eq(copy:spawn { key = 5 }:random(), crowd:spawn { key = 5 }:random())
     t.raises(function() creeps():crowd():restore(crowd:save(options)) end, "of a keyed crowd")
     t.raises(function() copy:restore(crowd_of(1):save(options)) end, "'members[1].key' is missing")
+  end)
+
+  t.test("a crowd's save names the member that it cannot save, and stops if `encode` reorders them" .. form, function()
+    local crowd = crowd_of(3, { keyed = true })
+    crowd:at(2):send("hit", print)
+    t.raises(function() crowd:save(options) end, "member 2: state 'stunned': 'data' is not plain data")
+    local function encode()
+      crowd:spawn { key = 1 }
+      return crowd:at(1):key()
+    end
+    t.raises(function() crowd:save { bytes = options.bytes, encode = encode } end, "members changed meanwhile")
   end)
 
   t.test("migrate may give keys to a save that has none" .. form, function()

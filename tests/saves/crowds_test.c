@@ -56,6 +56,14 @@ TEST(bound_variables_are_the_hosts_to_save) {
     copy_as_bytes(unbound, bound);
     assert_true(sfsm_var(sfsm_crowd_find(unbound, 3), hp).as.number == 10);
 
+    sfsm_snapshot *snapshot = NULL;
+    sfsm_machine *lone = sfsm_new(chart, NULL, NULL);
+    assert_ok(sfsm_take_snapshot(member, &snapshot));
+    assert_ok(sfsm_rewind(lone, snapshot));
+    assert_true(sfsm_var(lone, hp).as.number == 10);
+    sfsm_snapshot_free(snapshot);
+    sfsm_free(lone);
+
     uint64_t sum = checksum(bound);
     health[3] = 7;
     copy_as_bytes(bound, unbound);
@@ -124,7 +132,36 @@ TEST(a_rewind_rolls_a_record_back_in_place) {
     sfsm_chart_free(chart);
 }
 
-RUN_TESTS(cmocka_unit_test(a_million_are_saved_in_less_than_twice_the_size_of_their_save),
+static void count_notice(const sfsm_call *call, const sfsm_notice *notice) {
+    ((int *)call->user)[notice->type == SFSM_NOTICE_RELOAD]++;
+}
+
+TEST(observers_are_told_of_each_restore_and_reload) {
+    const uint32_t types = 1U << SFSM_NOTICE_RESTORE | 1U << SFSM_NOTICE_RELOAD;
+    int of_crowd[2] = {0}, of_member[2] = {0}, of_lone[2] = {0};
+    sfsm_chart *chart = make_creeps();
+    sfsm_crowd *crowd = sfsm_crowd_new(chart, NULL, NULL);
+    sfsm_machine *lone = sfsm_new(chart, NULL, NULL);
+    sfsm_snapshot *snapshot = NULL;
+    assert_ok(sfsm_observe(sfsm_spawn(crowd, NULL, NULL), count_notice, of_member, types));
+    assert_ok(sfsm_crowd_observe(crowd, count_notice, of_crowd, types) | sfsm_observe(lone, count_notice, of_lone, types));
+    for (int round = 0; round < 2; round++) {
+        copy_as_bytes(crowd, crowd);
+        assert_ok(sfsm_take_snapshot(lone, &snapshot));
+        assert_ok(sfsm_rewind(lone, snapshot));
+        if (!round) assert_ok(sfsm_crowd_reload(crowd, chart, NULL) | sfsm_reload(lone, chart, NULL));
+    }
+    const int expected[] = {2, 1};
+    assert_memory_equal(of_crowd, expected, sizeof expected);
+    assert_memory_equal(of_member, expected, sizeof expected);
+    assert_memory_equal(of_lone, expected, sizeof expected);
+    sfsm_snapshot_free(snapshot);
+    sfsm_free(lone);
+    sfsm_crowd_free(crowd);
+    sfsm_chart_free(chart);
+}
+
+RUN_TESTS(cmocka_unit_test(observers_are_told_of_each_restore_and_reload), cmocka_unit_test(a_million_are_saved_in_less_than_twice_the_size_of_their_save),
           cmocka_unit_test(bound_variables_are_the_hosts_to_save),
           cmocka_unit_test(a_rewind_gives_contexts_back_and_a_restore_never_guesses),
           cmocka_unit_test(a_rewind_rolls_a_record_back_in_place))

@@ -77,6 +77,7 @@ t.test("an impossible set of states", function()
   refused(function(save) save.stack[1].inside[2] = { name = "walk", parent = "play", time = 0 } end,
     "'walk' cannot be active together with 'ride'")
   refused(function(save) save.stack[1].inside[2] = { name = "menu", time = 0 } end, "'menu' cannot be active together")
+  refused(function(save) save.stack[1].inside[2] = save.stack[1].inside[1] end, "'ride' is listed twice")
   refused(function(save) save.stack[1].inside[1].name = "last" end, "'last' is a history")
   refused(function(save) save.stack[3].name = "step" end, "'step' is a step")
   refused(function(save) save.stack[2].name = "ride" end, "'ride' is nested")

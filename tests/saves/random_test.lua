@@ -1,4 +1,5 @@
 -- On random charts: a restored, rewound or reloaded machine goes on exactly as the original does.
+local fsm = require "stackfsm"
 local random_chart = require "random_chart"
 local saving = require "saving"
 local t = require "harness"
@@ -165,6 +166,29 @@ local function seen_in_crowd(sample, crowd)
   end
   return views
 end
+
+-- Bytes are read once for each shape, and a table once for each member.
+t.test("in any other chart, a crowd's bytes give what its table does", function()
+  local taken = 0
+  t.for_seeds(SEEDS, function(seed)
+    local sample, random = random_chart.make(seed, { routines = false }), t.random(seed)
+    local crowd = sample.chart:crowd()
+    for _ = 1, 12 do made(crowd.spawn, crowd, options()) end
+    for _ = 1, 30 do crowd_call(sample, crowd, random) end
+    for round = 1, 4 do
+      local other = fsm.chart("random " .. seed)(random_chart.make(seed + 1000 * round, { routines = false }).body)
+      local function opened(save)
+        local copy = other:crowd()
+        local ok, result = pcall(copy.restore, copy, save)
+        return { ok, ok and result or tostring(result):match("cannot restore.*"), copy:save() }
+      end
+      local expected = opened(crowd:save())
+      t.eq(opened(crowd:save { bytes = true }), expected)
+      taken = taken + (expected[1] and 1 or 0)
+    end
+  end)
+  t.ok(taken > 0)
+end)
 
 for _, method in ipairs { "save", "save as bytes", "snapshot" } do
   t.test("a crowd that strays, and goes back to a " .. method .. ", goes on the same", function()

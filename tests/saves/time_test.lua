@@ -118,6 +118,22 @@ t.test("the time since a state with some tag was active is kept", function()
   t.eq(m:state(), "c")
 end)
 
+t.test("a pop is still heard by the name that its entry was pushed as", function()
+  local body = {
+    vars = { got = "" },
+    state "a" { { on = "popped.menu", action = "got = event" } }, state "menu" {},
+    state "options" { { on = "popped.options" } }, state "step" { run = "" },
+  }
+  local m = after(0, body)
+  m:push { "menu", "step" }
+  m:go("options")
+  m = saving.load(m, chart(body))
+  m:pop("ok")
+  m = saving.load(m, chart(body))
+  m:update()
+  t.eq(m.vars.got, "ok")
+end)
+
 t.test("a deferred event whose keeper is gone is sent again", function()
   local m = after(0, { state "a" { state "busy" { defer = { "ping" } } }, state "b" { { on = "ping" } } })
   m:send("ping")
