@@ -1,6 +1,7 @@
 /* Reads what waits: the queue, kept events, and the calls of routines. */
 #include <math.h>
 
+#include "../machine/engine.h"
 #include "reader.h"
 
 sfsm_id sfi_read_target(Reader *reader, const Place *at, bool pushed) {
@@ -74,7 +75,15 @@ static Resident read_resident(Reader *reader, const Place *at) {
     return found ? (Resident){state, place, found - 1} : (Resident){0};
 }
 
-/* A deferred event whose keeper is gone joins the queue, as if that had exited. */
+static bool defers(const sfsm_chart *chart, sfsm_id keeper, const Request *event) {
+    const State *state = &chart->states[keeper];
+    const EventKey key = sfi_key_of(chart, event);
+    for (uint32_t i = 0; keeper && i < state->keep_count; i++)
+        if (state->keeps[i].deferred && sfi_event_matches(chart, &key, state->keeps[i].event)) return true;
+    return false;
+}
+
+/* A deferred event whose keeper is gone, or no longer defers it, joins the queue as if that had exited. */
 static void read_kept_event(Reader *reader, const Place *at) {
     Walk *walk = reader->walk;
     const Place data = sfi_field(at, "data"), left = sfi_field(at, "left"), keeper_at = sfi_field(at, "keeper");
@@ -87,7 +96,9 @@ static void read_kept_event(Reader *reader, const Place *at) {
     if (!sfi_expect_type(walk, at, SFSM_RECORD) || !read_event(reader, at, &kept.event) ||
         !sfi_need(walk, RESERVE(walk->allocator, reader->extras->kept, 1)))
         return;
-    if (keeper_at.value.type != SFSM_NIL && !keeper.state) {
+    /* In a chart with no buffer, its time would never run out. */
+    if (!kept.deferred && !reader->chart->buffers_events) return;
+    if (keeper_at.value.type != SFSM_NIL && !defers(reader->chart, keeper.state, &kept.event)) {
         enqueue(reader, &kept.event, at);
         return;
     }

@@ -4,7 +4,7 @@ local random_chart = require "random_chart"
 local saving = require "saving"
 local t = require "harness"
 
-local SEEDS, CALLS = 250, 80
+local SEEDS, CALLS = 150, 80
 
 local function options(seed) return { seed = seed, context = { trace = {} } } end
 

@@ -141,6 +141,14 @@ t.test("a deferred event whose keeper is gone is sent again", function()
   t.eq(m:state(), "b")
 end)
 
+t.test("and so is one that its keeper no longer defers, while one that nothing buffers any more is dropped", function()
+  local m = after(0, { buffer = { jump = 1 }, state "a" { defer = { "ping" } }, state "b" { { on = { "ping", "jump" } } } })
+  m:send("ping")
+  m:send("jump")
+  m:reload(chart { state "a" { { on = "ping", to = "b" } }, state "b" {} })
+  t.eq({ m:state(), m:save().kept_events }, { "b" })
+end)
+
 local function scene(code) return chart { vars = { log = "" }, state "a" { routine = code }, state "ask" {} } end
 
 t.test("a routine goes on if only its spacing and comments were edited", function()
