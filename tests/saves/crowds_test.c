@@ -144,7 +144,8 @@ TEST(observers_are_told_of_each_restore_and_reload) {
     sfsm_machine *lone = sfsm_new(chart, NULL, NULL);
     sfsm_snapshot *snapshot = NULL;
     assert_ok(sfsm_observe(sfsm_spawn(crowd, NULL, NULL), count_notice, of_member, types));
-    assert_ok(sfsm_crowd_observe(crowd, count_notice, of_crowd, types) | sfsm_observe(lone, count_notice, of_lone, types));
+    assert_ok(sfsm_crowd_observe(crowd, count_notice, of_crowd, types) |
+              sfsm_observe(lone, count_notice, of_lone, types));
     for (int round = 0; round < 2; round++) {
         copy_as_bytes(crowd, crowd);
         assert_ok(sfsm_take_snapshot(lone, &snapshot));
@@ -161,7 +162,8 @@ TEST(observers_are_told_of_each_restore_and_reload) {
     sfsm_chart_free(chart);
 }
 
-RUN_TESTS(cmocka_unit_test(observers_are_told_of_each_restore_and_reload), cmocka_unit_test(a_million_are_saved_in_less_than_twice_the_size_of_their_save),
+RUN_TESTS(cmocka_unit_test(observers_are_told_of_each_restore_and_reload),
+          cmocka_unit_test(a_million_are_saved_in_less_than_twice_the_size_of_their_save),
           cmocka_unit_test(bound_variables_are_the_hosts_to_save),
           cmocka_unit_test(a_rewind_gives_contexts_back_and_a_restore_never_guesses),
           cmocka_unit_test(a_rewind_rolls_a_record_back_in_place))
