@@ -3,7 +3,7 @@
 
 static ALWAYS_INLINE void load(sfsm_crowd *crowd, Runner *r, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
-    sfi_load_row(crowd, r, line, sfi_row_at(&crowd->layout.storage, line->place));
+    sfi_row_to_runner(crowd, r, line, sfi_row_at(&crowd->layout.storage, line->place));
     r->state.extras = sfi_extras_of(&crowd->roster, line);
 }
 
@@ -44,7 +44,7 @@ static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position,
         kind.needs_whole_frame = store_extras(crowd, r, line, is_closed);
     if (kind.configuration != group->kind.configuration || kind.needs_whole_frame != group->kind.needs_whole_frame)
         group = sfi_group_for(storage, kind);
-    sfi_store_row(crowd, r, position, row, group, key);
+    sfi_runner_to_row(crowd, r, position, row, group, key);
 }
 
 /* ---- The crowd's own runner ---- */

@@ -5,14 +5,14 @@
 #include "crowd.h"
 
 /* All but its extras. The runner's cells are the member's own until it is stored, and its row means nothing. */
-static ALWAYS_INLINE void sfi_load_row(const sfsm_crowd *crowd, Runner *r, const Line *line, BlockRow row) {
+static ALWAYS_INLINE void sfi_row_to_runner(const sfsm_crowd *crowd, Runner *r, const Line *line, BlockRow row) {
     sfi_copy_row(&crowd->layout.storage, r->env.cells + crowd->layout.first_own_cell, 1, sfi_row_cells(row),
                  BLOCK_ROWS);
     r->state.configuration = row.block->group->kind.configuration;
     r->state.generator = line->generator;
 }
 
-static ALWAYS_INLINE void sfi_store_row(sfsm_crowd *crowd, const Runner *r, uint32_t position, BlockRow row,
+static ALWAYS_INLINE void sfi_runner_to_row(sfsm_crowd *crowd, const Runner *r, uint32_t position, BlockRow row,
                                         Group *group, uint32_t key) {
     Storage *storage = &crowd->layout.storage;
     crowd->roster.lines[position].generator = r->state.generator;

@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, uint32_t position, 
     const Line *line = &crowd->roster.lines[position];
     sfsm_machine *member = sfi_handle_at(&crowd->roster, line->handle);
     sfi_note_loaded(crowd, position, member);
-    sfi_load_row(crowd, r, line, row);
+    sfi_row_to_runner(crowd, r, line, row);
     sfi_begin_quick_turn(r, member);
     r->fuel = crowd->budget;
     crowd->rows_moved = false;
@@ -67,10 +67,10 @@ static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, uint32_t position, 
     }
     r->env.call.machine = NULL;
     if (kind < STOP_QUICK) {
-        sfi_store_row(crowd, r, position, row, row.block->group, 0);
+        sfi_runner_to_row(crowd, r, position, row, row.block->group, 0);
         return true;
     }
-    sfi_store_row(crowd, r, position, row, stop->to, crowd->loaded_key);
+    sfi_runner_to_row(crowd, r, position, row, stop->to, crowd->loaded_key);
     if (UNLIKELY(crowd->changes.are_kept))
         sfi_note_change(crowd, position, crowd->loaded_innermost, stop->to->innermost);
     return true;
