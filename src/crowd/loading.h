@@ -13,7 +13,7 @@ static ALWAYS_INLINE void sfi_row_to_runner(const sfsm_crowd *crowd, Runner *r, 
 }
 
 static ALWAYS_INLINE void sfi_runner_to_row(sfsm_crowd *crowd, const Runner *r, uint32_t position, BlockRow row,
-                                        Group *group, uint32_t key) {
+                                            Group *group, uint32_t key) {
     Storage *storage = &crowd->layout.storage;
     crowd->roster.lines[position].generator = r->state.generator;
     Cell *cells = sfi_move_row(storage, crowd->roster.lines, row, group, position, key, false);
