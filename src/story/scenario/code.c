@@ -211,7 +211,8 @@ void sfi_compile_code(Scenario *s, const ScenarioHost *host) {
     StoryScope story = {host->scope, &host->scope, s, NULL};
     story.scope.has_mp = true;
     story.scope.resolve = resolve;
-    for (Code *code = s->codes.items; code < s->codes.items + s->codes.count && !sfi_gave_up(s); code++) {
+    for (uint32_t i = 0; i < s->codes.count && !sfi_gave_up(s); i++) {
+Code *code = &s->codes.items[i];
         sfsm_error error;
         story.code = code;
         story.scope.dialect = code->kind == CODE_SCRIPT ? DIALECT_SCRIPT : DIALECT_SCENARIO;

@@ -167,8 +167,8 @@ static bool infer_types(Census *census, const Scenario *s, const ScenarioHost *h
     scope.user = census;
     scope.has_mp = true;
     uint32_t failures = 0;
-    for (const Code *code = s->codes.items; code < s->codes.items + s->codes.count && failures < 10 * MOST_ERRORS;
-         code++) {
+    for (uint32_t i = 0; i < s->codes.count && failures < 10 * MOST_ERRORS; i++) {
+const Code *code = &s->codes.items[i];
         if (!code->sets_defaults || !assigns_untyped(census, code)) continue;
         sfsm_error error;
         bool compiled = sfi_compile(&scope, SOURCE_STATEMENTS, code->source, &error) != NULL;
@@ -255,8 +255,8 @@ static sfsm_status declare_visits(Scenario *s, const Code *code, const ScenarioH
 
 static sfsm_status declare_notes(Scenario *s, const ScenarioHost *host) {
     sfsm_status status = SFSM_OK;
-    for (const Code *code = s->codes.items; status == SFSM_OK && code < s->codes.items + s->codes.count; code++)
-        if (strstr(code->source, "visits")) status = declare_visits(s, code, host);
+    for (uint32_t i = 0; status == SFSM_OK && i < s->codes.count; i++)
+        if (strstr(s->codes.items[i].source, "visits")) status = declare_visits(s, &s->codes.items[i], host);
     if (s->uses_once) need_variable(host, STORY_CHOSEN, sfsm_nil(), &status);
     for (const Command *c = s->commands.items; c < s->commands.items + s->commands.count; c++) {
         if (c->kind == COMMAND_NEW_CHARACTER) need_variable(host, STORY_CAST, sfsm_nil(), &status);
