@@ -41,7 +41,10 @@ static bool play(sfsm_machine *m) {
         if (waits_for(&page, "text") || waits_for(&page, "time")) continue;
         if (page.length || page.choice_count) draw(m, &page);
         if (sfsm_done(m) || waits_for(&page, "stop") || !fgets(input, sizeof input, stdin)) return true;
-        sfsm_status status = page.choice_count ? sfsm_novel_choose(m, strtoul(input, NULL, 10)) : sfsm_novel_click(m);
+        input[strcspn(input, "\r\n")] = '\0';
+        sfsm_status status = waits_for(&page, "input") ? sfsm_novel_answer(m, input)
+                             : page.choice_count       ? sfsm_novel_choose(m, strtoul(input, NULL, 10))
+                                                       : sfsm_novel_click(m);
         if (status < SFSM_OK) break;
     }
     return false;

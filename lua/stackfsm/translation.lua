@@ -214,7 +214,7 @@ local function encode(value, indent)
   end
   for index, key in ipairs(KEY_ORDER) do rank[key] = ("%02d"):format(index) end
   for key in pairs(value) do keys[#keys + 1] = key end
-  table.sort(keys, function(a, b) return (rank[a] or "99" .. a) < (rank[b] or "99" .. b) end)
+  table.sort(keys, function(a, b) return (rank[a] or ("99" .. a)) < (rank[b] or ("99" .. b)) end)
   for index, key in ipairs(keys) do items[index] = inner .. json.encode(key) .. ": " .. encode(value[key], inner) end
   return "{\n" .. table.concat(items, ",\n") .. "\n" .. indent .. "}"
 end

@@ -163,8 +163,6 @@ bool sfi_is_pattern(const char *name);
 bool sfi_has_patterns(const sfsm_chart *chart);
 /* The longest of the chart's patterns that matches the first `length` bytes of the name, or SFSM_NONE. */
 sfsm_id sfi_longest_pattern(const sfsm_chart *chart, const char *name, size_t length);
-/* Compiles the state's scenario, and makes playing it the state's `run`. */
-bool sfi_read_scenario(sfsm_builder *builder, sfsm_state_desc *desc);
 /* For a string that has no time, as in a step. */
 Scope sfi_scope_of(sfsm_chart *chart);
 /* For a string of a chart's own. The site must outlast the scope. */
@@ -187,7 +185,6 @@ bool sfi_freeze_names(sfsm_builder *builder);
 bool sfi_check_connections(sfsm_builder *builder);
 bool sfi_freeze_triggers(sfsm_builder *builder);
 bool sfi_freeze_events(sfsm_builder *builder);
-bool sfi_declare_scenario_variables(sfsm_builder *builder);
 bool sfi_lay_out(sfsm_builder *builder);
 bool sfi_index_triggers(sfsm_builder *builder);
 bool sfi_link_patterns(sfsm_builder *builder);
@@ -195,7 +192,6 @@ bool sfi_link_patterns(sfsm_builder *builder);
 bool sfi_place_cells(sfsm_builder *builder);
 bool sfi_compile_strings(sfsm_builder *builder);
 bool sfi_list_calls(sfsm_builder *builder);
-bool sfi_link_scenarios(sfsm_builder *builder);
 bool sfi_find_hidden_names(sfsm_builder *builder);
 
 #endif

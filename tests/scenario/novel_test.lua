@@ -167,6 +167,8 @@ t.test("the memory has sf and read marks, and nothing else", function()
   t.eq({ novel.memory(m).vars, m.vars["f.a"] }, { { ["sf.runs"] = 2, ["sf.text_speed"] = 0, ["sf.gone"] = { 1 } }, 1 })
   m:reload(scenarios.novel("a[p]"))
   t.eq(novel.memory(m).vars["sf.runs"], 2)
+  m:reload(scenarios.novel("a[p]\n[emb exp='sf.runs + sf.gone[0]'][p]"))
+  t.eq(click(m), "3")
   t.raises(function() novel.remember(m, {}) end, "not a novel's memory")
 end)
 

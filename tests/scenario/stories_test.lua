@@ -120,6 +120,7 @@ t.test("the example host in C plays a story", function()
   local source = "[bg storage=sea.png][quake]\n#Io\nHi.[p][glink text=A target=a][glink text=B target=b][s]\n"
     .. "*a\nno[s]\n*b\n#\nyes[s]"
   t.eq({ read(source, [[\n2\n]]) }, { "(background: sea.png)\nIo: Hi.\n\n  1. A\n  2. B\nyes\n", 0 })
+  t.eq({ read("[edit name=f.a][commit]Hi, [emb exp=f.a].[s]", [[Io\n]]) }, { "Hi, Io.\n", 0 })
   local output, status = read("\n[jump target=x]", "")
   t.contains(output, "a.ks:2:", "no label '*x'")
   t.eq(status, 1)

@@ -125,7 +125,7 @@ typedef struct sfsm_scenario_desc {
      * the whole message to `error`. */
     sfsm_value (*read)(void *user, const char *path, sfsm_error *error);
     void *user;
-    bool lenient;       /* mistakes do not fail the chart: sfsm_describe lists them, and playing the scenario fails */
+    bool lenient;       /* mistakes do not fail the chart: sfsm_describe lists them, and it plays as far as it can */
     const char *within; /* if given, a folder that no symbolic link may lead `file` out of */
 } sfsm_scenario_desc;
 

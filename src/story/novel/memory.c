@@ -1,11 +1,27 @@
 /* The memory that a host stores apart from saves: the `sf.` variables and the read marks. */
 #include "reading.h"
 
+sfsm_status sfi_recall_lasting(sfsm_machine *machine) {
+    const sfsm_chart *chart = sfsm_chart_of(machine);
+    Reading *reading = sfi_find_reading(machine);
+    if (!reading || reading->chart == chart) return SFSM_OK;
+    sfsm_value name, value;
+    for (size_t cursor = 0; sfsm_record_next(reading->lasting, &cursor, &name, &value);) {
+        sfsm_id id = sfsm_var_id(chart, name.as.text);
+        /* The speed is the chart's own, and so follows an edit of its default. */
+        bool is_fresh = sfsm_name(chart, SFSM_VAR, id) && strcmp(name.as.text, TEXT_SPEED) != 0 &&
+                        sfi_equal(sfsm_var(machine, id), sfi_default_of(machine, id));
+        if (is_fresh && sfsm_set_var(machine, id, value) == SFSM_NO_MEMORY) return SFSM_NO_MEMORY;
+    }
+    reading->chart = chart;
+    return SFSM_OK;
+}
+
 sfsm_status sfi_note_lasting(sfsm_machine *machine) {
     const sfsm_chart *chart = sfsm_chart_of(machine);
     Reading *reading = sfi_need_reading(machine);
     if (!reading) return SFSM_NO_MEMORY;
-    sfsm_status status = SFSM_OK;
+    sfsm_status status = sfi_recall_lasting(machine);
     for (sfsm_id id = 1, count = sfsm_count(chart, SFSM_VAR); status == SFSM_OK && id <= count; id++) {
         const char *name = sfsm_name(chart, SFSM_VAR, id);
         if (sfi_is_lasting_name(name))

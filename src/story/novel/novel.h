@@ -130,5 +130,7 @@ bool sfi_can_go_back(const sfsm_machine *machine);
 
 /* Copies the `sf.` variables beside the machine, so that they outlive a reload into a story that lacks them. */
 sfsm_status sfi_note_lasting(sfsm_machine *machine);
+/* After a reload, gives those copies to the variables that the story has only now come to name. */
+sfsm_status sfi_recall_lasting(sfsm_machine *machine);
 
 #endif

@@ -125,6 +125,7 @@ sfsm_status sfsm_novel_view(sfsm_machine *machine, sfsm_value *view) {
 
 static sfsm_status send_input(sfsm_machine *machine, const char *event, sfsm_value value) {
     sfsm_status status = sfi_require_novel(machine);
+    if (status == SFSM_OK) status = sfi_novel_status(machine, sfi_recall_lasting(machine));
     if (status != SFSM_OK) return status;
     return sfsm_request(machine, &(sfsm_request_desc){.verb = SFSM_SEND, .name = event, .value = value});
 }

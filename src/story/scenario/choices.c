@@ -191,17 +191,17 @@ static void rehearse_command(Rehearsal *r, Step *step) {
     }
 }
 
-sfsm_record *sfi_rehearse_menu(const sfsm_call *call, const Scenario *s, sfsm_value data, const char *from) {
-    Position position;
-    if (sfi_read_position(s, data, &position, NULL) != SFSM_OK || sfi_leave_macros(s, &position, NULL) != SFSM_OK)
+sfsm_record *sfi_rehearse_menu(const sfsm_call *call, const Scenario *s, sfsm_value position, const char *from) {
+    Position place;
+    if (sfi_read_position(s, position, &place, NULL) != SFSM_OK || sfi_leave_macros(s, &place, NULL) != SFSM_OK)
         return NULL;
-    uint32_t start = find_start(s, s->lines.items[position.spot.line].section, from);
+    uint32_t start = find_start(s, s->lines.items[place.spot.line].section, from);
     if (start == NOWHERE) return NULL;
-    Rehearsal r = {s->lines.items[position.spot.line].first, .writer = {sfi_allocator_of(call->machine), SFSM_OK}};
+    Rehearsal r = {s->lines.items[place.spot.line].first, .writer = {sfi_allocator_of(call->machine), SFSM_OK}};
     start_again(&r);
-    position.spot = sfi_section_start(s, start);
-    position.said = false;
-    sfsm_record *next = sfi_write_position(s, &r.writer, &position, NULL);
+    place.spot = sfi_section_start(s, start);
+    place.said = false;
+    sfsm_record *next = sfi_write_position(s, &r.writer, &place, NULL);
     Step step;
     while (!r.arrived && !r.gave_up && r.writer.status == SFSM_OK &&
            sfi_begin_step(&step, call, s, sfsm_record_value(next))) {

@@ -58,7 +58,7 @@ static void add_passed_code(Scenario *s, PassedKind kind, const char *text, uint
         sfi_error(&assignment, SFSM_OK, "%.900s = %s", text, kind == PASSED_NAME_TO_SET ? "preexp" : "null");
         code.source = sfi_scenario_text(s, assignment.message, strlen(assignment.message));
     }
-    if (ADD(s, s->codes, code)) sfi_directory_set(s, &s->passed_codes[kind], text, s->codes.count - 1);
+    sfi_directory_set(s, &s->passed_codes[kind], text, add_code(s, code));
 }
 
 static void gather_passed(Scenario *s, const Visit *visit, const char *name, PassedKind kind) {

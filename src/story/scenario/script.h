@@ -245,6 +245,7 @@ static inline const Section *sfi_section_at(const Scenario *s, uint32_t line) {
 
 static inline uint32_t sfi_directory_find(const Directory *directory, const char *name) {
     sfsm_id id = sfi_names_id(&directory->names, name);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each name has its index. */
     return id ? directory->sections.items[id - 1] : NOWHERE;
 }
 

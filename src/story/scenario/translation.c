@@ -36,7 +36,7 @@ static const Command *find_original(const Command *from, const Command *end, uin
 static bool is_plain_style(const Piece *piece, const KnownTag *tag) {
     for (uint32_t i = 0; i < piece->attribute_count; i++)
         if (piece->attributes[i].kind != ATTRIBUTE_TEXT || strcmp(piece->attributes[i].name, "cond") == 0) return false;
-    return tag && (tag->role == ROLE_BREAK || tag->role == ROLE_STYLE);
+    return tag->role == ROLE_BREAK || tag->role == ROLE_STYLE;
 }
 
 static void match_piece(FileCompiler *reader, Piece *piece) {
@@ -52,7 +52,7 @@ static void match_piece(FileCompiler *reader, Piece *piece) {
         seek_fixed(m);
     } else if (original && !sfi_is_fixed(original)) {
         add_word(m, (Word){.original = original});
-    } else if (!original && is_plain_style(piece, tag)) {
+    } else if (!original && tag && is_plain_style(piece, tag)) {
         add_word(m, (Word){.added = {tag->name, .tag = tag, .attributes = piece->attributes,
                                      .attribute_count = (uint8_t)piece->attribute_count}});
     } else if (find_original(m->next_fixed, m->end, piece->hash)) {

@@ -92,6 +92,7 @@ static void count_attributes(Census *census, const Scenario *s) {
                 continue;
             for (Mentions m = {.code = &(Code){.source = c->attributes[i].text}}; sfi_next_mention(&m);) {
                 sfsm_id id = m.kind == MENTION_VARIABLE ? sfi_names_id(&census->names, m.name) : SFSM_NONE;
+                /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each name has its usage. */
                 if (id) census->usages.items[id - 1].read = census->usages.items[id - 1].written = true;
             }
         }
@@ -147,6 +148,7 @@ static sfsm_status accept_any_name(const Scope *scope, UseKind use, const char *
 static bool assigns_untyped(const Census *census, const Code *code) {
     for (Mentions m = {.code = code}; sfi_next_mention(&m);) {
         sfsm_id id = m.kind == MENTION_VARIABLE && m.writes ? sfi_names_id(&census->names, m.name) : SFSM_NONE;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each name has its variable. */
         if (id && census->variables.items[id - 1].any) return true;
     }
     return false;
