@@ -198,7 +198,7 @@ static bool put_segment(Layout *l, uint32_t first, uint32_t end) {
     Wording wording = {.allocator = l->allocator};
     l->ok &= sfi_word_line(s, line, l->language, &wording, NULL);
     for (uint32_t i = 0; i < wording.words.count; i++) {
-const Word *word = &wording.words.items[i];
+        const Word *word = &wording.words.items[i];
         const Command *command = sfi_word_command(word);
         if (word->segment != number_field(part, "segment")) continue;
         if (command->kind == COMMAND_TEXT) put_text(l, sfsm_text(command->text));

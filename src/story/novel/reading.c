@@ -33,7 +33,8 @@ Reading *sfi_need_reading(sfsm_machine *machine) {
     const sfsm_allocator *allocator = sfi_allocator_of(machine);
     if ((reading = sfi_alloc(allocator, sizeof *reading)) == NULL) return NULL;
     *reading = (Reading){.host.release = release_reading,
-                         .allocator = *allocator, .chart = sfsm_chart_of(machine),
+                         .allocator = *allocator,
+                         .chart = sfsm_chart_of(machine),
                          .read = sfsm_record_new(allocator),
                          .lasting = sfsm_record_new(allocator)};
     sfsm_value value = {.type = SFSM_HOST, .as.host = &reading->host};

@@ -18,7 +18,7 @@ typedef struct Reading {
     sfsm_allocator allocator;
     sfsm_record *read;        /* the ids of the texts that have been read */
     sfsm_record *lasting;     /* every `sf.` variable that it has met, also those that this story does not name */
-    const sfsm_chart *chart; /* whose variables `lasting` was last given; only compared */
+    const sfsm_chart *chart;  /* whose variables `lasting` was last given; only compared */
     sfsm_record *translation; /* texts by id, or NULL */
     uint32_t language;        /* a hash of them */
     ARRAY(Footprint) trail;

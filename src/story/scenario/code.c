@@ -212,7 +212,7 @@ void sfi_compile_code(Scenario *s, const ScenarioHost *host) {
     story.scope.has_mp = true;
     story.scope.resolve = resolve;
     for (uint32_t i = 0; i < s->codes.count && !sfi_gave_up(s); i++) {
-Code *code = &s->codes.items[i];
+        Code *code = &s->codes.items[i];
         sfsm_error error;
         story.code = code;
         story.scope.dialect = code->kind == CODE_SCRIPT ? DIALECT_SCRIPT : DIALECT_SCENARIO;

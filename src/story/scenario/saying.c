@@ -136,7 +136,7 @@ static const Command *marked_command(const Scenario *s, const ScriptLine *line, 
 
 static void say_segment(Step *step, const Wording *wording, WordPlace place) {
     for (uint32_t i = 0; i < wording->words.count; i++) {
-const Word *word = &wording->words.items[i];
+        const Word *word = &wording->words.items[i];
         if (word->segment != place.segment) continue;
         const Command *command = sfi_word_command(word);
         uint32_t pushed = step->pushes.count;

@@ -170,7 +170,7 @@ static bool infer_types(Census *census, const Scenario *s, const ScenarioHost *h
     scope.has_mp = true;
     uint32_t failures = 0;
     for (uint32_t i = 0; i < s->codes.count && failures < 10 * MOST_ERRORS; i++) {
-const Code *code = &s->codes.items[i];
+        const Code *code = &s->codes.items[i];
         if (!code->sets_defaults || !assigns_untyped(census, code)) continue;
         sfsm_error error;
         bool compiled = sfi_compile(&scope, SOURCE_STATEMENTS, code->source, &error) != NULL;
