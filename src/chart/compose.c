@@ -25,17 +25,23 @@ static bool copy_state(Copy *copy, sfsm_id id) {
     draft->part = copy->part + from->part;
     draft->home = copy->part + from->home;
     draft->uses = from->uses ? copy->part + from->uses : 0;
+    if (draft->uses) builder->declaration->parts.items[draft->uses].state = index;
     copy->indexes[id] = index;
     return true;
 }
 
+/* They come before the states, which refer to them, and so are told of their own states afterwards. */
 static bool copy_parts(const Copy *copy) {
     for (uint32_t i = 1; i < copy->from->parts.count; i++) {
         Part part = copy->from->parts.items[i];
-        if (part.state) part.state = copy->indexes[part.state];
+        part.state = 0;
         part.outer += copy->part;
         if (!ADD_TO(copy->builder, copy->builder->declaration->parts, part)) return false;
     }
+    return true;
+}
+
+static bool copy_connections(const Copy *copy) {
     for (uint32_t i = 0; i < copy->from->drafts.connections.count; i++) {
         Connection connection = copy->from->drafts.connections.items[i];
         connection.part += copy->part;
@@ -103,9 +109,10 @@ static bool copy_drafts(sfsm_builder *builder, sfsm_chart *chart, uint32_t into,
     copy.indexes = sfi_arena_alloc(&builder->arena, chart->state_count * sizeof *copy.indexes);
     if (!copy.indexes) return sfi_builder_no_memory(builder);
     copy.indexes[0] = into;
+    if (!copy_parts(&copy)) return false;
     for (sfsm_id id = 1; id < chart->state_count; id++)
         if (!copy_state(&copy, id)) return false;
-    if (!copy_parts(&copy) || !copy_triggers(&copy) || !copy_variables(&copy)) return false;
+    if (!copy_connections(&copy) || !copy_triggers(&copy) || !copy_variables(&copy)) return false;
     for (uint32_t i = 0; i < copy.from->drafts.functions.count; i++)
         if (!copy_function(&copy, copy.from->drafts.functions.items[i])) return false;
     return true;

@@ -219,7 +219,12 @@ static bool add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {
     draft->layer = layer;
     draft->part = 0;
     draft->declared = true;
-    return fill_state(builder, index, &layer->given);
+    if (fill_state(builder, index, &layer->given)) return true;
+    /* With a `report`, building goes on, and the passes must not meet a state that is half made. */
+    static const Layer bare = {.merged = &bare.given};
+    sfi_empty_state(builder, index);
+    sfi_draft(builder, index)->layer = &bare;
+    return false;
 }
 
 /* A bare state takes the place of a faulty one, so that what names it is not reported too. */

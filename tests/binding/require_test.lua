@@ -56,6 +56,16 @@ t.test("a required script is as restricted, and shares the limits and the import
   t.contains(refusal(endless, { max_instructions = 10000 }), "mod/base.lua:2: the script was stopped")
 end)
 
+t.test("what a chart takes from its base counts against the limit on memory", function()
+  local text = HEAD
+    .. [[local states, kept = {}, {}
+    for i = 1, 500 do states[i] = fsm.state("s" .. i) {} end
+    local base = fsm.chart "base" { states }
+    for i = 1, 100 do kept[i] = fsm.chart "c" { extends = base } end
+    return base]]
+  t.contains(select(2, fsm.load_string(text, { max_memory = 2e7 })), "past the limit on memory")
+end)
+
 t.test("names that lead out of the folder are refused", function()
   for _, name in ipairs { "../x", "a/../x", "/x", ".x", "a..b", "a.", "", "c:x", "a\\b", " ", "a. .b" } do
     t.contains(refusal { ["mod/main.lua"] = ("require %q"):format(name) }, "in or under the script's own folder")
