@@ -1,6 +1,7 @@
 -- chart:check(): what is legal in a chart but probably a mistake.
 local check_flow = require "stackfsm.check.flow"
 local check_loops = require "stackfsm.check.loops"
+local check_timing = require "stackfsm.check.timing"
 local findings = require "stackfsm.check.findings"
 local model = require "stackfsm.model"
 local text = require "stackfsm.text"
@@ -15,13 +16,7 @@ local triggers = require "stackfsm.check.triggers"
 ---@field in_lua fun(set: "strings"|"fields", name: string): boolean Whether the chart's Lua functions may use a name.
 ---@field has_ready_made boolean
 
-local function allows(node, code, itself)
-  local allow = type(node.meta) == "table" and node.meta.allow
-  for _, allowed in ipairs(type(allow) == "table" and allow or { allow }) do
-    if allowed == code or allowed == code:match("^%S+") then return true end
-  end
-  return not itself and node.up ~= nil and allows(node.up, code)
-end
+local allows = findings.allows
 
 local function hints_for(chart)
   local has_ready_made = false
@@ -37,9 +32,10 @@ end
 
 local function check_unused(chart, warn, hints)
   local root = chart.chart
-  local function unused(what, name)
-    if hints.in_lua("fields", name) or what == "variable" and hints.in_lua("strings", name) then return end
-    warn("unused " .. name, root, ("nothing in the chart uses the %s '%s'"):format(what, name), true)
+  local function unused(what, name, owner)
+    local short = owner and name:sub(#owner.name + 2) or name
+    if hints.in_lua("fields", short) or what == "variable" and hints.in_lua("strings", name) then return end
+    warn("unused " .. short, owner or root, ("nothing in the chart uses the %s '%s'"):format(what, name), true)
   end
   local has_scenario = false
   for _, state in ipairs(root.states) do has_scenario = has_scenario or state.scenario ~= nil end
@@ -47,7 +43,9 @@ local function check_unused(chart, warn, hints)
     local ready_made = hints.has_ready_made and (var.name:find("^page%.") or var.name == "sf.text_speed")
     -- A scenario has findings of its own about the variables that it declares.
     local is_storys = has_scenario and (var.name:find("^[st]?f%.") or var.name:find("^story%."))
-    if not (var.read or var.written or ready_made or is_storys) then unused("variable", var.name) end
+    if not (var.read or var.written or ready_made or is_storys) then
+      unused("variable", var.name, chart.named[var.state])
+    end
   end
   for _, imported in ipairs(root.functions) do
     if not imported.used then unused(imported.supplied and "function" or "import", imported.name) end
@@ -101,14 +99,35 @@ local function add_scenario_findings(chart, list, hints)
   end
 end
 
+-- A chart that is used twice has its mistakes twice. This gives a function that tells whether a finding is one that an
+-- earlier use of the same part has had.
+local function repeat_finder(chart)
+  local counts, most = {}, {}
+  return function(code, place)
+    local user = chart.named[place.part] or code:find("^unused") and place.use and place
+    if not user then return false end
+    -- A part's variables belong to the state that uses it, which is written elsewhere.
+    local written = code .. "\n" .. (user == place and user.use or (place.file or "") .. ":" .. (place.line or 0))
+    local in_this_use = written .. "\n" .. user.name
+    counts[in_this_use] = (counts[in_this_use] or 0) + 1
+    if counts[in_this_use] <= (most[written] or 0) then return true end
+    most[written] = counts[in_this_use]
+    return false
+  end
+end
+
+---@class stackfsm.CheckOptions: stackfsm.ToolOptions
+---@field crowd? boolean Also note the states in which a crowd's members run one by one.
+
 ---@param chart stackfsm.Chart
----@param options? stackfsm.ToolOptions
+---@param options? stackfsm.CheckOptions
 ---@return stackfsm.Finding[]
 return function(chart, options)
   local linked, list = model.of(chart, options), {}
+  local is_repeat = repeat_finder(linked)
   local function add(level, code, place, message)
     local node = place.owner or place
-    if node.ready_made or allows(node, code) then return end
+    if node.ready_made or allows(node, code) or is_repeat(code, place) then return end
     local finding = findings.new(level, code:match("^%S+"), place, message)
     finding.state, list[#list + 1] = node.up and node.name, finding
   end
@@ -122,10 +141,13 @@ return function(chart, options)
 
   local hints = hints_for(linked)
   triggers.check(linked, warn)
+  check_timing(linked, warn)
   check_flow(linked, warn, hints)
   check_loops(linked, warn)
   check_unused(linked, warn, hints)
-  note_slow_states(linked, function(node, message) add("note", "vector-path", node, message) end)
+  if options and options.crowd then
+    note_slow_states(linked, function(node, message) add("note", "vector-path", node, message) end)
+  end
   add_scenario_findings(linked, list, hints)
   return findings.sorted(list)
 end

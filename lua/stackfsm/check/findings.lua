@@ -19,6 +19,19 @@ function findings.new(level, code, place, message)
   return { level = level, code = code, file = place.file or "?", line = place.line or 0, message = message }
 end
 
+---Whether `meta.allow` silences this code at a state.
+---@param node stackfsm.Node
+---@param code string
+---@param itself? boolean Only its own `meta` counts, and not that of the states around it.
+---@return boolean
+function findings.allows(node, code, itself)
+  local allow = type(node.meta) == "table" and node.meta.allow
+  for _, allowed in ipairs(type(allow) == "table" and allow or { allow }) do
+    if allowed == code or allowed == code:match("^%S+") then return true end
+  end
+  return not itself and node.up ~= nil and findings.allows(node.up, code)
+end
+
 ---Sorts by line within each file. Files, and the findings of one line, stay in the order that they were found in.
 ---@param list stackfsm.Finding[]
 ---@return stackfsm.Finding[]

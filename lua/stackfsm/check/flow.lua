@@ -1,6 +1,7 @@
 -- Follows the changes that a chart can make, to find states that nothing enters, pops that uncover nothing, and `done`
 -- and `popped` events that nothing sends.
 local model = require "stackfsm.model"
+local text = require "stackfsm.text"
 
 local function uses_of(node, visit)
   model.each_callback(node, function(callback, key, trigger)
@@ -71,48 +72,67 @@ local function reachable(chart, unseen)
   end)
 end
 
--- The top-level states that may have an entry under them: those pushed, and those that they change to.
-local function stackable(chart, unseen)
-  local seeds, successors = {}, {}
-  for _, state in ipairs(unseen) do seeds[#seeds + 1] = state.top end
+-- For each top-level state, and for the chart, the top-level states that it changes to; the same backwards; and the
+-- states that are pushed.
+local function top_level_changes(chart)
+  local successors, predecessors, pushed = {}, {}, {}
+  for _, node in ipairs(chart.nodes) do successors[node.top or node], predecessors[node.top or node] = {}, {} end
   for _, node in ipairs(chart.nodes) do
-    local from = node.top or node
-    successors[from] = successors[from] or {}
     each_change(chart, node, function(verb, target)
       if target and verb == "push" then
-        seeds[#seeds + 1] = target
+        pushed[#pushed + 1] = target
       elseif target and (verb == "go" or verb == "to" and node.top) then
-        table.insert(successors[from], target.top)
+        table.insert(successors[node.top or node], target.top)
+        table.insert(predecessors[target.top], node.top or node)
       end
     end)
   end
-  return closure(seeds, function(member, add)
-    add(chart.chart)
-    for _, successor in ipairs(successors[member]) do add(successor) end
-  end)
+  return successors, predecessors, pushed
 end
 
-local function can_finish(state, reached)
-  if state.callbacks.routine then return true end
-  local regions = state.kind == "parallel"
-  for _, child in ipairs(state.children) do
-    if regions and child.kind ~= "history" and child.kind ~= "final" and not can_finish(child, reached) then
-      return false
+-- The states that can send their `done` event.
+local function finishing(chart, reached)
+  local finishes = {}
+  for index = #chart.nodes, 2, -1 do -- children first
+    local state, all, any = chart.nodes[index], true, false
+    for _, child in ipairs(state.children) do
+      all = all and (child.kind == "history" or child.kind == "final" or finishes[child])
+      any = any or child.kind == "final" and reached[child]
     end
-    if not regions and child.kind == "final" and reached[child] then return true end
+    finishes[state] = state.callbacks.routine ~= nil or (state.kind == "parallel" and all)
+      or (state.kind ~= "parallel" and any)
   end
-  return regions
+  return finishes
+end
+
+-- More than this many are one finding: the host probably enters them.
+local MOST_UNREACHABLE = 5
+
+local function warn_of_unreachable(chart, warn, reached, hints)
+  local lost, names = {}, {}
+  for _, node in ipairs(chart.nodes) do
+    if not reached[node] and reached[node.up] and not hints.allows(node, "unreachable") then
+      lost[#lost + 1] = node
+      if #names < 3 then names[#names + 1] = node.name end
+    end
+  end
+  if #lost > MOST_UNREACHABLE then
+    return warn("unreachable", chart.chart,
+      ("nothing in the chart leads to %d states, such as %s"):format(#lost, text.names(names)), true)
+  end
+  for _, node in ipairs(lost) do warn("unreachable", node, "nothing in the chart leads to it", true) end
 end
 
 local function check_events(chart, warn, known)
   local function why_unsent(event, trigger)
     local kind, name = event:match("^(%l+)%.(.+)$")
     if kind ~= "done" and kind ~= "popped" or known.sent[event] or known.hints.in_lua("strings", event) then return end
+    if name:find("%*$") then return end
     local state = chart.named[name]
     if not state then return ("there is no state '%s'"):format(name) end
     if state.scenario then return end
     if kind == "done" then
-      if can_finish(state, known.reached) then return end
+      if known.finishes[state] then return end
       return (state.kind == "parallel" and "not every region of '%s' can finish"
         or "'%s' has no routine, and no final state that is reached"):format(name)
     end
@@ -139,23 +159,33 @@ end
 ---@param hints stackfsm.CheckHints
 return function(chart, warn, hints)
   local unseen = requested_unseen(chart, hints)
-  local reached, stacked, pops, sent = reachable(chart, unseen), stackable(chart, unseen), {}, {}
+  local successors, predecessors, pushed = top_level_changes(chart)
+  for _, state in ipairs(unseen) do pushed[#pushed + 1] = state.top end
+  -- These may have an entry under them.
+  local stacked = closure(pushed, function(member, add)
+    add(chart.chart)
+    for _, successor in ipairs(successors[member]) do add(successor) end
+  end)
+  local reached, popping, sent = reachable(chart, unseen), {}, {}
+  warn_of_unreachable(chart, warn, reached, hints)
   for _, node in ipairs(chart.nodes) do
-    if not reached[node] and reached[node.up] then
-      warn("unreachable", node, "nothing in the chart leads to it", true)
-    end
     uses_of(node, function(use)
       if use.kind == "send" and use.name then sent[use.name] = true end
     end)
     each_change(chart, node, function(verb, _, place)
       if verb ~= "pop" then return end
       -- A step's pop, like the chart's, removes whatever is on top.
-      pops[node.kind == "step" and chart.chart or node.top or node] = true
+      popping[#popping + 1] = node.kind == "step" and chart.chart or node.top or node
       if reached[node] and not stacked[node.top or node] then
         local subject = node.top and "'" .. node.top.name .. "'" or "a state"
         warn("empty-pop", place, "this pop empties the stack, as nothing in the chart pushes " .. subject, true)
       end
     end)
   end
-  check_events(chart, warn, { reached = reached, stacked = stacked, pops = pops, sent = sent, hints = hints })
+  -- A pop is also heard by the name that its entry was pushed as.
+  local pops = closure(popping, function(member, add)
+    for _, earlier in ipairs(predecessors[member]) do add(earlier.top) end
+  end)
+  check_events(chart, warn,
+    { finishes = finishing(chart, reached), stacked = stacked, pops = pops, sent = sent, hints = hints })
 end

@@ -21,6 +21,7 @@ function triggers.aims_inside(trigger)
 end
 
 local function is_due_no_later(rival, trigger)
+  if rival.every or rival.held then return false end
   local a, b = rival.after, trigger.after
   if not a then return true end
   -- After a push the state is still there, with that `after` used up.
@@ -33,9 +34,19 @@ local function holds_first(rival, trigger)
   return is_due_no_later(rival, trigger) and condition.implies(trigger.formula, rival.formula)
 end
 
+---Whether a name in `on`, `buffer` or `defer` matches all that `event` does. Either may be a pattern.
+---@param name string
+---@param event string
+---@return boolean
+function triggers.covers(name, event)
+  if name == "*" then return not event:find("^popped%.") end
+  local stem = name:match("^(.*)%.%*$")
+  return name == event or stem ~= nil and (event == stem or event:sub(1, #stem + 1) == stem .. ".")
+end
+
 local function takes(rival, event)
   for _, name in ipairs(rival.on or {}) do
-    if name == event or name == "*" and not event:find("^popped%.") then return true end
+    if triggers.covers(name, event) then return true end
   end
   return false
 end

@@ -16,20 +16,20 @@ local function error_finding(path, message)
   return findings.new("error", "load", { file = file or path, line = tonumber(line) }, rest or message)
 end
 
-local function with_translations(chart, languages)
-  local list = chart:check()
-  for _, path in ipairs(languages) do
+local function with_translations(chart, args)
+  local list = chart:check { crowd = args.crowd }
+  for _, path in ipairs(args.language) do
     local found, problem = translation.check(chart, path)
     for _, finding in ipairs(found or { error_finding(path, problem) }) do list[#list + 1] = finding end
   end
   return list
 end
 
-local function findings_of(path, trust, languages)
+local function findings_of(path, args)
   local list = {}
   local function report(message) list[#list + 1] = error_finding(path, message) end
-  local chart, problem = files.load(path, trust, { report = report, lenient = true })
-  if chart then return with_translations(chart, languages) end
+  local chart, problem = files.load(path, args.trust, { report = report, lenient = true })
+  if chart then return with_translations(chart, args) end
   if #list == 0 then report(tostring(problem)) end
   return findings.sorted(list)
 end
@@ -49,6 +49,7 @@ return {
     command:argument("files", "Charts (.lua) and scenarios (.ks)."):args "+"
     command:option("--language", "Also check this translation of the story."):argname("FILE"):count "*"
     command:flag("--strict", "Exit with 1 for warnings too.")
+    command:flag("--crowd", "Also note the states in which a crowd's members run one by one.")
     command:flag("--json", "Print the findings as a JSON array.")
     files.declare_trust(command)
   end,
@@ -56,7 +57,7 @@ return {
   run = function(args)
     local all, seen, counts = {}, {}, { error = 0, warning = 0, note = 0 }
     for _, path in ipairs(args.files) do
-      for _, finding in ipairs(findings_of(path, args.trust, args.language)) do
+      for _, finding in ipairs(findings_of(path, args)) do
         -- Scenarios reach one another, so a fault may be found from several of the files.
         local line = line_of(finding)
         if not seen[line] then
