@@ -5,6 +5,7 @@
 #include "declaring/scenarios.h"
 #include "loading/load.h"
 #include "loading/sandbox.h"
+#include "running/explore.h"
 #include "running/methods.h"
 #include "running/vars.h"
 #include "runtime/handles.h"
@@ -99,6 +100,8 @@ int luaopen_stackfsm(lua_State *L) {
         lua_setfield(L, -2, "stackfsm.novel");
         lua_pushcfunction(L, open_utf8_span);
         lua_setfield(L, -2, "stackfsm.utf8_span");
+        lua_pushcfunction(L, sfl_open_search);
+        lua_setfield(L, -2, "stackfsm.search");
     }
     lua_pop(L, 1);
     return 1;

@@ -41,6 +41,7 @@ static bool discard(const char *draft) {
 
 #ifdef _WIN32
 #include <conio.h>
+#include <direct.h>
 #include <io.h>
 #include <sys/stat.h>
 #include <windows.h>
@@ -271,6 +272,17 @@ static int terminal_write_file(lua_State *L) {
     return luaL_fileresult(L, write_file(L, path, bytes, size), path);
 }
 
+/* make_folder(path): returns true if it is there now, or nil and a message. */
+static int terminal_make_folder(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+#ifdef _WIN32
+    bool is_made = _mkdir(path) == 0;
+#else
+    bool is_made = mkdir(path, 0777) == 0;
+#endif
+    return luaL_fileresult(L, is_made || errno == EEXIST, path);
+}
+
 /* catch_interrupt(): makes the next Ctrl-C set what interrupted() returns. */
 static int terminal_catch_interrupt(lua_State *L) {
     (void)L;
@@ -303,6 +315,7 @@ EXPORT int luaopen_stackfsm_terminal(lua_State *L) {
         {"width", terminal_width},
         {"is_terminal", terminal_is_terminal},
         {"key", terminal_key},
+        {"make_folder", terminal_make_folder},
         {"write_file", terminal_write_file},
         {"catch_interrupt", terminal_catch_interrupt},
         {"catch_endings", terminal_catch_endings},

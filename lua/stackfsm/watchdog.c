@@ -38,9 +38,18 @@ static int guarded_call(lua_State *L) {
     return lua_gettop(L);
 }
 
+/* feed(): gives a guarded call that is getting on with its work a fresh allowance. */
+static int feed(lua_State *L) {
+    (void)L;
+    if (spent > 0) spent = 0;
+    return 0;
+}
+
 EXPORT int luaopen_stackfsm_watchdog(lua_State *L) {
     lua_newtable(L);
     lua_pushcfunction(L, guarded_call);
     lua_setfield(L, -2, "pcall");
+    lua_pushcfunction(L, feed);
+    lua_setfield(L, -2, "feed");
     return 1;
 }

@@ -175,6 +175,14 @@ typedef struct EnvHooks {
     void (*fail)(Env *env, const sfsm_error *error);
 } EnvHooks;
 
+/* For explore, which tries each number that a draw can give. */
+typedef struct DrawObserver {
+    /* Told just before a string draws a whole number from 0 to `span`, or a fraction. */
+    void (*note)(struct DrawObserver *observer, double span);
+} DrawObserver;
+
+#define DRAWS_FRACTION (-1.0)
+
 struct Env {
     sfsm_call call;
     Cell *cells;
@@ -189,6 +197,7 @@ struct Env {
     sfsm_value *result; /* for a SOURCE_VALUE */
     /* Asked at each turn of a loop. If the budget has run out, it reports that itself. Without it no loop runs. */
     bool (*spend)(Env *env);
+    DrawObserver *draw_observer; /* may be NULL */
 };
 
 /* A condition's result, which is false if it failed. */
@@ -198,6 +207,10 @@ void sfi_run_action(const sfsm_call *call);
 bool sfi_run_condition(const sfsm_call *call);
 /* One of the three lists of operators. */
 double sfi_operate(Op op, double a, double b, double c);
+
+static inline void sfi_announce_draw(const Env *env, double span) {
+    if (UNLIKELY(env->draw_observer)) env->draw_observer->note(env->draw_observer, span);
+}
 
 /* OP_RANDOM or OP_RANDOM_UP_TO. */
 static inline double sfi_draw(const Instruction *in, double a, uint64_t *generator) {

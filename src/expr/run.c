@@ -20,6 +20,7 @@ static NO_INLINE bool random_between(const Program *program, Env *env, const Ins
     if (low != floor(low) || high != floor(high) || fabs(low) > 0x1p53 || fabs(high) > 0x1p53)
         return sfi_fail_at(program, env, in, SFSM_FAILED, "the bounds of 'random' must be whole numbers");
     if (low > high) return sfi_fail_at(program, env, in, SFSM_FAILED, "the interval of 'random' is empty");
+    sfi_announce_draw(env, high - low);
     env->cells[in->to].number = (double)sfi_random_between(env->generator, (int64_t)low, (int64_t)high);
     return true;
 }
@@ -55,7 +56,10 @@ static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instructio
             LIBM_OPS(RUN)
             ONE_LANE_OPS(RUN)
         case OP_RANDOM:
-        case OP_RANDOM_UP_TO: cells[in->to].number = sfi_draw(in, cells[in->a].number, env->generator); break;
+        case OP_RANDOM_UP_TO:
+            sfi_announce_draw(env, in->op == OP_RANDOM ? DRAWS_FRACTION : in->constant.number);
+            cells[in->to].number = sfi_draw(in, cells[in->a].number, env->generator);
+            break;
         case OP_RANDOM_BETWEEN:
             if (!random_between(program, env, in)) return false;
             break;

@@ -65,6 +65,12 @@ static int chart_check(lua_State *L) {
     return sfl_call_tool(L, "stackfsm.check");
 }
 
+static int chart_explore(lua_State *L) {
+    sfl_check_chart(L, 1);
+    lua_settop(L, 2);
+    return sfl_call_tool(L, "stackfsm.explore");
+}
+
 static int chart_graph(lua_State *L) {
     sfl_check_chart(L, 1);
     return sfl_call_tool(L, "stackfsm.graph");
@@ -77,7 +83,7 @@ const luaL_Reg sfl_chart_methods[] = {{"new", sfl_chart_new},
                                       {"meta", chart_meta},
                                       {"describe", sfl_chart_describe},
                                       {"check", chart_check},
-                                      {"graph", chart_graph},
+                                      {"graph", chart_graph}, {"explore", chart_explore},
                                       {"origin", chart_origin},
                                       {"describe_calls", sfl_chart_describe_calls},
                                       {NULL, NULL}};

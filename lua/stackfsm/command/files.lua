@@ -4,6 +4,7 @@ local fsm = require "stackfsm"
 local source = require "stackfsm.source"
 local terminal = require "stackfsm.terminal"
 local text = require "stackfsm.text"
+local watchdog = require "stackfsm.watchdog"
 
 local files = {}
 
@@ -36,6 +37,19 @@ function files.load(path, trust, options, on_print)
   -- Standard output is for the result.
   rawset(_G, "print", on_print or files.print_aside)
   return fsm.load(path, options)
+end
+
+---Runs the file of `--context`.
+---@param path string
+---@return table
+function files.load_context(path)
+  -- Lua would pass over a byte-order mark by itself, but not in text that it is handed.
+  local code = table.concat(source.lines(failure.unless(source.read(path))), "\n")
+  if code:find("%z") then failure.raise(path .. ": this is UTF-16, or not text; save it as UTF-8") end
+  local ok, context = watchdog.pcall(failure.unless(load(code, "@" .. path, "t")))
+  if not ok then failure.raise(failure.text_of(context)) end
+  if type(context) == "table" then return context end
+  failure.raise(("%s: a context file returns a table, as in `return { hp = 10 }`, not %s"):format(path, type(context)))
 end
 
 ---Refuses an output that would overwrite a chart, a scenario or one of `inputs`, however its path is spelled.

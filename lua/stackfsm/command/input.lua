@@ -5,8 +5,8 @@ local text = require "stackfsm.text"
 local tokens = require "stackfsm.tokens"
 
 ---@class stackfsm.Input
----@field frame integer It is applied at the end of this frame.
----@field kind "send"|"set"|"stub"
+---@field frame integer It is applied at the end of this frame; -1 is before the machine starts.
+---@field kind "send"|"set"|"stub"|"seed"
 ---@field name string
 ---@field value any
 ---@field line integer
@@ -42,6 +42,7 @@ local function value_of(list, first)
 end
 
 local function frame_of(line, dt)
+  if line:find("^start%s") then return -1, line:sub(6) end
   local frame, rest = line:match("^frame%s+(%d+)%f[%s%z](.*)")
   if frame then return tonumber(frame), rest end
   local time
@@ -75,6 +76,9 @@ function input.parse(rest)
     end
     return true
   end
+  if name == "seed" and starts("(") and #list == 3 and list[2].text:find("^%d+$") and #list[2].text <= 15 then
+    return { kind = "seed", name = name, value = tonumber(list[2].text) }
+  end
   local kind, first = "send", 1
   if starts("=") then kind, first = "set", 2 elseif starts("(", ")", "=") then kind, first = "stub", 4 end
   if kind ~= "send" and first > #list then refuse("a value must follow `=`") end
@@ -86,6 +90,7 @@ local function parse_line(line, dt)
   if frame > 2 ^ 53 then refuse("this time would never come") end
   if not rest:find("^%s*[^%s={(#]") then refuse("a name must follow the time; %s", FORMS) end
   local item = input.parse(rest) --[[@as stackfsm.Input]]
+  if frame < 0 and item.kind == "send" then refuse("an event cannot be sent before the start; give it the time 0") end
   item.frame = frame
   return item
 end

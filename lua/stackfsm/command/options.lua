@@ -28,13 +28,18 @@ end
 
 ---How to run a file with no game.
 ---@param command table An argparse command.
-function options.declare_session(command)
+function options.declare_game(command)
   command:option("--dt", "Seconds in a frame.", "1/60"):argname "S":convert(frame_time)
+  command:option("--context", "A Lua file that returns the machine's context."):argname "FILE"
+  options.declare_chart(command)
+end
+
+---@param command table An argparse command.
+function options.declare_session(command)
   command:option("--input", "Timed events and variable writes, in lines like `1.5 hit { damage = 30 }`.")
     :argname "FILE"
-  command:option("--context", "A Lua file that returns the machine's context."):argname "FILE"
   command:option("--seed", "For the machine's random numbers."):argname "N":convert(options.whole_number("--seed"))
-  options.declare_chart(command)
+  options.declare_game(command)
 end
 
 return options

@@ -5,7 +5,7 @@ local input = require "stackfsm.command.input"
 local new_edits = require "stackfsm.edits"
 local new_stubs = require "stackfsm.command.stubs"
 local recorder = require "stackfsm.recorder"
-local source = require "stackfsm.source"
+local search = require "stackfsm.search"
 local watchdog = require "stackfsm.watchdog"
 
 ---@class stackfsm.RunSession
@@ -63,6 +63,7 @@ end
 ---@param item stackfsm.Input
 function Session:apply(item)
   if item.kind == "stub" then return self.stubs:set_result(item.name, item.value) end
+  if item.kind == "seed" then return search.seed(self.machine, item.value) end
   if item.kind == "send" then return self.machine:send(item.name, item.value) end
   self:note("set", item.name, item.value)
   variables(self.machine, self.recorder.model, item.name)[item.name] = item.value
@@ -77,12 +78,26 @@ function Session:end_frame(number, dt)
   self.frame = self.recorder:frame(dt)
 end
 
+-- The inputs whose time is `start` come first, and go into the options of `new`.
+---@private
+function Session:apply_before_start(options)
+  options.vars, options.shared = {}, {}
+  for _, item in ipairs(self.inputs) do
+    if item.frame >= 0 then break end
+    if item.kind == "stub" then self:apply(item) end
+    if item.kind == "seed" then options.seed = item.value end
+    if item.kind == "set" then variables(options, self.recorder.model, item.name)[item.name] = item.value end
+    self.next_input = self.next_input + 1
+  end
+end
+
 ---Makes the machine, and records frame 0.
 function Session:start()
   for _, item in ipairs(self.inputs) do
     if item.frame == 0 and item.kind == "stub" then self:apply(item) end
   end
   local options = { context = self.stubs.context, seed = self.args.seed, watch = self.recorder.watcher }
+  self:apply_before_start(options)
   local ok, machine = watchdog.pcall(self.chart.new, self.chart, options)
   if not ok then failure.raise(failure.text_of(machine)) end
   self.machine = machine
@@ -166,16 +181,6 @@ function Session:story()
   return { speaker = view.speaker, text = view.text, choices = view.choices or {} }
 end
 
-local function load_context(path)
-  -- Lua would pass over a byte-order mark by itself, but not in text that it is handed.
-  local code = table.concat(source.lines(failure.unless(source.read(path))), "\n")
-  if code:find("%z") then failure.raise(path .. ": this is UTF-16, or not text; save it as UTF-8") end
-  local ok, context = watchdog.pcall(failure.unless(load(code, "@" .. path, "t")))
-  if not ok then failure.raise(failure.text_of(context)) end
-  if type(context) == "table" then return context end
-  failure.raise(("%s: a context file returns a table, as in `return { hp = 10 }`, not %s"):format(path, type(context)))
-end
-
 ---Loads the chart and the input file, and runs nothing yet.
 ---@param args table Those of `stackfsm run`.
 ---@param options stackfsm.RecordOptions
@@ -185,7 +190,7 @@ return function(args, options)
   -- LuaJIT calls no hook in compiled code, so the watchdog would miss a loop there.
   if package.loaded.jit then package.loaded.jit.off() end
   local function log(name, arguments) self:note("call", name, arguments) end
-  self.stubs = new_stubs(log, args.context and load_context(args.context) or {})
+  self.stubs = new_stubs(log, args.context and files.load_context(args.context) or {})
   self.chart = failure.unless(self:load())
   self.edits = new_edits(self.chart)
   self.recorder = recorder.new(self.chart, options)

@@ -6,7 +6,7 @@ local tokens = require "stackfsm.tokens"
 ---@class stackfsm.Stubs
 ---@field functions table For `fsm.load`. It has a stub for any name.
 ---@field context table The machine's. It has a stub for each method that the chart's Lua calls, and it lacks.
----@field package results table<string, { value: any }>
+---@field package results table<string, fun(): any>
 ---@field package imports table<string, function> Those that loading asked for.
 ---@field package methods table<string, true>
 ---@field package guesses table<string, any>
@@ -43,7 +43,7 @@ function Stubs:stub(name)
   local own = self.context[name]
   return function(context, ...)
     self.log(name, { ... })
-    if self.results[name] then return self.results[name].value end
+    if self.results[name] then return self.results[name]() end
     if type(own) == "function" then return own(context, ...) end
     return self.guesses[name] or false
   end
@@ -79,8 +79,14 @@ function Stubs:stands_in_for(name) return self.methods[name] or self.imports[nam
 ---@param name string
 ---@param value any
 function Stubs:set_result(name, value)
+  self:set_answerer(name, function() return value end)
+end
+
+---@param name string
+---@param answer fun(): any Gives the stub's result at each call.
+function Stubs:set_answerer(name, answer)
   if not self.results[name] and self.methods[name] then self.context[name] = self:stub(name) end
-  self.results[name] = { value = value }
+  self.results[name] = answer
 end
 
 ---@param log fun(name: string, arguments: any[])
