@@ -40,6 +40,7 @@ void sfi_note_draw(DrawObserver *observer, double span) {
     Search *s = (Search *)observer;
     s->drew_unseen |= s->expected != *s->runner->env.generator;
     s->expected = *s->runner->env.generator;
+    if (!(span >= 0 && span < 0x1p53) && span != DRAWS_FRACTION) return; /* it will count as unseen */
     if (span >= MOST_NUMBERS) sfi_miss_outcomes(s, "draws");
     size_t count = span == DRAWS_FRACTION ? s->desc->chance_count + 1 : span < MOST_NUMBERS ? (size_t)span + 1 : RANGES;
     Fork fork = {span, 0, (uint32_t)count, branch_of_draw(s, span, &s->expected), true};

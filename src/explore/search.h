@@ -110,7 +110,7 @@ typedef struct Search {
     /* The step that is being taken. */
     ARRAY(Fork) forks;
     StubAnswers planned; /* for the questions that will be asked first */
-    uint64_t expected;     /* the generator, if only strings have drawn from it */
+    uint64_t expected;     /* the generator, if every draw from it has been announced */
     uint64_t dice;         /* for the search's own choices */
     bool answers_at_random, drew_unseen, was_active;
     sfsm_status status;

@@ -65,12 +65,6 @@ static inline const Program *sfi_compile(const Scope *scope, SourceKind kind, co
     return program && sfi_generate(scope, program, error) ? program : NULL;
 }
 
-/* What SOURCE_DELAY gives for a plain number. NULL if memory ran out. */
-Program *sfi_delay(Arena *arena, double seconds, uint32_t time_cell, uint32_t temporary);
-
-/* The least time for which that holds. */
-static inline double sfi_delay_threshold(const Program *delay) { return delay->code->constant.number; }
-
 bool sfi_is_reserved_variable(const char *name);
 bool sfi_is_reserved_function(const char *name);
 /* Fills in the types from the signature. */

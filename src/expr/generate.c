@@ -141,14 +141,6 @@ static void reserve_javascript_locals(Generator *g) {
             g->locals[node->id] = sfi_fresh(g, TYPE_ANY, node->at);
 }
 
-static Operand emit_delay(Generator *g, Operand seconds) {
-    const Mark none = {0, 0};
-    seconds = sfi_emit_operator(g, none, OP_SUB, seconds, sfi_constant(SFSM_NUMBER, TIME_TOLERANCE, 0));
-    g->program->reads_time = true;
-    return sfi_emit_operator(g, none, OP_AT_MOST, seconds,
-                             sfi_cell_operand(SFSM_NUMBER, g->scope->time_cell, false, 0));
-}
-
 static void generate_root(Generator *g) {
     SourceKind kind = (SourceKind)g->program->kind;
     Node *root = sfi_root_of(g->program);
@@ -158,14 +150,13 @@ static void generate_root(Generator *g) {
     switch (kind) {
     case SOURCE_CONDITION: result = sfi_as_test(g, sfi_generate_value(g, root), true); break;
     case SOURCE_VALUE: sfi_emit_from(g, OP_GIVE, sfi_in_register(g, sfi_generate_value(g, root))); break;
-    case SOURCE_DELAY: result = emit_delay(g, sfi_as_type(g, sfi_generate_value(g, root), SFSM_NUMBER)); break;
     case SOURCE_NUMBER:
         sfi_emit_move(g, sfi_cell_operand(SFSM_NUMBER, g->scope->result_cell, false, 0),
                       sfi_as_type(g, sfi_generate_value(g, root), SFSM_NUMBER));
         break;
     default: generate_statement(g, root);
     }
-    sfi_emit_return(g, result, kind == SOURCE_CONDITION || kind == SOURCE_DELAY);
+    sfi_emit_return(g, result, kind == SOURCE_CONDITION);
 }
 
 static const RoutineLayout *keep_layout(Generator *g) {
@@ -214,18 +205,4 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
 
 bool sfi_generate(const Scope *scope, Program *program, sfsm_error *error) {
     return sfi_generate_for(scope, program, NULL, error);
-}
-
-Program *sfi_delay(Arena *arena, double seconds, uint32_t time_cell, uint32_t temporary) {
-    const Instruction code[] = {{.op = OP_AT_MOST,
-                                 .flags = UNIFORM_A | UNIFORM_C | FEEDS_TEST | ENDS,
-                                 .to = temporary,
-                                 .b = time_cell,
-                                 .constant.number = seconds - TIME_TOLERANCE},
-                                {.op = OP_RETURN, .flags = UNIFORM_B | UNIFORM_C, .a = temporary}};
-    Program *program = sfi_arena_alloc(arena, sizeof *program);
-    if (!program) return NULL;
-    *program = (Program){.source = "", .length = COUNT_OF(code), .temporaries = 1, .reads_time = true};
-    program->code = (void *)sfi_arena_copy(arena, code, sizeof code);
-    return program->code ? program : NULL;
 }

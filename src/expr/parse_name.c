@@ -127,9 +127,6 @@ static NO_INLINE Callee find_function(Parser *p, Token name) {
     if ((builtin->traits & ENDS_STRETCH) && kind != SOURCE_ROUTINE)
         sfi_syntax_error(&p->lexer, name.at, "only a 'routine' may use '%s', since other strings must finish at once",
                          builtin->name);
-    if ((builtin->traits & DRAWS) && kind == SOURCE_DELAY)
-        sfi_syntax_error(&p->lexer, name.at,
-                         "'after' is tested every frame, so it cannot use 'random'; pick the time in 'enter'");
     p->program.random |= (builtin->traits & DRAWS) != 0;
     p->program.changes_midway |= (builtin->traits & ENDS_STRETCH) != 0;
     return (Callee){NODE_BUILTIN, (uint8_t)(builtin - sfi_builtins), SFSM_NONE};

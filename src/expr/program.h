@@ -105,7 +105,6 @@ typedef enum SourceKind {
     SOURCE_STATEMENTS,
     SOURCE_CONDITION,
     SOURCE_VALUE,  /* the program stores a kept value in the environment's `result` */
-    SOURCE_DELAY,  /* seconds; the program tests whether the state has been active that long */
     SOURCE_NUMBER, /* the program stores a number in the scope's `result_cell` */
     SOURCE_ROUTINE /* statements that may wait, call and loop; see routine.h */
 } SourceKind;
@@ -177,7 +176,7 @@ typedef struct EnvHooks {
 
 /* For explore, which tries each number that a draw can give. */
 typedef struct DrawObserver {
-    /* Told just before a string draws a whole number from 0 to `span`, or a fraction. */
+    /* Told just before a whole number from 0 to `span` is drawn, or a string draws a fraction. */
     void (*note)(struct DrawObserver *observer, double span);
 } DrawObserver;
 

@@ -58,7 +58,11 @@ t.test("which triggers get in another's way", function()
     { false, "when = f, to = 'b'", "when = function() end, to = 'b'" },
     { false, "when = 'on', action = 'hp = 1'", "when = 'on', to = 'b'" },
     { true, "after = 1, to = 'b'", "after = 2, to = 'b'" },
-    { false, "after = 2, to = 'b'", "after = 1, to = 'b'" },
+    { false, "after = 2, when = 'on', push = 'b'", "after = 1, when = 'on', to = 'b'" },
+    { false, "every = 1, to = 'b'", "when = 'on', to = 'b'" },
+    { false, "when = 'on', held = 1, to = 'b'", "when = 'on', to = 'b'" },
+    { true, "on = 'hit.*', to = 'b'", "on = { 'hit', 'hit.hard', 'hit.by.*' }, to = 'b'" },
+    { false, "on = 'hit.*', to = 'b'", "on = 'hitter', to = 'b'" },
     { false, "after = 1, push = 'b'", "after = 2, to = 'b'" },
     { false, "after = 1, to = 'y'", "after = 2, to = 'x'" },
     { true, "when = 'on', to = 'y'", "when = 'on', to = 'x'" },
@@ -170,9 +174,75 @@ t.test("a note names the states that leave the vector path", function()
   local found = fsm.chart "c" {
     state "a" { { after = 1, to = "b" } },
     state "b" { update = function() end, { after = 1, to = "a" } },
-  }:check()
+  }:check { crowd = true }
   t.eq({ #found, found[1].level, found[1].state }, { 1, "note", "b" })
   t.contains(found[1].message, "'b'", "vector path")
+end)
+
+t.test("crowds are noted only when asked", function()
+  t.eq(fsm.chart "menu" { fsm.state "a" { update = function() end } }:check(), {})
+end)
+
+t.test("a host's function may answer differently each time", function()
+  for _, case in ipairs {
+    { "when = 'roll() > 0.5'", "when = 'roll() > 0.5'" }, { "when = 'roll()'", "when = 'roll()'" },
+    { "after = 'roll()'", "after = 'roll()'" }, { "on = 'e'", "when = 'roll() > 0.5 and roll() < 0.2'" },
+    { "when = 'hp < roll()'", "when = 'hp < roll()'" },
+  } do
+    expect("functions = { roll = f }, " .. pair(case[1] .. ", to = 'b'", case[2] .. ", to = 'b'"), {})
+  end
+  expect("functions = { roll = f }, " .. pair("when = 'on', to = 'b'", "when = 'on and roll()', to = 'b'"),
+    { "3 never-fires" })
+end)
+
+t.test("conditions are read as the compiler reads them", function()
+  expect(pair("when = 'hp < 0x10', to = 'b'", "when = '(hp) --[[ x ]] < 15', to = 'b'"), { "3 never-fires" })
+  expect(pair([[when = "name == 'time'", to = 'b']], [[when = "name == 'tim\\101'", to = 'b']]),
+    { "3 never-fires" })
+  expect(pair("when = 'not on == on', to = 'b'", "when = 'not (on == on)', to = 'b'"), {})
+  expect(pair("on = 'e'", ("when = 'hp%s > 0', to = 'b'"):format((" + hp"):rep(5000))), {})
+end)
+
+t.test("many unreachable states are one finding", function()
+  local body = 'state "a" {}'
+  for index = 1, 5 do body = ("%s,\nstate 's%d' {}"):format(body, index) end
+  t.eq(#warnings(body), 5)
+  expect(body .. ", state 'last' {}", { "1 unreachable" }, "6 states, such as 's1', 's2' and 's3'", "allow")
+end)
+
+t.test("a timer that an earlier exit always cuts off", function()
+  local body = [[vars = { hp = 1 }, meta = { allow = { "unused", "unreachable" } }, state "a" { { %s },
+    state "x" { { %s, action = "hp = 0" } }, state "y" {} }, state "b" {}]]
+  for _, timer in ipairs { "after = 0.6", "after = 0.5", "every = 1", "when = 'hp > 0', held = 2", "on = 'e', after = 1" } do
+    expect(body:format("after = 0.5, to = 'b'", timer), { "2 cut-off" }, "`after 0.5 s` of 'a' (line 1)")
+  end
+  expect(body:format("after = 0.5, to = 'b'", "after = 0.45"), {})
+  for _, no_exit in ipairs { "when = 'hp > 1', to = 'b'", "push = 'b'", "to = 'y'", "on = 'e', to = 'b'", "action = 'hp = 2'" } do
+    expect(body:format("after = 0.5, " .. no_exit, "after = 1"), {})
+  end
+  expect(pair("after = 2, to = 'b'", "after = 1, to = 'b'"), { "2 cut-off" })
+end)
+
+t.test("a buffer or defer for an event that nothing takes", function()
+  local body = [[state "a" { buffer = { %s }, defer = { %s },
+    { on = { "jump", "hit.*", "use.key" }, to = "a" } }]]
+  expect(body:format("jmup = 0.1", "'end'"), { "1 never-taken", "1 never-taken" }, "`buffer` keeps 'jmup'", "`defer`")
+  expect(body:format("jump = 0.1, hit = 1", "'hit.hard', 'use.*'"), {})
+end)
+
+t.test("a part's finding is given once, however often it is used", function()
+  local found, messages = warnings [[state "arms" { parallel = true, (function() local gun = fsm.chart "gun" {
+      vars = { ammo = 6, spare = 1 },
+      state "ready" { { when = "ammo < 2", to = "empty" }, { when = "ammo < 1", to = "empty" } },
+      state "empty" {}, state "lost" {}, state "also lost" {} }
+    return { state "left" { use = gun },
+      state "right" { use = gun } } end)() }]]
+  t.eq(found, { "3 never-fires", "4 unreachable", "4 unreachable", "5 unused" }, messages)
+end)
+
+t.test("a pop is heard by the name that its entry was pushed as, and by a pattern", function()
+  expect([[state "a" { { on = "e", push = "menu" }, { on = "popped.menu" }, { on = "popped.*" } },
+    state "menu" { { on = "e", to = "options" } }, state "options" { { on = "e", pop = true } }]], {})
 end)
 
 t.done()

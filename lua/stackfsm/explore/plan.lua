@@ -256,10 +256,8 @@ return function(chart, options, is_story)
     tried = {}, held = {}, moves = {}, var_limits = {}, time_marks = {},
   }
   for name, list in pairs(options.values or {}) do plan.listed[name] = type(list) == "table" and list or { list } end
-  for _, event in ipairs(options.events or {}) do
-    plan.events = plan.events or {}
-    plan.events[event] = true
-  end
+  plan.events = options.events and {}
+  for _, event in ipairs(options.events or {}) do plan.events[event] = true end
   if not is_story then plan_events(plan, chart) end
   local unknown = plan.events and text.sorted_keys(plan.events)[1]
   if unknown then error(("no trigger is on the event '%s'"):format(unknown), 0) end
