@@ -138,7 +138,7 @@ bool sfi_take_step(Search *s, Step *step, Checksum *checksum) {
     if (!has_drawn(s, seeded)) step->seed = 0;
     /* A condition that is a function may have written to a variable. */
     bool is_ignored = s->status == SFSM_UNHANDLED || s->status == SFSM_UNKNOWN;
-    if (is_ignored && !s->chart->keeps_events && !s->desc->every_frame) return false;
+    if (is_ignored && !s->was_active && !s->chart->keeps_events && !s->desc->every_frame) return false;
     if (!waits) *checksum = sfi_situation_checksum(s);
     if (!s->result.failure) sfi_test_nevers(s);
     return true;
