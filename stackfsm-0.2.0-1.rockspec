@@ -317,6 +317,7 @@ build = {
     ["stackfsm.page.run"] = "lua/stackfsm/page/run.lua",
     ["stackfsm.page.scene"] = "lua/stackfsm/page/scene.lua",
     ["stackfsm.player.loops"] = "lua/stackfsm/player/loops.lua",
+    ["stackfsm.player.replay"] = "lua/stackfsm/player/replay.lua",
     ["stackfsm.player.screen"] = "lua/stackfsm/player/screen.lua",
     ["stackfsm.player.session"] = "lua/stackfsm/player/session.lua",
     ["stackfsm.player.store"] = "lua/stackfsm/player/store.lua",

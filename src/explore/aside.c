@@ -69,9 +69,14 @@ sfsm_status sfi_compile_nevers(Search *s, sfsm_error *error) {
     return SFSM_OK;
 }
 
-void sfi_test_nevers(Search *s) {
+void sfi_test_nevers(Search *s, bool is_midway) {
     if (!s->never_count) return;
     memcpy(s->never_cells, s->runner->state.cells, s->chart->first_temporary * sizeof(Cell));
-    for (uint32_t i = 0; i < s->never_count; i++)
-        s->came_true |= (uint32_t)run_aside(s, s->nevers[i], s->never_cells, &sfi_nil) << i;
+    for (uint32_t i = 0; i < s->never_count; i++) {
+        uint32_t bit = 1U << i;
+        if (!run_aside(s, s->nevers[i], s->never_cells, &sfi_nil))
+            s->been_false |= bit;
+        else if (!is_midway || (s->been_false & bit))
+            s->came_true |= bit;
+    }
 }

@@ -15,7 +15,7 @@ enum { FINISHED = INT32_MAX };
 void sfi_watch_search(const sfsm_call *call, const sfsm_notice *notice) {
     Search *s = call->user;
     if (notice->type == SFSM_NOTICE_COMMAND) { /* a story passes many lines in one move */
-        sfi_test_nevers(s);
+        sfi_test_nevers(s, true);
         return;
     }
     bool *seen = notice->type == SFSM_NOTICE_TRIGGER ? &s->fired[(size_t)notice->value.as.number] : &s->entered[notice->state];
@@ -140,7 +140,7 @@ bool sfi_take_step(Search *s, Step *step, Checksum *checksum) {
     bool is_ignored = s->status == SFSM_UNHANDLED || s->status == SFSM_UNKNOWN;
     if (is_ignored && !s->was_active && !s->chart->keeps_events && !s->desc->every_frame) return false;
     if (!waits) *checksum = sfi_situation_checksum(s);
-    if (!s->result.failure) sfi_test_nevers(s);
+    if (!s->result.failure) sfi_test_nevers(s, !move && s->chart->scenarios.count);
     return true;
 }
 

@@ -104,7 +104,7 @@ typedef struct Search {
     double *marks;
     bool has_lasting, has_polled_conditions;
     const Program **nevers;
-    uint32_t never_count;
+    uint32_t never_count, been_false;
     Cell *never_cells;
 
     /* The step that is being taken. */
@@ -199,8 +199,9 @@ void sfi_free_copies(Search *s);
 /* What a timer of the awake entry that is worked out at each poll would give now. Infinite if that cannot be told. */
 double sfi_polled_seconds(const Search *s, const Trigger *trigger);
 sfsm_status sfi_compile_nevers(Search *s, sfsm_error *error);
-/* Adds those that hold now to `came_true`. */
-void sfi_test_nevers(Search *s);
+/* Adds those that hold now to `came_true`. Midway through a story, one that has held from the start does not count, since
+ * the story may have yet to set its variables. */
+void sfi_test_nevers(Search *s, bool is_midway);
 
 /* findings.c */
 

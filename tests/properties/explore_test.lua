@@ -107,7 +107,9 @@ local folder = shell.scratch("explore-random")
 local function check_replay(script, finding)
   shell.write(folder .. "/c.lua", script)
   shell.write(folder .. "/way.input", finding.replay)
+  local our_print = print
   local session = new_session({ file = folder .. "/c.lua", input = folder .. "/way.input", dt = DT }, {})
+  rawset(_G, "print", our_print) -- the session takes it over
   session:start()
   for _ = 1, finding.frames do session:step() end
   t.eq(session.fault ~= nil, finding.kind == "failure", finding.replay)

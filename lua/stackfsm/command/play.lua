@@ -5,6 +5,7 @@ local Session = require "stackfsm.player.session"
 local failure = require "stackfsm.command.failure"
 local files = require "stackfsm.command.files"
 local novel = require "stackfsm.novel"
+local read_replay = require "stackfsm.player.replay"
 local store = require "stackfsm.player.store"
 local story = require "stackfsm.story"
 local terminal = require "stackfsm.terminal"
@@ -45,6 +46,7 @@ function play.declare(command)
   command:argument("story", "A scenario file (.ks).")
   command:flag("--auto", "Play without input, to an ending, a dead end, or the last of the choices.")
   command:option("--choose", "The choices to make, such as 1,2,1."):argname("<list>"):convert(choice_list)
+  command:option("--replay", "The choices and seeds of a way that `stackfsm explore` found."):argname("<file>")
   command:option("--answer", "The text for a field; give it once for each."):argname("<text>"):count "*"
   command:option("--seed", "For the story's random numbers."):argname("<number>"):convert(whole_number)
   command:option("--language", "A translation, as `stackfsm text` writes it."):argname("<file>")
@@ -121,13 +123,16 @@ function play.run(args)
     on_title = function(title) screen:announce("title", title) end,
   }))
   list_errors(chart)
+  local planned, seeds = args.choose or {}, {}
+  if args.replay then planned, seeds = read_replay(args.replay) end
   local session = Session.new {
     chart = chart,
     loops = LoopFinder.new(chart),
-    machine = chart:new { seed = args.seed or not args.auto and os.time() or nil },
+    machine = chart:new { seed = seeds[0] or args.seed or not args.auto and os.time() or nil },
     screen = screen,
     input = args.auto and "none" or on_terminal and terminal.is_terminal("stdin") and "keys" or "lines",
-    planned = args.choose or {},
+    planned = planned,
+    seeds = seeds,
     answers = args.answer,
     passed_over = passed_over,
     save_path = args.save or args.story .. ".save",

@@ -1,4 +1,5 @@
 -- One run of `stackfsm run`: a machine with its stubs, its inputs and its recorder.
+require "stackfsm" -- which has stackfsm.search
 local failure = require "stackfsm.command.failure"
 local files = require "stackfsm.command.files"
 local input = require "stackfsm.command.input"

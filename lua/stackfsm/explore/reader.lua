@@ -17,28 +17,28 @@ Reader.__index = Reader
 
 local function is_over(machine, view) return view.waiting == "stop" or machine:done() end
 
-local function read_on(chart, machine)
+local function read_on(reader, machine)
   local loops
   for waits = 1, math.huge do
     machine:update(LONG_FRAME)
     local view = novel.view(machine)
     if view.waiting == "choice" or is_over(machine, view) then return view end
-    loops = loops or waits > WAITS_BEFORE_LOOKING and LoopFinder.new(chart)
+    loops = loops or waits > WAITS_BEFORE_LOOKING and LoopFinder.new(reader.chart)
     local reason = loops and loops:look(machine)
     if reason then
       local place = machine:where()
-      error(("%s:%d: %s"):format(place.file, place.line, reason), 0)
+      error(("%s:%d: %s"):format(reader:path_of(place.file), place.line, reason), 0)
     end
     if view.waiting == "input" then novel.answer(machine) elseif view.waiting ~= "time" then novel.click(machine) end
   end
 end
 
 -- `pick(choices)` gives the number of the one to take.
-local function take_turn(chart, machine, pick)
+local function take_turn(reader, machine, pick)
   local view = novel.view(machine)
   if is_over(machine, view) then return view end
   if view.waiting == "choice" then novel.choose(machine, pick(view.choices)) end
-  return read_on(chart, machine)
+  return read_on(reader, machine)
 end
 
 ---Plays a way again, for the words of its choices and the place where it ends.
@@ -52,7 +52,7 @@ function Reader:retell(steps)
   for index = 2, #steps do
     local step = steps[index]
     if step.seed then search.seed(machine, step.seed) end
-    pcall(take_turn, self.chart, machine, function(offered)
+    pcall(take_turn, self, machine, function(offered)
       local number = step.answers[1] and step.answers[1].choice + 1 or 1
       choices[index] = { number = number, text = offered[number] }
       place = machine:where()
@@ -78,7 +78,7 @@ function Reader:unread()
       labels[#labels + 1] = not (read[label.file] or {})[label.name] and label or nil
     end
     local run
-    for _, line in ipairs(scenario.lines or {}) do
+    for _, line in ipairs(scenario.lines) do
       if (read[line.file] or {})[line.line] then
         run = nil
       else
@@ -122,7 +122,7 @@ return function(chart, linked, machine, plan)
   for _, state in ipairs(linked.chart.states) do self.scenarios[#self.scenarios + 1] = state.scenario end
   local bits, passed, is_new = claim_labels(self.scenarios, linked, plan.goals), {}, false
   machine:watch(function(kind)
-    local place = (kind == "command" or kind == "run") and machine:where()
+    local place = kind == "run" and machine:where()
     if not place then return end
     self.read[place.file] = self.read[place.file] or {}
     local lines = self.read[place.file]
@@ -132,7 +132,7 @@ return function(chart, linked, machine, plan)
   local function pick(choices) return search.choose(machine, 1, #choices) end
   function plan.perform()
     passed, is_new = {}, false
-    local view, goals = take_turn(chart, machine, pick), 0
+    local view, goals = take_turn(self, machine, pick), 0
     for label, bit in pairs(bits) do goals = goals + (passed[label] and bit or 0) end
     return goals, is_over(machine, view) and not view.dead_end, is_new
   end

@@ -71,7 +71,9 @@ return function(result)
   add_unreached(lines, "Triggers that never fired", unreached.triggers, function(trigger)
     return ("`%s`%s"):format(trigger.text, trigger.line and (" (line %d)"):format(trigger.line) or "")
   end)
-  add_unreached(lines, "Labels never reached", unreached.labels, function(label) return quoted(label.name) end)
+  add_unreached(lines, "Labels never reached", unreached.labels, function(label)
+    return label.name ~= "" and quoted(label.name) or nil
+  end)
   add_unreached(lines, "Lines never reached", unreached.lines, place_of)
   add_unreached(lines, "Endings never reached", unreached.endings, place_of)
   for _, note in ipairs(result.notes) do lines[#lines + 1] = note end

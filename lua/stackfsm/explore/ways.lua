@@ -71,7 +71,7 @@ local function story_way(steps, choices)
   local way, lines = {}, {}
   for index, step in ipairs(steps) do
     local choice = choices[index]
-    lines[#lines + 1] = step.seed and ("seed %d"):format(step.seed) or nil
+    lines[#lines + 1] = step.seed and (choice and "seed %d" or "start seed %d"):format(step.seed) or nil
     if choice then
       lines[#lines + 1] = ("choose %d  # %s"):format(choice.number, text.printable(choice.text or ""))
       way[#way + 1] = { text = ("choose %d: %s"):format(choice.number, choice.text) }
@@ -119,10 +119,12 @@ function ways.finding_of(found, chart, plan, reader)
     where = found.states[1] and (found.kind == "never" and " in " or " from ") .. text.names(found.states) or ""
   end
   finding.message = message_of(found, plan, where)
-  -- A failure knows its own place.
-  local head, file, line, rest = finding.message:match("^(.-)([^%s:']+):(%d+): (.*)")
-  if file and (found.kind == "failure" or found.kind == "runaway") and not head:find("\n") then
-    finding.file, finding.line, finding.message = file, tonumber(line), head .. rest
+  if found.kind == "failure" or found.kind == "runaway" then
+    -- It knows its own place, which follows the chart's and the state's names.
+    local head = finding.message:match("^chart '.-', state '.-': ") or finding.message:match("^chart '.-': ") or ""
+    local file, line, rest = finding.message:sub(#head + 1):match("^([^\n]-):(%d+): (.*)")
+    if file then finding.file, finding.line, finding.message = file, tonumber(line), (reader and "" or head) .. rest end
+    if reader and finding.message:find("with no choice to make$") then finding.kind = "dead-end" end
   end
   return finding
 end

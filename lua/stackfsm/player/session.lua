@@ -1,5 +1,6 @@
 -- One sitting with a story: runs its frames, and does what the reader's keys ask.
 local novel = require "stackfsm.novel"
+local search = require "stackfsm.search"
 local store = require "stackfsm.player.store"
 local terminal = require "stackfsm.terminal"
 
@@ -18,6 +19,8 @@ local HISTORY_SHOWN = 20
 ---@field screen stackfsm.Screen
 ---@field input "keys"|"lines"|"none"
 ---@field planned integer[] Choices to make without asking.
+---@field seeds? table<integer, integer> For the generator, just before the first of those, the second, and so on.
+---@field package planned_count? integer How many of them have been made.
 ---@field answers string[] Texts to give without asking.
 ---@field passed_over table<string, integer> How often each tag was, that the player does not know.
 ---@field save_path string
@@ -151,6 +154,8 @@ end
 function Session:answer_unasked(view)
   if view.waiting ~= "choice" then return novel.click(self.machine) end
   local number = table.remove(self.planned, 1)
+  self.planned_count = (self.planned_count or 0) + 1
+  if self.seeds and self.seeds[self.planned_count] then search.seed(self.machine, self.seeds[self.planned_count]) end
   self.over = not self:choose(view, number)
   if not number then
     self:note("Out of choices: the story waits here for another in --choose.")

@@ -30,6 +30,21 @@ static void describe_links(const Scenario *s, Writer *writer, sfsm_record *list)
     }
 }
 
+/* Those under labels that have words to read, or that end the story. */
+static void describe_lines(const Scenario *s, Writer *writer, sfsm_record *list) {
+    for (const ScriptLine *line = s->lines.items; line < s->lines.items + s->lines.count; line++) {
+        const Section *section = &s->sections.items[line->section];
+        bool has_words = false, is_ending = false;
+        for (const Command *c = &s->commands.items[line->first]; c < &s->commands.items[line->first + line->count]; c++) {
+            has_words |= c->kind == COMMAND_TEXT && c->text[strspn(c->text, " \t")];
+            is_ending |= sfi_role(c) == ROLE_STOP && !c->ends_menu;
+        }
+        if (!section->label || !(has_words || is_ending)) continue;
+        sfsm_record *item = add_item(s, writer, list, section->file, line->number);
+        if (is_ending) sfi_write(writer, item, "ending", sfsm_boolean(true));
+    }
+}
+
 static void describe_findings(const Scenario *s, Writer *writer, sfsm_record *list) {
     for (uint32_t i = 0; i < s->findings.count; i++) {
         const Finding *finding = &s->findings.items[i];
@@ -45,6 +60,7 @@ void sfi_scenario_describe(const Scenario *s, Writer *writer, sfsm_record *to, P
     sfi_write(writer, to, "file", sfsm_text(s->files.items[0].path));
     describe_labels(s, writer, sfi_write_record(writer, to, "labels"));
     describe_links(s, writer, sfi_write_record(writer, to, "links"));
+    describe_lines(s, writer, sfi_write_record(writer, to, "lines"));
     describe_findings(s, writer, sfi_write_record(writer, to, "findings"));
     sfsm_record *pushes = sfi_write_record(writer, to, "pushes");
     for (uint32_t i = 0; i < s->pushes.list.count; i++)
