@@ -73,7 +73,7 @@ static bool add_situation(Search *s, uint32_t parent, Step step, const Checksum 
 /* Reports what the last step has shown. False if the way cannot go on from it. */
 static bool judge_step(Search *s, uint32_t from, const Step *step) {
     const char *failure = s->result.failure;
-    s->goals_reached |= s->result.goals;
+    if (!failure) s->goals_reached |= s->result.goals;
     for (uint32_t i = 0; i < s->never_count; i++)
         if (s->came_true >> i & 1) sfi_add_finding(s, FOUND_NEVER, i, from, step, s->desc->never[i]);
     if (failure)

@@ -130,4 +130,40 @@ t.test("the default seed is the machine's number among its chart's, or in its cr
   t.eq(chart:new { seed = 2 }.vars.roll, alone[2])
 end)
 
+t.test("a failure names the string's file, line and field", function()
+  local chart = assert(fsm.load_string([[local fsm = require "stackfsm"
+    return fsm.chart "c" { vars = { n = 0 }, fsm.state "a" {
+      { on = "e", when = "event.n + 1 > 0" } } }]], { name = "c.lua" }))
+  t.raises(function() chart:new():send("e", {}) end, "c.lua:3: in 'when': expected a number, got nil at column 1")
+end)
+
+t.test("a chart's own function hides any built-in, but for its name after `math.`", function()
+  local function own() return 7 end
+  local m = fsm.chart "c" {
+    vars = { exp = 1 }, functions = { send = own, wait = own, floor = own },
+    state "a" { enter = "exp = exp + exp(0) + send() + wait() + floor(0.5) + math.floor(0.5)" },
+  }:new()
+  t.eq(m.vars.exp, 23)
+end)
+
+gives("a comparison with the time forgives a microsecond", {
+  ["time == 1.5000005"] = true, ["time ~= 1.4999995"] = false, ["time >= 1.5000005"] = true, ["1.4999995 < time"] = false,
+  ["time - 1 <= 0.4999995"] = true, ["time < 1.500002"] = true, ["time > event.n - 1.5000005"] = false, ["n == 7.0000005"] = false,
+})
+
+t.test("describe gives a string's tree, with children before their parents", function()
+  local chart = fsm.chart "c" { vars = { hp = 1 }, state "a" { { when = "hp < 20 && !active('a')", to = "a" } } }
+  t.eq(chart:describe().triggers[1].when.tree, {
+    { kind = "variable", name = "hp", type = "number" }, { kind = "constant", value = 20, type = "number" },
+    { 1, 2, kind = "<", type = "boolean" }, { kind = "constant", value = "a", type = "text" },
+    { 4, kind = "builtin", name = "active", target = "a", type = "boolean" }, { 5, kind = "not", type = "boolean" },
+    { 3, 6, kind = "and", type = "boolean" },
+  })
+end)
+
+t.test("a chain of any length, and a call with many arguments, compile and run", function()
+  t.eq(run("give(n" .. (" + n"):rep(20000) .. ")"), 7 * 20001)
+  t.eq(run("give(count(n" .. (", word"):rep(200) .. "))"), 201)
+end)
+
 t.done()

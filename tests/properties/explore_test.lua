@@ -18,13 +18,14 @@ local function random_script(random)
       parts[2] = ("when = %q"):format(pick { "a < 2", "b == 1", "a ~= b", "open", "a > 0 and not open" })
     end
     parts[#parts + 1] = random(2) == 1 and ("action = %q"):format(pick {
-      "a = (a + 1) % 3", "a = (a + 1) % 3", "b = 1 - b", "b = 1 - b", "a = random(0, 2)", "a = max(a - 1, 0)", "b = random(a, 1)",
+      "a = (a + 1) % 3", "a = (a + 1) % 3", "b = 1 - b", "b = 1 - b", "a = random(0, 2)", "a = max(a - 1, 0)", "b = random(2 * a, 1)",
     }) or nil
     local target = pick { "s1", "s2", "s3", "s4", "s" .. index % 4 + 1, "won" }
     parts[#parts + 1] = (parts[1]:find "when" or random(4) > 1) and ("to = %q"):format(target) or nil
     return "{ " .. table.concat(parts, ", ") .. " },"
   end
-  local lines = { 'local fsm = require "stackfsm"', 'return fsm.chart "c" { vars = { a = 0, b = 0, open = false },' }
+  local lines = { 'local fsm = require "stackfsm"', 'return fsm.chart "c" {',
+    'vars = { a = 0, b = 0, open = false }, enter = "a = 0; b = 0",' }
   for index, name in ipairs(STATES) do
     lines[#lines + 1] = ("fsm.state %q {"):format(name)
     for _ = 1, random(0, 4) do lines[#lines + 1] = trigger(index) end
@@ -43,7 +44,7 @@ end
 
 -- Every situation, with its links. Only a change that a poll is about to make limits the events, as in the manual.
 local function naive_graph(chart)
-  local m, nodes, by_key, found = chart:new(), {}, {}, { states = {} }
+  local m, nodes, by_key, found = chart:new(), {}, {}, { states = {}, entered = {} }
   local function visit(is_waiting)
     local place, time = key_of(m)
     place = place .. spent(m)
@@ -71,6 +72,7 @@ local function naive_graph(chart)
         search.seed(m, seed)
         local ok, is_waiting = pcall(move, node)
         if ok then table.insert(node.links, visit(is_waiting)) else node.fails, found.failure = true, true end
+        found.entered[m:state()] = true
       end
     end
   end
@@ -98,7 +100,7 @@ local function naive_findings(chart)
     if found.states.won and not can_reach(node, function(other) return other.state == "won" end) then kinds.trap = true end
   end
   local unreached = {}
-  for _, name in ipairs { "s1", "s2", "s3", "s4", "won" } do unreached[#unreached + 1] = not found.states[name] and name or nil end
+  for _, name in ipairs { "s1", "s2", "s3", "s4", "won" } do unreached[#unreached + 1] = not found.entered[name] and name or nil end
   return kinds, unreached
 end
 
