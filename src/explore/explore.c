@@ -129,7 +129,7 @@ sfsm_status sfsm_explore(sfsm_machine *machine, const sfsm_explore_desc *desc, s
     sfsm_status status = sfi_search_is_well(&s) ? sfi_compile_nevers(&s, error) : SFSM_OK;
     if (status == SFSM_OK) {
         if (sfi_search_is_well(&s)) search_observed(&s);
-        *report = sfi_search_report(&s);
+        if (sfi_search_is_well(&s)) *report = sfi_search_report(&s);
         status = s.writer.status;
         if (status != SFSM_OK) {
             sfi_clear(report);

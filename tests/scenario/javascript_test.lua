@@ -96,7 +96,7 @@ t.test("failures name the cause", function()
     ["f.out = ','; for (i = 0; i < 14; i++) f.out += f.out; f.out = f.out.split(',')"] = "10000 items",
     ["f.out = 'ab'; while (true) f.out += f.out"] = "limit", ["f.out = 'a'.shout()"] = "shout",
   } do
-    t.raises(function() script(code) end, "a.ks:", reason)
+    t.raises(function() script(code) end, reason == "budget" and "'play'" or "a.ks:", reason)
   end
 end)
 

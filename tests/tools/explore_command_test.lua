@@ -36,6 +36,12 @@ t.test("every example passes", function()
       count = count + 1
     end
   end
+  local roster = assert(require("stackfsm").load_all(scripts .. "/roster/kinds.lua", { functions = setmetatable({}, {
+    __index = function() return function() end end,
+  }) }))
+  for name in pairs(roster) do
+    expect(("explore --seconds 0.2 --chart %s %s"):format(name, shell.quote(scripts .. "/roster/kinds.lua")), 0)
+  end
   t.ok(count >= 12)
 end)
 
@@ -46,7 +52,7 @@ t.test("the boss is cleared, and one that can be left unbeatable or stuck is not
   plant("boss.lua", "gap.lua", '{ always = true, to = "summon" }', '{ always = true, when = "roll < 100", to = "summon" }')
   expect("explore exact.lua --never 'hp < -100 and active(\"roar\")' --seconds 1 --out ways", 1, "never", "damage = 301")
   local report = expect("explore gap.lua --never 'active(\"pick enraged\")'" .. options, 1, "roll = 100")
-  replay(report, 0, "in enraged > pick enraged", "roll = 100")
+  replay(report, 0, "in [enraged/pick enraged]", "roll = 100")
 end)
 
 t.test("the lighthouse is cleared, and a planted dead end and trap are found and replayed", function()
@@ -91,17 +97,27 @@ return fsm.chart "lock" {
   state "jammed" {}, state "open" { final = true },
 }]])
   local report = expect("explore lock.lua --goal open --out ways", 1, "skill() = 6, 7", "pushes() = true", "dead end", "trap")
-  replay(report, 0, "in jammed")
+  replay(report, 0, "in [jammed]")
   write("hero.lua", "return { pushes = function() return false end }")
   expect("explore lock.lua --goal open --context hero.lua", 0, "cannot be seen")
   expect("explore lock.lua --goal open --values 'skill()=1,2'", 1, "cannot be reached")
   expect("explore lock.lua --goal open --fix lit", 1, "cannot be reached", "lit = false")
-  replay(expect("explore lock.lua --values lit=true --out ways", 1), 0, "in jammed")
+  replay(expect("explore lock.lua --values lit=true --out ways", 1), 0, "in [jammed]")
   expect("explore lock.lua --fix lot", 1, "no variable 'lot'")
   expect("explore lock.lua --values lit", 2, "takes a name and values")
 
   local result = json.decode((expect("explore lock.lua --json", 1)))
   t.eq({ result.complete, result.findings[1].kind, result.findings[1].states }, { true, "dead-end", { "jammed" } })
+end)
+
+t.test("check takes a file of several charts, and gives a shared mistake once", function()
+  write("kinds.lua", HEAD .. [[local base = fsm.chart "base" { state "a" {}, state "lost" {} }
+return { one = fsm.chart "one" { extends = base }, two = fsm.chart "two" { extends = base,
+  state "also lost" {} } }]])
+  expect("check kinds.lua", 0, "2 warnings")
+  expect("check kinds.lua --chart one", 0, "1 warning")
+  expect("check kinds.lua --chart three", 1, "no chart 'three'")
+  expect("explore kinds.lua --chart two", 1, "'lost', 'also lost'")
 end)
 
 t.test("a callback that never returns is a finding", function()

@@ -172,7 +172,6 @@ static int run(lua_State *L) {
 
     sfsm_value report;
     sfsm_error error;
-    frame->box->owner->is_observed = true;
     sfl_enter(frame);
     sfsm_status status = sfsm_explore(machine, &desc, &report, &error);
     sfl_leave(frame);

@@ -2,6 +2,7 @@
 local files = require "stackfsm.command.files"
 local findings = require "stackfsm.check.findings"
 local json = require "dkjson"
+local options = require "stackfsm.command.options"
 local text = require "stackfsm.text"
 local translation = require "stackfsm.translation"
 
@@ -25,11 +26,28 @@ local function with_translations(chart, args)
   return list
 end
 
+-- Charts that share a base or a part share its mistakes, which only the first of them reports.
+local function findings_in_all(charts, args)
+  local list, first_in = {}, {}
+  for _, name in ipairs(text.sorted_keys(charts)) do
+    for _, finding in ipairs(with_translations(charts[name], args)) do
+      local place = table.concat({ finding.file, finding.line, finding.code }, "\n")
+      first_in[place] = first_in[place] or name
+      list[#list + 1] = first_in[place] == name and finding or nil
+    end
+  end
+  return list
+end
+
 local function findings_of(path, args)
   local list = {}
   local function report(message) list[#list + 1] = error_finding(path, message) end
-  local chart, problem = files.load(path, args.trust, { report = report, lenient = true })
-  if chart then return with_translations(chart, args) end
+  local charts, problem = files.load_all(path, args.trust, { report = report, lenient = true })
+  if charts and args.chart and not files.is_scenario(path) then
+    if not charts[args.chart] then problem = ("there is no chart '%s' here"):format(args.chart) end
+    charts = charts[args.chart] and { charts[args.chart] }
+  end
+  if charts then return findings_in_all(charts, args) end
   if #list == 0 then report(tostring(problem)) end
   return findings.sorted(list)
 end
@@ -51,7 +69,7 @@ return {
     command:flag("--strict", "Exit with 1 for warnings too.")
     command:flag("--crowd", "Also note the states in which a crowd's members run one by one.")
     command:flag("--json", "Print the findings as a JSON array.")
-    files.declare_trust(command)
+    options.declare_chart(command)
   end,
 
   run = function(args)

@@ -26,6 +26,13 @@ function files.print_aside(...)
   io.stderr:write(text.printable_lines(table.concat(words, "\t")), "\n")
 end
 
+local function load_script(loader, path, trust, options, on_print)
+  options.env = trust and _G or nil
+  -- Standard output is for the result.
+  rawset(_G, "print", on_print or files.print_aside)
+  return loader(path, options)
+end
+
 ---@param path string A chart, or a scenario.
 ---@param trust boolean?
 ---@param options table For `fsm.load`.
@@ -33,10 +40,18 @@ end
 ---@return stackfsm.Chart?, string?
 function files.load(path, trust, options, on_print)
   if files.is_scenario(path) then return require("stackfsm.story").chart(path, options) end
-  options.env = trust and _G or nil
-  -- Standard output is for the result.
-  rawset(_G, "print", on_print or files.print_aside)
-  return fsm.load(path, options)
+  return load_script(fsm.load, path, trust, options, on_print)
+end
+
+---Likewise, but gives all the charts of a file, by name.
+---@param path string
+---@param trust boolean?
+---@param options table
+---@return table<string, stackfsm.Chart>?, string?
+function files.load_all(path, trust, options)
+  if not files.is_scenario(path) then return load_script(fsm.load_all, path, trust, options) end
+  local chart, problem = files.load(path, trust, options)
+  return chart and { [path] = chart }, problem
 end
 
 ---Runs the file of `--context`.
