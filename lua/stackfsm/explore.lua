@@ -2,7 +2,6 @@
 require "stackfsm" -- which has stackfsm.search
 local findings = require "stackfsm.check.findings"
 local model = require "stackfsm.model"
-local new_reader = require "stackfsm.explore.reader"
 local plan_of = require "stackfsm.explore.plan"
 local search = require "stackfsm.search"
 local telling = require "stackfsm.explore.telling"
@@ -172,7 +171,8 @@ return function(chart, given, command)
   for _, name in ipairs(text.sorted_keys(plan.listed)) do
     if not plan.tried[name] then error(("there is no variable, event's field or stub '%s'"):format(name), 0) end
   end
-  local reader = is_story and new_reader(chart, linked, machine, plan) or nil
+  -- A build may leave stories out.
+  local reader = is_story and require "stackfsm.explore.reader"(chart, linked, machine, plan) or nil
   local ok, report, problem = (command and command.guard or pcall)(search.run, machine, plan)
   if not (ok and report) then error(problem or report, 0) end
   return exploration_of(linked, plan, report, reader)

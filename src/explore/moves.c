@@ -5,7 +5,8 @@
 #include "search.h"
 
 /* A draw from more numbers than the first is tried in that many ranges. A move is tried at most MOST_TRIES times. */
-enum { MOST_NUMBERS = 256, RANGES = 8, MOST_TRIES = 4096, MOST_SEEDS = 1 << 18, UNSEEN_TRIES = 8 };
+enum { MOST_NUMBERS = 256, RANGES = 8, MOST_TRIES = 4096, MOST_SEEDS = 1 << 18, UNSEEN_TRIES = 64 };
+/* A function's draws are not announced, so a move that has any is tried with UNSEEN_TRIES seeds. */
 /* A wait stops after this many frames, and the next goes on. */
 enum { MOST_FRAMES = 1 << 24, MOST_SINGLE_FRAMES = 1 << 12 };
 enum { FINISHED = INT32_MAX };
@@ -40,7 +41,6 @@ void sfi_note_draw(DrawObserver *observer, double span) {
     Search *s = (Search *)observer;
     s->drew_unseen |= s->expected != *s->runner->env.generator;
     s->expected = *s->runner->env.generator;
-    if (!(span >= 0 && span < 0x1p53) && span != DRAWS_FRACTION) return; /* it will count as unseen */
     if (span >= MOST_NUMBERS) sfi_miss_outcomes(s, "draws");
     size_t count = span == DRAWS_FRACTION ? s->desc->chance_count + 1 : span < MOST_NUMBERS ? (size_t)span + 1 : RANGES;
     Fork fork = {span, 0, (uint32_t)count, branch_of_draw(s, span, &s->expected), true};

@@ -176,7 +176,7 @@ typedef struct EnvHooks {
 
 /* For explore, which tries each number that a draw can give. */
 typedef struct DrawObserver {
-    /* Told just before a whole number from 0 to `span` is drawn, or a string draws a fraction. */
+    /* Told just before a string draws a whole number from 0 to `span`, or a fraction. */
     void (*note)(struct DrawObserver *observer, double span);
 } DrawObserver;
 

@@ -45,6 +45,6 @@ programs += executable('saves', 'saves.c',
 )
 
 benchmark('table', lua_program,
-  args: [files('table.lua'), programs, files('lua/composed.lua', 'lua/crowd.lua', 'lua/lone.lua', 'lua/scaling.lua')],
+  args: [files('table.lua'), programs, files('lua/composed.lua', 'lua/crowd.lua', 'lua/explore.lua', 'lua/lone.lua', 'lua/scaling.lua')],
   env: test_env, depends: lua_module, timeout: 1200, verbose: true,
 )

@@ -178,10 +178,11 @@ t.test("a sample says so, goes further than the whole search did, and claims no 
 end)
 
 t.test("Lua functions run as they are, and a Lua routine is played again from its start", function()
-  local result = explore({
+  local result = fsm.chart "c" {
     vars = { n = 0 },
     state "a" { { on = "e", action = function(context, m) m.vars.n = m:random(1, context.sides) end } },
-  }, { context = { sides = 20 }, never = "n == 17" }, { "never" })
+  }:explore { context = { sides = 6 }, never = "n == 5" }
+  t.eq({ kinds(result), result.reason }, { { "never" }, "draws" })
   t.contains(tostring(result), "cannot be seen")
   result = fsm.chart "c" {
     state "a" { routine = function(_, m) m:wait(1) if m:call("ask") == nil then error "no answer" end end },

@@ -20,7 +20,8 @@ local EVENTS, SITUATIONS = { "work", "buy", "walk", "drink" }, 2 * 40 ^ 3
 local function by_hand()
   local m = market:new()
   local queue, seen = { m:snapshot() }, { [m:checksum()] = true }
-  for index = 1, SITUATIONS do
+  for index = 1, math.huge do
+    if not queue[index] then break end
     for _, event in ipairs(EVENTS) do
       m:restore(queue[index])
       local checksum = m:send(event) and m:checksum()
@@ -28,7 +29,7 @@ local function by_hand()
     end
     queue[index] = false
   end
-  assert(#queue == SITUATIONS)
+  assert(#queue >= SITUATIONS)
 end
 
 local work = "Explore: a situation of a chart of strings"
