@@ -48,9 +48,14 @@ function Chart:describe() end
 function Chart:describe_calls() end
 
 ---Finds what is legal in the chart, but probably wrong.
----@param options? stackfsm.ToolOptions
+---@param options? stackfsm.CheckOptions
 ---@return stackfsm.Finding[]
 function Chart:check(options) end
+
+---Plays every way through the chart, to find failures, traps and dead ends.
+---@param options? stackfsm.ExploreOptions
+---@return stackfsm.Exploration
+function Chart:explore(options) end
 
 ---Draws the chart. SVG needs Graphviz.
 ---@param format? "dot"|"mermaid"|"svg" Default: "dot".
