@@ -39,7 +39,7 @@ local ways = require "stackfsm.explore.ways"
 ---@field situations integer
 ---@field seconds number
 ---@field values table<string, any[]> What it tried, by name.
----@field unreached { states: string[], triggers: table[], lines: table[], endings: table[], labels: table[], goals: string[] }
+---@field unreached table<"states"|"triggers"|"labels"|"lines"|"endings"|"goals", table>
 ---@field notes string[]
 
 local OPTIONS = {
@@ -55,7 +55,8 @@ local function checked(given)
     if not OPTIONS[key] then
       error(("unknown option '%s'; there are %s"):format(tostring(key), text.names(text.sorted_keys(OPTIONS))), 0)
     elseif type(value) ~= OPTIONS[key] or type(value) == "number" and not (value > 0 and value < 1e9) then
-      error(("the option '%s' must be a %s"):format(key, OPTIONS[key] == "number" and "positive number" or OPTIONS[key]), 0)
+      local wanted = OPTIONS[key] == "number" and "positive number" or OPTIONS[key]
+      error(("the option '%s' must be a %s"):format(key, wanted), 0)
     end
     options[key] = value
   end
@@ -109,7 +110,8 @@ local function unreached_in(chart, report, reader)
   for _, number in ipairs(report.unfired) do
     local trigger = chart.chart.triggers[number]
     if not trigger.owner.ready_made then
-      table.insert(unreached.triggers, { number = number, state = trigger.state, file = trigger.file, line = trigger.line,
+      table.insert(unreached.triggers,
+        { number = number, state = trigger.state, file = trigger.file, line = trigger.line,
         text = model.cause_text(trigger), in_unreached_state = lost[trigger.owner] })
     end
   end
@@ -161,7 +163,7 @@ return function(chart, given, command)
   local plan = plan_of(linked, options, is_story)
   plan.has_own_functions = #linked.chart.functions > (stand_ins and stand_ins.import_count or 0)
   plan.every_frame = plan.every_frame or plan.has_own_functions
-  plan.dt, plan.seconds, plan.memory = options.dt or 1 / 60, options.seconds, (options.memory or 256) * 2 ^ 20
+  plan.dt, plan.seconds, plan.memory = options.dt or (1 / 60), options.seconds, (options.memory or 256) * 2 ^ 20
   plan.progress = options.progress and function(situations) return options.progress(situations) ~= false end
   plan.goals = {}
   for index, name in ipairs(options.goals or {}) do plan.goals[index] = { name = name, state = name } end

@@ -20,7 +20,7 @@ static void parse_fields(Parser *p, Start start) {
             }
             sfi_add_text(p, key, p->lexer.source + name.at, name.length);
         } else if (sfi_accept(p, '[')) {
-            sfi_parse_expression(p);
+            (sfi_takes_javascript(p) ? sfi_parse_costly_expression : sfi_parse_expression)(p);
             sfi_expect(p, ']', "']'");
         } else {
             return;
@@ -64,7 +64,7 @@ static void parse_table(Parser *p, Start start, bool is_list) {
             sfi_add_constant(p, sfi_start_here(p), SFSM_NUMBER, index);
         else
             parse_key(p);
-        sfi_parse_expression(p);
+        sfi_parse_costly_expression(p);
         if (!sfi_accept(p, ',')) break;
     }
     sfi_expect(p, closing, is_list ? "']'" : "'}'");
@@ -92,7 +92,7 @@ bool sfi_parse_assignment(Parser *p, Start start) {
     if (sign != '=' && sign != TOKEN_UPDATE) return false;
     sfi_note_target(p, sfi_last_node(p), sign != '=');
     sfi_lex(&p->lexer);
-    sfi_parse_expression(p);
+    (p->expressions > 1 ? sfi_parse_costly_expression : sfi_parse_expression)(p);
     sfi_add_node(p, sign == '=' ? NODE_ASSIGN : NODE_UPDATE, start)->which = which;
     return true;
 }
@@ -131,9 +131,9 @@ static void parse_unary(Parser *p) {
 /* What binds less tightly than any of Lua's operators: `?:`, and an assignment inside an expression. */
 static void parse_javascript_tail(Parser *p, Start start) {
     if (sfi_accept(p, '?')) {
-        sfi_parse_expression(p);
+        sfi_parse_costly_expression(p);
         sfi_expect(p, ':', "':'");
-        sfi_parse_expression(p);
+        sfi_parse_costly_expression(p);
         sfi_add_node(p, NODE_CHOICE, start);
     } else if (p->program.kind != SOURCE_CONDITION && sfi_parse_assignment(p, start)) {
         p->program.changes_midway |= p->expressions > 1;
@@ -159,3 +159,9 @@ static void parse_above(Parser *p, int priority) {
 }
 
 void sfi_parse_expression(Parser *p) { parse_above(p, 0); }
+
+void sfi_parse_costly_expression(Parser *p) {
+    sfi_descend(p, &p->expressions);
+    parse_above(p, 0);
+    p->expressions--;
+}

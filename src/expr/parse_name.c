@@ -155,7 +155,7 @@ static void parse_call(Parser *p, Start start, Callee function) {
         sfi_lex(&p->lexer);
         sfi_last_node(p)->end = p->lexer.previous_end;
     } else if (sfi_accept(p, '(') && !sfi_accept(p, ')')) {
-        do sfi_parse_expression(p);
+        do (function.kind == NODE_JAVASCRIPT ? sfi_parse_costly_expression : sfi_parse_expression)(p);
         while (sfi_accept(p, ','));
         sfi_expect(p, ')', "')'");
     }

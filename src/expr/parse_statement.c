@@ -135,6 +135,7 @@ static void parse_switch(Parser *p) {
     sfi_parse_expression(p);
     sfi_expect(p, '{', "'{'");
     p->switches++;
+    sfi_descend(p, &p->blocks); /* a second level, for the stack that it takes */
     while (sfi_accept_javascript(p, "case")) {
         sfi_parse_expression(p);
         sfi_expect(p, ':', "':'");
@@ -145,6 +146,7 @@ static void parse_switch(Parser *p) {
         sfi_parse_block(p);
     }
     p->switches--;
+    p->blocks--;
     sfi_expect(p, '}', "'}'");
 }
 

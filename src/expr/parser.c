@@ -37,10 +37,8 @@ void sfi_note_use(Parser *p, UseKind kind, sfsm_id id) {
 }
 
 void sfi_descend(Parser *p, uint32_t *open) {
-    /* A level of JavaScript can take twice as much of the C stack to compile. */
-    uint32_t limit = sfi_takes_javascript(p) ? SFSM_MAX_NESTING / 2 : SFSM_MAX_NESTING;
-    if (++*open <= limit) return;
-    sfi_error(p->lexer.error, SFSM_LIMIT, "past the limit of %d levels of nesting", (int)limit);
+    if (++*open <= SFSM_MAX_NESTING) return;
+    sfi_error(p->lexer.error, SFSM_LIMIT, "past the limit of %d levels of nesting", SFSM_MAX_NESTING);
     sfi_lexer_stop(&p->lexer, p->lexer.token.at);
 }
 

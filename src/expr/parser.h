@@ -60,6 +60,9 @@ uint32_t sfi_declare_local(Parser *p, Token name, bool outlives_block);
 /* parse_expression.c */
 
 void sfi_parse_expression(Parser *p);
+/* For the inside of something that only JavaScript has. It counts as two levels of nesting, since it takes twice as
+ * much of the C stack to generate. */
+void sfi_parse_costly_expression(Parser *p);
 /* A name or bracket with its fields, or a constant. */
 void sfi_parse_operand(Parser *p);
 /* If `=` or the like comes next, makes an assignment to what has been added since `start`. */

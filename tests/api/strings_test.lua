@@ -147,8 +147,10 @@ t.test("a chart's own function hides any built-in, but for its name after `math.
 end)
 
 gives("a comparison with the time forgives a microsecond", {
-  ["time == 1.5000005"] = true, ["time ~= 1.4999995"] = false, ["time >= 1.5000005"] = true, ["1.4999995 < time"] = false,
-  ["time - 1 <= 0.4999995"] = true, ["time < 1.500002"] = true, ["time > event.n - 1.5000005"] = false, ["n == 7.0000005"] = false,
+  ["time == 1.5000005"] = true, ["time ~= 1.4999995"] = false, ["time >= 1.5000005"] = true, ["1.4999995 < time"] =
+  false,
+  ["time - 1 <= 0.4999995"] = true, ["time < 1.500002"] = true, ["time > event.n - 1.5000005"] = false,
+  ["n == 7.0000005"] = false,
 })
 
 t.test("describe gives a string's tree, with children before their parents", function()

@@ -13,12 +13,14 @@ local NEVER = "a == 2 and b == 1"
 local function random_script(random)
   local function pick(list) return list[random(#list)] end
   local function trigger(index)
-    local parts = { pick { "on = 'e'", "on = 'e'", "on = 'f'", "on = 'f'", "after = 0.5", "after = 1", "when = 'a == 1'" } }
+    local parts =
+      { pick { "on = 'e'", "on = 'e'", "on = 'f'", "on = 'f'", "after = 0.5", "after = 1", "when = 'a == 1'" } }
     if not parts[1]:find "when" and random(2) == 1 then
       parts[2] = ("when = %q"):format(pick { "a < 2", "b == 1", "a ~= b", "open", "a > 0 and not open" })
     end
     parts[#parts + 1] = random(2) == 1 and ("action = %q"):format(pick {
-      "a = (a + 1) % 3", "a = (a + 1) % 3", "b = 1 - b", "b = 1 - b", "a = random(0, 2)", "a = max(a - 1, 0)", "b = random(2 * a, 1)",
+      "a = (a + 1) % 3", "a = (a + 1) % 3", "b = 1 - b", "b = 1 - b", "a = random(0, 2)", "a = max(a - 1, 0)",
+      "b = random(2 * a, 1)",
     }) or nil
     local target = pick { "s1", "s2", "s3", "s4", "s" .. index % 4 + 1, "won" }
     parts[#parts + 1] = (parts[1]:find "when" or random(4) > 1) and ("to = %q"):format(target) or nil
@@ -56,7 +58,8 @@ local function naive_graph(chart)
     end
     return by_key[key]
   end
-  local moves = { function() m:update(DT) return false end, function(node) m.vars.open = not m.vars.open return node.is_waiting end }
+  local moves = { function() m:update(DT) return false end,
+    function(node) m.vars.open = not m.vars.open return node.is_waiting end }
   for _, event in ipairs(EVENTS) do
     moves[#moves + 1] = function(node)
       if node.is_waiting then return true end
@@ -97,10 +100,14 @@ local function naive_findings(chart)
     if node.state ~= "won" and not can_reach(node, function(other) return other.place ~= node.place end) then
       kinds["dead-end " .. node.state] = true
     end
-    if found.states.won and not can_reach(node, function(other) return other.state == "won" end) then kinds.trap = true end
+    if found.states.won and not can_reach(node, function(other) return other.state == "won" end) then
+      kinds.trap = true
+    end
   end
   local unreached = {}
-  for _, name in ipairs { "s1", "s2", "s3", "s4", "won" } do unreached[#unreached + 1] = not found.entered[name] and name or nil end
+  for _, name in ipairs { "s1", "s2", "s3", "s4", "won" } do
+    unreached[#unreached + 1] = not found.entered[name] and name or nil
+  end
   return kinds, unreached
 end
 
@@ -132,9 +139,12 @@ t.test("it finds what a naive search finds, and each replay leads there", functi
       if finding.replay then check_replay(script, finding) end
     end
     local expected, unreached = naive_findings(chart)
-    t.eq({ result.complete, kinds, result.unreached.states }, { true, expected, unreached }, script .. "\n" .. tostring(result))
+    t.eq({ result.complete, kinds, result.unreached.states }, { true, expected, unreached },
+      script .. "\n" .. tostring(result))
   end)
-  for _, kind in ipairs { "failure", "never", "unreachable", "trap", "dead-end" } do t.ok((counts[kind] or 0) >= 3, kind) end
+  for _, kind in ipairs { "failure", "never", "unreachable", "trap", "dead-end" } do
+    t.ok((counts[kind] or 0) >= 3, kind)
+  end
 end)
 
 t.done()

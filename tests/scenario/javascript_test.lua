@@ -29,10 +29,12 @@ end
 values("operators convert as JavaScript's do", {
   ["'1' == 1"] = true, ["'1' === 1"] = false, ["1 !== 1"] = false, ["true == 1"] = true, ["null == undefined"] = true,
   ["'10' < 9"] = false, ["'10' < '9'"] = true, ["'b' >= 'a'"] = true, ["'a' <= 1"] = false, ["[] != 1"] = true,
-  ["'a' + 1 + 2"] = "a12", ["1 + 2 + 'a'"] = "3a", ["true + 1"] = 2, ["'6' / '2'"] = 3, ["'' + [1, [2, true]]"] = "1,2,true",
+  ["'a' + 1 + 2"] = "a12", ["1 + 2 + 'a'"] = "3a", ["true + 1"] = 2, ["'6' / '2'"] = 3, ["'' + [1, [2, true]]"] =
+  "1,2,true",
   ["0 || '' || 'x'"] = "x", ["2 && 0"] = 0, ["!''"] = true, ["!NaN"] = true, ["!![]"] = true, ["true && 0 || 5"] = 5,
   ["0 ? 1 : '' ? 2 : 'c'"] = "c", ["1 > 0 ? 1 : 2"] = 1, ["2 ** 3 ** 2"] = 512, ["-5.7 | 0"] = -5, ["6 & 3"] = 2,
-  ["+'3' + 1"] = 4, ["[typeof 1, typeof '', typeof {}, typeof f.unset]"] = { "number", "string", "object", "undefined" },
+  ["+'3' + 1"] = 4, ["[typeof 1, typeof '', typeof {}, typeof f.unset]"] =
+  { "number", "string", "object", "undefined" },
   [ [["\u3042\uD83D\uDE00\/"]] ] = "あ😀/", ["1 /* one */ +　2 // three"] = 3,
 })
 
@@ -66,7 +68,7 @@ scripts("statements", {
   ["if (0) f.out = 1; else if ('') { f.out = 2 } else if (3) f.out = 3; else f.out = 4"] = 3,
   ["f.out = 0; for (var i = 0; i < 9; i++) { if (i == 1) continue; if (i == 4) break; f.out += i }"] = 5,
   ["f.out = ''; for (i = 0; ; ) { while (i < 2) f.out += i++; break }"] = "01",
-  ["f.out = ''; switch (2) { case 1: f.out += 'a'; case 2: f.out += 'b'; case 3: f.out += 'c'; break; default: f.out = 0 }"] = "bc",
+  ["switch (2) { case 1: f.out += 'a'; case 2: f.out += 'b'; case 3: f.out += 'c'; break; default: f.out = 0 }"] = "bc",
   ["switch ('1') { case 1: f.out = 'a'; break; default: f.out = 'd' }"] = "d",
   ["let x = 1; { let x = 2; var y = x } const z = x; f.out = [y, z]"] = { 2, 1 },
 })
@@ -101,7 +103,8 @@ t.test("failures name the cause", function()
 end)
 
 t.test("a chart's own strings take none of it", function()
-  for _, code in ipairs { "n++", "n = n > 0 ? 1 : 2", "n = null", "n = Math.floor(n)", "if (n > 0) { n = 1 }", "n = [1]" } do
+  for _,
+    code in ipairs { "n++", "n = n > 0 ? 1 : 2", "n = null", "n = Math.floor(n)", "if (n > 0) { n = 1 }", "n = [1]" } do
     t.ok(not pcall(fsm.chart "c", { vars = { n = 0 }, fsm.state "a" { enter = code } }), code)
   end
 end)

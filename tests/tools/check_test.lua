@@ -213,11 +213,13 @@ end)
 t.test("a timer that an earlier exit always cuts off", function()
   local body = [[vars = { hp = 1 }, meta = { allow = { "unused", "unreachable" } }, state "a" { { %s },
     state "x" { { %s, action = "hp = 0" } }, state "y" {} }, state "b" {}]]
-  for _, timer in ipairs { "after = 0.6", "after = 0.5", "every = 1", "when = 'hp > 0', held = 2", "on = 'e', after = 1" } do
+  for _,
+    timer in ipairs { "after = 0.6", "after = 0.5", "every = 1", "when = 'hp > 0', held = 2", "on = 'e', after = 1" } do
     expect(body:format("after = 0.5, to = 'b'", timer), { "2 cut-off" }, "`after 0.5 s` of 'a' (line 1)")
   end
   expect(body:format("after = 0.5, to = 'b'", "after = 0.45"), {})
-  for _, no_exit in ipairs { "when = 'hp > 1', to = 'b'", "push = 'b'", "to = 'y'", "on = 'e', to = 'b'", "action = 'hp = 2'" } do
+  for _, no_exit in ipairs { "when = 'hp > 1', to = 'b'", "push = 'b'", "to = 'y'", "on = 'e', to = 'b'",
+    "action = 'hp = 2'" } do
     expect(body:format("after = 0.5, " .. no_exit, "after = 1"), {})
   end
   expect(pair("after = 2, to = 'b'", "after = 1, to = 'b'"), { "2 cut-off" })

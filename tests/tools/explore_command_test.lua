@@ -47,19 +47,24 @@ end)
 
 t.test("the boss is cleared, and one that can be left unbeatable or stuck is not", function()
   local options = " --goal defeated --seconds 200 --out ways"
-  expect("explore " .. shell.quote(scripts .. "/boss.lua") .. options, 0, "Tried every situation", "hit.damage = 1, 301")
+  expect("explore " .. shell.quote(scripts .. "/boss.lua") .. options, 0, "Tried every situation",
+    "hit.damage = 1, 301")
   plant("boss.lua", "exact.lua", '"hp <= 0"', '"hp == 0"')
-  plant("boss.lua", "gap.lua", '{ always = true, to = "summon" }', '{ always = true, when = "roll < 100", to = "summon" }')
-  expect("explore exact.lua --never 'hp < -100 and active(\"roar\")' --seconds 1 --out ways", 1, "never", "damage = 301")
+  plant("boss.lua", "gap.lua", '{ always = true, to = "summon" }',
+    '{ always = true, when = "roll < 100", to = "summon" }')
+  expect("explore exact.lua --never 'hp < -100 and active(\"roar\")' --seconds 1 --out ways", 1, "never",
+    "damage = 301")
   local report = expect("explore gap.lua --never 'active(\"pick enraged\")'" .. options, 1, "roll = 100")
   replay(report, 0, "in [enraged/pick enraged]", "roll = 100")
 end)
 
 t.test("the lighthouse is cleared, and a planted dead end and trap are found and replayed", function()
-  expect("explore --goal gallery " .. shell.quote(scripts .. "/lighthouse/en.ks"), 0, "Tried every situation", "en.ks:64")
+  expect("explore --goal gallery " .. shell.quote(scripts .. "/lighthouse/en.ks"), 0, "Tried every situation",
+    "en.ks:64")
   plant("lighthouse/en.ks", "locked.ks", "The cat follows, to complain.[p]",
     '[p][glink text=Out target=*gallery cond="f.knows_signal"][s]')
-  local report = expect("explore locked.ks --goal '*gallery' --out ways", 1, "locked.ks:39: dead end", "locked.ks:35: trap",
+  local report =
+  expect("explore locked.ks --goal '*gallery' --out ways", 1, "locked.ks:39: dead end", "locked.ks:35: trap",
     "choose 2: Take the lantern and run", "2 findings")
   replay(report, 1, "locked.ks:39: dead end")
   expect("explore locked.ks --never 'f.oil < 2'", 1, "comes true", "choose 1: Spend a flask")
@@ -96,7 +101,8 @@ return fsm.chart "lock" {
   state "ajar" { { when = function(hero) return hero:pushes() end, to = "jammed" }, { after = 1, to = "open" } },
   state "jammed" {}, state "open" { final = true },
 }]])
-  local report = expect("explore lock.lua --goal open --out ways", 1, "skill() = 6, 7", "pushes() = true", "dead end", "trap")
+  local report =
+    expect("explore lock.lua --goal open --out ways", 1, "skill() = 6, 7", "pushes() = true", "dead end", "trap")
   replay(report, 0, "in [jammed]")
   write("hero.lua", "return { pushes = function() return false end }")
   expect("explore lock.lua --goal open --context hero.lua", 0, "cannot be seen")
@@ -121,13 +127,15 @@ return { one = fsm.chart "one" { extends = base }, two = fsm.chart "two" { exten
 end)
 
 t.test("a callback that never returns is a finding", function()
-  write("spin.lua", HEAD .. 'return fsm.chart "spin" { state "a" { { on = "e", action = function() while true do end end } } }')
+  write("spin.lua",
+    HEAD .. 'return fsm.chart "spin" { state "a" { { on = "e", action = function() while true do end end } } }')
   expect("explore spin.lua", 1, "spin.lua:2", "endless loop")
 end)
 
 t.test("the page has the report as text, and marks what was never reached", function()
   if select(2, shell.run "dot -V") ~= 0 then t.skip("needs Graphviz") end
-  write("page.lua", HEAD .. [[return fsm.chart "<b>" { state "a" { { on = "e", when = "false", to = "<i>" } }, state "<i>" {} }]])
+  write("page.lua",
+    HEAD .. [[return fsm.chart "<b>" { state "a" { { on = "e", when = "false", to = "<i>" } }, state "<i>" {} }]])
   expect("explore page.lua --html page.html", 1)
   local page = shell.read(folder .. "/page.html")
   t.contains(page, '#s2, [id^="t1_"] {', 'id="s2"', 'id="t1_', "&lt;i&gt;")

@@ -60,7 +60,8 @@ t.test("a dead end is what nothing leaves, whatever the host writes", function()
     return {
       vars = { dist = 9 },
       state "a" { { when = "dist < 3", to = "stuck" } },
-      state "stuck" { meta = meta, buffer = { e = 1 }, { on = "e", when = "time > 2 and dist > 5 and dist < 4", to = "a" } },
+      state "stuck" { meta = meta, buffer = { e = 1 },
+        { on = "e", when = "time > 2 and dist > 5 and dist < 4", to = "a" } },
     }
   end
   t.eq(way(explore(body(), {}, { "dead-end" }).findings[1]), { "dist = 2", "wait a frame" })
@@ -104,7 +105,8 @@ t.test("an event's value is followed into a state's data, and through a pop into
   explore({
     state "a" { { on = "open", to = "box" } },
     state "box" { { always = true, when = "data.key == 7", to = "b" }, { always = true, to = "a" } },
-    state "b" { routine = "local answer = call('menu') if answer ~= 'yes' then go('a') end", { on = "done.b", to = "c" } },
+    state "b" { routine = "local answer = call('menu') if answer ~= 'yes' then go('a') end",
+      { on = "done.b", to = "c" } },
     state "menu" { { on = "pick", pop = true } },
     state "c" { final = true },
   }, { goals = "c" })
@@ -113,8 +115,10 @@ end)
 t.test("every number that a draw can give is tried, however unlikely", function()
   local result = explore({
     vars = { a = 0, b = 0 },
-    state "start" { enter = "a = random(6)", { on = "roll", when = "a == 6", action = "b = random(200)", to = "rolled" } },
-    state "rolled" { { always = true, when = "b == 137 and random() < 0.01", to = "jackpot" }, { on = "again", to = "start" } },
+    state "start" { enter = "a = random(6)",
+      { on = "roll", when = "a == 6", action = "b = random(200)", to = "rolled" } },
+    state "rolled" { { always = true, when = "b == 137 and random() < 0.01", to = "jackpot" },
+      { on = "again", to = "start" } },
     state "jackpot" { final = true },
   }, { never = "active('jackpot')" }, { "never", "dead-end" })
   t.eq(result.findings[1].states, { "jackpot" })
@@ -164,7 +168,8 @@ t.test("a sample says so, goes further than the whole search did, and claims no 
   local result = fsm.chart "c" {
     vars = { x = 0, y = 0, z = 0 },
     state "a" {
-      { on = "x", action = "x = x * 1 + 1" }, { on = "y", action = "y = y * 1 + 1" }, { on = "z", action = "z = z * 1 + 1" },
+      { on = "x", action = "x = x * 1 + 1" }, { on = "y", action = "y = y * 1 + 1" },
+      { on = "z", action = "z = z * 1 + 1" },
       { on = "fall", to = "pit" }, { when = "x + y + z < 0", to = "never" }, { when = "x > 300", to = "far" },
     },
     state "pit" { { on = "x", to = "pit 2" } }, state "pit 2" { { on = "x", to = "pit" } },

@@ -5,7 +5,8 @@ local triggers = require "stackfsm.check.triggers"
 -- Whether the trigger is sure to end its state once its `after` is due.
 local function is_timed_exit(trigger)
   return type(trigger.after) == "number" and triggers.is_polled(trigger) and not trigger.when and not trigger.dead
-    and trigger.state ~= nil and trigger.change ~= nil and trigger.change ~= "push" and not triggers.aims_inside(trigger)
+    and trigger.state ~= nil and trigger.change ~= nil and trigger.change ~= "push"
+    and not triggers.aims_inside(trigger)
 end
 
 -- A state's time is never ahead of its parent's, and of two timers that are due together the outer fires first.

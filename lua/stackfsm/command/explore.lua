@@ -103,7 +103,9 @@ local function write_replays(args, result)
 end
 
 local function json_of(result)
-  local function object(map) return setmetatable(map, { __jsontype = "object", __jsonorder = text.sorted_keys(map) }) end
+  local function object(map)
+    return setmetatable(map, { __jsontype = "object", __jsonorder = text.sorted_keys(map) })
+  end
   object(result.values)
   for _, finding in ipairs(result.findings) do finding.vars = finding.vars and object(finding.vars) end
   return text.valid_json(json.encode(result, { indent = true, keyorder = KEY_ORDER }))

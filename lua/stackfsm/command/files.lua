@@ -63,8 +63,9 @@ function files.load_context(path)
   if code:find("%z") then failure.raise(path .. ": this is UTF-16, or not text; save it as UTF-8") end
   local ok, context = watchdog.pcall(failure.unless(load(code, "@" .. path, "t")))
   if not ok then failure.raise(failure.text_of(context)) end
-  if type(context) == "table" then return context end
-  failure.raise(("%s: a context file returns a table, as in `return { hp = 10 }`, not %s"):format(path, type(context)))
+  local advice = "%s: a context file returns a table, as in `return { hp = 10 }`, not %s"
+  if type(context) ~= "table" then failure.raise(advice:format(path, type(context))) end
+  return context
 end
 
 ---Refuses an output that would overwrite a chart, a scenario or one of `inputs`, however its path is spelled.

@@ -130,7 +130,7 @@ end
 
 ---- Events ----
 
--- The usages of each path in an event's value: in the triggers that take it, and as the data or result that they pass on.
+-- The usages of each path in an event's value: in its triggers, and as the data or result that they pass on.
 local function paths_of(survey, takers)
   local paths = {}
   local function add(usages)
@@ -234,7 +234,9 @@ local function plan_chances(plan)
     local is_rough = usage.is_computed or usage.changes[1] or index > 1 and usage.becomes[1]
     for _, bound in ipairs(usage.bounds) do
       is_rough = is_rough or bound.var and (bound.var.written or plan.tried[bound.var.name])
-      if type(bound.value) == "number" and bound.value > 0 and bound.value < 1 then table.insert(chances, bound.value) end
+      if type(bound.value) == "number" and bound.value > 0 and bound.value < 1 then
+        table.insert(chances, bound.value)
+      end
     end
     if is_rough then
       plan.rough = plan.rough or "draws"

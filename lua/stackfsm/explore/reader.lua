@@ -105,7 +105,8 @@ local function claim_labels(scenarios, chart, goals)
       goal.state, goal.file, goal.line, bits[name] = nil, labels[name].file, labels[name].line, 2 ^ (index - 1)
     elseif not chart.named[goal.name] then
       local names = text.sorted_keys(labels)
-      error(("no label '%s'%s"):format(name, names[1] and #names <= 20 and "; there are " .. text.names(names) or ""), 0)
+      local known = names[1] and #names <= 20 and "; there are " .. text.names(names) or ""
+      error(("no label '%s'%s"):format(name, known), 0)
     end
   end
   return bits

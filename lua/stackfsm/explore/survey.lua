@@ -54,13 +54,15 @@ local function literal(tree, node)
 end
 
 local function variable_in(node)
-  return node.kind == "variable" and node.name or node.kind == "builtin" and node.name == "visits" and node.target or nil
+  return node.kind == "variable" and node.name or node.kind == "builtin" and node.name == "visits" and node.target
+    or nil
 end
 
 local function note_comparison(survey, usage, tree, parent, index)
   local is_left = parent[1] == index
   local other = tree[parent[is_left and 2 or 1]]
-  local operator, value, var = is_left and parent.kind or MIRRORED[parent.kind], literal(tree, other), survey.vars[other.name]
+  local operator, value, var = is_left and parent.kind or MIRRORED[parent.kind], literal(tree, other),
+    survey.vars[other.name]
   if value ~= nil then
     table.insert(usage.bounds, { operator = operator, value = value, is_literal = true })
   elseif other.kind == "variable" then
@@ -117,7 +119,7 @@ local function link(tree)
 end
 
 local function note_variable(survey, tree, parents, index, assignment, key)
-  local name, parent = variable_in(tree[index]), tree[parents[index]]
+  local name, parent = assert(variable_in(tree[index])), tree[parents[index]]
   local target = assignment and tree[assignment[1]].name
   local is_target = parent and parent.kind == "assign" and parent[1] == index
   if is_target and not (parent == assignment and counts_up(tree, parent)) then survey.not_counters[name] = true end
@@ -128,13 +130,12 @@ local function note_variable(survey, tree, parents, index, assignment, key)
   end
 end
 
--- An `enter` that starts by setting a variable, in a statement that is sure to run, makes its old value not matter there.
+-- Where an `enter` is sure to set a variable before it is read, its old value does not matter.
 local function note_reader(survey, tree, parents, index, node, key)
   local name, parent = variable_in(tree[index]), tree[parents[index]]
   if not (parent and parent.kind == "assign" and parent[1] == index and not parent.name) then
-    local is_in_own_value = key == "enter" and survey.setters[name][node] and index < survey.setters[name][node]
-    survey.readers[name][node] = survey.readers[name][node] == "early" and "early"
-      or key == "enter" and (is_in_own_value or not survey.setters[name][node]) and "early" or true
+    local is_early = key == "enter" and index < (survey.setters[name][node] or math.huge)
+    survey.readers[name][node] = is_early and "early" or survey.readers[name][node] or true
   elseif key == "enter" and parents[parents[index]] == #tree and tree == (node.callbacks.enter or {}).tree then
     survey.setters[name][node] = survey.setters[name][node] or parents[index]
   end
@@ -173,7 +174,8 @@ local function read_tree(survey, tree, node, key, trigger)
     elseif kind == "time" then
       usage = survey.times[node]
     elseif kind == "builtin" then
-      usage = part.name == "since" and survey.since[part.target] or part.name == "random" and not part[1] and survey.fraction
+      usage = part.name == "since" and survey.since[part.target]
+        or part.name == "random" and not part[1] and survey.fraction
       if part.name == "send" and part.target then survey.sent[part.target] = true end
     end
     survey.reads_dt = survey.reads_dt or kind == "dt" and not assignments[index]

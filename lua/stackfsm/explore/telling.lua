@@ -27,7 +27,8 @@ local function way_lines(way)
     count = count + 1
     if not way[index + 1] or way[index + 1].text ~= step.text then
       local time = way[index - count + 1].time
-      lines[#lines + 1] = ("  %s%s%s"):format(time and ("%6s s  "):format(text.number(math.floor(time * 100 + 0.5) / 100))
+      lines[#lines + 1] =
+        ("  %s%s%s"):format(time and ("%6s s  "):format(text.number(math.floor(time * 100 + 0.5) / 100))
         or "  ", text.printable(step.text), count > 1 and (" (%d times)"):format(count) or "")
       count = 0
     end
@@ -56,7 +57,9 @@ local function add_unreached(lines, what, items, word_of)
     if not item.in_unreached_state then words[#words + 1] = word_of(item) end
   end
   local more = #words > MOST_LISTED and (", and %d more"):format(#words - MOST_LISTED) or ""
-  if words[1] then lines[#lines + 1] = what .. ": " .. table.concat(words, ", ", 1, math.min(#words, MOST_LISTED)) .. more end
+  if words[1] then
+    lines[#lines + 1] = what .. ": " .. table.concat(words, ", ", 1, math.min(#words, MOST_LISTED)) .. more
+  end
 end
 
 local function quoted(name) return "'" .. text.printable(name) .. "'" end

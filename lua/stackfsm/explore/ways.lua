@@ -15,7 +15,9 @@ local function exact(value)
     return tostring(value)
   end
   local items = {}
-  for index, key in ipairs(text.sorted_keys(value)) do items[index] = ("[%s] = %s"):format(exact(key), exact(value[key])) end
+  for index, key in ipairs(text.sorted_keys(value)) do
+    items[index] = ("[%s] = %s"):format(exact(key), exact(value[key]))
+  end
   return "{ " .. table.concat(items, ", "):gsub('%["([%a_][%w_]*)"%] =', function(name)
     return load("return {" .. name .. " = 1}") and name .. " ="
   end) .. " }"
@@ -102,7 +104,8 @@ end
 ---@param reader stackfsm.Reader?
 ---@return stackfsm.ExploreFinding
 function ways.finding_of(found, chart, plan, reader)
-  local finding, where = { kind = found.kind, vars = {} }, ""
+  local finding = { kind = found.kind, vars = {} }
+  local where
   for name, value in pairs(found.vars) do
     if not (name:find("^page%.") or name:find("^story%.")) then finding.vars[name] = value end
   end

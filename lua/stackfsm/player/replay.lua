@@ -1,4 +1,4 @@
--- Reads the file of `stackfsm play --replay`, which `stackfsm explore` writes: choices, and the seeds that go with them.
+-- Reads the file of `stackfsm play --replay`, which `stackfsm explore` writes: choices, and their seeds.
 local failure = require "stackfsm.command.failure"
 local source = require "stackfsm.source"
 

@@ -8,7 +8,8 @@ local state = fsm.state
 local market = fsm.chart "market" {
   vars = { gold = 39, ore = 0, ale = 0 },
   { on = "work", when = "gold < 39", action = "gold += 1" },
-  state "mine" { { on = "buy", when = "gold > 0 and ore < 39", action = "gold -= 1; ore += 1" }, { on = "walk", to = "inn" } },
+  state "mine" { { on = "buy", when = "gold > 0 and ore < 39", action = "gold -= 1; ore += 1" },
+    { on = "walk", to = "inn" } },
   state "inn" {
     { on = "buy", when = "gold > 0 and ale < 39", action = "gold -= 1; ale += 1" },
     { on = "drink", when = "ale > 0", action = "ale -= 1" },
