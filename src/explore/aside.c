@@ -52,7 +52,8 @@ sfsm_status sfi_compile_nevers(Search *s, sfsm_error *error) {
     const char *const *sources = s->desc->never;
     while (sources && sources[s->never_count]) s->never_count++;
     if (!s->never_count) return SFSM_OK;
-    if (s->never_count > MOST_NEVERS) return sfi_error(error, SFSM_LIMIT, "there can be at most 32 conditions in 'never'");
+    if (s->never_count > MOST_NEVERS)
+        return sfi_error(error, SFSM_LIMIT, "there can be at most 32 conditions in 'never'");
     s->nevers = (const Program **)sfi_arena_alloc(&s->arena, s->never_count * sizeof *s->nevers);
     s->never_cells = sfi_arena_alloc(&s->arena, (s->chart->first_temporary + SFSM_MAX_TEMPORARIES) * sizeof(Cell));
     if (!s->nevers || !s->never_cells) return sfi_no_memory(error);

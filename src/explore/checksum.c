@@ -1,5 +1,5 @@
-/* Sums up the machine's situation, and finds when its next deadline is. Times that are past everything they are compared
- * with count as one, or no search would end. */
+/* Sums up the machine's situation, and finds when its next deadline is. Times that are past everything they are
+ * compared with count as one, or no search would end. */
 #include "../plan/timers.h"
 #include "../save/hash.h"
 #include "search.h"

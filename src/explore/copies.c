@@ -43,7 +43,8 @@ Copy *sfi_copy_situation(Search *s, const Checksum *checksum) {
     copy->lasting = lasting_variables(s);
     /* A spare keeps its memory, so it goes on being counted. */
     s->copied_bytes -= copy->bytes;
-    copy->bytes = SNAPSHOT_BYTES + sfi_state_size(s->chart) * (1 + s->runner->state.extras->covered.count) + checksum->bytes;
+    copy->bytes =
+        SNAPSHOT_BYTES + sfi_state_size(s->chart) * (1 + s->runner->state.extras->covered.count) + checksum->bytes;
     s->copied_bytes += copy->bytes;
     return copy;
 }

@@ -39,7 +39,8 @@ static void sort_marks(Search *s) {
     size_t count = s->desc->time_mark_count, keys = 2 * state_and_tag_count(s->chart);
     for (size_t i = 0; i < count; i++) s->first_mark[2 * marks[i].state + marks[i].since + 2]++;
     for (size_t key = 2; key < keys + 2; key++) s->first_mark[key] += s->first_mark[key - 1];
-    for (size_t i = 0; i < count; i++) s->marks[s->first_mark[2 * marks[i].state + marks[i].since + 1]++] = marks[i].seconds;
+    for (size_t i = 0; i < count; i++)
+        s->marks[s->first_mark[2 * marks[i].state + marks[i].since + 1]++] = marks[i].seconds;
 }
 
 static void make_tables(Search *s) {
@@ -133,7 +134,8 @@ sfsm_status sfsm_explore(sfsm_machine *machine, const sfsm_explore_desc *desc, s
         status = s.writer.status;
         if (status != SFSM_OK) {
             sfi_clear(report);
-            sfi_error(error, status, "%s", status == SFSM_NO_MEMORY ? OUT_OF_MEMORY : "the machine, or a move's value, cannot be copied");
+            sfi_error(error, status, "%s",
+                      status == SFSM_NO_MEMORY ? OUT_OF_MEMORY : "the machine, or a move's value, cannot be copied");
         }
     }
     free_search(&s);

@@ -133,7 +133,8 @@ sfsm_value sfi_search_report(Search *s) {
     sfi_write(writer, report, "sampled_steps", sfsm_number((double)s->sampled_steps));
     sfi_write(writer, report, "seconds", sfsm_number((double)(clock() - s->started) / CLOCKS_PER_SEC));
     sfsm_record *list = sfi_write_record(writer, report, "goals");
-    for (size_t i = 0; i < s->desc->goal_count; i++) sfi_write(writer, list, NULL, sfsm_boolean(s->goals_reached >> i & 1));
+    for (size_t i = 0; i < s->desc->goal_count; i++)
+        sfi_write(writer, list, NULL, sfsm_boolean(s->goals_reached >> i & 1));
     list = sfi_write_record(writer, report, "unentered");
     for (sfsm_id id = 1; id < s->chart->state_count; id++)
         if (!s->entered[id] && !sfi_is_history(&s->chart->states[id]))

@@ -19,7 +19,8 @@ void sfi_watch_search(const sfsm_call *call, const sfsm_notice *notice) {
         sfi_test_nevers(s, true);
         return;
     }
-    bool *seen = notice->type == SFSM_NOTICE_TRIGGER ? &s->fired[(size_t)notice->value.as.number] : &s->entered[notice->state];
+    bool *seen =
+        notice->type == SFSM_NOTICE_TRIGGER ? &s->fired[(size_t)notice->value.as.number] : &s->entered[notice->state];
     s->result.is_new |= !*seen;
     *seen = s->was_active = true;
     if (notice->type != SFSM_NOTICE_TRIGGER) s->result.goals |= s->goal_bits[notice->state];

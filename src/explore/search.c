@@ -98,10 +98,12 @@ static bool has_change_due(const Search *s) {
 }
 
 /* Links `from` to the machine's situation, which is added if it is new. */
-static void arrive(Search *s, uint32_t from, const Checksum *before, Step step, const Checksum *after, bool is_change_due) {
+static void arrive(Search *s, uint32_t from, const Checksum *before, Step step, const Checksum *after,
+                   bool is_change_due) {
     int old_flags = s->situations.items[from].flags, flags = flags_after(s, old_flags);
     if (!step.frames && (is_event(s, step.move) ? is_change_due : old_flags & NEEDS_FRAME)) flags |= NEEDS_FRAME;
-    if (before->place != after->place || before->variables != after->variables) s->situations.items[from].flags |= LEAVES;
+    if (before->place != after->place || before->variables != after->variables)
+        s->situations.items[from].flags |= LEAVES;
     uint64_t whole = sfi_mix(sfi_mix(sfi_mix(after->place, after->variables), after->inputs), after->times);
     if (after->has_own_routine) { /* where it stands is hidden, so this may not be what it seems */
         sfi_cut_short(s, "routine");

@@ -12,12 +12,12 @@
 
 /* A situation's checksum, in the parts that have uses of their own. */
 typedef struct Checksum {
-    uint64_t place;      /* the states, the stack, their data and what is queued */
-    uint64_t variables;  /* that the chart writes */
-    uint64_t inputs;     /* the variables that moves write */
-    uint64_t times;      /* and the events that are kept for a while */
-    double next_due;     /* seconds until a timer, wait or time mark is reached; infinite if none will be */
-    size_t bytes;        /* about what its texts and tables take */
+    uint64_t place;       /* the states, the stack, their data and what is queued */
+    uint64_t variables;   /* that the chart writes */
+    uint64_t inputs;      /* the variables that moves write */
+    uint64_t times;       /* and the events that are kept for a while */
+    double next_due;      /* seconds until a timer, wait or time mark is reached; infinite if none will be */
+    size_t bytes;         /* about what its texts and tables take */
     bool has_own_routine; /* one that is not a string is running, so it can be neither copied nor compared */
 } Checksum;
 
@@ -32,8 +32,8 @@ enum { START_MOVE = INT32_MAX, MOST_GOALS = 32, MOST_NEVERS = 32 };
 
 typedef struct Step {
     uint32_t move;
-    uint32_t seed;   /* given to the generator just before; 0 if nothing drew from it */
-    uint32_t frames; /* that passed */
+    uint32_t seed;                       /* given to the generator just before; 0 if nothing drew from it */
+    uint32_t frames;                     /* that passed */
     uint32_t first_answer, answer_count; /* in the search's `answers` */
 } Step;
 
@@ -80,7 +80,14 @@ typedef struct Branching {
     uint32_t open;         /* how many of its branches have outcomes left to try */
 } Branching;
 
-typedef enum FindingKind { FOUND_FAILURE, FOUND_RUNAWAY, FOUND_NEVER, FOUND_DEAD_END, FOUND_TRAP, FINDING_KINDS } FindingKind;
+typedef enum FindingKind {
+    FOUND_FAILURE,
+    FOUND_RUNAWAY,
+    FOUND_NEVER,
+    FOUND_DEAD_END,
+    FOUND_TRAP,
+    FINDING_KINDS
+} FindingKind;
 
 typedef struct Search {
     DrawObserver observer; /* first, so that the machine's Env leads here */
@@ -94,13 +101,13 @@ typedef struct Search {
     Writer writer; /* its status is the search's: the first failure ends it */
 
     /* Worked out once. */
-    sfsm_value *values;     /* by move: a copy of its value */
-    double *limits;         /* by variable id: see sfsm_var_limit */
-    bool *has_readers;      /* by variable id: it matters only in the states that its limits name */
-    bool *is_reader;        /* by state: a limit names it */
-    bool *is_input;         /* by variable id */
-    uint32_t *goal_bits;    /* by state */
-    uint32_t *first_mark;   /* by twice a state's or tag's id, plus 1 for `since`: in `marks`, up to the next one's */
+    sfsm_value *values;   /* by move: a copy of its value */
+    double *limits;       /* by variable id: see sfsm_var_limit */
+    bool *has_readers;    /* by variable id: it matters only in the states that its limits name */
+    bool *is_reader;      /* by state: a limit names it */
+    bool *is_input;       /* by variable id */
+    uint32_t *goal_bits;  /* by state */
+    uint32_t *first_mark; /* by twice a state's or tag's id, plus 1 for `since`: in `marks`, up to the next one's */
     double *marks;
     bool has_lasting, has_polled_conditions;
     const Program **nevers;
@@ -110,8 +117,8 @@ typedef struct Search {
     /* The step that is being taken. */
     ARRAY(Fork) forks;
     StubAnswers planned; /* for the questions that will be asked first */
-    uint64_t expected;     /* the generator, if every draw from it has been announced */
-    uint64_t dice;         /* for the search's own choices */
+    uint64_t expected;   /* the generator, if every draw from it has been announced */
+    uint64_t dice;       /* for the search's own choices */
     bool answers_at_random, drew_unseen, was_active;
     sfsm_status status;
     sfsm_move_result result;
@@ -199,8 +206,8 @@ void sfi_free_copies(Search *s);
 /* What a timer of the awake entry that is worked out at each poll would give now. Infinite if that cannot be told. */
 double sfi_polled_seconds(const Search *s, const Trigger *trigger);
 sfsm_status sfi_compile_nevers(Search *s, sfsm_error *error);
-/* Adds those that hold now to `came_true`. Midway through a story, one that has held from the start does not count, since
- * the story may have yet to set its variables. */
+/* Adds those that hold now to `came_true`. Midway through a story, one that has held from the start does not count,
+ * since the story may have yet to set its variables. */
 void sfi_test_nevers(Search *s, bool is_midway);
 
 /* findings.c */

@@ -117,7 +117,8 @@ static void read_limits(const Frame *frame, sfsm_explore_desc *desc) {
     list_at = push_list(L, "var_limits", sizeof *limits, (void *)&limits, &desc->var_limit_count);
     for (size_t i = 0; i < desc->var_limit_count; i++, lua_pop(L, 1)) {
         int at = push_item(L, list_at, i);
-        limits[i] = (sfsm_var_limit){id_in(frame, at, "var", SFSM_VAR), number_in(L, at, "from"), id_in(frame, at, "state", SFSM_STATE)};
+        limits[i] = (sfsm_var_limit){id_in(frame, at, "var", SFSM_VAR), number_in(L, at, "from"),
+                                     id_in(frame, at, "state", SFSM_STATE)};
     }
     double *chances;
     list_at = push_list(L, "chances", sizeof *chances, (void *)&chances, &desc->chance_count);
@@ -207,7 +208,8 @@ static int seed(lua_State *L) {
 }
 
 int sfl_open_search(lua_State *L) {
-    static const luaL_Reg functions[] = {{"run", run}, {"unstarted", unstarted}, {"choose", choose}, {"seed", seed}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"run", run}, {"unstarted", unstarted}, {"choose", choose}, {"seed", seed}, {NULL, NULL}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     return 1;

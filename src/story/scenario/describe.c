@@ -35,7 +35,8 @@ static void describe_lines(const Scenario *s, Writer *writer, sfsm_record *list)
     for (const ScriptLine *line = s->lines.items; line < s->lines.items + s->lines.count; line++) {
         const Section *section = &s->sections.items[line->section];
         bool has_words = false, is_ending = false;
-        for (const Command *c = &s->commands.items[line->first]; c < &s->commands.items[line->first + line->count]; c++) {
+        for (const Command *c = &s->commands.items[line->first]; c < &s->commands.items[line->first + line->count];
+             c++) {
             has_words |= c->kind == COMMAND_TEXT && c->text[strspn(c->text, " \t")];
             is_ending |= sfi_role(c) == ROLE_STOP && !c->ends_menu;
         }
