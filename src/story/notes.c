@@ -42,6 +42,6 @@ sfsm_status sfi_story_clear(sfsm_machine *machine, bool lasting) {
     sfsm_status status = SFSM_OK;
     for (sfsm_id id = 1; status == SFSM_OK && id <= sfsm_count(chart, SFSM_VAR); id++)
         if (is_cleared(sfsm_name(chart, SFSM_VAR, id), lasting))
-            status = sfsm_set_var(machine, id, sfi_default_of(machine, id));
+            status = sfsm_set_var(machine, id, sfi_first_value_of(machine, id));
     return status;
 }

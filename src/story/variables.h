@@ -50,6 +50,6 @@ void sfi_novel_fail(const sfsm_call *call, sfsm_status status, const char *messa
 bool sfi_observes_commands(const sfsm_call *call);
 void sfi_notice_command(const sfsm_call *call, const char *tag, sfsm_value fields);
 /* What the variable starts as. */
-sfsm_value sfi_default_of(const sfsm_machine *machine, sfsm_id variable);
+sfsm_value sfi_first_value_of(const sfsm_machine *machine, sfsm_id variable);
 
 #endif

@@ -168,7 +168,7 @@ t.test("the memory has sf and read marks, and nothing else", function()
   m:reload(scenarios.novel("a[p]"))
   t.eq(novel.memory(m).vars["sf.runs"], 2)
   m:reload(scenarios.novel("a[p]\n[emb exp='sf.runs + sf.gone[0]'][p]"))
-  t.eq(click(m), "3")
+  t.eq(click(m, 2), "3")
   t.raises(function() novel.remember(m, {}) end, "not a novel's memory")
 end)
 

@@ -15,7 +15,7 @@ void sfi_notice_command(const sfsm_call *call, const char *tag, sfsm_value field
              (sfsm_notice){.type = SFSM_NOTICE_COMMAND, .state = call->state, .name = tag, .value = fields});
 }
 
-sfsm_value sfi_default_of(const sfsm_machine *machine, sfsm_id variable) {
+sfsm_value sfi_first_value_of(const sfsm_machine *machine, sfsm_id variable) {
     const Variable *declared = &sfsm_chart_of(machine)->variables.items[variable - 1];
     return sfi_cell_value(declared->initial, declared->type);
 }

@@ -10,7 +10,7 @@ sfsm_status sfi_recall_lasting(sfsm_machine *machine) {
         sfsm_id id = sfsm_var_id(chart, name.as.text);
         /* The speed is the chart's own, and so follows an edit of its default. */
         bool is_fresh = sfsm_name(chart, SFSM_VAR, id) && strcmp(name.as.text, TEXT_SPEED) != 0 &&
-                        sfi_equal(sfsm_var(machine, id), sfi_default_of(machine, id));
+                        sfi_equal(sfsm_var(machine, id), sfi_first_value_of(machine, id));
         if (is_fresh && sfsm_set_var(machine, id, value) == SFSM_NO_MEMORY) return SFSM_NO_MEMORY;
     }
     reading->chart = chart;

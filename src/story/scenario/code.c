@@ -4,6 +4,7 @@
 
 /* ---- Gathering ---- */
 
+/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has just been given room. */
 static uint32_t add_code(Scenario *s, Code code) { return ADD(s, s->codes, code) ? s->codes.count - 1 : 0; }
 
 static CodeKind kind_of_exp(CommandKind command) {
