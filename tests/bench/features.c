@@ -74,6 +74,30 @@ static sfsm_chart *regions(void) {
     return built(builder);
 }
 
+/* The ring, with a trigger of the chart's own. */
+static sfsm_chart *ring_with(const sfsm_trigger_desc *trigger) {
+    sfsm_builder *builder = begin_with_vars(5);
+    sfsm_add_trigger(builder, trigger);
+    add_ring(builder, NULL, 0, 8, "v0 += dt");
+    return built(builder);
+}
+
+static sfsm_chart *with_every(void) { return ring_with(&(sfsm_trigger_desc){.every.seconds = 1, .action.code = "v2 += 1"}); }
+static sfsm_chart *with_held(void) {
+    return ring_with(&(sfsm_trigger_desc){.when.code = "v1 > 1.5", .held.seconds = 1, .action.code = "v2 += 1"});
+}
+static sfsm_chart *with_since(void) {
+    return ring_with(&(sfsm_trigger_desc){.when.code = "since('s0') < 0", .action.code = "v2 += 1"});
+}
+
+/* Each state takes the event only after a while, and until then it is kept. */
+static sfsm_chart *buffering(void) {
+    sfsm_builder *builder = sfsm_begin(&(sfsm_chart_desc){.buffer = (sfsm_field[]){{"next", sfsm_number(0.1)}, {0}}});
+    sfsm_add_state(builder, &(sfsm_state_desc){.name = "a"});
+    sfsm_add_trigger(builder, &(sfsm_trigger_desc){.state = "a", .on = "next", .after = 0.05, .to = "a"});
+    return built(builder);
+}
+
 static void do_nothing(const sfsm_call *call) { (void)call; }
 static void wait_again(const sfsm_call *call, sfsm_task *task) {
     if (!task->cancelled) sfsm_wait(call->machine, 0);
@@ -86,6 +110,9 @@ static sfsm_chart *one_state(const sfsm_state_desc *state) {
 }
 
 static sfsm_chart *routine(void) { return one_state(&(sfsm_state_desc){.name = "a", .routine.fn = wait_again}); }
+static sfsm_chart *string_routine(void) {
+    return one_state(&(sfsm_state_desc){.name = "a", .routine.code = "while true do wait(1 + random()) end"});
+}
 static sfsm_chart *function(void) { return one_state(&(sfsm_state_desc){.name = "a", .update.fn = do_nothing}); }
 
 static void declare(Fixture *f) { sfsm_chart_free(ring_of(f->size, 5, "v0 += dt")); }
@@ -116,6 +143,12 @@ static void update_crowd(Fixture *f) { require(sfsm_crowd_update(f->crowd, frame
 static void send_each(Fixture *f) {
     sfsm_id next = sfsm_event_id(f->chart, "next");
     for (size_t i = 0; i < f->size; i++) require(sfsm_send(f->machines[i], next, NULL) == SFSM_OK, "send");
+}
+
+static void press_and_update(Fixture *f) {
+    sfsm_id next = sfsm_event_id(f->chart, "next");
+    for (size_t i = 0; i < f->size; i++) require(sfsm_send(f->machines[i], next, NULL) >= SFSM_OK, "send");
+    update_lone(f);
 }
 
 static void send_change(Fixture *f) {
@@ -174,6 +207,10 @@ int main(int argc, char **argv) {
         {"push and pop, by depth", 1000, ring, LONE, push_and_pop},
         {"a lone machine's frame, three regions", 100, regions, LONE, update_lone},
         {"a lone machine's frame, a routine", 100, routine, LONE, update_lone},
+        {"a lone machine's frame, a string routine", 100, string_routine, LONE, update_lone},
+        {"a lone machine's frame, `every`", 100, with_every, LONE, update_lone},
+        {"a lone machine's frame, `held`", 100, with_held, LONE, update_lone},
+        {"a buffered press and a lone machine's frame", 100, buffering, LONE, press_and_update},
         {"an event to a lone machine, three regions", 100, regions, LONE, send_each},
         {"an event to one member", 1000, ring, CROWD, send_each},
         {"a member's frame, branches and `enter`", 10000, branching_ring, CROWD, update_crowd},
@@ -181,6 +218,11 @@ int main(int argc, char **argv) {
         {"a member's frame, 16 variables", 10000, wide_ring, CROWD, update_crowd},
         {"a member's frame, a C function", 10000, function, CROWD, update_crowd},
         {"a member's frame, a routine", 1000, routine, CROWD, update_crowd},
+        {"a member's frame, a string routine", 10000, string_routine, CROWD, update_crowd},
+        {"a member's frame, one timer", 10000, ring, CROWD, update_crowd},
+        {"a member's frame, `every`", 10000, with_every, CROWD, update_crowd},
+        {"a member's frame, `held`", 10000, with_held, CROWD, update_crowd},
+        {"a member's frame, `since`", 10000, with_since, CROWD, update_crowd},
         {"an event that moves every member", 10000, ring, CROWD, send_change},
         {"an event with a value to every member", 10000, ring, CROWD, send_value},
         {"a walk over one state, a member", 10000, ring, CROWD, walk},
