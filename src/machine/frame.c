@@ -165,7 +165,7 @@ static NO_INLINE sfsm_status update_lone(Runner *r, double dt) {
 static NO_INLINE sfsm_status finish_chained_frame(Runner *r, uint32_t check) {
     const FramePlan *plan = sfi_load_pointer(&r->state.configuration->frame);
     r->flags |= RUNNER_BUSY;
-    sfi_finish_frame(r, r->state.cells[DT_CELL].number, plan, (FramePosition){CHECK_HELD, check, false});
+    sfi_finish_frame(r, r->state.cells[DT_CELL].number, plan, (FramePosition){BEFORE_CHECK, check, false});
     return sfi_end_call(r, SFSM_OK);
 }
 
@@ -174,9 +174,9 @@ sfsm_status sfsm_update(sfsm_machine *machine, double dt) {
     Runner *r = sfi_lone_runner(machine);
     const FramePlan *plan = sfi_load_pointer(&r->state.configuration->frame);
     if (UNLIKELY(!plan || !plan->chain || r->flags)) return update_lone(r, dt);
-    /* Like a crowd's columns, a chain runs until a check comes to something, and only then does a call begin. */
-    uint32_t held = sfi_run_chain(plan->chain, r->state.cells, dt);
-    return UNLIKELY(held) ? finish_chained_frame(r, held - 1) : SFSM_OK;
+    /* Like a crowd's columns, a chain runs until a check may come to something, and only then does a call begin. */
+    uint32_t stop = sfi_run_chain(plan->chain, r->state.cells, dt);
+    return UNLIKELY(stop) ? finish_chained_frame(r, stop - 1) : SFSM_OK;
 }
 
 sfsm_status sfsm_act(sfsm_machine *machine, double dt) {

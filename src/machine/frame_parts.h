@@ -2,6 +2,7 @@
 #ifndef SFSM_MACHINE_FRAME_PARTS_H
 #define SFSM_MACHINE_FRAME_PARTS_H
 
+#include "../plan/timers.h"
 #include "engine.h"
 
 static inline bool is_valid_dt(double dt) { return dt >= 0 && dt < HUGE_VAL; }
@@ -22,6 +23,11 @@ static ALWAYS_INLINE void run_clocks(Runner *r, const FramePlan *plan, double dt
             r->state.cells[clock->cell].number += dt;
 }
 
+static inline bool is_moving_timer_early(Runner *r, const Timer *timer) {
+    if (timer->program && !timer->drawn) sfi_run(timer->program, &r->env);
+    return sfi_is_early(r->state.cells[timer->time_cell].number, sfi_due_time(timer, r->state.cells));
+}
+
 /* Passes over the checks that plainly come to nothing, which in most frames is all of them. Returns whether it stopped
  * at one, and where. */
 static ALWAYS_INLINE bool skip_checks(Runner *r, const FramePlan *plan, FramePosition *at, bool is_numeric) {
@@ -32,6 +38,8 @@ static ALWAYS_INLINE bool skip_checks(Runner *r, const FramePlan *plan, FramePos
                                                       : sfi_test(r, check->when, check->trigger);
             if (LIKELY(check->verdicts[holds] == VERDICT_PASS)) continue;
             at->stage = holds ? CHECK_HELD : CHECK_FAILED;
+        } else if (check->has_moving_timer && !has_changed(r, is_numeric) && is_moving_timer_early(r, check->timer)) {
+            continue;
         }
         at->index = (uint32_t)(check - plan->checks);
         return true;

@@ -1,6 +1,7 @@
 #include "chain.h"
 
 #include "../expr/one_lane.h"
+#include "timers.h"
 
 /* ---- The links ---- */
 
@@ -35,6 +36,9 @@ TEST_OPS(DEFINE_STORE)
 ONE_LANE_OPS(DEFINE_STORE)
 TEST_OPS(DEFINE_STOP)
 DEFINE_STOP(true, a != 0)
+DEFINE_STOP(false, a == 0)
+DEFINE_STOP(timer_due, !sfi_is_early(a, b))
+DEFINE_STOP(period_due, !sfi_is_early(a, b + c))
 DEFINE_SKIP(if_true, a != 0)
 DEFINE_SKIP(if_false, a == 0)
 DEFINE_SKIP(if_less, a < b)
@@ -86,14 +90,14 @@ static Link link_for(const Instruction *in) {
     return link;
 }
 
-/* A condition stops the chain with `result` if it holds; statements are given 0. */
-static void add_program(Chain *chain, const Program *program, uint32_t result) {
+/* A condition stops the chain with `result` if its answer is `stops_on`; statements are given a result of 0. */
+static void add_program(Chain *chain, const Program *program, uint32_t result, bool stops_on) {
     chain->is_impossible |= !program;
     for (const Instruction *in = program ? program->code : NULL; in && !chain->is_impossible; in++) {
         Link link = link_for(in);
-        bool is_test = result && (in->flags & ENDS) && (in->flags & FEEDS_TEST);
+        bool is_test = result && stops_on && (in->flags & ENDS) && (in->flags & FEEDS_TEST);
         if (result && (is_test || in->op == OP_RETURN)) {
-            link.run = is_test ? stops[in->op] : stop_if_true;
+            link.run = is_test ? stops[in->op] : stops_on ? stop_if_true : stop_if_false;
             link.to = result;
         }
         if (result || in->op != OP_RETURN) add_link(chain, link);
@@ -101,17 +105,27 @@ static void add_program(Chain *chain, const Program *program, uint32_t result) {
     }
 }
 
+static void add_moving_timer(Chain *chain, const Timer *timer, uint32_t result) {
+    if (timer->program && !timer->drawn) add_program(chain, timer->program, 0, false);
+    uint32_t seconds = timer->seconds_cell ? timer->seconds_cell : CONSTANT_CELL;
+    add_link(chain, (Link){timer->start_cell ? stop_if_period_due : stop_if_timer_due, result, timer->time_cell, seconds, timer->start_cell, {.number = timer->seconds}});
+}
+
 static void add_check(Chain *chain, const Check *check, uint32_t result) {
+    if (check->has_moving_timer) {
+        add_moving_timer(chain, check->timer, result);
+        return;
+    }
     const Cell not_before = {.number = check->not_before};
-    bool is_timed = check->not_before > -HUGE_VAL;
-    chain->is_impossible |= check->verdicts[false] != VERDICT_PASS || check->verdicts[true] == VERDICT_PASS;
+    bool is_timed = check->not_before > -HUGE_VAL, stops_on = check->verdicts[true] != VERDICT_PASS;
+    chain->is_impossible |= check->verdicts[!stops_on] != VERDICT_PASS;
     if (is_timed && !check->when.fn) {
         add_link(chain, (Link){stop_if_due, result, check->time_cell, 0, 0, not_before});
         return;
     }
     uint32_t first = chain->count;
     if (is_timed) add_link(chain, (Link){skip_if_less, 0, check->time_cell, CONSTANT_CELL, 0, not_before});
-    add_program(chain, check->numeric, result);
+    add_program(chain, check->numeric, result, stops_on);
     if (is_timed && chain->links && !chain->is_impossible) chain->links[first].to = chain->count - first - 1;
 }
 
@@ -119,7 +133,7 @@ uint32_t sfi_make_chain(const FramePlan *plan, Link *links) {
     Chain chain = {links, 0, false};
     for (uint32_t i = 0; i < plan->clock_count; i++)
         add_link(&chain, (Link){.run = advance_clock, .to = plan->clocks[i].cell});
-    for (uint32_t i = 0; i < plan->update_count; i++) add_program(&chain, plan->updates[i].numeric, 0);
+    for (uint32_t i = 0; i < plan->update_count; i++) add_program(&chain, plan->updates[i].numeric, 0, false);
     for (uint32_t i = 0; i < plan->check_count; i++) add_check(&chain, &plan->checks[i], i + 1);
     add_link(&chain, (Link){.run = finish_chain});
     return chain.is_impossible ? 0 : chain.count;

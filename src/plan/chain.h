@@ -9,7 +9,7 @@
 enum { MOST_LINKS = 96 };
 
 struct Link {
-    /* Returns the index of the first check that holds and comes to something, plus 1; or 0 if the frame is over. */
+    /* Returns the index of the first check that may come to something, plus 1; or 0 if the frame is over. */
     uint32_t (*run)(const Link *link, Cell *cells);
     uint32_t to, a, b, c; /* as in an Instruction; a link that ends the chain has its result in `to` */
     Cell constant;

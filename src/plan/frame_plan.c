@@ -69,11 +69,13 @@ static Check make_check(const Listing *list, const Trigger *trigger, CheckKind k
     for (int holds = 0; holds < 2; holds++)
         check.verdicts[holds] =
             (uint8_t)sfi_check_verdict(list->chart, list->words, (TopEntry){.words = list->words}, &check, holds);
-    bool is_fixed =
-        is_timed && !trigger->timer.seconds_cell && !trigger->timer.start_cell && check.verdicts[false] == VERDICT_PASS;
+    const Timer *timer = &trigger->timer;
+    bool passes_if_early = is_timed && check.verdicts[false] == VERDICT_PASS;
+    bool is_fixed = passes_if_early && !timer->seconds_cell && !timer->start_cell;
+    check.has_moving_timer = passes_if_early && !is_fixed && (!timer->program || timer->drawn || if_numeric(timer->program));
     if (is_fixed) {
-        check.not_before = trigger->timer.seconds - TIME_TOLERANCE;
-        check.time_cell = trigger->timer.time_cell;
+        check.not_before = timer->seconds - TIME_TOLERANCE;
+        check.time_cell = timer->time_cell;
     }
     if (is_fixed || !is_timed) check.numeric = if_numeric(sfi_condition_program(check.when));
     return check;

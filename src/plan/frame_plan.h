@@ -47,6 +47,7 @@ typedef struct Check {
     uint8_t verdicts[2];    /* for false and for true, while the configuration stays as it is */
     bool blockable;         /* it is passed over once an earlier check of its state has had VERDICT_THERE */
     bool has_later_timers;  /* some later check has a timer, which may have come due before this one's */
+    bool has_moving_timer;  /* its timer has no `not_before`, but can be found early by computing alone */
     const Program *numeric; /* its condition, if that can run by column and `not_before` says all of its timer */
     const Timer *timer;
     Condition when;

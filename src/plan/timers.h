@@ -5,6 +5,8 @@
 #include "../chart/chart.h"
 
 static inline bool sfi_has_reached(double time, double due) { return due - TIME_TOLERANCE <= time; }
+/* With a NaN, a timer is neither reached nor early. */
+static inline bool sfi_is_early(double time, double due) { return time < due - TIME_TOLERANCE; }
 
 /* Whether the frame that has just taken a state to `time` is the one that reached `due`. */
 static inline bool sfi_came_due(double time, double due, double dt) {
