@@ -72,7 +72,8 @@ static Check make_check(const Listing *list, const Trigger *trigger, CheckKind k
     const Timer *timer = &trigger->timer;
     bool passes_if_early = is_timed && check.verdicts[false] == VERDICT_PASS;
     bool is_fixed = passes_if_early && !timer->seconds_cell && !timer->start_cell;
-    check.has_moving_timer = passes_if_early && !is_fixed && (!timer->program || timer->drawn || if_numeric(timer->program));
+    check.has_moving_timer =
+        passes_if_early && !is_fixed && (!timer->program || timer->drawn || if_numeric(timer->program));
     if (is_fixed) {
         check.not_before = timer->seconds - TIME_TOLERANCE;
         check.time_cell = timer->time_cell;

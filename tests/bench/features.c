@@ -82,7 +82,9 @@ static sfsm_chart *ring_with(const sfsm_trigger_desc *trigger) {
     return built(builder);
 }
 
-static sfsm_chart *with_every(void) { return ring_with(&(sfsm_trigger_desc){.every.seconds = 1, .action.code = "v2 += 1"}); }
+static sfsm_chart *with_every(void) {
+    return ring_with(&(sfsm_trigger_desc){.every.seconds = 1, .action.code = "v2 += 1"});
+}
 static sfsm_chart *with_held(void) {
     return ring_with(&(sfsm_trigger_desc){.when.code = "v1 > 1.5", .held.seconds = 1, .action.code = "v2 += 1"});
 }
