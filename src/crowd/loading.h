@@ -6,8 +6,8 @@
 
 /* All but its extras. The runner's cells are the member's own until it is stored, and its row means nothing. */
 static ALWAYS_INLINE void sfi_row_to_runner(const sfsm_crowd *crowd, Runner *r, const Line *line, BlockRow row) {
-    sfi_copy_row(&crowd->layout.storage, r->env.cells + crowd->layout.first_own_cell, 1, sfi_row_cells(row),
-                 BLOCK_ROWS);
+    sfi_copy_columns(&crowd->layout.storage, row.block->group->state_columns,
+                     r->env.cells + crowd->layout.first_own_cell, 1, sfi_row_cells(row), BLOCK_ROWS);
     r->state.configuration = row.block->group->kind.configuration;
     r->state.generator = line->generator;
 }
@@ -17,7 +17,7 @@ static ALWAYS_INLINE void sfi_runner_to_row(sfsm_crowd *crowd, const Runner *r, 
     Storage *storage = &crowd->layout.storage;
     crowd->roster.lines[position].generator = r->state.generator;
     Cell *cells = sfi_move_row(storage, crowd->roster.lines, row, group, position, key, false);
-    sfi_copy_row(storage, cells, BLOCK_ROWS, r->env.cells + crowd->layout.first_own_cell, 1);
+    sfi_copy_columns(storage, group->state_columns, cells, BLOCK_ROWS, r->env.cells + crowd->layout.first_own_cell, 1);
 }
 
 /* Makes it the crowd's loaded member, whose row is then loaded. */

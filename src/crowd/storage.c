@@ -100,6 +100,16 @@ static void list_group(Storage *storage, Group *group) {
     storage->groups.items[storage->groups.count++] = group;
 }
 
+static uint32_t count_state_columns(const sfsm_chart *chart, const uint32_t *words) {
+    uint32_t end = chart->first_own_cell;
+    for (uint32_t slot = TOP_SLOT; slot < chart->slot_count; slot++) {
+        const OwnCellList *own = &chart->states[sfi_slots(words)[slot]].cells;
+        for (uint32_t i = 0; i < own->count; i++)
+            if (own->items[i].cell < chart->first_entry_text && own->items[i].cell >= end) end = own->items[i].cell + 1;
+    }
+    return end - chart->first_own_cell;
+}
+
 static NO_INLINE Group *add_group(Storage *storage, GroupKind kind, uint64_t hash) {
     Group *group = storage->spare_groups;
     storage->spare_groups = group->same_hash;
@@ -112,6 +122,7 @@ static NO_INLINE Group *add_group(Storage *storage, GroupKind kind, uint64_t has
         kind.configuration = copy;
     }
     *group = (Group){.kind = kind,
+                     .state_columns = count_state_columns(storage->chart, kind.configuration->words),
                      .innermost = sfi_first_innermost(storage->chart, kind.configuration->words, TOP_SLOT),
                      .hash = hash};
     list_group(storage, group);
@@ -145,6 +156,7 @@ void sfi_free_empty_groups(Storage *storage) {
 bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator *allocator, bool keyed) {
     uint32_t width = chart->first_temporary - chart->first_own_cell;
     *storage = (Storage){.chart = chart, .allocator = allocator, .keyed = keyed, .width = width};
+    storage->state_columns = chart->first_entry_text - chart->first_own_cell;
     storage->used_columns = sfi_alloc(allocator, (width + 1) * sizeof(uint32_t));
     if (!storage->used_columns) return false;
     for (; storage->used_count < width; storage->used_count++)

@@ -30,6 +30,7 @@ struct Group {
     GroupKind kind;
     Block *top; /* the only one of its blocks that may not be full */
     uint32_t members;
+    uint32_t state_columns;  /* how many of the first columns its active states use */
     sfsm_id innermost;       /* the first in its configuration */
     struct ColumnPlan *plan; /* made on first need: see columns.h */
     uint64_t hash;
@@ -48,6 +49,7 @@ typedef struct Storage {
     uint32_t width; /* columns in a block */
     /* The columns that rows use, which are all but those of bound variables. */
     uint32_t *used_columns, used_count;
+    uint32_t state_columns; /* the first of those, which states share for their times, timers and numeric variables */
 
     ARRAY(Group *) groups;
     Table groups_by_hash;
@@ -109,11 +111,19 @@ static inline Cell *sfi_align_column(void *memory) {
     return (Cell *)((char *)memory + (COLUMN_ALIGNMENT - (uintptr_t)memory % COLUMN_ALIGNMENT) % COLUMN_ALIGNMENT);
 }
 
-/* A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. */
+/* A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. Of the columns that states share, it copies the first
+ * `state_columns`: a group's own number, so that a state's variables take no time while it is not active. */
+static ALWAYS_INLINE void sfi_copy_columns(const Storage *storage, uint32_t state_columns, Cell *to, size_t to_stride,
+                                           const Cell *from, size_t from_stride) {
+    for (size_t column = 0; column < state_columns; column++) to[column * to_stride] = from[column * from_stride];
+    const uint32_t *end = storage->used_columns + storage->used_count;
+    for (const uint32_t *column = storage->used_columns + storage->state_columns; column < end; column++)
+        to[*column * to_stride] = from[*column * from_stride];
+}
+
 static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from,
                                        size_t from_stride) {
-    for (const uint32_t *column = storage->used_columns, *end = column + storage->used_count; column < end; column++)
-        to[*column * to_stride] = from[*column * from_stride];
+    sfi_copy_columns(storage, storage->state_columns, to, to_stride, from, from_stride);
 }
 
 /* Gives the member a row at the end of the group, whose cells the caller fills. */
@@ -127,17 +137,23 @@ static ALWAYS_INLINE BlockRow sfi_add_row(Storage *storage, Line *lines, Group *
     return row;
 }
 
-/* The group's last row takes its place. Its cells are first copied to the row `heir`, unless that is NULL. */
+static ALWAYS_INLINE void sfi_fill_gap(size_t column, Cell *heir, Cell *gap, const Cell *filler) {
+    size_t at = column * BLOCK_ROWS;
+    if (heir) heir[at] = gap[at];
+    gap[at] = filler[at];
+}
+
+/* The group's last row takes its place. Its cells are first copied to the row `heir`, unless that is NULL. Columns that
+ * only other states use are left out. */
 static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow row, Cell *heir) {
     Group *group = row.block->group;
     BlockRow last = {group->top, --group->top->rows};
     Cell *gap = sfi_row_cells(row), *filler = sfi_row_cells(last);
     group->members--;
-    for (const uint32_t *column = storage->used_columns, *end = column + storage->used_count; column < end; column++) {
-        size_t at = (size_t)*column * BLOCK_ROWS;
-        if (heir) heir[at] = gap[at];
-        gap[at] = filler[at];
-    }
+    for (uint32_t column = 0, end = group->state_columns; column < end; column++)
+        sfi_fill_gap(column, heir, gap, filler);
+    for (uint32_t i = storage->state_columns, end = storage->used_count; i < end; i++)
+        sfi_fill_gap(storage->used_columns[i], heir, gap, filler);
     if (gap != filler) {
         uint32_t position = row.block->positions[row.index] = last.block->positions[last.index];
         if (storage->keyed) row.block->keys[row.index] = last.block->keys[last.index];

@@ -55,9 +55,9 @@ local function frames_of(runner, count)
   end
 end
 
-local function compare(work, units, frames, theirs, ours)
+local function compare(work, units, frames, theirs, ours, baseline)
   local flat_ns, composed_ns = timing.best(7, units * frames, frames_of(theirs, frames), frames_of(ours, frames))
-  timing.report(work, "the same written flat", flat_ns, composed_ns)
+  timing.report(work, baseline or "the same written flat", flat_ns, composed_ns)
   local a, b = units > 1 and theirs:at(units) or theirs, units > 1 and ours:at(units) or ours
   assert(a.vars.shots == b.vars.shots and a.vars.shots > 0, "the twins did different things")
 end
@@ -65,3 +65,18 @@ end
 local CROWD, LONE = "Composed chart: a crowd of 10,000", "Composed chart: a lone machine with Lua callbacks"
 if timing.is_wanted(CROWD) then compare(CROWD, MEMBERS, FRAMES, crowd_of(flat()), crowd_of(composed())) end
 if timing.is_wanted(LONE) then compare(LONE, 1, 100000, flat(true):new(), composed(true):new()) end
+
+-- Members go back and forth between two states, and never enter a third.
+local function beside(count)
+  local vars = {}
+  for i = 1, count do vars["v" .. i] = i end
+  return crowd_of(fsm.chart "mech" {
+    vars = { dist = 1, limit = 1, shots = 0 },
+    state "chase" { { after = "dist", action = "shots += 1", to = "rest" } },
+    state "rest" { { after = "limit / 4", to = "chase" } },
+    state "never" { vars = vars },
+  })
+end
+
+local IDLE = "A crowd of 10,000 beside a state that has 20 variables"
+if timing.is_wanted(IDLE) then compare(IDLE, MEMBERS, FRAMES, beside(0), beside(20), "the same with none") end
