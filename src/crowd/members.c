@@ -38,7 +38,7 @@ static sfsm_status check_spawn(sfsm_crowd *crowd, const sfsm_machine_desc *desc)
         return sfi_refuse_call(owner, SFSM_INVALID,
                                "the key %.0f is past the end of a bound array, which has %.0f items", (double)desc->key,
                                (double)crowd->layout.key_limit);
-    if (sfi_find_key(roster, desc->key))
+    if (roster->keyed && sfsm_crowd_find(crowd, desc->key))
         return sfi_refuse_call(owner, SFSM_INVALID, "a member already has the key %.0f", (double)desc->key);
     return SFSM_OK;
 }
@@ -170,7 +170,17 @@ bool sfsm_crowd_is_keyed(const sfsm_crowd *crowd) { return crowd && crowd->roste
 sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
     if (!crowd) return NULL;
     const Roster *roster = &crowd->roster;
-    if (roster->keyed) return sfi_find_key(roster, key);
+    uint32_t low = sfi_find_low_key(roster, key);
+    if (low) {
+        /* The host is about to use it, and the waits for its handle and its row can overlap. */
+        const Storage *storage = &crowd->layout.storage;
+        const Cell *cells = sfi_row_cells(sfi_row_of(crowd, low - 1));
+        sfsm_machine *member = sfi_member_at(roster, low - 1);
+        PREFETCH(member);
+        for (uint32_t i = 0; i < storage->used_count && i < 8; i++) PREFETCH(cells + (size_t)storage->used_columns[i] * BLOCK_ROWS);
+        return member;
+    }
+    if (roster->keyed) return sfi_table_find(&roster->by_key, key);
     uint32_t position = sfi_search_roster(roster, key);
     return position < roster->count && sfi_identity_at(roster, position).number == key ? sfi_member_at(roster, position)
                                                                                        : NULL;

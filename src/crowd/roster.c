@@ -139,7 +139,7 @@ sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
     roster->lines[position] = (Line){.handle = (page->index * PAGE_HANDLES + member->index) & HOLE};
     if (roster->identities) roster->identities[position] = identity;
     if (identity.number < roster->by_low_key.count)
-        roster->by_low_key.items[identity.number] = roster->lines[position].handle + 1U;
+        roster->by_low_key.items[identity.number] = position + 1;
     else if (roster->keyed)
         sfi_table_add(&roster->by_key, identity.number, member);
     return member;
@@ -147,7 +147,7 @@ sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
 
 void sfi_remove_from_roster(Roster *roster, uint32_t position) {
     uint64_t number = sfi_identity_at(roster, position).number;
-    if (number < roster->by_low_key.count && roster->by_low_key.items[number])
+    if (sfi_find_low_key(roster, number))
         roster->by_low_key.items[number] = 0;
     else if (roster->keyed)
         sfi_table_remove(&roster->by_key, number);
@@ -215,6 +215,7 @@ uint32_t sfi_tidy_roster(Roster *roster) {
 
     for (uint32_t position = first; position < roster->members; position++) {
         sfsm_machine *member = sfi_member_at(roster, position);
+        if (sfi_find_low_key(roster, member->number)) roster->by_low_key.items[member->number] = position + 1;
         if (member->position != NO_POSITION) member->position = position & NO_POSITION; /* it may be closing */
     }
     memset(roster->holes_in_range, 0, range_count(roster->count) * sizeof *roster->holes_in_range);

@@ -64,7 +64,7 @@ typedef struct Roster {
     sfsm_machine *free_handles; /* linked by their contexts */
     uint32_t free_handle_count;
     /* Each key is in one of these. Most hosts' keys are dense, and an array of them takes much less of the cache. */
-    ARRAY(uint32_t) by_low_key; /* a line's `handle` plus 1, or 0 */
+    ARRAY(uint32_t) by_low_key; /* a position plus 1, or 0 */
     Table by_key;               /* handles */
     Table extras;               /* by a line's `handle` */
 } Roster;
@@ -73,9 +73,9 @@ static inline sfsm_machine *sfi_handle_at(const Roster *roster, uint32_t handle)
     return &roster->pages.items[handle / PAGE_HANDLES]->handles[handle % PAGE_HANDLES];
 }
 
-static inline sfsm_machine *sfi_find_key(const Roster *roster, uint64_t key) {
-    uint32_t handle = key < roster->by_low_key.count ? roster->by_low_key.items[key] : 0;
-    return handle ? sfi_handle_at(roster, handle - 1) : sfi_table_find(&roster->by_key, key);
+/* The position of a key that is in `by_low_key`, plus 1; or 0. */
+static inline uint32_t sfi_find_low_key(const Roster *roster, uint64_t key) {
+    return key < roster->by_low_key.count ? roster->by_low_key.items[key] : 0;
 }
 
 /* NULL for a hole. */

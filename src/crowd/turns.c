@@ -22,19 +22,33 @@ void sfi_mark_group(sfsm_crowd *crowd, const Group *group) {
         sfi_mark_block(&crowd->roster, block, block->rows, WHOLE_FRAME);
 }
 
-/* Members that follow each other in order are far apart in memory. Asking for a batch of them at once overlaps the
- * waits. */
-static ALWAYS_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t *positions, uint32_t count) {
+/* Their plans then outgrow the cache. */
+static bool has_many_groups(const sfsm_crowd *crowd) { return crowd->layout.storage.groups.count > 200; }
+
+/* A turn follows a chain of pointers, and members that are next in order are far apart in memory. Following each link
+ * for a whole batch overlaps the waits. These are true reads where they can be, since a processor drops prefetches
+ * when it has many. */
+static NO_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, bool in_frame) {
     const Storage *storage = &crowd->layout.storage;
-    for (uint32_t i = 0; i < count; i++) PREFETCH(&crowd->roster.lines[positions[i]]);
+    const Roster *roster = &crowd->roster;
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < count; i++) sum += roster->lines[positions[i]].place + roster->outcomes[positions[i]];
     for (uint32_t i = 0; i < count; i++) {
-        const Line *line = &crowd->roster.lines[positions[i]];
+        const Line *line = &roster->lines[positions[i]];
         if (line->handle == HOLE) continue;
         BlockRow row = sfi_row_at(storage, line->place);
-        PREFETCH(sfi_handle_at(&crowd->roster, line->handle));
-        for (uint32_t j = 0; j < storage->used_count; j++)
-            PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
+        sum += sfi_handle_at(roster, line->handle)->number;
+        for (uint32_t j = 0; j < storage->used_count; j++) PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
+        const ColumnPlan *plan = in_frame && has_many_groups(crowd) ? row.block->group->plan : NULL;
+        const Stop *stop = plan && roster->outcomes[positions[i]] < MOST_STOPS ? &plan->stops.items[roster->outcomes[positions[i]]] : NULL;
+        if (!stop || !stop->change) continue;
+        PREFETCH(stop->change->quick);
+        PREFETCH(stop->change->quick + 1);
+        PREFETCH(stop->check->timer);
+        PREFETCH(stop->to->top);
     }
+    volatile uint32_t kept = sum;
+    (void)kept;
 }
 
 void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user) {
@@ -42,8 +56,8 @@ void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user) {
     uint32_t positions[BATCH];
     MarkCursor cursor = {0};
     for (uint32_t count; (count = sfi_list_marked(&crowd->roster, &cursor, positions, BATCH)) != 0;) {
-        /* The host's arrays push the members out of the cache too. */
-        if (sfi_outgrows_cache(crowd) || crowd->owner.has_bound_variables) fetch_members(crowd, positions, count);
+        /* Bound arrays push the members out of the cache too. */
+        if (sfi_outgrows_cache(crowd) || crowd->owner.has_bound_variables || has_many_groups(crowd)) fetch_members(crowd, positions, count, turns == sfi_finish_members);
         turns(crowd, positions, count, user);
     }
 }
