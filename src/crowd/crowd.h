@@ -89,7 +89,7 @@ static inline bool sfi_is_bound(const sfsm_crowd *crowd, sfsm_id var) {
 
 /* Fetching ahead only costs time while the cells fit in a processor's second cache. */
 static inline bool sfi_outgrows_cache(const sfsm_crowd *crowd) {
-    enum { CACHED_BYTES = 1 << 19 };
+    enum { CACHED_BYTES = 768 << 10 };
     return (size_t)crowd->roster.members * crowd->layout.storage.used_count * sizeof(Cell) > CACHED_BYTES;
 }
 
