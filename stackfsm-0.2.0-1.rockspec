@@ -138,6 +138,7 @@ build = {
         "src/explore/findings.c",
         "src/explore/moves.c",
         "src/explore/search.c",
+        "src/expr/borrowing.c",
         "src/expr/builtins.c",
         "src/expr/describe.c",
         "src/expr/emit.c",

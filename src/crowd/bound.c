@@ -163,7 +163,11 @@ void sfi_free_bindings(Layout *layout) {
 
 void sfi_review_bindings(sfsm_crowd *crowd) {
     crowd->owner.has_bound_variables = crowd->layout.key_limit != UINT64_MAX;
-    crowd->runner.env.copy_bound = crowd->second.env.copy_bound = crowd->owner.has_bound_variables ? copy_bound : NULL;
+    uint64_t bits = 0;
+    for (sfsm_id var = 1; crowd->layout.bindings && var <= crowd->owner.chart->variables.count; var++)
+        bits |= (uint64_t)sfi_is_bound(crowd, var) << var % 64;
+    crowd->runner.env.bound_bits = crowd->second.env.bound_bits = bits;
+    crowd->runner.env.copy_bound = crowd->second.env.copy_bound = copy_bound;
 }
 
 /* The highest key plus 1; or any such number that is past `count`. */

@@ -1,5 +1,6 @@
 /* Generates statements, and the code of a whole Program. */
 #include "generator.h"
+#include "registers.h"
 
 static void generate_statement(Generator *g, Node *node);
 
@@ -196,6 +197,9 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
     else
         generate_root(&g);
     if (!g.failed) keep_code(&g);
+    program->borrows = !g.failed && sfi_can_borrow(program);
+    for (const Use *use = program->uses; use < program->uses + program->use_count; use++)
+        if (use->kind == USE_READ || use->kind == USE_WRITE) program->variable_bits |= (uint64_t)1 << use->id % 64;
     sfi_free(g.allocator, g.locals, locals_size);
     FREE_ARRAY(g.allocator, g.code);
     FREE_ARRAY(g.allocator, g.places);

@@ -133,13 +133,9 @@ static bool parse(Registers *r, const Instruction *in) {
 
 static bool call(Registers *r, const Instruction *in) {
     Env *env = r->env;
-    const Function *function = &env->functions[in->c - 1];
     uint32_t failures = env->failures;
-    env->call.user = function->host.user;
-    if (env->copy_bound) env->copy_bound(env, r->program, true);
-    sfsm_value result = function->host.fn(&env->call, &r->values[in->a], (int)in->b);
-    if (env->copy_bound) env->copy_bound(env, r->program, false);
-    return env->failures == failures && sfi_store_result(r, in, function->gives ? result : sfsm_nil());
+    sfsm_value result = sfi_call_function(r->program, env, in, r->values);
+    return env->failures == failures && sfi_store_result(r, in, env->functions[in->c - 1].gives ? result : sfsm_nil());
 }
 
 static NO_INLINE bool call_javascript(Registers *r, const Instruction *in) {

@@ -15,6 +15,25 @@ typedef struct Registers {
     const Instruction *paused_at; /* the `wait` or `call` that has ended a routine's stretch */
 } Registers;
 
+enum { BORROWING_REGISTERS = 8 };
+/* For a program's `borrows`. */
+bool sfi_can_borrow(const Program *program);
+
+/* Stores the bound variables that the program writes, or copies in those that it uses. */
+static inline void sfi_copy_bound(const Program *program, Env *env, bool stores) {
+    if (UNLIKELY(program->variable_bits & env->bound_bits)) env->copy_bound(env, program, stores);
+}
+
+/* The result is borrowed, and means nothing if a callback failed meanwhile. */
+static ALWAYS_INLINE sfsm_value sfi_call_function(const Program *program, Env *env, const Instruction *in, const sfsm_value *values) {
+    const sfsm_function *function = &env->functions[in->c - 1].host;
+    env->call.user = function->user;
+    sfi_copy_bound(program, env, true);
+    sfsm_value result = function->fn(&env->call, &values[in->a], (int)in->b);
+    sfi_copy_bound(program, env, false);
+    return result;
+}
+
 /* False if the string goes no further: it has failed, or paused. */
 bool sfi_run_on_registers(Registers *registers, const Instruction *instruction);
 bool sfi_fail_at(const Program *program, Env *env, const Instruction *instruction, sfsm_status status,

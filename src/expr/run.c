@@ -47,7 +47,38 @@ static NO_INLINE bool random_between(const Program *program, Env *env, const Ins
     case OP_END_IF: break;                                                                                             \
     case OP_RETURN: return cells[in->a].number != 0;
 
-static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instruction *in, Registers *registers) {
+/* For conversions that are rare, and for reporting what cannot be done. Neither makes a register own anything. */
+static NO_INLINE bool convert_slowly(const Program *program, Env *env, const Instruction *in, sfsm_value *values) {
+    values[EVENT_REGISTER] = *env->call.event;
+    values[DATA_REGISTER] = *env->call.data;
+    return sfi_run_on_registers(&(Registers){program, env, values, NULL, NULL}, in);
+}
+
+/* The instructions that sfi_can_borrow allows. */
+static ALWAYS_INLINE bool run_on_borrowed(const Program *program, Env *env, const Instruction *in, sfsm_value *values) {
+    const uint32_t failures = env->failures;
+    if (in->op == OP_CALL) {
+        values[in->to] = sfi_call_function(program, env, in, values);
+    } else if (in->op == OP_BOX) {
+        values[in->to] = in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(env->cells[in->a], (int)in->c);
+    } else if (in->op == OP_LOAD_TEXT) {
+        values[in->to] = sfi_unbox(in->constant.text);
+    } else if (in->op == OP_FIELD) {
+        const sfsm_value *from = in->a == EVENT_REGISTER ? env->call.event : env->call.data;
+        if (UNLIKELY(!sfi_is_table(*from))) return convert_slowly(program, env, in, values);
+        values[in->to] = sfi_index(*from, sfi_headed_text(in->constant.text), env->call.machine);
+    } else if (in->op == OP_TRUTH || (in->op == OP_UNBOX && in->c == SFSM_BOOLEAN && values[in->a].type == SFSM_BOOLEAN)) {
+        env->cells[in->to].number = sfi_truthy(values[in->a]);
+    } else if (values[in->a].type == SFSM_NUMBER && (in->op == OP_TO_NUMBER || in->c == SFSM_NUMBER)) {
+        env->cells[in->to].number = values[in->a].as.number;
+    } else {
+        return convert_slowly(program, env, in, values);
+    }
+    return env->failures == failures;
+}
+
+/* A program with registers is given either `registers` or, if it borrows, just their values. */
+static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instruction *in, Registers *registers, sfsm_value *borrowed) {
     Cell *cells = env->cells;
     for (;; in++) {
         cells[CONSTANT_CELL] = in->constant;
@@ -71,7 +102,7 @@ static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instructio
             in -= in->c + 1;
             break;
         default:
-            if (!registers || !sfi_run_on_registers(registers, in)) return false;
+            if (borrowed ? !run_on_borrowed(program, env, in, borrowed) : !registers || !sfi_run_on_registers(registers, in)) return false;
         }
     }
 }
@@ -136,10 +167,10 @@ static NO_INLINE bool run_with(Registers *r, StretchRun *routine) {
     values[EVENT_REGISTER] = *r->env->call.event;
     values[DATA_REGISTER] = *r->env->call.data;
     for (uint32_t i = FIRST_FREE_REGISTER; i < program->registers; i++) values[i] = sfsm_nil();
-    if (r->env->copy_bound) r->env->copy_bound(r->env, program, false);
+    sfi_copy_bound(program, r->env, false);
     const Instruction *start = routine ? resume(r, routine) : program->code;
-    bool result = start && run(program, r->env, start, r);
-    if (r->env->copy_bound) r->env->copy_bound(r->env, program, true);
+    bool result = start && run(program, r->env, start, r, NULL);
+    sfi_copy_bound(program, r->env, true);
     if (routine && r->paused_at) suspend(r, routine);
     for (uint32_t i = FIRST_FREE_REGISTER; i < program->registers; i++) sfi_clear(&values[i]);
     return result;
@@ -179,8 +210,16 @@ Stretch sfi_run_stretch(const Program *program, Env *env, RoutineState *state, s
     return routine.stretch;
 }
 
+static NO_INLINE bool run_borrowing(const Program *program, Env *env) {
+    sfsm_value values[BORROWING_REGISTERS];
+    sfi_copy_bound(program, env, false);
+    bool result = run(program, env, program->code, NULL, values);
+    sfi_copy_bound(program, env, true);
+    return result;
+}
+
 static NO_INLINE bool run_rest(const Program *program, Env *env, const Instruction *in) {
-    return run(program, env, in, NULL);
+    return run(program, env, in, NULL, NULL);
 }
 
 static NO_INLINE bool run_bound(const Program *program, Env *env) {
@@ -192,8 +231,8 @@ static NO_INLINE bool run_bound(const Program *program, Env *env) {
 
 /* Most strings never leave this loop, which has no registers of the processor to save. */
 static ALWAYS_INLINE bool run_any(const Program *program, Env *env) {
-    if (UNLIKELY(program->registers)) return run_with_registers(program, env, NULL);
-    if (UNLIKELY(env->copy_bound)) return run_bound(program, env);
+    if (UNLIKELY(program->registers)) return program->borrows ? run_borrowing(program, env) : run_with_registers(program, env, NULL);
+    if (UNLIKELY(program->variable_bits & env->bound_bits)) return run_bound(program, env);
     Cell *cells = env->cells;
     for (const Instruction *in = program->code;; in++) {
         cells[CONSTANT_CELL] = in->constant;

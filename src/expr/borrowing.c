@@ -1,0 +1,25 @@
+/* Finds the programs whose registers can borrow their values, and so need no setting up and no releasing. Most strings that
+ * call the host, or read a field of an event, are such. */
+#include "registers.h"
+
+static bool is_converted_at_once(const Instruction *in) {
+    return (in[1].op == OP_UNBOX || in[1].op == OP_TO_NUMBER || in[1].op == OP_TRUTH) && in[1].a == in->to;
+}
+
+bool sfi_can_borrow(const Program *program) {
+    if (program->registers > BORROWING_REGISTERS || program->routine) return false;
+    /* Registers that may hold what cannot be used later: a field or a result, which lasts only until the next call. */
+    uint32_t fleeting = (1U << FIRST_FREE_REGISTER) - 1;
+    for (const Instruction *in = program->code; in < program->code + program->length; in++) {
+        if (in->op < OP_BOX) continue;
+        if (in->op == OP_BOX || (in->op == OP_LOAD_TEXT && in->a == CONSTANT_CELL)) {
+            if (!program->depth) fleeting &= ~(1U << in->to); /* with branches, it may have been passed over */
+        } else if ((in->op == OP_CALL && !(fleeting >> in->a & ((1U << in->b) - 1))) || (in->op == OP_FIELD && in->a < FIRST_FREE_REGISTER)) {
+            fleeting |= 1U << in->to;
+            in += is_converted_at_once(in);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
