@@ -177,7 +177,8 @@ sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
         const Cell *cells = sfi_row_cells(sfi_row_of(crowd, low - 1));
         sfsm_machine *member = sfi_member_at(roster, low - 1);
         PREFETCH(member);
-        for (uint32_t i = 0; i < storage->used_count && i < 8; i++) PREFETCH(cells + (size_t)storage->used_columns[i] * BLOCK_ROWS);
+        for (uint32_t i = 0; i < storage->used_count && i < 8; i++)
+            PREFETCH(cells + (size_t)storage->used_columns[i] * BLOCK_ROWS);
         return member;
     }
     if (roster->keyed) return sfi_table_find(&roster->by_key, key);

@@ -38,9 +38,12 @@ static NO_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t *pos
         if (line->handle == HOLE) continue;
         BlockRow row = sfi_row_at(storage, line->place);
         sum += sfi_handle_at(roster, line->handle)->number;
-        for (uint32_t j = 0; j < storage->used_count; j++) PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
+        for (uint32_t j = 0; j < storage->used_count; j++)
+            PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
         const ColumnPlan *plan = in_frame && has_many_groups(crowd) ? row.block->group->plan : NULL;
-        const Stop *stop = plan && roster->outcomes[positions[i]] < MOST_STOPS ? &plan->stops.items[roster->outcomes[positions[i]]] : NULL;
+        const Stop *stop = plan && roster->outcomes[positions[i]] < MOST_STOPS
+                               ? &plan->stops.items[roster->outcomes[positions[i]]]
+                               : NULL;
         if (!stop || !stop->change) continue;
         PREFETCH(stop->change->quick);
         PREFETCH(stop->change->quick + 1);
@@ -57,7 +60,8 @@ void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user) {
     MarkCursor cursor = {0};
     for (uint32_t count; (count = sfi_list_marked(&crowd->roster, &cursor, positions, BATCH)) != 0;) {
         /* Bound arrays push the members out of the cache too. */
-        if (sfi_outgrows_cache(crowd) || crowd->owner.has_bound_variables || has_many_groups(crowd)) fetch_members(crowd, positions, count, turns == sfi_finish_members);
+        if (sfi_outgrows_cache(crowd) || crowd->owner.has_bound_variables || has_many_groups(crowd))
+            fetch_members(crowd, positions, count, turns == sfi_finish_members);
         turns(crowd, positions, count, user);
     }
 }

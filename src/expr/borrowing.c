@@ -1,5 +1,5 @@
-/* Finds the programs whose registers can borrow their values, and so need no setting up and no releasing. Most strings that
- * call the host, or read a field of an event, are such. */
+/* Finds the programs whose registers can borrow their values, and so need no setting up and no releasing. Most strings
+ * that call the host, or read a field of an event, are such. */
 #include "registers.h"
 
 static bool is_converted_at_once(const Instruction *in) {
@@ -14,7 +14,8 @@ bool sfi_can_borrow(const Program *program) {
         if (in->op < OP_BOX) continue;
         if (in->op == OP_BOX || (in->op == OP_LOAD_TEXT && in->a == CONSTANT_CELL)) {
             if (!program->depth) fleeting &= ~(1U << in->to); /* with branches, it may have been passed over */
-        } else if ((in->op == OP_CALL && !(fleeting >> in->a & ((1U << in->b) - 1))) || (in->op == OP_FIELD && in->a < FIRST_FREE_REGISTER)) {
+        } else if ((in->op == OP_CALL && !(fleeting >> in->a & ((1U << in->b) - 1))) ||
+                   (in->op == OP_FIELD && in->a < FIRST_FREE_REGISTER)) {
             fleeting |= 1U << in->to;
             in += is_converted_at_once(in);
         } else {

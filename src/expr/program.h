@@ -138,8 +138,8 @@ typedef struct Program {
     uint32_t length;
     uint16_t registers, temporaries; /* how many it needs */
     uint16_t depth;                  /* of its deepest branch */
-    bool borrows; /* its registers own nothing: see borrowing.c */
-    uint64_t variable_bits; /* the bit id % 64 for each variable that it reads or writes */
+    bool borrows;                    /* its registers own nothing: see borrowing.c */
+    uint64_t variable_bits;          /* the bit id % 64 for each variable that it reads or writes */
     const char *off_column;          /* why it cannot run in columns, or NULL */
     const RoutineLayout *routine;    /* for a SOURCE_ROUTINE */
 
@@ -192,8 +192,8 @@ struct Env {
     const Function *functions;
     const sfsm_allocator *allocator;
     const EnvHooks *hooks;
-    /* As a program's `variable_bits`, for the variables that live in the host's arrays. The function copies those that a
-     * program uses into their cells, or stores those that it writes. */
+    /* As a program's `variable_bits`, for the variables that live in the host's arrays. The function copies those that
+     * a program uses into their cells, or stores those that it writes. */
     uint64_t bound_bits;
     void (*copy_bound)(Env *env, const Program *program, bool stores);
     sfsm_value *result; /* for a SOURCE_VALUE */

@@ -25,7 +25,8 @@ static inline void sfi_copy_bound(const Program *program, Env *env, bool stores)
 }
 
 /* The result is borrowed, and means nothing if a callback failed meanwhile. */
-static ALWAYS_INLINE sfsm_value sfi_call_function(const Program *program, Env *env, const Instruction *in, const sfsm_value *values) {
+static ALWAYS_INLINE sfsm_value sfi_call_function(const Program *program, Env *env, const Instruction *in,
+                                                  const sfsm_value *values) {
     const sfsm_function *function = &env->functions[in->c - 1].host;
     env->call.user = function->user;
     sfi_copy_bound(program, env, true);

@@ -67,7 +67,8 @@ static ALWAYS_INLINE bool run_on_borrowed(const Program *program, Env *env, cons
         const sfsm_value *from = in->a == EVENT_REGISTER ? env->call.event : env->call.data;
         if (UNLIKELY(!sfi_is_table(*from))) return convert_slowly(program, env, in, values);
         values[in->to] = sfi_index(*from, sfi_headed_text(in->constant.text), env->call.machine);
-    } else if (in->op == OP_TRUTH || (in->op == OP_UNBOX && in->c == SFSM_BOOLEAN && values[in->a].type == SFSM_BOOLEAN)) {
+    } else if (in->op == OP_TRUTH ||
+               (in->op == OP_UNBOX && in->c == SFSM_BOOLEAN && values[in->a].type == SFSM_BOOLEAN)) {
         env->cells[in->to].number = sfi_truthy(values[in->a]);
     } else if (values[in->a].type == SFSM_NUMBER && (in->op == OP_TO_NUMBER || in->c == SFSM_NUMBER)) {
         env->cells[in->to].number = values[in->a].as.number;
@@ -78,7 +79,8 @@ static ALWAYS_INLINE bool run_on_borrowed(const Program *program, Env *env, cons
 }
 
 /* A program with registers is given either `registers` or, if it borrows, just their values. */
-static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instruction *in, Registers *registers, sfsm_value *borrowed) {
+static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instruction *in, Registers *registers,
+                              sfsm_value *borrowed) {
     Cell *cells = env->cells;
     for (;; in++) {
         cells[CONSTANT_CELL] = in->constant;
@@ -102,7 +104,9 @@ static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instructio
             in -= in->c + 1;
             break;
         default:
-            if (borrowed ? !run_on_borrowed(program, env, in, borrowed) : !registers || !sfi_run_on_registers(registers, in)) return false;
+            if (borrowed ? !run_on_borrowed(program, env, in, borrowed)
+                         : !registers || !sfi_run_on_registers(registers, in))
+                return false;
         }
     }
 }
@@ -231,7 +235,8 @@ static NO_INLINE bool run_bound(const Program *program, Env *env) {
 
 /* Most strings never leave this loop, which has no registers of the processor to save. */
 static ALWAYS_INLINE bool run_any(const Program *program, Env *env) {
-    if (UNLIKELY(program->registers)) return program->borrows ? run_borrowing(program, env) : run_with_registers(program, env, NULL);
+    if (UNLIKELY(program->registers))
+        return program->borrows ? run_borrowing(program, env) : run_with_registers(program, env, NULL);
     if (UNLIKELY(program->variable_bits & env->bound_bits)) return run_bound(program, env);
     Cell *cells = env->cells;
     for (const Instruction *in = program->code;; in++) {
