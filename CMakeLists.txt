@@ -8,6 +8,7 @@ project(stackfsm VERSION ${version} LANGUAGES C)
 #   STACKFSM_LUA    for stackfsm::lua. ON finds Lua 5.4; or give the name of the game's own target for Lua
 #   STACKFSM_JSON   ON for stackfsm::json, which needs Jansson and pkg-config
 #   STACKFSM_NO_STORY   ON leaves out scenarios and the novel
+#   STACKFSM_DEBUG  ON for stackfsm::debug, the debugger's socket
 
 function(stackfsm_library target alias folder)
   add_library(${target} ${ARGN})
@@ -62,4 +63,9 @@ if(STACKFSM_JSON)
   file(GLOB_RECURSE sources src/json/*.c)
   stackfsm_library(stackfsm-json json src/json ${sources})
   target_link_libraries(stackfsm-json PUBLIC stackfsm PRIVATE PkgConfig::stackfsm_jansson)
+endif()
+
+if(STACKFSM_DEBUG)
+  stackfsm_library(stackfsm-debug debug src/socket src/socket/system/socket.c)
+  target_link_libraries(stackfsm-debug PUBLIC stackfsm PRIVATE $<$<PLATFORM_ID:Windows>:ws2_32>)
 endif()

@@ -21,6 +21,7 @@ endif
 subdir('src')
 subdir('lua')
 subdir('src/json')
+subdir('src/socket')
 subdir('src/cmake')
 
 # The command, to run from the build folder without installing it.

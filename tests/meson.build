@@ -13,7 +13,7 @@ embedding_tests = []
 lua_tests = []
 foreach path : fs.read('tests.txt').split()
   name = path.split('_test.')[0]
-  if name.startswith('docs/') or name == 'saves/hosts'
+  if name.startswith('docs/') or name in ['saves/hosts', 'tools/server']
     # These need more, and are set up below.
   elif name.startswith('scenario/') and not has_story
     # Nothing to test.
@@ -108,6 +108,14 @@ foreach name : lua_tests
     depends: [example_host, example_reader, lua_module, command_modules],
   )
 endforeach
+
+# The system has LuaSocket for its own Luas.
+if civetweb_dep.found() and not meson.is_cross_build() and get_option('lua_name') in ['', 'luajit']
+  executable('debugged', '../docs/examples/debugged.c', dependencies: stackfsm_debug_dep)
+  test('tools/server', lua_test_host, args: files('tools/server_test.lua'), env: test_env, protocol: 'tap', timeout: 300,
+    suite: ['tools', 'lua'], depends: [lua_module, command_modules],
+  )
+endif
 
 # The manual's code is run as its readers would run it: by the system's Lua 5.4 and C compiler, with no sanitizer.
 if has_story and not meson.is_cross_build() and get_option('lua_name') == '' and get_option('b_sanitize') == 'none' and jansson_dep.found()

@@ -7,6 +7,7 @@
 #include "loading/sandbox.h"
 #include "running/explore.h"
 #include "running/methods.h"
+#include "running/why.h"
 #include "running/vars.h"
 #include "runtime/handles.h"
 #include "runtime/values.h"
@@ -48,7 +49,7 @@ static void add_methods(lua_State *L, Runtime *runtime) {
     lua_setfield(L, -2, "__index");
 
     push_metatable(L, runtime, META_MACHINE, "stackfsm.Machine", sfl_machine_metamethods);
-    push_methods(L, (const luaL_Reg *[]){sfl_machine_methods, sfl_machine_queries, sfl_machine_saves,
+    push_methods(L, (const luaL_Reg *[]){sfl_machine_methods, sfl_machine_queries, sfl_machine_inspections, sfl_machine_saves,
                                          sfl_machine_scenarios, NULL});
     sfl_make_yielding(L, "wait");
     sfl_make_yielding(L, "call");
@@ -100,6 +101,8 @@ int luaopen_stackfsm(lua_State *L) {
         lua_setfield(L, -2, "stackfsm.novel");
         lua_pushcfunction(L, open_utf8_span);
         lua_setfield(L, -2, "stackfsm.utf8_span");
+        lua_pushcfunction(L, sfl_open_agent);
+        lua_setfield(L, -2, "stackfsm.agent");
         lua_pushcfunction(L, sfl_open_search);
         lua_setfield(L, -2, "stackfsm.search");
     }

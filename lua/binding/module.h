@@ -6,5 +6,7 @@
 
 /* The state's runtime, which the first call makes, with the metatables of its objects. */
 Runtime *sfl_open_runtime(lua_State *L);
+/* agent.c: pushes the module stackfsm.agent. */
+int sfl_open_agent(lua_State *L);
 
 #endif

@@ -41,7 +41,7 @@ local function effects_text(notices)
     elseif kind == "trigger" then
       parts[#parts + 1] = notice.trigger.action
     elseif kind == "refused" then
-      parts[#parts + 1] = "refused, since `" .. (notice.trigger.guard or notice.trigger.text) .. "` does not hold"
+      parts[#parts + 1] = "refused by `" .. (notice.trigger.guard or notice.trigger.text) .. "`"
     elseif kind == "halt" or kind == "kept" then
       parts[#parts + 1] = kind
     elseif kind == previous and LISTED[kind] then
@@ -59,16 +59,28 @@ end
 local function without_scenario_steps(notices)
   local kept, in_step = {}, false
   for _, notice in ipairs(notices) do
-    in_step = notice.kind == "run" and notice.scenario or in_step and notice.kind == "push"
+    local kind = notice.kind
+    in_step = kind == "run" and notice.scenario or in_step and (kind == "push" or kind == "command")
     local is_novels = notice.ready_made and not notice.command and not (notice.trigger and notice.trigger.on)
-    if not in_step and not is_novels then kept[#kept + 1] = notice end
+    if (not in_step or kind == "command") and not is_novels then kept[#kept + 1] = notice end
   end
   return kept
 end
 
+-- A reload is told of once the states that it loses have exited, by the old chart. Those belong after it.
+local function with_reloads_first(notices)
+  local sorted, first_exit = {}, nil
+  for _, notice in ipairs(notices) do
+    local kind = notice.kind
+    table.insert(sorted, kind == "reload" and first_exit or #sorted + 1, notice)
+    first_exit = (kind == "exit" or kind == "drop") and (first_exit or #sorted) or kind == "call" and first_exit or nil
+  end
+  return sorted
+end
+
 local function grouped(notices)
   local groups, group = {}, nil
-  for _, notice in ipairs(without_scenario_steps(notices)) do
+  for _, notice in ipairs(with_reloads_first(without_scenario_steps(notices))) do
     local kind = notice.kind
     local answers_event = group and group.head.kind == "event" and kind == "trigger" and notice.trigger.on
     local is_steps_request = group and group.head.kind == "run" and kind == "push"
@@ -105,6 +117,21 @@ local function command_text(notice)
   return "[" .. text.printable(notice.name) .. "]" .. (code and " " .. text.shortened(text.code(code), MAX_VALUE) or "")
 end
 
+local MOVES = {
+  state = "%s to %s",
+  routine = "the routine of %s to its start",
+  variable = "the variable %s to its default",
+  line = "the scenario %s to %s",
+}
+
+local function with_moves(effects, moves)
+  local parts = { effects ~= "" and effects or nil }
+  for _, move in ipairs(type(moves) == "table" and moves or {}) do
+    parts[#parts + 1] = "moved " .. text.printable((MOVES[move.kind] or "%s"):format(move.from, move.to or "nothing"))
+  end
+  return table.concat(parts, "; ")
+end
+
 local function change_of(group, frame)
   local head = group.head
   local change = { kind = head.kind, places = group.places, effects = effects_text(group), count = 1 }
@@ -118,6 +145,8 @@ local function change_of(group, frame)
     change.cause = "run @text " .. value_text(head.value.text)
   elseif head.kind == "command" then
     change.cause, change.effects = command_text(head), HOLDS[head.value.holds] or change.effects
+  elseif head.kind == "reload" then
+    change.cause, change.effects = "reload " .. subject(head), with_moves(change.effects, head.value)
   elseif head.kind == "remark" then
     change.cause = subject(head)
   elseif head.kind == "trigger" then

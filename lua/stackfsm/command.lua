@@ -9,7 +9,7 @@ local text = require "stackfsm.text"
 ---@field declare fun(command: table) Adds its arguments to an argparse command.
 ---@field run fun(args: table): integer Returns the exit status.
 
-local SUBCOMMANDS = { "run", "check", "explore", "graph", "play", "text", "compile" }
+local SUBCOMMANDS = { "run", "debug", "check", "explore", "graph", "play", "text", "compile" }
 
 ---Returns the exit status: 0, 1 for a fault in what it was given, or 2 for wrong arguments.
 ---@param arguments string[]

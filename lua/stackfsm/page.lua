@@ -36,4 +36,16 @@ function page.of_recording(recording)
   }
 end
 
+---The debugger's page, which asks its server for everything.
+---@return string
+function page.live()
+  return filled {
+    connect = "'self'",
+    style = assets("live.css"),
+    script = assets("controls.js", "live.js"),
+    controls = assets("live.html"),
+    data = "",
+  }
+end
+
 return page

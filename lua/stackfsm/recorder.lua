@@ -1,19 +1,19 @@
 -- m:record(): fills a recording from a machine in this program.
+local caller = require "stackfsm.caller"
 local model = require "stackfsm.model"
 local recording = require "stackfsm.recording"
 
 ---@class stackfsm.Recorder: stackfsm.Recording
----@field watcher fun(kind: string, name: string, value: any)
+---@field observer fun(kind: string, name: string, value: any, state: string?)
 ---@field private machine stackfsm.Machine
 ---@field private chart stackfsm.Chart
----@field package paused string[][] The states of each covered entry, bottom first.
----@field package pausing string[] Those of the entry that is being covered.
----@field package is_awake boolean Whether the topmost entered entry is not covered.
+---@field package stop_observing? fun()
 local Recorder = {}
 
 -- Each frame of a long sequence has a stack of its own.
 local MAX_ENTRIES = 100
-local NONE = {}
+local VERBS = { "go", "push", "pop", "reset" } -- by sfsm_verb
+local IS_VERB = { go = true, push = true, pop = true, reset = true }
 
 ---Reads the chart, if it is not the one read last. A recorder does so by itself at each frame.
 ---@param chart stackfsm.Chart
@@ -27,38 +27,14 @@ function Recorder:follow(chart)
 end
 
 ---@package
-function Recorder:observe(kind, name, value)
-  if kind == "trigger" and self.machine then self:follow(self.machine:chart()) end
-  local state = kind ~= "trigger" and self.model.named[name]
-  if state then self:track_entries(kind, state) end
-  local where = kind == "run" and name:find("^@") and self.machine and self.machine:where() or nil
-  self:notice(kind, name, value, { where = where })
-end
-
--- The machine tells only of the top entry's states, so those of the others are kept from when they paused.
----@private
-function Recorder:track_entries(kind, state)
-  if kind == "pause" then table.insert(self.pausing, 1, state.name) end
-  if state.top ~= state then return end
-  if kind == "pause" then
-    table.insert(self.paused, self.pausing)
-    self.pausing, self.is_awake = {}, false
-  elseif kind == "enter" or kind == "resume" or kind == "exit" then
-    if kind == "resume" or kind == "exit" and not self.is_awake then table.remove(self.paused) end
-    self.is_awake = kind ~= "exit"
-  end
-end
-
--- Entries that wait unentered have no paused states, nor have those that were covered before the recording.
----@private
-function Recorder:covered(stack)
-  local covered, nearest = {}, #self.paused
-  for place = #stack, 1, -1 do
-    local states = self.paused[nearest]
-    local is_covered = states and states[1] == stack[place] and not (place == #stack and self.is_awake)
-    covered[place], nearest = is_covered and states or NONE, is_covered and nearest - 1 or nearest
-  end
-  return covered
+function Recorder:observe(kind, name, value, state)
+  local machine, details = self.machine, {}
+  if kind == "freed" then return end
+  if machine then self:follow(machine:chart()) end
+  if kind == "queued" then details.verb, details.by = VERBS[value], state or self.model.chart.name end
+  if IS_VERB[details.verb or kind] then details.caller = caller(details.verb or kind) end
+  if kind == "run" and name:find("^@") and machine then details.where = machine:where() end
+  self:notice(kind, name, value, details)
 end
 
 local function top_entries(stack)
@@ -75,39 +51,41 @@ function Recorder:frame(dt)
   local machine, vars = self.machine, {}
   self:follow(machine:chart())
   for _, var in ipairs(self.model.chart.vars) do
-    vars[var.name] = (var.shared and machine.shared or machine.vars)[var.name]
+    local value = (var.shared and machine.shared or machine.vars)[var.name]
+    vars[var.name] = value == nil and "<nil>" or value
   end
   local stack, below = top_entries(machine:stack())
+  local covered = {}
+  for place = 1, #stack do covered[place] = machine:covered((below or 0) + place) end
   return self:end_frame(dt or 0, {
     stack = stack,
     below = below,
     states = { machine:state() },
-    covered = self:covered(stack),
+    covered = covered,
+    kept = machine:kept(),
     vars = vars,
     where = machine:where(),
   })
 end
 
----Takes over the machine's watcher. The next `frame` is frame 0.
----@param machine stackfsm.Machine
-function Recorder:attach(machine)
-  self.machine = machine
-  machine:watch(self.watcher)
-end
+---The next `frame` is frame 0.
+---@param machine stackfsm.Machine One that was made with this recorder's `observer`.
+function Recorder:attach(machine) self.machine = machine end
 
----Gives up the machine's watcher. What was recorded stays.
-function Recorder:stop() self.machine:watch(nil) end
+---What was recorded stays.
+function Recorder:stop()
+  if self.stop_observing then self.stop_observing() end
+end
 
 local recorder = {}
 
----A recorder with no machine yet, so that its `watcher` can be given to `chart:new`, and see the start.
+---A recorder with no machine yet, so that its `observer` can be given to `chart:new`, and see the start.
 ---@param chart stackfsm.Chart
 ---@param options? stackfsm.RecordOptions
 ---@return stackfsm.Recorder
 function recorder.new(chart, options)
   local self = recording.new(options or {}, Recorder) --[[@as stackfsm.Recorder]]
-  self.paused, self.pausing, self.is_awake = {}, {}, true
-  self.watcher = function(kind, name, value) self:observe(kind, name, value) end
+  self.observer = function(...) self:observe(...) end
   self:follow(chart)
   return self
 end
@@ -117,6 +95,7 @@ return setmetatable(recorder, {
   __call = function(_, machine, options)
     local self = recorder.new(machine:chart(), options)
     self:attach(machine)
+    self.stop_observing = machine:observe(self.observer)
     self:frame(0)
     return self
   end,

@@ -38,7 +38,7 @@ local text = require "stackfsm.text"
 ---@field below? integer How many more entries lie under those.
 ---@field states string[] The top entry's innermost states.
 ---@field covered string[][] For each entry of `stack`, its paused states, outermost first.
----@field vars table<string, any> Those that changed.
+---@field vars table<string, any> Those that changed. A story's may have no value, which is given as "<nil>".
 ---@field kept? { name: string, value: any, left: number? }[] Buffered and deferred events.
 ---@field where? stackfsm.RecordedPlace The nearest scenario's.
 ---@field why? table[] From the debugger: the running states' triggers, as `m:why` lists them.
@@ -55,6 +55,7 @@ local text = require "stackfsm.text"
 ---@field vars table<string, any> Every variable, as of the latest frame.
 ---@field last stackfsm.RecordedFrame
 ---@field oldest integer The number of the first frame that is kept.
+---@field failures integer How many the machine has told of.
 ---@field protected options stackfsm.RecordOptions
 ---@field private queue table<integer, stackfsm.RecordedFrame> By number, plus 1.
 ---@field private dropped_vars table<string, any> Every variable, as of the last frame that was dropped.
@@ -152,10 +153,23 @@ end
 ---@private
 function Recording:take_request(kind, name)
   for index, request in ipairs(self.requests) do
-    if request.kind == kind and (request.name == name or not request.name) then
+    if request.kind == kind and (request.name == name or not request.name or kind == "pop") then
       return table.remove(self.requests, index)
     end
   end
+end
+
+-- The trigger or state of a string of `by`'s that makes the request. No line of Lua is running for that.
+---@private
+function Recording:string_that_asks(by, kind, name)
+  local node, found = by and (self.model.named[by] or self.model.chart), nil
+  if not node then return nil end
+  model.each_callback(node, function(callback, _, trigger)
+    for _, use in ipairs(callback.uses or NONE) do
+      if use.kind == kind and (use.name == name or not use.name) then found = found or trigger or node end
+    end
+  end)
+  return found
 end
 
 ---What is known of a notice besides its value.
@@ -172,15 +186,20 @@ end
 ---@param details stackfsm.NoticeDetails
 function Recording:notice(kind, name, value, details)
   if kind == "queued" then
-    local request = { kind = details.verb, name = name, by = details.by, caller = details.caller }
+    local request = { kind = details.verb, name = name ~= "" and name or nil, by = details.by, caller = details.caller }
     return IS_REQUEST[details.verb] and table.insert(self.requests, request)
+  end
+  if kind == "failed" then
+    self.failures = self.failures + 1
+    return self:note("error", text.valid(value:match("[^\n]*")))
   end
   local state = not NAMES_NO_STATE[kind] and self.model.named[name] or nil
   local notice = { kind = kind, name = name, ready_made = state and state.ready_made or nil }
   table.insert(self.notices, notice)
   if IS_REQUEST[kind] then
     local request = self:take_request(kind, name) or details
-    notice.by, notice.place = request.by, request.caller and self:place_of(request.caller)
+    local written = self:string_that_asks(request.by, kind, name) or request.caller
+    notice.by, notice.place = request.by, written and written.line and self:place_of(written)
   end
   if kind == "trigger" or kind == "refused" then
     notice.trigger = self.triggers[value]
@@ -199,7 +218,7 @@ function Recording:changed_vars(values)
   local changed, known = NONE, self.vars
   for name, raw in pairs(values) do
     local value = plain(raw, 0)
-    if value ~= known[name] then
+    if not is_equal(value, known[name]) then
       if changed == NONE then changed = {} end
       changed[name], known[name] = value, value
     end
@@ -294,6 +313,7 @@ function recording.new(options, methods)
     queue = queue,
     frames = queue,
     oldest = 0,
+    failures = 0,
     vars = {},
     dropped_vars = {},
     last = { frame = -1, time = 0, stack = NONE, states = NONE, covered = NONE },

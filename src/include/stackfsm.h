@@ -12,6 +12,7 @@
 #include "stackfsm/base.h"
 #include "stackfsm/chart.h"
 #include "stackfsm/crowd.h"
+#include "stackfsm/debug.h"
 #include "stackfsm/explore.h"
 #include "stackfsm/machine.h"
 #include "stackfsm/saves.h"

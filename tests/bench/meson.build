@@ -44,7 +44,13 @@ programs += executable('saves', 'saves.c',
   c_args: '-DSCRIPTS_FOLDER="@0@"'.format(meson.project_source_root() / 'scripts'), dependencies: stackfsm_lua_dep, build_by_default: false,
 )
 
+lua_benchmarks = []
+if civetweb_dep.found()
+  programs += executable('debugger', 'debugger.c', dependencies: stackfsm_debug_dep, build_by_default: false)
+  lua_benchmarks += files('lua/debugger.lua')
+endif
+
 benchmark('table', lua_program,
-  args: [files('table.lua'), programs, files('lua/composed.lua', 'lua/crowd.lua', 'lua/explore.lua', 'lua/lone.lua', 'lua/scaling.lua')],
-  env: test_env, depends: lua_module, timeout: 1200, verbose: true,
+  args: [files('table.lua'), programs, files('lua/composed.lua', 'lua/crowd.lua', 'lua/explore.lua', 'lua/lone.lua', 'lua/scaling.lua'), lua_benchmarks],
+  env: test_env, depends: [lua_module, command_modules], timeout: 1200, verbose: true,
 )

@@ -29,7 +29,7 @@ done
 cp -R "$root/docs/examples/love" game
 mv game/main.lua game/callbacks.lua
 cp "$root/tests/install/love_test.lua" game/main.lua
-cp -R "$root/lua/love/stackfsm" "$root/tests/support/harness.lua" "$module/lua/stackfsm.so" game
+cp -R "$root"/lua/{,love/}stackfsm "$root/tests/support/harness.lua" "$module/lua/stackfsm.so" game
 # LÖVE would otherwise show an error in its window, and wait.
 echo 'function love.errorhandler(problem) print(debug.traceback(problem)) os.exit(1) end' >>game/conf.lua
 rm -rf "${work:?}/love"

@@ -26,6 +26,8 @@ prints "$meson_kernels" in_tree ../packed 5.4 lua5.4 -e "$kernels"
     prints "$outside/packed/bin/stackfsm" command -v stackfsm
     stackfsm check --strict guard.lua
     stackfsm run guard.lua --html guard.html
+    (cd ../stackfsm/lua/server && luarocks --lua-version 5.4 make --tree "$outside/packed" --deps-mode=none)
+    prints 32 in_tree ../packed 5.4 lua5.4 -e 'print(#require("stackfsm.server").secret())'
 )
 test -f ../packed/share/lua/5.4/stackfsm/types.lua
 diff <(declared "$root"/src/include/stackfsm/*.h "$root/lua/include/stackfsm_lua.h") \

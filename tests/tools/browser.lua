@@ -45,6 +45,11 @@ function Browser:wait_for(expression)
   error("never true: " .. expression)
 end
 
+function Browser:wait_for_text(selector, text)
+  local test = "document.querySelector(%s)?.textContent.includes(%s)"
+  self:wait_for(test:format(json.encode(selector), json.encode(text)))
+end
+
 function Browser:texts(selector)
   return self:value(("[...document.querySelectorAll(%q)].map((e) => e.textContent.trim())"):format(selector))
 end

@@ -33,7 +33,8 @@ local TRACE = [[
 frame time cause, and what followed [stack]
 0 0.00 start
 enter 閉 [閉]
-1 0.10 unhandled event 引く [閉]
+1 0.10 unhandled event 引く (door.lua:5)
+refused by `when not locked` [閉]
 the same 1 more time, up to frame 2
 5 0.50 set locked = false [閉]
 10 1.00 event 引く { by = "me # 1", hard = true } when not locked (door.lua:5)
@@ -171,11 +172,12 @@ t.test("a large number keeps its decimals", function()
 end)
 
 t.test("a scenario's trace has a line for each command, with its place", function()
-  write("tale.ks", "Hi.[l]\n@bg storage=sea.png\n")
+  write("tale.ks", "Hi.[l]\n@bg storage=sea.png\n[eval exp='f.n = 2']\n[if exp='f.n > 2']No.[endif]")
   write("click.txt", "1 click")
   local output = expect("run tale.ks --input click.txt", 0,
-    'run @text "Hi." (tale.ks:1)', "sea.png", "(tale.ks:2)", "Done")
-  t.ok(not output:find("run story"), output)
+    'run @text "Hi." (tale.ks:1)', "sea.png", "(tale.ks:2)",
+    "[eval] f.n = 2 (tale.ks:3)\n[if] f.n > 2 (tale.ks:4)\nfalse", "Done")
+  t.ok(not output:find("run story") and not output:find("push"), output)
 end)
 
 t.test("a script is restricted unless it is trusted", function()

@@ -113,6 +113,20 @@ t.test("a scenario is a map of its labels, with its choices, jumps and calls", f
   t.ok(holds(objects["other.ks"], objects["*sub"]))
 end)
 
+t.test("a part is a frame with its chart's name, and what a state declares is written in it", function()
+  local gun = fsm.chart "gun" { vars = { ammo = 6 }, fsm.state "ready" { { on = "fire", to = "cooling" } },
+    fsm.state "cooling" { { every = 0.5, action = "ammo += 1" }, { when = "ammo > 5", held = 2, to = "ready" } } }
+  local objects, edges = laid_out(fsm.chart "mech" {
+    fsm.state "left" { use = gun, connect = { fire = "shoot" }, tags = { "armed" }, buffer = { shoot = 0.1 } },
+    fsm.state "rest" { defer = { "shoot" }, routine = "wait(1); call('left')" } })
+  t.contains(drawn_text(objects["left : gun"]), "tags: armed", "vars: ammo = 6", "connects fire = shoot",
+    "buffers shoot for 0.1 s")
+  t.ok(holds(objects["left : gun"], objects.ready))
+  t.contains(drawn_text(objects.cooling), "every 0.5 s: ammo += 1")
+  t.contains(drawn_text(objects.rest), "routine: wait(1)", "defers shoot")
+  t.eq({ edges["when ammo > 5 held 2 s"].to, edges["push() in routine"].from }, { objects.ready, objects.rest })
+end)
+
 t.test("names stay text in DOT", function()
   local objects, edges = laid_out(example("tests/tools/awkward.lua"))
   for _, name in ipairs { 'say "hi" \\N \\', "a --> b", "end", "two\\nlines \\x1B[31m \\xFF" } do

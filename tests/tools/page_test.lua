@@ -200,6 +200,17 @@ t.test("a story shows its labels, its own variables and its lines, from any fold
   t.eq(ids("#diagram .fired"), { "Ask how to signal a ship" })
 end)
 
+t.test("m:go from Lua lights its arrow, and has its line", function()
+  shell.write(folder .. "/goes.lua", [[local fsm = require "stackfsm"
+    return fsm.chart "goes" { fsm.state "a" { update = function(_, m)
+      m:go("b")
+    end }, fsm.state "b" { exit = function(_, m) m:go("b") end } }]])
+  open("goes", "goes.lua", "--frames 1")
+  browser:press("End")
+  t.eq({ ids("#diagram .fired"), browser:texts(".row.current .source") },
+    { { "go() in update" }, { 'goes.lua:3 m:go("b")' } })
+end)
+
 t.test("a large number keeps its decimals", function()
   shell.write(folder .. "/far.lua", [[local fsm = require "stackfsm"
     return fsm.chart "far" { vars = { x = 1234568.25 }, fsm.state "a" {} }]])

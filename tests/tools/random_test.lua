@@ -9,7 +9,7 @@ local folder = shell.scratch("random")
 -- Runs a random machine under a recorder, and calls `after_call(m, frame)`.
 local function record(sample, seed, after_call)
   local recording = recorder.new(sample.chart)
-  local started, m = pcall(sample.chart.new, sample.chart, { context = { trace = {} }, watch = recording.watcher })
+  local started, m = pcall(sample.chart.new, sample.chart, { context = { trace = {} }, observe = recording.observer })
   if not started then return recording end
   recording:attach(m)
   local random = t.random(seed)
@@ -32,6 +32,30 @@ t.test("a trigger that the checker calls dead never fires", function()
     end)
   end)
   t.ok(count > 50, "too few dead triggers to tell")
+end)
+
+t.test("why agrees with peek and can, and changes nothing", function()
+  local fired = 0
+  t.for_seeds(150, function(seed)
+    local sample = random_chart.make(seed, { faults = false, routines = false })
+    local triggers = sample.chart:describe().triggers
+    record(sample, seed, function(m)
+      local before, change = m:save(), nil
+      for _, item in ipairs((select(2, m:why()))) do
+        local trigger = triggers[item.trigger]
+        if item.verdict == "fires" and trigger.change and not trigger.always then change = change or trigger end
+      end
+      local _, verb = m:peek()
+      t.eq(change and change.change, verb)
+      if change and change.target then t.eq(change.target, (m:peek())) end
+      local is_taken = false
+      for _, item in ipairs((select(2, m:why("e1", { n = 1 })))) do is_taken = is_taken or item.verdict == "fires" end
+      t.eq(is_taken, m:can("e1", { n = 1 }))
+      t.eq(m:save(), before)
+      fired = fired + (change and 1 or 0)
+    end)
+  end)
+  t.ok(fired > 100, "too few changes to tell")
 end)
 
 t.test("a frame's covered states are those entered and not exited, but for the top entry's", function()

@@ -63,6 +63,69 @@ t.test("keep holds the latest frames, and the first of them has every variable",
   t.raises(function() m:record { keep = "600" } end, 'not "600"')
 end)
 
+t.test("it leaves the watcher, and another recorder, alone", function()
+  local m = guard:new()
+  local trace, first, second = t.watch(m), m:record(), m:record()
+  first:stop()
+  m:go("flee")
+  trace:expect("exit patrol", "enter flee")
+  t.eq({ #first:frame().notices, #second:frame().notices }, { 0, 3 })
+end)
+
+t.test("it knows the covered states when it starts in the middle", function()
+  local m = guard:new()
+  m:go("attack")
+  m:send("hit", { damage = 1 })
+  t.eq(m:record().frames[1].covered, { { "alert", "attack" }, {} })
+end)
+
+t.test("restores, reloads, refusals, kept events and failures have rows", function()
+  local function chart(name)
+    return fsm.chart "c" { vars = { locked = true }, buffer = { jump = 0.25 },
+      fsm.state(name) { { on = "pull", when = "not locked" }, { on = "poke", action = function() error("ouch") end } },
+      fsm.state "air" { { on = "jump" } } }
+  end
+  local m = chart("shut"):new()
+  local recorder, snapshot = m:record(), m:snapshot()
+  for _, call in ipairs { { "send", "pull" }, { "send", "jump" }, { "update", 1 }, { "restore", snapshot },
+    { "reload", chart("closed") }, { "send", "poke" } } do
+    pcall(m[call[1]], m, call[2])
+    recorder:frame()
+  end
+  t.eq(recorder.frames[3].kept, { { name = "jump", left = 0.25 } })
+  t.contains(recorder:text():gsub("[^%s(]*recorder_test.lua:%d+", "LINE"):gsub(" +", " "):gsub("\n ", "\n"), [[
+1 0.00 unhandled event pull (LINE)
+refused by `when not locked` [shut]
+2 0.00 event jump
+kept [shut]
+3 0.00 expired jump [shut]
+4 0.00 restore c [shut]
+5 0.00 reload c
+exit shut; enter closed; moved shut to closed
+[closed]
+6 0.00 event poke (LINE)
+error("ouch")
+error chart 'c', state 'closed': LINE: ouch]])
+end)
+
+t.test("a request has the line that made it, and its state", function()
+  local m = fsm.chart "c" {
+    fsm.state "a" { update = function(_, m)
+      m:go("b")
+    end },
+    fsm.state "b" { enter = "push('c')" }, fsm.state "c" {},
+  }:new()
+  local recorder, requests = m:record(), {}
+  m:update()
+  m:pop()
+  for _, notice in ipairs(recorder:frame().notices) do
+    if notice.place then requests[#requests + 1] = { notice.kind, notice.by, notice.place.source } end
+  end
+  t.eq(requests, { { "go", "a", 'm:go("b")' },
+    { "push", "b", [[fsm.state "b" { enter = "push('c')" }, fsm.state "c" {},]] },
+    { "pop", nil, "m:pop()" } })
+end)
+
 t.test("a member of a crowd can be recorded", function()
   local crowd = guard:crowd()
   local recorder = crowd:spawn { vars = { dist = 10 } }:record()

@@ -7,20 +7,7 @@ local Swarm = require "swarm"
 
 local COUNT, SAVE_FILE = 20000, "quick.save"
 
-local game = { screen = screen, since_look = 0 }
-
--- The text of each file that a chart has read, to notice edits by.
-local texts = {}
-
-local function read(path)
-  texts[path] = love.filesystem.read(path) or false
-  return texts[path] or nil
-end
-
-local function load_chart(path)
-  local chart, problem = fsm.load(path, { read = read })
-  return chart or error(problem, 0)
-end
+local game = { screen = screen }
 
 function game:tell(text, seconds) self.notice = { text = text, ends = love.timer.getTime() + (seconds or 2) } end
 
@@ -30,8 +17,8 @@ function game:use_swarm(swarm)
 end
 
 function game:start()
-  self:use_swarm(Swarm.new(load_chart("fireflies.lua"), COUNT))
-  self.scenes = load_chart("scenes.lua"):new { context = self }
+  self:use_swarm(Swarm.new(assert(fsm.load("fireflies.lua")), COUNT))
+  self.scenes = assert(fsm.load("scenes.lua")):new { context = self }
 end
 
 function game:new_night()
@@ -79,26 +66,10 @@ function game:load()
   if ok then self:tell("Loaded") else self:tell("Not loaded: " .. tostring(problem), 6) end
 end
 
-local function any_edited()
-  for path, text in pairs(texts) do
-    if (love.filesystem.read(path) or false) ~= text then return true end
-  end
-  return false
-end
-
 -- A faulty edit leaves the game on the charts that it has, with the message on the screen until the next edit.
 function game:reload_edits(dt)
-  self.since_look = self.since_look + dt
-  if self.since_look < 0.25 then return end
-  self.since_look = 0
-  if not any_edited() then return end
-  texts = {}
-  local ok, problem = pcall(function()
-    local scenes, fireflies = load_chart("scenes.lua"), load_chart("fireflies.lua")
-    self.scenes:reload(scenes)
-    self.fireflies:reload(fireflies)
-  end)
-  if ok then self:tell("Reloaded") else self:tell(tostring(problem), math.huge) end
+  local report = fsm.reload_edited(dt)
+  if report then self:tell(report.text, report.problems[1] and math.huge) end
 end
 
 return game

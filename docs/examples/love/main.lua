@@ -5,10 +5,16 @@ local screen = require "screen"
 
 local KEYS = { ["return"] = "accept", space = "accept", escape = "back", q = "quit" }
 
-function love.load() game:start() end
+local debugger -- `love . debug` starts one, for `stackfsm debug` to show
+
+function love.load(arguments)
+  debugger = arguments and arguments[1] == "debug" and require("stackfsm.debugger").start { name = "Fireflies" }
+  game:start()
+end
 
 function love.update(dt)
   game:reload_edits(dt)
+  if debugger and not debugger:update(dt) then return end
   game.scenes:update(math.min(dt, 0.05))
   if game.scenes:done() then love.event.quit() end
 end

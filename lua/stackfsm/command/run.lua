@@ -30,7 +30,8 @@ end
 local function summary(session)
   local frame, chart, vars = session.frame, session.recorder.model, {}
   for index, var in ipairs(chart.chart.vars) do
-    vars[index] = text.printable(var.name) .. " = " .. text.value(session.recorder.vars[var.name])
+    local value = text.value(session.recorder.vars[var.name]):gsub('^"<nil>"$', "nil")
+    vars[index] = text.printable(var.name) .. " = " .. value
   end
   return ("%s after %s (%s s) in %s%s"):format(session:is_over() and "Done" or "Stopped",
     text.counted(frame.frame, "frame"), text.number(math.floor(frame.time * 100 + 0.5) / 100),

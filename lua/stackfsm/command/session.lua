@@ -40,17 +40,14 @@ function Session:load()
   return files.load(self.args.file, self.args.trust, options, on_print)
 end
 
--- A failing callback is part of the trace.
----@private
-function Session:fail(problem)
-  self.fault = self.fault or failure.text_of(problem)
-  self.recorder:note("error", tostring(problem):match("[^\n]*"))
-end
-
+-- A failure is part of the trace. The machine tells of a callback's itself, unless the watchdog has stopped all Lua.
 ---@private
 function Session:try(f, ...)
-  local ok, problem = watchdog.pcall(f, ...)
-  if not ok then self:fail(problem) end
+  local failures = self.recorder.failures
+  local ok, result = watchdog.pcall(f, ...)
+  if ok then return end
+  self.fault = self.fault or failure.text_of(result)
+  if self.recorder.failures == failures then self.recorder:note("error", tostring(result):match("[^\n]*")) end
 end
 
 local function variables(machine, chart, name)
@@ -97,7 +94,7 @@ function Session:start()
   for _, item in ipairs(self.inputs) do
     if item.frame == 0 and item.kind == "stub" then self:apply(item) end
   end
-  local options = { context = self.stubs.context, seed = self.args.seed, watch = self.recorder.watcher }
+  local options = { context = self.stubs.context, seed = self.args.seed, observe = self.recorder.observer }
   self:apply_before_start(options)
   local ok, machine = watchdog.pcall(self.chart.new, self.chart, options)
   if not ok then failure.raise(failure.text_of(machine)) end
@@ -119,13 +116,6 @@ function Session:is_over()
   return #self.frame.stack > 0 or #root.own == 0 and not root.callbacks.update
 end
 
-local MOVES = {
-  state = "%s to %s",
-  routine = "the routine of %s to its start",
-  variable = "the variable %s to its default",
-  line = "the scenario %s to %s",
-}
-
 ---@private
 function Session:keep_chart(problem)
   self:note("error", "not reloaded: " .. tostring(problem):match("[^\n]*"))
@@ -136,13 +126,9 @@ function Session:reload_if_edited()
   if not self.edits:look()[1] then return end
   local chart, problem = self.edits:load_again(function() return self:load() end)
   if not chart then return self:keep_chart(problem) end
-  self.recorder:note("reload", self.args.file)
-  local ok, moves = watchdog.pcall(self.machine.reload, self.machine, chart)
-  if self.machine:chart() ~= chart then return self:keep_chart(moves) end
-  if not ok then self:fail(moves) end
-  for _, move in ipairs(ok and moves or {}) do
-    self:note("moved", MOVES[move.kind]:format(move.from, move.to or "nothing"))
-  end
+  local ok, reason = watchdog.pcall(self.machine.reload, self.machine, chart)
+  if self.machine:chart() ~= chart then return self:keep_chart(reason) end
+  if not ok then self.fault = self.fault or failure.text_of(reason) end
   self.recorder:follow(self.machine:chart())
   self.stubs:suit(self.recorder.model)
 end

@@ -5,7 +5,8 @@ const driver = {
   playOrPause() {},
   stop() {}, // the user has gone to a frame
   shown() {},
-  clicked: goToVisit, // a node of the diagram or the timeline
+  clicked: goToVisit, // a node of the diagram
+  hint: () => "Click a state for its next visit.",
   marked: () => [], // the nodes that have a mark to stop at
 };
 const timeline = makeTimeline(scrub, goToVisit), log = makeLog(scrub), picture = makePicture((node) => driver.clicked(node));
@@ -48,7 +49,7 @@ function show(wanted) {
   const occupied = counts.filter(([, count]) => count).map(([node]) => node);
   if (!isTyping) byId("frame").value = frame;
   byId("time").textContent = frames.timeOf(frame).toFixed(2) + " s";
-  byId("hint").textContent = "Click a state for its next visit.";
+  byId("hint").textContent = driver.hint();
   picture.light({ covered, active: active.concat(occupied), touched, marked: driver.marked() }, fired, counts);
   showStack(frames, frame);
   showWhy(frames, frame);

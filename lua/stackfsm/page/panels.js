@@ -16,17 +16,22 @@ function fitStack(frames) {
   byId("stack").style.setProperty("--height", 28 * Math.min(most, 5) + "px");
 }
 
-function whyElement({ verdict, text, reason, place, left, period }) {
-  const item = element("li", verdict.replaceAll(" ", "-"));
-  item.append(element("span", "cause", text), element("span", "place", place), element("span", "reason", reason));
-  if (period > 0) item.style.setProperty("--done", 100 * clamp(1 - left / period, 0, 1) + "%");
+// `passed` is the seconds since the game worked it out.
+function whyElement({ verdict, text, reason, place, left, period }, passed) {
+  const item = element("li", verdict.replaceAll(" ", "-")), now = Math.max(0, left - passed);
+  const words = verdict === "waiting" ? reason.replace(/^\S+/, now.toFixed(2)) : reason;
+  item.append(element("span", "cause", text), element("span", "reason", words), element("span", "place", place));
+  if (verdict === "waiting" && period > 0) item.style.setProperty("--done", 100 * clamp(1 - now / period, 0, 1) + "%");
   return item;
 }
 
-// A running game works these out a few times a second, and a paused one at each step.
+// A running game works these out after each change and twice a second, and a paused one at each step.
 function showWhy(frames, frame) {
   const index = indexAt(frames.why, frame), at = frames.why.at[index];
-  byId("why-panel").hidden = frames.why.at.length === 0;
-  byId("why-frame").textContent = index < 0 ? "" : at === frame ? "in the order they are tried" : `as of frame ${at}`;
-  byId("why").replaceChildren(...(frames.why.values[index] ?? []).map(whyElement));
+  const activeAt = (when) => String(valueAt(frames.stack, Math.max(when, frames.first)).active);
+  const isKnown = index >= 0 && activeAt(at) === activeAt(frame);
+  const passed = frames.timeOf(frame) - frames.timeOf(Math.max(at, frames.first));
+  byId("why-panel").hidden = frames.why.values.every((items) => items.length === 0);
+  byId("why-frame").textContent = !isKnown ? "not known for this frame" : at === frame ? "" : `as of frame ${at}`;
+  byId("why").replaceChildren(...(isKnown ? frames.why.values[index] : []).map((item) => whyElement(item, passed)));
 }

@@ -149,7 +149,8 @@ local function add_numbers(run, frames, scene)
   end
   for index, frame in ipairs(frames) do
     for name, value in pairs(frame.vars) do
-      if named[name] then extend(named[name], frame.frame, value) end
+      local shown = type(value) == "table" and text.value(value) or value
+      if named[name] then extend(named[name], frame.frame, shown) end
     end
     local dt = index > 1 and frame.time - frames[index - 1].time or 0
     if index == 1 or math.abs(dt - run.dt.values[#run.dt.at]) > 1e-9 then extend(run.dt, frame.frame, dt) end

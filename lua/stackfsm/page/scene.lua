@@ -103,7 +103,8 @@ return function(chart)
     if state.scenario then self:add_labels(state, users == 1) end
   end
   for _, var in ipairs(chart.chart.vars) do
-    local is_novels = has_novel and (var.name:find("^page%.") or var.name == "sf.text_speed")
+    local is_novels = var.name:find("^story%.") and next(self.labels)
+      or has_novel and (var.name:find("^page%.") or var.name == "sf.text_speed")
     if not is_novels then table.insert(self.vars, var) end
   end
   return self

@@ -5,7 +5,7 @@ function makeTimeline(seek, onNode) {
   const canvas = byId("lanes"), tracks = byId("tracks"), panel = tracks.closest("footer"), pen = canvas.getContext("2d");
   const style = getComputedStyle(document.documentElement);
   const colour = (name) => style.getPropertyValue("--" + name);
-  const RULER = 22;
+  const RULER = 22, NOT_FINITE = ["inf", "-inf", "nan"];
   // The view is `span` frames from `first`; `end` is one past the last that there is.
   let frames = null, first = 0, span = 1, end = 1, isWhole = true, width = 1, height = 0, current = 0;
   let lanes = [], nodeLabels = [], outputs = [], visitedCount = 0;
@@ -107,7 +107,7 @@ function makeTimeline(seek, onNode) {
       pen.rect(left, top, right - left - 2, size);
       pen.clip();
       pen.fillStyle = colour("ink");
-      pen.fillText(value, left + 5, top + size / 2);
+      pen.fillText(valueText(value), left + 5, top + size / 2);
       pen.restore();
     });
   }
@@ -115,11 +115,13 @@ function makeTimeline(seek, onNode) {
   const drawBoolean = (series, top, size) => drawBars(series, (value) => value, "plot", top + 5, size - 10);
 
   function addPlot(name, type, series, depth) {
-    const plot = { number: drawNumber, string: drawText, boolean: drawBoolean }[type], range = element("small", "");
+    const range = element("small", "");
     const label = addLane(name, type === "number" ? 32 : 20, (top, size) => {
       pen.fillStyle = colour("rule");
       pen.fillRect(0, top, width, 1);
-      plot(series, top, size, range);
+      // A story's variable may change its type.
+      const isTyped = series.values.every((value) => typeof value === type || NOT_FINITE.includes(value));
+      ((isTyped && { number: drawNumber, boolean: drawBoolean }[type]) || drawText)(series, top, size, range);
     }, depth);
     label.classList.add("variable");
     label.firstChild.append(range);

@@ -77,6 +77,35 @@ function Machine:peek() end
 ---@return boolean
 function Machine:can(name, event) end
 
+---@class stackfsm.WhyTrigger
+---@field trigger integer Its place in the description's triggers.
+---@field state string
+---@field file? string
+---@field line? integer
+---@field text string
+---@field verdict "fires"|"false"|"waiting"|"outranked"|"there"|"spent"|"failed"|"asleep"
+---@field reason string
+---@field parts? { text: string, value: any }[] Of its condition, inner ones first.
+---@field left? number Seconds, of its timer.
+---@field period? number
+---@field outranked_by? integer
+
+---Explains what sending the event would do or, with no name, what a poll would. Changes nothing.
+---@param name? string
+---@param event? any
+---@return string text
+---@return stackfsm.WhyTrigger[] triggers
+function Machine:why(name, event) end
+
+---The paused states of an entry of the stack, outermost first. None unless it is covered.
+---@param place integer From 1, at the bottom.
+---@return string[]
+function Machine:covered(place) end
+
+---The events that `buffer` and `defer` are keeping. A deferred one has no `left`.
+---@return { name: string, left: number? }[]
+function Machine:kept() end
+
 ---The top entry's innermost state, or one for each region. Nil if the stack is empty.
 ---@return string ...
 function Machine:state() end
@@ -147,7 +176,7 @@ function Machine:jump(label, file) end
 ---@return stackfsm.Location?
 function Machine:where() end
 
----Starts to record what happens, for a trace. It takes over the watcher.
+---Starts to record what happens, for a trace.
 ---@param options? stackfsm.RecordOptions
 ---@return stackfsm.Recorder
 function Machine:record(options) end

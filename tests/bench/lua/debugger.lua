@@ -1,0 +1,46 @@
+-- What it costs a game of a thousand machines to have one of them watched, over a real socket.
+-- The command's end is in this program too, and runs between the timed stretches.
+package.path = arg[0]:gsub("[^/\\]*$", "?.lua;", 1) .. package.path
+local address = require "stackfsm.debugger.address"
+local fsm = require "stackfsm"
+local timing = require "timing"
+
+local WORK, MACHINES, FRAMES, DT = "A frame of 1,000 Lua machines, with one watched in the debugger", 1000, 60, 1 / 60
+if not timing.is_wanted(WORK) then return end
+
+local path = os.tmpname()
+function address.path() return path end
+local desk = require("stackfsm.debugger.desk")()
+local listener = assert(require("stackfsm.debugger.listener")(desk))
+
+local guard = assert(fsm.load(arg[0]:gsub("[^/]*$", "../../../scripts/guard.lua", 1)))
+local machines, debugger = {}, nil
+for index = 1, MACHINES do machines[index] = guard:new { vars = { dist = 10 + index % 40 } } end
+
+local function play()
+  for _ = 1, FRAMES do
+    if not debugger or debugger:update(DT) then
+      for index = 1, MACHINES do machines[index]:update(DT) end
+    end
+  end
+end
+
+local best = {}
+for _ = 1, 10 do
+  best[1] = math.min(best[1] or math.huge, (timing.best(10, FRAMES, play)))
+  debugger = require("stackfsm.debugger").start()
+  for round = 1, 15 do
+    local time = timing.best(1, FRAMES, play)
+    -- The first rounds connect, and describe the chart.
+    if round > 5 then best[2] = math.min(best[2] or math.huge, time) end
+    for _ = 1, 3 do listener:serve(0.001) end
+    desk:refresh_lists()
+    listener:serve(0)
+  end
+  assert(desk:update_for({}).status == "running" and desk.watch.recording.last.frame > 10 * FRAMES)
+  debugger:stop()
+  debugger = nil
+  listener:serve(0.001)
+end
+listener:close()
+timing.report(WORK, "no debugger", best[1], best[2])
