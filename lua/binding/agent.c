@@ -169,8 +169,8 @@ static int agent_gc(lua_State *L) {
 
 /* The module: given the game's name and the link, it returns an agent. */
 static int new_agent(lua_State *L) {
-    static const luaL_Reg methods[] = {
-        {"update", agent_update}, {"add", agent_add}, {"remove", agent_remove}, {"note", agent_note}, {"stop", agent_stop}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"update", agent_update}, {"add", agent_add},   {"remove", agent_remove},
+                                       {"note", agent_note},     {"stop", agent_stop}, {NULL, NULL}};
     const char *name = sfl_check_name(L, 1, "a game's name");
     luaL_checktype(L, 2, LUA_TTABLE);
     Runtime *runtime = sfl_open_runtime(L);

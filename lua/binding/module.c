@@ -7,8 +7,8 @@
 #include "loading/sandbox.h"
 #include "running/explore.h"
 #include "running/methods.h"
-#include "running/why.h"
 #include "running/vars.h"
+#include "running/why.h"
 #include "runtime/handles.h"
 #include "runtime/values.h"
 
@@ -49,8 +49,8 @@ static void add_methods(lua_State *L, Runtime *runtime) {
     lua_setfield(L, -2, "__index");
 
     push_metatable(L, runtime, META_MACHINE, "stackfsm.Machine", sfl_machine_metamethods);
-    push_methods(L, (const luaL_Reg *[]){sfl_machine_methods, sfl_machine_queries, sfl_machine_inspections, sfl_machine_saves,
-                                         sfl_machine_scenarios, NULL});
+    push_methods(L, (const luaL_Reg *[]){sfl_machine_methods, sfl_machine_queries, sfl_machine_inspections,
+                                         sfl_machine_saves, sfl_machine_scenarios, NULL});
     sfl_make_yielding(L, "wait");
     sfl_make_yielding(L, "call");
     lua_setfield(L, -2, "__index");

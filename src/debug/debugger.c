@@ -87,7 +87,8 @@ bool sfsm_debugger_update(sfsm_debugger *debugger, double dt) {
 
 void sfi_set_paused(sfsm_debugger *debugger, bool is_paused, const char *reason) {
     debugger->is_paused = is_paused;
-    sfi_report_fields(debugger, (sfsm_field[]){{"paused", sfsm_boolean(is_paused)}, {"reason", sfsm_text(reason)}, {0}});
+    sfi_report_fields(debugger,
+                      (sfsm_field[]){{"paused", sfsm_boolean(is_paused)}, {"reason", sfsm_text(reason)}, {0}});
 }
 
 void sfi_stop_at_failure(sfsm_debugger *debugger, const Subject *subject, const char *message) {

@@ -59,7 +59,7 @@ struct sfsm_debugger {
     Watched watched;
     sfsm_value stops; /* a record whose keys are the names of states, or nil */
     bool stops_at_failure, is_paused;
-    bool steps; /* it lets one frame run, though it is paused */
+    bool steps;       /* it lets one frame run, though it is paused */
     bool is_in_frame; /* the last update let the game run, for `dt` */
     double dt;
 };

@@ -42,7 +42,8 @@ static sfsm_value read_value(OrderReader *reader, char *word, int depth) {
         value = sfsm_record_value(depth < SFSM_MAX_NESTING ? sfsm_record_new(NULL) : NULL);
         reader->has_failed |= value.type == SFSM_NIL;
         while (!reader->has_failed && *(word = next_word(reader)) != '}') {
-            sfsm_value key = read_value(reader, word, depth + 1), item = read_value(reader, next_word(reader), depth + 1);
+            sfsm_value key = read_value(reader, word, depth + 1),
+                       item = read_value(reader, next_word(reader), depth + 1);
             reader->has_failed |= sfsm_record_set(value.as.record, key, item) != SFSM_OK;
             sfsm_release(key);
             sfsm_release(item);

@@ -40,8 +40,8 @@ static void put_text(Output *out, const char *text, size_t length) {
     sfi_json(out, "\"");
 }
 
-/* Numbers of everyday sizes go to nine decimals, which is more than the page shows: printf would cost the game more than
- * all the rest of a frame's report. */
+/* Numbers of everyday sizes go to nine decimals, which is more than the page shows: printf would cost the game more
+ * than all the rest of a frame's report. */
 static void put_number(Output *out, double number) {
     enum { DECIMALS = 9 };
     char text[NUMBER_TEXT_SIZE], *start = text + sizeof text;

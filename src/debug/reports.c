@@ -90,7 +90,8 @@ static bool report_chart(sfsm_debugger *debugger) {
     watched->chart = watched_chart(watched);
     watched->vars.count = 0;
     debugger->is_writing = true;
-    sfsm_value chart = link->describe ? link->describe(link->user, watched->subject->id) : sfsm_describe(watched->chart);
+    sfsm_value chart =
+        link->describe ? link->describe(link->user, watched->subject->id) : sfsm_describe(watched->chart);
     sfsm_value files = sfsm_record_value(sfsm_record_new(NULL));
     if (chart.type == SFSM_RECORD && files.type == SFSM_RECORD) {
         if (link->read) read_files(link, chart, files.as.record);
@@ -254,7 +255,8 @@ static void report_loss(sfsm_debugger *debugger) {
     sfsm_error remark;
     sfi_error(&remark, SFSM_OK, "%lu frames were lost, since the debugger fell behind the game",
               (unsigned long)debugger->watched.lost_frames);
-    sfi_report_fields(debugger, (sfsm_field[]){{"kind", sfsm_text("remark")}, {"name", sfsm_text(remark.message)}, {0}});
+    sfi_report_fields(debugger,
+                      (sfsm_field[]){{"kind", sfsm_text("remark")}, {"name", sfsm_text(remark.message)}, {0}});
     debugger->watched.lost_frames = 0;
 }
 

@@ -100,7 +100,8 @@ static uint32_t add(sfsm_debugger *debugger, Subject wanted, const sfsm_chart *c
         sfsm_release(wanted.name);
         return 0;
     }
-    *subject = (Subject){debugger->last, NULL, debugger, wanted.machine, wanted.crowd, ++debugger->last_id, wanted.name};
+    *subject =
+        (Subject){debugger->last, NULL, debugger, wanted.machine, wanted.crowd, ++debugger->last_id, wanted.name};
     *(debugger->last ? &debugger->last->next : &debugger->first) = subject;
     debugger->last = subject;
     if (observe_subject(subject, SUBJECT_NOTICES) == SFSM_OK) return subject->id;

@@ -14,8 +14,8 @@ typedef struct Inquiry {
     Runner *r;
     Writer writer;
     ARRAY(TriggerFinding) findings;
-    bool may_call;   /* the host's functions */
-    bool lacks_event; /* triggers of events are being tried with none */
+    bool may_call;      /* the host's functions */
+    bool lacks_event;   /* triggers of events are being tried with none */
     uint64_t generator; /* as the latest part of a condition left it */
     const sfsm_request_desc *event;
     sfsm_value result;
@@ -148,7 +148,8 @@ static bool is_within(const sfsm_chart *chart, sfsm_id state, sfsm_id outer) {
 /* The chart, and then each active state, outermost first. */
 #define FOR_EACH_ACTIVE(state, r)                                                                                      \
     for (uint32_t slot = 0; slot < (r)->chart->slot_count; slot++)                                                     \
-        for (const State *state = &(r)->chart->states[sfi_state_in(r, slot)]; (state) && state->slot == slot; (state) = NULL)
+        for (const State *state = &(r)->chart->states[sfi_state_in(r, slot)]; (state) && state->slot == slot;          \
+             (state) = NULL)
 
 /* ---- A poll ---- */
 
@@ -159,7 +160,8 @@ static bool goes_first(const sfsm_chart *chart, const TriggerFinding *earlier, c
     if (earlier->outcome == OUTCOME_THERE) return later->inward && later->source == trigger->source;
     if (earlier->outcome != OUTCOME_FIRES || trigger->verb == SFSM_STAY) return false;
     if (trigger->always) return later->source == trigger->source;
-    return trigger->verb != SFSM_GO || is_within(chart, later->source, trigger->inward ? trigger->source : trigger->domain);
+    return trigger->verb != SFSM_GO ||
+           is_within(chart, later->source, trigger->inward ? trigger->source : trigger->domain);
 }
 
 static void try_polled(Inquiry *inquiry, const Trigger *trigger) {
@@ -209,7 +211,9 @@ static TriggerFinding *finding_of(const Inquiry *inquiry, const Trigger *trigger
     return NULL;
 }
 
-static bool judge_holds(Judge *judge, const Trigger *trigger) { return try_trigger(((Chooser *)judge)->inquiry, trigger); }
+static bool judge_holds(Judge *judge, const Trigger *trigger) {
+    return try_trigger(((Chooser *)judge)->inquiry, trigger);
+}
 
 static void judge_choose(Judge *judge, const Trigger *trigger) {
     Chooser *chooser = (Chooser *)judge;
@@ -230,9 +234,11 @@ static const Trigger *winner_over(const Planner *planner, const Trigger *trigger
 
 static void try_event(Inquiry *inquiry, const EventKey *key) {
     Runner *r = inquiry->r;
-    Chooser chooser = {{judge_holds, NULL, judge_choose, false}, inquiry, {.chart = r->chart, .allocator = inquiry->writer.allocator}};
+    Chooser chooser = {
+        {judge_holds, NULL, judge_choose, false}, inquiry, {.chart = r->chart, .allocator = inquiry->writer.allocator}};
     Planner *planner = &chooser.planner;
-    if (sfi_begin_plan(planner, sfi_words(r))) sfi_choose(r->chart, sfi_words(r), sfi_runner_top(r), key, &chooser.judge);
+    if (sfi_begin_plan(planner, sfi_words(r)))
+        sfi_choose(r->chart, sfi_words(r), sfi_runner_top(r), key, &chooser.judge);
     if (!planner->failed && planner->firings.count) {
         planner->firings.count = sfi_settle_conflicts(planner, sfi_words(r));
         FOR_EACH_ACTIVE(state, r) {
@@ -279,7 +285,8 @@ static void write_findings(Inquiry *inquiry, sfsm_record *list, bool *listed) {
     const sfsm_chart *chart = inquiry->r->chart;
     for (uint32_t i = 0; i < inquiry->findings.count; i++) {
         const TriggerFinding *finding = &inquiry->findings.items[i];
-        if (!listed || !listed[finding->trigger - chart->triggers]) sfi_write_finding(&inquiry->writer, list, chart, finding);
+        if (!listed || !listed[finding->trigger - chart->triggers])
+            sfi_write_finding(&inquiry->writer, list, chart, finding);
         if (listed) listed[finding->trigger - chart->triggers] = true;
         sfsm_release(sfsm_record_value(finding->parts));
         sfsm_release(finding->remark);
@@ -288,7 +295,8 @@ static void write_findings(Inquiry *inquiry, sfsm_record *list, bool *listed) {
 }
 
 static sfsm_status end_inquiry(const Inquiry *inquiry) {
-    return inquiry->writer.status == SFSM_OK ? SFSM_OK : sfi_refuse_call(inquiry->r->owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+    return inquiry->writer.status == SFSM_OK ? SFSM_OK
+                                             : sfi_refuse_call(inquiry->r->owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
 }
 
 static bool any_fires(const Inquiry *inquiry) {
@@ -317,7 +325,8 @@ static void explain_event(Inquiry *inquiry, const Request *event, sfsm_error *he
     else
         sfi_error(heading, SFSM_OK, "No trigger would take '%s'.", name);
     if (keeping)
-        sfi_error_append(heading, " '%s' would %s it.", r->chart->states[keeper].name, keeping->deferred ? "defer" : "buffer");
+        sfi_error_append(heading, " '%s' would %s it.", r->chart->states[keeper].name,
+                         keeping->deferred ? "defer" : "buffer");
 }
 
 static sfsm_status explain(Runner *r, void *user) {
@@ -346,7 +355,8 @@ static sfsm_status explain(Runner *r, void *user) {
 }
 
 sfsm_status sfsm_why(sfsm_machine *machine, const sfsm_request_desc *event, sfsm_value *why) {
-    if (machine && !why) return sfi_refuse_call(sfi_owner_of(machine), SFSM_INVALID, "'why' needs a place for its answer");
+    if (machine && !why)
+        return sfi_refuse_call(sfi_owner_of(machine), SFSM_INVALID, "'why' needs a place for its answer");
     Inquiry inquiry = {.may_call = true, .event = event};
     sfsm_status status = sfi_probe(machine, explain, &inquiry);
     if (status != SFSM_OK) sfi_clear(&inquiry.result);

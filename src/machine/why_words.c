@@ -35,7 +35,10 @@ static void add_value(sfsm_error *words, sfsm_value value) {
         add_text(words, value.as.text, value.length, MOST_VALUE);
         add(words, "\"");
     } else {
-        add(words, value.type == SFSM_NIL ? "nil" : value.type != SFSM_BOOLEAN ? "a table" : value.as.boolean ? "true" : "false");
+        add(words, value.type == SFSM_NIL       ? "nil"
+                   : value.type != SFSM_BOOLEAN ? "a table"
+                   : value.as.boolean           ? "true"
+                                                : "false");
     }
 }
 
@@ -57,8 +60,11 @@ static void add_timer(sfsm_error *words, const Timer *timer) {
 
 /* Such as " on hit when hp < 20, to flee". */
 static void add_trigger(sfsm_error *words, const sfsm_chart *chart, const Trigger *trigger) {
-    static const char *const changes[] = {
-        [SFSM_STAY] = "", [SFSM_GO] = ", to ", [SFSM_PUSH] = ", push ", [SFSM_POP] = ", pop", [SFSM_RESET] = ", reset to "};
+    static const char *const changes[] = {[SFSM_STAY] = "",
+                                          [SFSM_GO] = ", to ",
+                                          [SFSM_PUSH] = ", push ",
+                                          [SFSM_POP] = ", pop",
+                                          [SFSM_RESET] = ", reset to "};
     const Program *condition = sfi_condition_program(trigger->when);
     for (uint32_t i = 0; i < trigger->event_count; i++) {
         add(words, i ? ", " : " on ");

@@ -64,7 +64,8 @@ static sfsm_builder *door(sfsm_allocator allocator) {
                                                           .allocator = allocator});
     STATE(builder, .name = "shut");
     STATE(builder, .name = "open");
-    TRIGGER(builder, .state = "shut", .on = "pull", .when.code = "keys > 0", .to = "open", .file = "a/door.c", .line = 7);
+    TRIGGER(builder, .state = "shut", .on = "pull", .when.code = "keys > 0", .to = "open", .file = "a/door.c",
+            .line = 7);
     TRIGGER(builder, .state = "shut", .after = 2, .to = "open");
     return builder;
 }
@@ -143,10 +144,14 @@ TEST(values_are_reported_as_json) {
     order(debugger, "watch #1 #1\n");
     static sfsm_host no_fields;
     sfsm_value thing = {.type = SFSM_HOST, .as.host = &no_fields};
-    const sfsm_field fields[] = {{"a", sfsm_number(-0.25)},     {"b", sfsm_number(1234568.25)},
-                                 {"c", sfsm_number(-HUGE_VAL)}, {"d", sfsm_number(NAN)},
-                                 {"e", sfsm_number(100)},       {"f", sfsm_text("\"\n")},
-                                 {"g", thing},                  {"h", sfsm_nil()},
+    const sfsm_field fields[] = {{"a", sfsm_number(-0.25)},
+                                 {"b", sfsm_number(1234568.25)},
+                                 {"c", sfsm_number(-HUGE_VAL)},
+                                 {"d", sfsm_number(NAN)},
+                                 {"e", sfsm_number(100)},
+                                 {"f", sfsm_text("\"\n")},
+                                 {"g", thing},
+                                 {"h", sfsm_nil()},
                                  {0}};
     sfsm_debugger_note(debugger, m, "sound", "bang", sfsm_fields(fields));
     order(debugger, "send '61 { #1 true true false }\nsend '61 { nil #x }\n");

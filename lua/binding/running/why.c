@@ -39,7 +39,8 @@ static int machine_covered(lua_State *L) {
     sfsm_record *list = ids ? sfsm_record_new(&frame.runtime->allocator) : NULL;
     bool is_whole = list && sfsm_covered(machine, index, ids, count) == count;
     for (size_t i = 0; is_whole && i < count; i++)
-        is_whole = sfsm_record_append(list, sfsm_text(sfsm_name(sfsm_chart_of(machine), SFSM_STATE, ids[i]))) == SFSM_OK;
+        is_whole =
+            sfsm_record_append(list, sfsm_text(sfsm_name(sfsm_chart_of(machine), SFSM_STATE, ids[i]))) == SFSM_OK;
     if (ids) sfl_resize(&frame.runtime->allocator, ids, size, 0);
     return push_list(&frame, list, is_whole);
 }

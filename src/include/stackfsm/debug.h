@@ -8,9 +8,9 @@
 extern "C" {
 #endif
 
-/* Explains what sending `event` would do or, with NULL, what a poll would. Stores in `*why` a record for you to release,
- * with `text` for people and the list `triggers`: see docs/debugging.md. Like sfsm_can, it calls conditions and changes
- * nothing in the machine. */
+/* Explains what sending `event` would do or, with NULL, what a poll would. Stores in `*why` a record for you to
+ * release, with `text` for people and the list `triggers`: see docs/debugging.md. Like sfsm_can, it calls conditions
+ * and changes nothing in the machine. */
 SFSM_API sfsm_status sfsm_why(sfsm_machine *machine, const sfsm_request_desc *event, sfsm_value *why);
 
 /* These two write up to `capacity` items, and return how many there are. The first gives the paused states of the entry

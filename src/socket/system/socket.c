@@ -1,4 +1,5 @@
-/* A debugger's link through the system's sockets. lua/stackfsm/debugger/address.lua describes the file that it reads. */
+/* A debugger's link through the system's sockets. lua/stackfsm/debugger/address.lua describes the file that it reads.
+ */
 #define _DEFAULT_SOURCE
 #define _DARWIN_C_SOURCE
 
@@ -44,7 +45,8 @@ static sfsm_value read_file(void *user, const char *path) {
     FILE *file = fopen(path, "rb");
     if (!file) return sfsm_nil();
     long size = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-    char *bytes = size >= 0 && size <= SFSM_MAX_TEXT && fseek(file, 0, SEEK_SET) == 0 ? calloc((size_t)size + 1, 1) : NULL;
+    char *bytes =
+        size >= 0 && size <= SFSM_MAX_TEXT && fseek(file, 0, SEEK_SET) == 0 ? calloc((size_t)size + 1, 1) : NULL;
     sfsm_value text = bytes ? sfsm_bytes(bytes, fread(bytes, 1, (size_t)size, file)) : sfsm_nil();
     sfsm_keep(NULL, &text);
     free(bytes);
@@ -55,7 +57,8 @@ static sfsm_value read_file(void *user, const char *path) {
 /* Gives the port, or 0. */
 static unsigned long read_address(char key[SFSM_DEBUG_KEY]) {
     static const char head[] = "stackfsm ";
-    const char *given = getenv("STACKFSM_DEBUG"), *home = getenv("USERPROFILE") ? getenv("USERPROFILE") : getenv("HOME");
+    const char *given = getenv("STACKFSM_DEBUG"),
+               *home = getenv("USERPROFILE") ? getenv("USERPROFILE") : getenv("HOME");
     char usual[4096], *rest = NULL;
     snprintf(usual, sizeof usual, "%s/.stackfsm-debug", home ? home : ".");
     sfsm_value text = read_file(NULL, given ? given : usual);
