@@ -190,6 +190,17 @@ t.test("a watcher that looks at positions changes nothing", function()
   t.eq(m.context, { "[t a=1]", "x", "[t a=1]", "y" })
 end)
 
+t.test("observers are told of the commands that push no state", function()
+  local m =
+    scenarios.chart("[eval exp='f.n = 1']a[t]\n[if exp='f.n > 1'][endif][t cond=false][jump target=x]\n*x"):new()
+  local told = {}
+  m:observe(function(kind, name, fields)
+    if kind == "command" then told[#told + 1] = { name, fields.line, fields.code, fields.holds } end
+  end)
+  m:update()
+  t.eq(told, { { "eval", 1, "f.n = 1" }, { "if", 2, "f.n > 1", false }, { "t", 2, "false", false }, { "jump", 2 } })
+end)
+
 t.test("members of a crowd each have their own place", function()
   local crowd = scenarios.chart("[if exp='n == 1']one[else]other[endif]", { vars = { n = 0 } }):crowd()
   local a, b = crowd:spawn { vars = { n = 1 } }, crowd:spawn()

@@ -162,6 +162,22 @@ t.test("an edited sentence of links is shown anew, also after a reload", functio
   t.eq(page(m), { "Take the green gate.", { "green gate" } })
 end)
 
+t.test("a save of version 0.1, which has no parts, keeps its choices or gets the edited menu", function()
+  local function restored(before, after)
+    local save = open(before):save()
+    for _, name in ipairs { "parts", "laid_out", "edition" } do save.vars["page." .. name] = nil end
+    return scenarios.novel(after):restore(save)
+  end
+  local menu = "*m\nWhich?[glink text=One target=a]\n%s[s]" .. ENDS
+  t.eq(page(restored(menu:format(""), menu:format("[glink text=Two target=b]\n"))), { "Which?", { "One", "Two" } })
+  local far = "[glink text=Far target=b][jump target=m]\n" .. menu:format("")
+  local m = restored(far, far)
+  t.eq({ view(m).choices, choose(m, 1) }, { { "Far", "One" }, "B" })
+  local midway = "[link target=a]Go[l] on[endlink][s]" .. ENDS
+  m = restored(midway, midway)
+  t.eq({ click(m), view(m).choices }, { "", { "Go on" } })
+end)
+
 t.test("a menu that was built by jumps or calls stays as it was saved", function()
   for _, source in ipairs {
     "*m\n[eval exp='f.n += 1'][glink text=&f.n target=a][jump target=m cond='f.n < 2']\n[s]",
