@@ -16,7 +16,7 @@ static void put_shared(RowMaker *maker, sfsm_record *header, const Cell *cells) 
     }
 }
 
-/* `migrate` is written for machines, so a crowd with no members needs one to show it, for its shared variables' sake.
+/* `migrate` is written for machines, so a crowd with no members needs one to show it.
  */
 static void put_sample(RowMaker *maker, sfsm_record *header) {
     Walk *walk = maker->walk;
@@ -56,17 +56,21 @@ sfsm_record *sfi_make_header(RowMaker *maker, const Cell *cells, const sfsm_crow
     else
         sfi_put(walk, header, "spawned", sfsm_number((double)crowd->roster.last_number));
     if (crowd->seed) sfi_put(walk, header, "crowd_seed", sfi_spell_word(crowd->seed, digits));
-    bool has_shared = sfsm_get(sfsm_record_value(header), "unwritten_shared").type != SFSM_NIL;
-    if (!crowd->roster.members && has_shared && maker->purpose == FOR_SAVE) put_sample(maker, header);
+    if (!crowd->roster.members && maker->purpose == FOR_SAVE) put_sample(maker, header);
     return header;
+}
+
+void sfi_refuse_other_chart(Walk *walk, sfsm_value header) {
+    sfi_stop(walk, SFSM_INVALID, NULL, "the save is of another chart, '%.200s'", sfsm_get(header, "chart").as.text);
 }
 
 void sfi_check_header(Walk *walk, const Subject *subject, const Place *header, bool is_of_crowd) {
     const sfsm_chart *chart = subject->owner->chart;
     const Place name = sfi_field(header, "chart");
     const sfsm_value version = sfi_field(header, "version").value;
-    if (sfi_expect_type(walk, &name, SFSM_TEXT) && !sfi_equal(name.value, sfsm_text(chart->states->name)))
-        sfi_stop(walk, SFSM_INVALID, NULL, "the save is of another chart, '%.200s'", name.value.as.text);
+    /* A `migrate` is asked first, since the chart may have been renamed. */
+    if (sfi_expect_type(walk, &name, SFSM_TEXT) && !sfi_is_of_chart(header->value, chart) && !sfi_must_migrate(header->value, chart))
+        sfi_refuse_other_chart(walk, header->value);
     if (is_of_crowd != (subject->crowd != NULL))
         sfi_stop(walk, SFSM_INVALID, NULL, "the save is of a %s",
                  is_of_crowd ? "crowd, not a machine" : "machine, not a crowd");

@@ -109,6 +109,8 @@ static NO_INLINE sfsm_value migrate(Loader *loader, sfsm_value save) {
                  sfi_copy_tree(walk, sfi_field(&loader->header, common[i]).value, NULL));
     sfsm_error error = {0};
     sfsm_status status = sfi_walking(walk) ? chart->migrate(chart->migrate_user, &save, &error) : SFSM_OK;
+    if (status != SFSM_NO_MEMORY && sfi_walking(walk) && !sfi_is_of_chart(loader->header.value, chart) && (status != SFSM_OK || !sfi_is_of_chart(save, chart)))
+        sfi_refuse_other_chart(walk, loader->header.value);
     if (status != SFSM_OK) sfi_stop(walk, status < 0 ? status : SFSM_INVALID, NULL, "%s", error.message);
     sfsm_value migrated = sfi_copy_tree(walk, save, NULL);
     if (migrated.type != SFSM_RECORD) sfi_stop(walk, SFSM_INVALID, NULL, "'migrate' must leave a plain table");
@@ -134,7 +136,8 @@ static void load_empty_crowd(Loader *loader) {
     Walk *walk = loader->reader.walk;
     const sfsm_value shared = sfi_field(&loader->header, "shared").value,
                      sample = sfi_field(&loader->header, "sample_member").value;
-    if (!loader->migrates || shared.type != SFSM_RECORD || !shared.as.record->pairs.count) {
+    const bool has_shared = shared.type == SFSM_RECORD && shared.as.record->pairs.count;
+    if (!loader->migrates || (!has_shared && sfi_is_of_chart(loader->header.value, loader->reader.chart))) {
         read_shared(loader, &loader->header, &(Place){0}, NULL);
         return;
     }
@@ -157,8 +160,7 @@ void sfi_begin_loading(Loader *loader, uint32_t count) {
     if (!sfi_walking(walk) ||
         !sfi_need(walk, sfi_renew_snapshot(&loader->snapshot, chart, walk->allocator, crowd != NULL)))
         return;
-    loader->migrates = !loader->reader.mending && chart->migrate &&
-                       !sfi_equal(sfi_field(&loader->header, "version").value, chart->version);
+    loader->migrates = !loader->reader.mending && sfi_must_migrate(loader->header.value, chart);
     loader->snapshot->sort = crowd ? CROWD_SNAPSHOT : MACHINE_SNAPSHOT;
     if (!crowd) return;
     const Place spawned = sfi_field(&loader->header, "spawned"), seed = sfi_field(&loader->header, "crowd_seed");

@@ -73,6 +73,16 @@ void sfi_blame_member(Walk *walk, const Subject *subject, uint32_t position);
 /* The fields that a whole save has once, for the caller to release. `cells` has the shared variables, and `crowd` is
  * NULL for the save of one machine. */
 sfsm_record *sfi_make_header(RowMaker *maker, const Cell *cells, const sfsm_crowd *crowd);
+
+static inline bool sfi_is_of_chart(sfsm_value header, const sfsm_chart *chart) {
+    return sfi_equal(sfsm_get(header, "chart"), sfsm_text(chart->states->name));
+}
+
+static inline bool sfi_must_migrate(sfsm_value header, const sfsm_chart *chart) {
+    return chart->migrate && !sfi_equal(sfsm_get(header, "version"), chart->version);
+}
+
+void sfi_refuse_other_chart(Walk *walk, sfsm_value header);
 /* Refuses a save that is of another chart or sort, or that is too new. */
 void sfi_check_header(Walk *walk, const Subject *subject, const Place *header, bool is_of_crowd);
 

@@ -164,6 +164,17 @@ for _, options in ipairs { {}, BYTES } do
     t.eq({ crowd.shared.coins, #crowd }, { 500, 0 })
   end)
 
+  t.test("a renamed chart opens its old saves if `migrate` says that they are its own" .. form, function()
+    local function renamed(migrate) return fsm.chart "renamed" { version = 2, migrate = migrate, state "a" {} } end
+    local old, own = chart { state "a" {} }, renamed(function(save) save.chart = "renamed" end)
+    t.eq(own:restore(old:new():save(options)):state(), "a")
+    own:crowd():restore(old:crowd():save(options))
+    for _, other in ipairs { renamed(function() end), renamed(error) } do
+      t.raises(function() other:restore(old:new():save(options)) end, "of another chart, 'sample'")
+      t.raises(function() other:crowd():restore(old:crowd():save(options)) end, "of another chart, 'sample'")
+    end
+  end)
+
   t.test("a save has a crowd's keys, tiers and seed" .. form, function()
     local crowd, copy = crowd_of(5, { keyed = true, seed = 7 }), creeps():crowd { keyed = true }
     crowd:find(2000):tier(63)
