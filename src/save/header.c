@@ -69,7 +69,8 @@ void sfi_check_header(Walk *walk, const Subject *subject, const Place *header, b
     const Place name = sfi_field(header, "chart");
     const sfsm_value version = sfi_field(header, "version").value;
     /* A `migrate` is asked first, since the chart may have been renamed. */
-    if (sfi_expect_type(walk, &name, SFSM_TEXT) && !sfi_is_of_chart(header->value, chart) && !sfi_must_migrate(header->value, chart))
+    if (sfi_expect_type(walk, &name, SFSM_TEXT) && !sfi_is_of_chart(header->value, chart) &&
+        !sfi_must_migrate(header->value, chart))
         sfi_refuse_other_chart(walk, header->value);
     if (is_of_crowd != (subject->crowd != NULL))
         sfi_stop(walk, SFSM_INVALID, NULL, "the save is of a %s",

@@ -109,7 +109,8 @@ static NO_INLINE sfsm_value migrate(Loader *loader, sfsm_value save) {
                  sfi_copy_tree(walk, sfi_field(&loader->header, common[i]).value, NULL));
     sfsm_error error = {0};
     sfsm_status status = sfi_walking(walk) ? chart->migrate(chart->migrate_user, &save, &error) : SFSM_OK;
-    if (status != SFSM_NO_MEMORY && sfi_walking(walk) && !sfi_is_of_chart(loader->header.value, chart) && (status != SFSM_OK || !sfi_is_of_chart(save, chart)))
+    if (status != SFSM_NO_MEMORY && sfi_walking(walk) && !sfi_is_of_chart(loader->header.value, chart) &&
+        (status != SFSM_OK || !sfi_is_of_chart(save, chart)))
         sfi_refuse_other_chart(walk, loader->header.value);
     if (status != SFSM_OK) sfi_stop(walk, status < 0 ? status : SFSM_INVALID, NULL, "%s", error.message);
     sfsm_value migrated = sfi_copy_tree(walk, save, NULL);
