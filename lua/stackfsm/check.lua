@@ -32,10 +32,14 @@ end
 
 local function check_unused(chart, warn, hints)
   local root = chart.chart
-  local function unused(what, name, owner)
+  local function unused(what, declared)
+    local name, owner = declared.name, chart.named[declared.state]
     local short = owner and name:sub(#owner.name + 2) or name
     if hints.in_lua("fields", short) or what == "variable" and hints.in_lua("strings", name) then return end
-    warn("unused " .. short, owner or root, ("nothing in the chart uses the %s '%s'"):format(what, name), true)
+    local written = declared.file and declared or owner or root
+    local part = owner and (owner.use and owner.name or owner.part)
+    local place = { owner = owner or root, part = part, file = written.file, line = written.line }
+    warn("unused " .. short, place, ("nothing in the chart uses the %s '%s'"):format(what, name), true)
   end
   local has_scenario = false
   for _, state in ipairs(root.states) do has_scenario = has_scenario or state.scenario ~= nil end
@@ -43,12 +47,10 @@ local function check_unused(chart, warn, hints)
     local ready_made = hints.has_ready_made and (var.name:find("^page%.") or var.name == "sf.text_speed")
     -- A scenario has findings of its own about the variables that it declares.
     local is_storys = has_scenario and (var.name:find("^[st]?f%.") or var.name:find("^story%."))
-    if not (var.read or var.written or ready_made or is_storys) then
-      unused("variable", var.name, chart.named[var.state])
-    end
+    if not (var.read or var.written or ready_made or is_storys) then unused("variable", var) end
   end
   for _, imported in ipairs(root.functions) do
-    if not imported.used then unused(imported.supplied and "function" or "import", imported.name) end
+    if not imported.used then unused(imported.supplied and "function" or "import", imported) end
   end
 end
 
@@ -104,10 +106,9 @@ end
 local function repeat_finder(chart)
   local counts, most = {}, {}
   return function(code, place)
-    local user = chart.named[place.part] or code:find("^unused") and place.use and place
+    local user = chart.named[place.part]
     if not user then return false end
-    -- A part's variables belong to the state that uses it, which is written elsewhere.
-    local written = code .. "\n" .. (user == place and user.use or (place.file or "") .. ":" .. (place.line or 0))
+    local written = ("%s\n%s:%d"):format(code, place.file or "", place.line or 0)
     local in_this_use = written .. "\n" .. user.name
     counts[in_this_use] = (counts[in_this_use] or 0) + 1
     if counts[in_this_use] <= (most[written] or 0) then return true end

@@ -51,6 +51,7 @@ typedef struct VariableDraft {
     const char *name;
     sfsm_value initial;
     uint32_t state, epoch; /* the state that has it, even if it is shared, and that state's epoch */
+    Origin origin; /* of the state or chart that first declared it */
     bool shared, declared, connected;
 } VariableDraft;
 
@@ -60,6 +61,7 @@ typedef struct FunctionDraft {
     sfsm_function host;
     uint32_t part;
     FunctionSource source;
+    Origin origin;
     bool declared, connected;
 } FunctionDraft;
 

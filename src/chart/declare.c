@@ -5,6 +5,11 @@ enum { DEFAULT_BUDGET = 100000 };
 
 /* ---- Variables and functions ---- */
 
+static Origin origin_of(const sfsm_builder *builder, uint32_t state) {
+    const sfsm_state_desc *desc = &sfi_draft(builder, state)->layer->given;
+    return (Origin){desc->file, desc->line};
+}
+
 static bool check_variable(sfsm_builder *builder, const sfsm_field *field) {
     if (!*field->name || sfi_is_reserved_variable(field->name))
         return sfi_refuse(builder, "a variable cannot be named '%s'", field->name);
@@ -33,7 +38,7 @@ static bool declare_variable(sfsm_builder *builder, uint32_t state, const sfsm_f
     if (!copied || copied->declared || (state && !copied->state))
         return sfi_add_variable_draft(
             builder,
-            (VariableDraft){.name = name, .initial = field->value, .state = state, .shared = shared, .declared = true});
+            (VariableDraft){.name = name, .initial = field->value, .state = state, .origin = origin_of(builder, state), .shared = shared, .declared = true});
     if (is_of_a_part && copied->initial.type != field->value.type)
         return sfi_refuse(builder, "in 'vars': the part's variable '%.200s' holds %s, not %s", field->name,
                           sfi_type_name(copied->initial.type), sfi_type_name(field->value.type));
@@ -61,7 +66,7 @@ static bool declare_function(sfsm_builder *builder, const sfsm_function *host, F
         return sfi_refuse(builder,
                           "the signature '%.40s' of '%.200s' must be letters of \"nbsv\", \"->\" and at most one more",
                           host->signature, host->name);
-    FunctionDraft draft = {.host = *host, .source = source, .declared = true};
+    FunctionDraft draft = {.host = *host, .source = source, .origin = origin_of(builder, 0), .declared = true};
     FunctionDraft *copied = sfi_function_draft(builder, host->name);
     if (!copied || copied->declared) return sfi_add_function_draft(builder, draft);
     draft.part = copied->part;

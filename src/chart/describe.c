@@ -198,8 +198,10 @@ static void put_names(Describer *d, sfsm_record *to) {
         sfsm_record *record = open_record(d, list, NULL);
         put_text(d, record, "name", sfi_names_at(&chart->variable_names, id));
         put(d, record, "default", sfi_cell_value(variable->initial, variable->type));
-        put_state_name(d, record, "state",
-                       id <= drafts->variables.count ? drafts->variables.items[id - 1].state : SFSM_NONE);
+        if (id <= drafts->variables.count) { /* those of scenarios come after, and have no drafts */
+            put_state_name(d, record, "state", drafts->variables.items[id - 1].state);
+            put_origin(d, record, drafts->variables.items[id - 1].origin);
+        }
         put_flag(d, record, "shared", variable->shared);
         put_flag(d, record, "read", d->variable_uses[id] & 1U << USE_READ);
         put_flag(d, record, "written", d->variable_uses[id] & 1U << USE_WRITE);
@@ -209,6 +211,8 @@ static void put_names(Describer *d, sfsm_record *to) {
         const sfsm_function *host = &chart->functions.items[id - 1].host;
         sfsm_record *record = open_record(d, list, NULL);
         put_text(d, record, "name", host->name);
+        put_state_name(d, record, "state", chart->declaration->parts.items[drafts->functions.items[id - 1].part].state);
+        put_origin(d, record, drafts->functions.items[id - 1].origin);
         put_text(d, record, "signature", host->signature);
         put_flag(d, record, "supplied", host->fn != NULL);
         put(d, record, "user", sfsm_number((double)(uintptr_t)host->user));

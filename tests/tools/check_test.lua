@@ -234,12 +234,12 @@ end)
 
 t.test("a part's finding is given once, however often it is used", function()
   local found, messages = warnings [[state "arms" { parallel = true, (function() local gun = fsm.chart "gun" {
-      vars = { ammo = 6, spare = 1 },
+      vars = { ammo = 6, spare = 1 }, functions = { idle = f },
       state "ready" { { when = "ammo < 2", to = "empty" }, { when = "ammo < 1", to = "empty" } },
       state "empty" {}, state "lost" {}, state "also lost" {} }
     return { state "left" { use = gun },
       state "right" { use = gun } } end)() }]]
-  t.eq(found, { "3 never-fires", "4 unreachable", "4 unreachable", "5 unused" }, messages)
+  t.eq(found, { "1 unused", "1 unused", "3 never-fires", "4 unreachable", "4 unreachable" }, messages)
 end)
 
 t.test("a pop is heard by the name that its entry was pushed as, and by a pattern", function()
