@@ -51,7 +51,7 @@ typedef struct VariableDraft {
     const char *name;
     sfsm_value initial;
     uint32_t state, epoch; /* the state that has it, even if it is shared, and that state's epoch */
-    Origin origin; /* of the state or chart that first declared it */
+    Origin origin;         /* of the state or chart that first declared it */
     bool shared, declared, connected;
 } VariableDraft;
 

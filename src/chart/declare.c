@@ -36,9 +36,12 @@ static bool declare_variable(sfsm_builder *builder, uint32_t state, const sfsm_f
     bool is_of_a_part = sfi_draft(builder, state)->uses != 0;
     if (is_of_a_part && !copied) return refuse_default(builder, state, field->name);
     if (!copied || copied->declared || (state && !copied->state))
-        return sfi_add_variable_draft(
-            builder,
-            (VariableDraft){.name = name, .initial = field->value, .state = state, .origin = origin_of(builder, state), .shared = shared, .declared = true});
+        return sfi_add_variable_draft(builder, (VariableDraft){.name = name,
+                                                               .initial = field->value,
+                                                               .state = state,
+                                                               .origin = origin_of(builder, state),
+                                                               .shared = shared,
+                                                               .declared = true});
     if (is_of_a_part && copied->initial.type != field->value.type)
         return sfi_refuse(builder, "in 'vars': the part's variable '%.200s' holds %s, not %s", field->name,
                           sfi_type_name(copied->initial.type), sfi_type_name(field->value.type));
