@@ -29,9 +29,10 @@ static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, boo
         sfi_spare_extras(&crowd->owner, (Extras *)extras);
         extras = &sfi_no_extras;
     }
-    if (extras != sfi_extras_of(&crowd->roster, line)) sfi_set_extras(&crowd->roster, line, extras);
+    bool needs_whole_frame = sfi_needs_whole_frame(extras, sfi_words(r));
     if (extras->covered.count && !crowd->owner.spare_extras) add_spare_extras(crowd);
-    return sfi_needs_whole_frame(extras, sfi_words(r));
+    if (extras != sfi_extras_of(&crowd->roster, line)) sfi_set_extras(&crowd->roster, line, extras);
+    return needs_whole_frame;
 }
 
 static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, uint32_t key, bool is_closed) {

@@ -242,6 +242,12 @@ static ALWAYS_INLINE uint32_t *list_range(const Roster *roster, uint32_t *from, 
     for (uint32_t first = *from / 64 * 64; first < end; first += 64) {
         uint64_t bits = roster->marks[first / 64];
         if (first < *from) bits &= UINT64_MAX << *from % 64;
+        /* Nothing can predict whether a word has any, so the first two are listed without a branch. */
+        for (int i = 0, count = first + 64 <= end && list + 2 <= list_end ? 2 : 0; i < count; i++) {
+            *list = first + lowest_bit(bits | (uint64_t)1 << 63);
+            list += bits != 0;
+            bits &= bits - 1;
+        }
         for (; bits; bits &= bits - 1) {
             uint32_t position = first + lowest_bit(bits);
             if (position >= end) break;
@@ -253,16 +259,17 @@ static ALWAYS_INLINE uint32_t *list_range(const Roster *roster, uint32_t *from, 
     return list;
 }
 
-static void begin_walk(Roster *roster, MarkCursor *cursor) {
+static void begin_cursor(Roster *roster, MarkCursor *cursor) {
     uint32_t from = roster->ordered_count, *late = roster->latecomers;
-    uint32_t count = (uint32_t)(list_range(roster, &from, roster->count, late, NULL) - late);
+    const uint32_t *late_end = late + (roster->count - from);
+    uint32_t count = (uint32_t)(list_range(roster, &from, roster->count, late, late_end) - late);
     *cursor = (MarkCursor){.has_begun = true, .tidyings = roster->tidyings, .latecomer_count = count};
     sort_latecomers(roster, count);
 }
 
 uint32_t sfi_list_marked(Roster *roster, MarkCursor *cursor, uint32_t *positions, uint32_t most) {
     if (!roster->count) return 0;
-    if (!cursor->has_begun || cursor->tidyings != roster->tidyings) begin_walk(roster, cursor);
+    if (!cursor->has_begun || cursor->tidyings != roster->tidyings) begin_cursor(roster, cursor);
     uint32_t *list = positions, *list_end = positions + most;
     while (UNLIKELY(cursor->next_latecomer < cursor->latecomer_count)) {
         uint32_t late = roster->latecomers[cursor->next_latecomer];

@@ -140,6 +140,6 @@ typedef struct MarkCursor {
 
 /* Lists the next few, and returns how many; 0 at the end. Unmark each as it has its turn. A tidying makes the rest of
  * the list wrong, and they are then listed again. */
-uint32_t sfi_list_marked(Roster *roster, MarkCursor *walk, uint32_t *positions, uint32_t most);
+uint32_t sfi_list_marked(Roster *roster, MarkCursor *cursor, uint32_t *positions, uint32_t most);
 
 #endif

@@ -59,8 +59,8 @@ void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user) {
     uint32_t positions[BATCH];
     MarkCursor cursor = {0};
     for (uint32_t count; (count = sfi_list_marked(&crowd->roster, &cursor, positions, BATCH)) != 0;) {
-        /* Bound arrays push the members out of the cache too. */
-        if (sfi_outgrows_cache(crowd) || crowd->owner.has_bound_variables || has_many_groups(crowd))
+        bool are_sparse = positions[count - 1] - positions[0] > 2 * count;
+        if (are_sparse || sfi_outgrows_cache(crowd))
             fetch_members(crowd, positions, count, turns == sfi_finish_members);
         turns(crowd, positions, count, user);
     }

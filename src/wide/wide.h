@@ -16,10 +16,18 @@ typedef struct Mask {
     uint64_t words[MASK_WORDS];
 } Mask;
 
-/* A word at a time, as the loops write it. A wider read would wait for those writes to reach the cache. */
-static inline Mask sfi_read_mask(const volatile Mask *mask) {
+/* Masks are worked on a word at a time, as the loops write them. The compiler would join words into vectors, and a
+ * wider read then waits for those writes to reach the cache. */
+static ALWAYS_INLINE uint64_t sfi_single_word(uint64_t word) {
+#if (defined(__GNUC__) || defined(__clang__)) && UINTPTR_MAX > UINT32_MAX
+    __asm__("" : "+r"(word));
+#endif
+    return word;
+}
+
+static inline Mask sfi_read_mask(const Mask *mask) {
     Mask copy;
-    for (int i = 0; i < MASK_WORDS; i++) copy.words[i] = mask->words[i];
+    for (int i = 0; i < MASK_WORDS; i++) copy.words[i] = sfi_single_word(mask->words[i]);
     return copy;
 }
 
@@ -30,17 +38,17 @@ static inline bool sfi_mask_any(Mask mask) {
 }
 
 static inline Mask sfi_mask_and(Mask a, Mask b) {
-    for (int i = 0; i < MASK_WORDS; i++) a.words[i] &= b.words[i];
+    for (int i = 0; i < MASK_WORDS; i++) a.words[i] = sfi_single_word(a.words[i] & b.words[i]);
     return a;
 }
 
 static inline Mask sfi_mask_or(Mask a, Mask b) {
-    for (int i = 0; i < MASK_WORDS; i++) a.words[i] |= b.words[i];
+    for (int i = 0; i < MASK_WORDS; i++) a.words[i] = sfi_single_word(a.words[i] | b.words[i]);
     return a;
 }
 
 static inline Mask sfi_mask_without(Mask a, Mask b) {
-    for (int i = 0; i < MASK_WORDS; i++) a.words[i] &= ~b.words[i];
+    for (int i = 0; i < MASK_WORDS; i++) a.words[i] = sfi_single_word(a.words[i] & ~b.words[i]);
     return a;
 }
 
