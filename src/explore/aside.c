@@ -51,7 +51,7 @@ static const Program *compile_never(Search *s, const char *source, sfsm_error *e
 sfsm_status sfi_compile_nevers(Search *s, sfsm_error *error) {
     const char *const *sources = s->desc->never;
     while (sources && sources[s->never_count]) s->never_count++;
-    if (!s->never_count) return SFSM_OK;
+    if (!sources || !s->never_count) return SFSM_OK;
     if (s->never_count > MOST_NEVERS)
         return sfi_error(error, SFSM_LIMIT, "there can be at most 32 conditions in 'never'");
     s->nevers = (const Program **)sfi_arena_alloc(&s->arena, s->never_count * sizeof *s->nevers);

@@ -52,8 +52,8 @@ uint32_t sfsm_explore_choose(sfsm_machine *machine, uint32_t question, uint32_t 
     const Runner *runner = machine && sfi_is_lone(machine) ? sfi_runner_of(machine) : NULL;
     Search *s = runner ? (Search *)runner->env.draw_observer : NULL;
     if (!s || count <= 1) return 0;
-    for (const Fork *fork = s->forks.items; fork && fork < s->forks.items + s->forks.count; fork++)
-        if (!fork->is_draw && fork->question == question) return fork->taken % count;
+    for (uint32_t i = 0; i < s->forks.count; i++)
+        if (!s->forks.items[i].is_draw && s->forks.items[i].question == question) return s->forks.items[i].taken % count;
     Fork fork = {0, question, count, 0, false};
     if (s->answers_at_random) fork.taken = (uint32_t)sfi_random_between(&s->dice, 0, count - 1);
     for (uint32_t i = 0; i < s->planned.count; i++)

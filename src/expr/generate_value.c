@@ -166,7 +166,7 @@ typedef struct Target {
 
 static Target generate_target(Generator *g, Node *node) {
     Target target = {node, g->top, 0};
-    for (; target.root->kind == NODE_FIELD; target.key_count++) target.root = sfi_first_child(target.root);
+    for (; target.root->kind == NODE_FIELD; target.key_count++) target.root -= target.root->to_first;
     /* A field comes just after its key. */
     for (Node *table = target.root; table != node; table = sfi_next_sibling(table) + 1)
         generate_argument(g, sfi_next_sibling(table), TYPE_ANY);
