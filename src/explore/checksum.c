@@ -109,7 +109,13 @@ static void add_marked_time(Summer *m, RisingTime clock, sfsm_id id, bool since)
     add_seconds(m, clock.has_future ? clock.time : -1);
 }
 
-/* `cells` is where the entry's cells would be if they were in a machine, for those from `first_own_cell`. */
+/* It stays at 0 while its state is active. */
+static void add_since(Summer *m, sfsm_id id, double seconds) {
+    bool runs = !sfi_has_match(m->search->chart, sfi_words(m->search->runner), id);
+    add_marked_time(m, (RisingTime){seconds, runs, false}, id, true);
+}
+
+/* An entry of the stack, awake or covered. Its `cells` start with the one whose number is `first_cell`. */
 typedef struct EntryView {
     const uint32_t *words;
     const Cell *cells;
@@ -146,7 +152,7 @@ static void add_state(Summer *m, EntryView entry, sfsm_id id) {
         Cell cell = cell_in(entry, own->cell);
         if (own->use == CELL_VARIABLE) add_variable(m, own->of, cell);
         if (own->use == CELL_WAIT_END) add_countdown(m, clock, cell.number);
-        if (own->use == CELL_SINCE) add_marked_time(m, (RisingTime){cell.number, true, false}, own->of, true);
+        if (own->use == CELL_SINCE) add_since(m, own->of, cell.number);
         if (own->use == CELL_ROUTINE_NUMBER || (own->use == CELL_PREVIOUS && s->desc->reads_previous))
             m->sum.variables = sfi_mix_number(m->sum.variables, cell.number);
     }

@@ -86,8 +86,10 @@ static bool is_due_next_frame(const Search *s, const Checksum *checksum) {
 static void let_time_pass(Search *s, Step *step, Checksum *checksum, uint64_t seeded) {
     bool is_due = is_due_next_frame(s, checksum);
     if (!is_idle(s, step, 1, checksum, seeded) || is_due) return;
-    while (checksum->next_due < HUGE_VAL && !is_due_next_frame(s, checksum) &&
-           step->frames < (s->desc->every_frame ? MOST_SINGLE_FRAMES : MOST_FRAMES)) {
+    /* A deadline that comes no nearer is on a time that stands still, as in a final state. */
+    for (double left = HUGE_VAL; checksum->next_due < left && !is_due_next_frame(s, checksum) &&
+           step->frames < (s->desc->every_frame ? MOST_SINGLE_FRAMES : MOST_FRAMES);) {
+        left = checksum->next_due;
         /* The first frame did nothing, so neither will the others before the deadline's. */
         double idle = fmin(ceil((checksum->next_due - TIME_TOLERANCE) / s->dt) - 1, MOST_FRAMES);
         if (!is_idle(s, step, s->desc->every_frame ? 1 : fmax(idle, 1), checksum, seeded)) return;

@@ -190,12 +190,12 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
         .scope = scope, .program = program, .allocator = &scope->arena->allocator, .visitor = visitor, .error = error};
     program->registers = program->temporaries = program->depth = 0;
     program->off_column = NULL;
-    size_t locals_size = program->local_count * sizeof *g.locals;
-    g.locals = locals_size ? sfi_alloc_zeroed(g.allocator, locals_size) : NULL;
-    if (locals_size && !g.locals)
-        sfi_generator_no_memory(&g);
-    else
+    size_t locals_size = (program->local_count + 1) * sizeof *g.locals;
+    g.locals = sfi_alloc_zeroed(g.allocator, locals_size);
+    if (g.locals)
         generate_root(&g);
+    else
+        sfi_generator_no_memory(&g);
     if (!g.failed) keep_code(&g);
     program->borrows = !g.failed && sfi_can_borrow(program);
     for (const Use *use = program->uses; use < program->uses + program->use_count; use++)

@@ -146,6 +146,14 @@ t.test("time passes to each deadline, and to the frame before it", function()
   }, { never = "cut and active('blown')" }, { "never" })
 end)
 
+t.test("a time that stands still is not waited for", function()
+  local result = explore {
+    { after = 5, when = "false", to = "a" },
+    state "a" { { on = "e", when = "since('a') < 1", to = "b" } }, state "b" { final = true },
+  }
+  t.ok(result.situations < 20, tostring(result))
+end)
+
 t.test("what nothing can read is left out", function()
   local result = explore {
     vars = { clock = 0, shown = 0, laps = 0, roll = 0 },

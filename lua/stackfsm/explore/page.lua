@@ -48,5 +48,5 @@ return function(chart, result, is_story)
   local svg = graph(chart, "svg", { scenario = is_story or nil }):gsub("^.-<svg", "<svg")
   local name, lost = text.markup(text.printable(chart:name())), unreached_selectors(chart:describe(), result.unreached)
   local report = tostring(result):gsub("[^\n]+", text.markup)
-  return PAGE:format(name, lost, (":is(%s) > :is(path, polygon, ellipse)"):format(lost), name, report, svg)
+  return PAGE:format(name, lost, (":is(%s) :is(path, polygon, ellipse)"):format(lost), name, report, svg)
 end
