@@ -53,7 +53,8 @@ uint32_t sfsm_explore_choose(sfsm_machine *machine, uint32_t question, uint32_t 
     Search *s = runner ? (Search *)runner->env.draw_observer : NULL;
     if (!s || count <= 1) return 0;
     for (uint32_t i = 0; i < s->forks.count; i++)
-        if (!s->forks.items[i].is_draw && s->forks.items[i].question == question) return s->forks.items[i].taken % count;
+        if (!s->forks.items[i].is_draw && s->forks.items[i].question == question)
+            return s->forks.items[i].taken % count;
     Fork fork = {0, question, count, 0, false};
     if (s->answers_at_random) fork.taken = (uint32_t)sfi_random_between(&s->dice, 0, count - 1);
     for (uint32_t i = 0; i < s->planned.count; i++)
@@ -88,7 +89,7 @@ static void let_time_pass(Search *s, Step *step, Checksum *checksum, uint64_t se
     if (!is_idle(s, step, 1, checksum, seeded) || is_due) return;
     /* A deadline that comes no nearer is on a time that stands still, as in a final state. */
     for (double left = HUGE_VAL; checksum->next_due < left && !is_due_next_frame(s, checksum) &&
-           step->frames < (s->desc->every_frame ? MOST_SINGLE_FRAMES : MOST_FRAMES);) {
+                                 step->frames < (s->desc->every_frame ? MOST_SINGLE_FRAMES : MOST_FRAMES);) {
         left = checksum->next_due;
         /* The first frame did nothing, so neither will the others before the deadline's. */
         double idle = fmin(ceil((checksum->next_due - TIME_TOLERANCE) / s->dt) - 1, MOST_FRAMES);
