@@ -103,7 +103,10 @@ static ALWAYS_INLINE Mask run_checks(Pass *pass, ColumnPlan *plan, Mask running,
 /* Lists what to fetch of the block, which may be NULL. The head of the one after it must be there by then too. */
 static ALWAYS_INLINE void list_ahead(Pass *pass, const ColumnPlan *plan, const Block *block) {
     const Cell **ahead = pass->ahead;
-    if (block && block->below) PREFETCH(block->below);
+    if (block && block->below) {
+        PREFETCH(block->below);
+        PREFETCH(block->below->positions);
+    }
     for (uint32_t i = 0; block && i < plan->columns.count; i++)
         *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
     *ahead = NULL;

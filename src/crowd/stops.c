@@ -171,6 +171,14 @@ static ALWAYS_INLINE uint8_t *list_rows(const Mask *mask, uint8_t *end) {
 
 static ALWAYS_INLINE uint32_t bit_of(const Mask *mask, size_t row) { return mask->words[row / 64] >> row % 64 & 1; }
 
+/* The columns have brought in only the cells that they use. */
+static ALWAYS_INLINE void fetch_rows(const Storage *storage, const Block *block, const uint8_t *row, const uint8_t *end, bool with_cells) {
+    for (; row < end; row++) {
+        PREFETCH(&block->positions[*row]);
+        for (uint32_t i = 0; with_cells && i < storage->used_count; i++) PREFETCH(block->cells + (size_t)storage->used_columns[i] * BLOCK_ROWS + *row);
+    }
+}
+
 /* From the last row to the first, so that the row which fills a gap is one that has been dealt with. */
 void sfi_follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, bool at_once, double dt) {
     Roster *roster = &crowd->roster;
@@ -180,7 +188,9 @@ void sfi_follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, bool at
         return;
     }
     uint8_t rows[BLOCK_ROWS + 2];
-    for (const uint8_t *row = list_rows(&stopped->rows, rows); row > rows;) {
+    const uint8_t *end = list_rows(&stopped->rows, rows);
+    if (sfi_outgrows_cache(crowd)) fetch_rows(&crowd->layout.storage, block, rows, end, at_once);
+    for (const uint8_t *row = end; row > rows;) {
         const uint32_t index = *--row;
         uint32_t outcome = 0;
         for (uint32_t bit = plan->stop_bits; bit--;) outcome = 2 * outcome + bit_of(&stopped->bits[bit], index);
