@@ -172,10 +172,12 @@ static ALWAYS_INLINE uint8_t *list_rows(const Mask *mask, uint8_t *end) {
 static ALWAYS_INLINE uint32_t bit_of(const Mask *mask, size_t row) { return mask->words[row / 64] >> row % 64 & 1; }
 
 /* The columns have brought in only the cells that they use. */
-static ALWAYS_INLINE void fetch_rows(const Storage *storage, const Block *block, const uint8_t *row, const uint8_t *end, bool with_cells) {
+static ALWAYS_INLINE void fetch_rows(const Storage *storage, const Block *block, const uint8_t *row, const uint8_t *end,
+                                     bool with_cells) {
     for (; row < end; row++) {
         PREFETCH(&block->positions[*row]);
-        for (uint32_t i = 0; with_cells && i < storage->used_count; i++) PREFETCH(block->cells + (size_t)storage->used_columns[i] * BLOCK_ROWS + *row);
+        for (uint32_t i = 0; with_cells && i < storage->used_count; i++)
+            PREFETCH(block->cells + (size_t)storage->used_columns[i] * BLOCK_ROWS + *row);
     }
 }
 
