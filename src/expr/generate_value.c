@@ -266,7 +266,7 @@ static NO_INLINE Operand generate_table(Generator *g, Node *node) {
 /* Such as `push`, which leaves a changed list in its first argument's register. That is then assigned. */
 static NO_INLINE Operand generate_changing_method(Generator *g, Node *call) {
     Mark mark = g->top;
-    Node *object = sfi_first_child(call);
+    Node *object = call - call->to_first; /* a method always has one */
     Target target = generate_target(g, object);
     Mark arguments = g->top;
     /* The list is read last, since an argument may change it too. */
