@@ -12,13 +12,6 @@ typedef struct Limits {
     size_t items, text;
 } Limits;
 
-void sfi_json_bytes(Output *out, const char *bytes, size_t size) {
-    if (!RESERVE(NULL, out->bytes, size)) out->has_failed = true;
-    if (out->has_failed || !size) return;
-    memcpy(out->bytes.items + out->bytes.count, bytes, size);
-    out->bytes.count += (uint32_t)size;
-}
-
 static void separate(Output *out) {
     char last = out->bytes.count ? LAST(out->bytes) : '\n';
     if (last != '\n' && last != '{' && last != '[' && last != ':') sfi_json(out, ",");

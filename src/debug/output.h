@@ -9,7 +9,12 @@ typedef struct Output {
     bool has_failed; /* memory ran out, so a line may be broken */
 } Output;
 
-void sfi_json_bytes(Output *out, const char *bytes, size_t size);
+static inline void sfi_json_bytes(Output *out, const char *bytes, size_t size) {
+    if (!RESERVE(NULL, out->bytes, size)) out->has_failed = true;
+    if (out->has_failed || !size) return;
+    memcpy(out->bytes.items + out->bytes.count, bytes, size);
+    out->bytes.count += (uint32_t)size;
+}
 
 static inline void sfi_json(Output *out, const char *json) { sfi_json_bytes(out, json, strlen(json)); }
 

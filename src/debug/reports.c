@@ -5,7 +5,7 @@
 
 enum {
     MAX_BACKLOG = 1 << 20, /* bytes that may wait to be sent. Past that, frames are counted and dropped */
-    MAX_LISTED = 200,
+    MAX_LISTED = 100,
     MAX_ENTRIES = 100, /* of a stack, from its top */
     MAX_STATES = 256,  /* of one entry */
     MAX_KEPT = 24

@@ -44,12 +44,13 @@ static void note_part(void *user, const char *text, size_t length, sfsm_value va
     Writer *writer = &inquiry->writer;
     TriggerFinding *finding = &LAST(inquiry->findings);
     inquiry->generator = *inquiry->r->env.generator;
+    if (value.type > SFSM_TEXT) return; /* a table, such as `event`, whose fields are the parts that tell */
     sfsm_error source;
     sfi_error(&source, SFSM_OK, "%.*s", (int)length, text);
     if (!finding->parts) finding->parts = sfi_write_record(writer, NULL, NULL);
     sfsm_record *part = sfi_write_record(writer, finding->parts, NULL);
     sfi_write(writer, part, "text", sfsm_text(source.message));
-    sfi_write(writer, part, "value", value.type > SFSM_TEXT ? sfsm_fields((sfsm_field[]){{0}}) : value);
+    sfi_write(writer, part, "value", value);
 }
 
 /* A string's condition, run so that it shows its parts. */

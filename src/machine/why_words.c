@@ -35,10 +35,7 @@ static void add_value(sfsm_error *words, sfsm_value value) {
         add_text(words, value.as.text, value.length, MOST_VALUE);
         add(words, "\"");
     } else {
-        add(words, value.type == SFSM_NIL       ? "nil"
-                   : value.type != SFSM_BOOLEAN ? "a table"
-                   : value.as.boolean           ? "true"
-                                                : "false");
+        add(words, value.type == SFSM_NIL ? "nil" : value.as.boolean ? "true" : "false");
     }
 }
 

@@ -9,7 +9,7 @@
 
 #include "timing.h"
 
-enum { MACHINES = 1000, FRAMES = 60 };
+enum { MACHINES = 1000, FRAMES = 120 }; /* the command asks for the list every two seconds */
 
 #define HALF_KEY "00000000000000000000000000000000"
 #define HALF_KEY_IN_HEX "3030303030303030303030303030303030303030303030303030303030303030"
@@ -53,7 +53,7 @@ int main(int argc, char **argv) {
     for (int i = 0; i < MACHINES; i++) machines[i] = sfsm_new(chart, NULL, NULL);
 
     double alone = 0, watched = 0;
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 10; round++) {
         for (int i = 0; i < 10; i++) KEEP_BEST(alone, FRAMES, play(machines, NULL));
         sfsm_debugger *debugger = sfsm_debugger_start(NULL);
         for (int i = 0; i < MACHINES; i++) sfsm_debugger_add(debugger, machines[i], NULL);

@@ -73,6 +73,18 @@ t.test("a Lua game is found, paused and saved, and goes on when the command ends
   t.eq(io.open(folder .. "/address"), nil)
 end)
 
+t.test("a paused game goes on when the page has left", function()
+  command, address = process.debugger(folder)
+  origin = address:match("^http://[^/]*")
+  local game = process.start(folder, shell.stackfsm:match("^'.-'") .. " game.lua")
+  process.wait_for("a scene", function() return post("poll", {}).scene end)
+  post("act", { verb = "pause" })
+  process.wait_for("the pause", function() return post("poll", {}).status == "paused" end)
+  t.eq(request(address .. "leave", { origin = origin }, ""), 200)
+  t.contains(game:stop(), "went on with")
+  command:stop("INT")
+end)
+
 t.test("a port in use, a wrong one, and a file that is something else are refused", function()
   local function refusal(arguments)
     return shell.run(("cd %s && STACKFSM_DEBUG=notes.txt %s debug --no-open %s"):format(shell.quote(folder),

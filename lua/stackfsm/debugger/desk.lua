@@ -25,7 +25,7 @@ local text = require "stackfsm.text"
 ---@field package choices integer How many were made. A game names the one that it reports on.
 ---@field package stops table<string, true> States, by name.
 ---@field package stops_at_failure boolean
----@field package has_page boolean
+---@field has_page boolean
 ---@field package filter string
 ---@field package problem? { number: integer, text: string } The game's latest refusal.
 local Desk = {}

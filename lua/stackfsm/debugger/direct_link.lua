@@ -6,7 +6,7 @@ local KEY = ("0"):rep(64)
 ---@param desk stackfsm.Desk
 ---@return stackfsm.DebugLink
 return function(desk)
-  local link, game = {}, nil
+  local link, game = {}, new_game(KEY)
 
   function link.connect()
     game = new_game(KEY)

@@ -11,7 +11,8 @@ local socket = require "socket"
 
 ---@return stackfsm.DebugLink
 return function()
-  local link, tcp = {}, nil
+  local link = {}
+  local tcp ---@type table
 
   function link.connect()
     local port, key = address.read()

@@ -76,7 +76,8 @@ return function(desk)
   if not tcp then return nil, "cannot listen for games: " .. problem end
   tcp:settimeout(0)
   os.remove(path)
-  local is_written, reason = server.write_private(path, address.text(tonumber((select(2, tcp:getsockname()))), key))
+  local _, port = tcp:getsockname()
+  local is_written, reason = server.write_private(path, address.text(port, key))
   if not is_written then return nil, reason end
-  return setmetatable({ tcp = tcp, desk = desk, key = key, clients = {} }, Listener)
+  return (setmetatable({ tcp = tcp, desk = desk, key = key, clients = {} }, Listener))
 end

@@ -11,13 +11,15 @@ local text = require "stackfsm.text"
 ---@field package token string
 ---@field package hosts table<string, true>
 ---@field package polls { id: integer, since: number, fields: table }[]
----@field package heard number When a poll last came.
+---@field package gone_at number When the page is taken for gone, unless it polls again.
 ---@field package listed number When the games were last asked for their lists.
 local Site = {}
 Site.__index = Site
 
 -- In seconds. A hidden tab's timers are slowed to one a minute, so the page has none: the wait is here.
-local SHORTEST_POLL, LONGEST_POLL, PAGE_GONE, BETWEEN_LISTS = 0.05, 1, 5, 1
+local SHORTEST_POLL, LONGEST_POLL, BETWEEN_LISTS = 0.05, 1, 2
+-- How long a page may be silent before it is taken for gone; and one that has said it is leaving, as a reload does.
+local SILENCE, SILENCE_AFTER_LEAVING = 30, 3
 local HTML, PLAIN = "text/html; charset=utf-8", "text/plain; charset=utf-8"
 
 local function encoded(value) return 200, "application/json", text.valid_json(json.encode(value) --[[@as string]]) end
@@ -37,11 +39,15 @@ function Site:respond(request, now)
   local route = request.method .. " " .. path
   if route == "GET " then return 200, HTML, page.live() end
   if route == "GET trace.html" and watch and watch.recording.frames[1] then return 200, HTML, watch.recording:html() end
+  if route == "POST leave" then
+    self.gone_at = now + SILENCE_AFTER_LEAVING
+    return 200, PLAIN, ""
+  end
   if route ~= "POST poll" and route ~= "POST act" then return 404, PLAIN, "There is no such page.\n" end
   local fields = json.decode(request.body)
   if type(fields) ~= "table" then return 400, PLAIN, "The body is not a JSON object.\n" end
   if route == "POST act" then return encoded { problem = self.desk:act(fields) } end
-  self.heard = now
+  self.gone_at = now + SILENCE
   self.desk:set_has_page(true)
   table.insert(self.polls, { id = request.id, since = now, fields = fields })
 end
@@ -67,7 +73,7 @@ function Site:serve(now)
     end
   end
   self.polls = waiting
-  if now - self.heard > PAGE_GONE then desk:set_has_page(false) end
+  if now > self.gone_at then desk:set_has_page(false) end
   if now - self.listed >= BETWEEN_LISTS then
     self.listed = now
     desk:refresh_lists()
@@ -83,14 +89,14 @@ return function(desk, port)
   local http = server.listen(port)
   if not http then return nil, ("cannot listen on port %d; is it in use?"):format(port) end
   local host, token = "127.0.0.1:" .. http:port(), server.secret()
-  return setmetatable({
+  return (setmetatable({
     address = ("http://%s/%s/"):format(host, token),
     http = http,
     desk = desk,
     token = token,
     hosts = { [host] = true, ["localhost:" .. http:port()] = true },
     polls = {},
-    heard = -math.huge,
+    gone_at = -math.huge,
     listed = -math.huge,
-  }, Site)
+  }, Site))
 end

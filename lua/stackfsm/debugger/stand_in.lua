@@ -13,7 +13,9 @@ return function(desk, args)
   local agent = debugger.start { name = args.file:match("[^/\\]*$"), link = link_to(desk) }
   local session = new_session(args, { keep = false })
   function session.on_note(...) agent:note(session.machine, ...) end
-  function desk.on_stub(name, value) return session:try_input { kind = "stub", name = name, value = value } end
+  function desk.on_stub(name, value)
+    return session:try_input { kind = "stub", name = name, value = value, frame = session.frame.frame, line = 0 }
+  end
   function desk.story() return session:story() end
   session:start()
 

@@ -95,4 +95,5 @@ byId("send-form").onsubmit = (event) => {
   event.preventDefault();
   act({ verb: "send", line: byId("line").value });
 };
+addEventListener("pagehide", () => navigator.sendBeacon("leave"));
 poll();

@@ -5,7 +5,7 @@ local address = require "stackfsm.debugger.address"
 local fsm = require "stackfsm"
 local timing = require "timing"
 
-local WORK, MACHINES, FRAMES, DT = "A frame of 1,000 Lua machines, with one watched in the debugger", 1000, 60, 1 / 60
+local WORK, MACHINES, FRAMES, DT = "A frame of 1,000 Lua machines, with one watched in the debugger", 1000, 120, 1 / 60
 if not timing.is_wanted(WORK) then return end
 
 local path = os.tmpname()
@@ -13,7 +13,7 @@ function address.path() return path end
 local desk = require("stackfsm.debugger.desk")()
 local listener = assert(require("stackfsm.debugger.listener")(desk))
 
-local guard = assert(fsm.load(arg[0]:gsub("[^/]*$", "../../../scripts/guard.lua", 1)))
+local guard = assert(fsm.load(arg[0]:match("^(.-)[^/]*$") .. "../../../scripts/guard.lua"))
 local machines, debugger = {}, nil
 for index = 1, MACHINES do machines[index] = guard:new { vars = { dist = 10 + index % 40 } } end
 
@@ -26,7 +26,7 @@ local function play()
 end
 
 local best = {}
-for _ = 1, 10 do
+for _ = 1, 5 do
   best[1] = math.min(best[1] or math.huge, (timing.best(10, FRAMES, play)))
   debugger = require("stackfsm.debugger").start()
   for round = 1, 15 do
