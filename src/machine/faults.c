@@ -12,6 +12,8 @@ static NO_INLINE void store_failure(Runner *r, const char *message) {
         sfi_append_uses(&place, r->chart, r->env.call.part, ", ");
     }
     sfi_error_append(&place, ": ");
+    /* A failure that has come up through many machines stops gaining places, or an sfsm_error would lose its cause. */
+    if (strncmp(message, "chart '", 7) == 0 && strcspn(message, "\n") > sizeof place.message / 2) *place.message = '\0';
     /* The text may be an earlier message of ours, so it cannot be written over in place. */
     Owner *owner = r->owner;
     Message *to = r->probes ? &owner->refusal : &owner->failure, old = *to;

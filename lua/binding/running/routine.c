@@ -25,7 +25,8 @@ static int new_thread(Frame *frame, void *data) {
     sfsm_task *task = data;
     lua_newthread(frame->L);
     lua_pushvalue(frame->L, -1);
-    if (!sfl_hold(frame, &task->handle)) sfl_error(frame->L, "out of memory");
+    const char *problem = sfl_hold(frame, &task->handle);
+    if (problem) sfl_error(frame->L, "%s", problem);
     return 1;
 }
 

@@ -144,7 +144,8 @@ static int grow_store(lua_State *L, void *data) {
 }
 
 /* What a machine of C's holds may be passed on to others, so it must not go when that machine does. */
-bool sfl_hold(Frame *frame, sfsm_value *out) {
+const char *sfl_hold(Frame *frame, sfsm_value *out) {
+    const char *problem = "out of memory";
     lua_State *L = frame->L;
     Owner *owner = frame->box->owner;
     int top = lua_gettop(L);
@@ -154,7 +155,9 @@ bool sfl_hold(Frame *frame, sfsm_value *out) {
             sfl_push_ref(L, frame->runtime, REF_OWN_BOX);
         else
             sfl_push_home_slot(L, frame->box_at, HOME_BOX);
-        sfl_try(L, frame->runtime, grow_store, owner, 1, 0);
+        /* Lua's own limit on nesting may be what refuses, and it has no status of its own. */
+        int status = sfl_try(L, frame->runtime, grow_store, owner, 1, 0);
+        if (status != LUA_OK && strstr(sfl_error_text(L), "stack overflow")) problem = TOO_DEEP;
     }
     Store *store = owner->store;
     bool held = store && store->vacant && sfl_push_store(frame, store);
@@ -167,7 +170,7 @@ bool sfl_hold(Frame *frame, sfsm_value *out) {
         lua_rawseti(L, -3, (int)out->length);
     }
     lua_settop(L, top - 1);
-    return held;
+    return held ? NULL : problem;
 }
 
 /* A value moves to the store of whoever is calling, so that it lives as long as they do: even a chart's constant, since
@@ -184,7 +187,7 @@ static bool keep(sfsm_value *self) {
     sfl_push_handle(visit.frame, *self);
     bool lost = lua_isnil(visit.frame->L, -1);
     if (lost) *self = sfsm_nil();
-    bool kept = lost || sfl_hold(visit.frame, self);
+    bool kept = lost || !sfl_hold(visit.frame, self);
     sfl_end_visit(&visit);
     return kept;
 }

@@ -50,8 +50,8 @@ sfsm_value sfl_add_constant(lua_State *L, Runtime *runtime, Store *store, int ta
 sfsm_value sfl_lend_handle(Frame *frame, int at, uint32_t item);
 /* Pops a value, and lends it until the frame is left or TEMPORARY_COUNT more have been lent. */
 sfsm_value sfl_lend_temporary(Frame *frame);
-/* Pops a value and keeps it. False if memory ran out. */
-bool sfl_hold(Frame *frame, sfsm_value *out);
+/* Pops a value and keeps it. Returns NULL, or why it could not. */
+const char *sfl_hold(Frame *frame, sfsm_value *out);
 /* Whether a host value is one of this runtime's. */
 bool sfl_is_ours(const Runtime *runtime, sfsm_value value);
 /* Pushes one that is. */
