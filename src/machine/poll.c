@@ -55,7 +55,7 @@ static void fire(Poll *poll, const Check *check, double due) {
 static Verdict end_period(Poll *poll, const Check *check, double due) {
     Runner *r = poll->r;
     const Trigger *trigger = check->trigger;
-    Cell *start = &r->state.cells[check->timer->start_cell];
+    Cell *start = &r->state.cells[trigger->timer.start_cell];
     if (!r->probes && !sfi_spend(r, trigger->source)) return VERDICT_PASS;
     if (!r->probes) *start = (Cell){.number = due};
     if (trigger->inward && trigger->slot == poll->blocked_slot) return VERDICT_PASS;

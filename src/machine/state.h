@@ -184,7 +184,7 @@ void sfi_extras_clear(Extras *extras, const sfsm_chart *chart);
 /* Likewise with what is lasting. */
 void sfi_extras_close(Extras *extras, const sfsm_chart *chart);
 /* Takes sfi_no_extras too. */
-void sfi_extras_free(const Extras *extras, const sfsm_chart *chart, const sfsm_allocator *allocator);
+void sfi_extras_free(const Extras *ending, const sfsm_chart *chart, const sfsm_allocator *allocator);
 void sfi_drop_kept_events(Extras *extras);
 bool sfi_has_awake_data(const Extras *extras, const sfsm_chart *chart);
 bool sfi_has_awake_task(const Extras *extras, const sfsm_chart *chart);

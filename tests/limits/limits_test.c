@@ -28,7 +28,7 @@ static sfsm_builder *with_states(test_heap *heap, size_t count) {
     return b;
 }
 
-TEST(states) { check_chart_limit(with_states, SFSM_MAX_STATES, 1000); }
+TEST(states) { check_chart_limit(with_states, SFSM_MAX_STATES, 1300); }
 
 static sfsm_builder *with_triggers(test_heap *heap, size_t count) {
     sfsm_builder *b = begin_in(heap);
