@@ -46,7 +46,6 @@ t.test("its crowd is counted, and paused", function()
   browser:click("#play")
   browser:wait_for_text("#status", "Paused")
   browser:screenshot("fireflies")
-  browser:click("#play")
   t.eq(browser.errors, {})
 end)
 

@@ -14,9 +14,9 @@ Game.__index = Game
 
 function Game:run(frames, dt)
   for _ = 1, frames or 1 do
-    if self.debugger:update(dt or 0.125) then
+    if self.debugger:update(dt or 0.25) then
       self.frames = self.frames + 1
-      for _, subject in ipairs(self) do subject:update(dt or 0.125) end
+      for _, subject in ipairs(self) do subject:update(dt or 0.25) end
     end
   end
 end
@@ -81,7 +81,7 @@ test("the desk has the same frames as a recorder in the game", function()
     game.desk:act { verb = "step" }
     game:run(1)
     if frame % 20 == 0 then m:send("hit", { damage = 30, by = { name = 'a "b"\n\255' } }) end
-    local wanted = recorder:frame(0.125)
+    local wanted = recorder:frame(0.25)
     game:run(1)
     local got = game.desk.watch.recording:frame_at(first + frame)
     for _, field in ipairs { "notices", "stack", "states", "covered", "vars" } do
@@ -167,7 +167,7 @@ test("looking calls none of the game's functions and changes no result, until it
     local m = chart:new { seed = 5 }
     local game = is_debugged and play { m }
     if game then game:run(197) end
-    for _ = 1, game and 0 or 200 do m:update(0.125) end
+    for _ = 1, game and 0 or 200 do m:update(0.25) end
     return { calls, m:save() }, game
   end
   local debugged, game = history(true)
@@ -185,6 +185,7 @@ test("a crowd is counted, takes events, and has a member followed", function()
   t.eq({ game:last().members, game:last().counts }, { 10, { patrol = 7, alert = 3, chase = 3 } })
   game:act { verb = "follow", node = 3 }
   t.eq({ game:page().member, game:last().states }, { 8, { "chase" } })
+  game:act { verb = "pause" }
   game:act { verb = "send", line = "hit { damage = 1 }" }
   t.eq({ crowd:count("stunned"), crowd:at(8):state() }, { 1, "stunned" })
   crowd:at(8):close()
@@ -219,7 +220,7 @@ test("the last minute is kept, and a page is sent only what it lacks", function(
   local game = play { guard:new { vars = { dist = 1e5 } } }
   game:run(600)
   local whole = game:page()
-  t.eq({ whole.run.last - whole.run.first, #whole.run.vars[4].at }, { 480, 1 })
+  t.eq({ whole.run.last - whole.run.first, #whole.run.vars[4].at }, { 240, 1 })
   game:run(2)
   local more = game.desk:update_for { version = whole.version, after = whole.run.last }
   t.eq({ more.scene, more.run.first, more.run.last }, { nil, whole.run.last + 1, whole.run.last + 2 })
@@ -245,7 +246,7 @@ test("when the command stops reading, the game holds a megabyte at most, and say
   game:run(10)
   t.ok(longest < 1.1 * 2 ^ 20, longest)
   t.contains(game:text(), "frames were lost")
-  t.ok(math.abs(game:last().time - 30 - 10 / 8) < 0.3, game:last().time)
+  t.ok(math.abs(game:last().time - 30 - 10 / 4) < 0.3, game:last().time)
 end)
 
 test("it obeys nobody who lacks the key, and tells them only its name", function()

@@ -25,14 +25,22 @@ local function play()
   end
 end
 
-local best = {}
+-- The garbage that the command's end makes is not the game's.
+local function timed()
+  collectgarbage()
+  return (timing.best(1, FRAMES, play))
+end
+
+-- Until every guard has caught up, frames differ in cost.
+for _ = 1, 20 do play() end
+local best = { math.huge, math.huge }
 for _ = 1, 5 do
-  best[1] = math.min(best[1] or math.huge, (timing.best(10, FRAMES, play)))
+  for _ = 1, 10 do best[1] = math.min(best[1], timed()) end
   debugger = require("stackfsm.debugger").start()
   for round = 1, 15 do
-    local time = timing.best(1, FRAMES, play)
+    local time = timed()
     -- The first rounds connect, and describe the chart.
-    if round > 5 then best[2] = math.min(best[2] or math.huge, time) end
+    if round > 5 then best[2] = math.min(best[2], time) end
     for _ = 1, 3 do listener:serve(0.001) end
     desk:refresh_lists()
     listener:serve(0)
