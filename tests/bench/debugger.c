@@ -9,7 +9,7 @@
 
 #include "timing.h"
 
-enum { MACHINES = 1000, FRAMES = 120 }; /* the command asks for the list every two seconds */
+enum { MACHINES = 1000, FRAMES = 300 }; /* the command asks so many for their list every five seconds */
 
 #define HALF_KEY "00000000000000000000000000000000"
 #define HALF_KEY_IN_HEX "3030303030303030303030303030303030303030303030303030303030303030"

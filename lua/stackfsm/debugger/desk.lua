@@ -111,6 +111,14 @@ function Desk:refresh_lists()
   for _, game in ipairs(self.games) do game:order("list", self.filter) end
 end
 
+---A game goes through all its machines to list them, so one that has many is asked less often.
+---@return number
+function Desk:seconds_between_lists()
+  local seconds = 1
+  for _, game in ipairs(self.games) do seconds = math.max(seconds, math.min(game.total / 200, 10)) end
+  return seconds
+end
+
 ---@param has_page boolean Whether a browser has been heard from lately.
 function Desk:set_has_page(has_page)
   if has_page == self.has_page then return end

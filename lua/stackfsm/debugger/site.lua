@@ -17,7 +17,7 @@ local Site = {}
 Site.__index = Site
 
 -- In seconds. A hidden tab's timers are slowed to one a minute, so the page has none: the wait is here.
-local SHORTEST_POLL, LONGEST_POLL, BETWEEN_LISTS = 0.05, 1, 2
+local SHORTEST_POLL, LONGEST_POLL = 0.05, 1
 -- How long a page may be silent before it is taken for gone; and one that has said it is leaving, as a reload does.
 local SILENCE, SILENCE_AFTER_LEAVING = 30, 3
 local HTML, PLAIN = "text/html; charset=utf-8", "text/plain; charset=utf-8"
@@ -74,7 +74,7 @@ function Site:serve(now)
   end
   self.polls = waiting
   if now > self.gone_at then desk:set_has_page(false) end
-  if now - self.listed >= BETWEEN_LISTS then
+  if now - self.listed >= desk:seconds_between_lists() then
     self.listed = now
     desk:refresh_lists()
   end

@@ -5,7 +5,7 @@ local address = require "stackfsm.debugger.address"
 local fsm = require "stackfsm"
 local timing = require "timing"
 
-local WORK, MACHINES, FRAMES, DT = "A frame of 1,000 Lua machines, with one watched in the debugger", 1000, 120, 1 / 60
+local WORK, MACHINES, FRAMES, DT = "A frame of 1,000 Lua machines, with one watched in the debugger", 1000, 300, 1 / 60
 if not timing.is_wanted(WORK) then return end
 
 local path = os.tmpname()
@@ -32,7 +32,7 @@ local function timed()
 end
 
 -- Until every guard has caught up, frames differ in cost.
-for _ = 1, 20 do play() end
+for _ = 1, 8 do play() end
 local best = { math.huge, math.huge }
 for _ = 1, 5 do
   for _ = 1, 10 do best[1] = math.min(best[1], timed()) end
