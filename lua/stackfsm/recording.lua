@@ -103,6 +103,11 @@ end
 -- Most frames change little, so they share their lists.
 local function reused(list, previous) return is_equal(list, previous) and previous or list end
 
+-- The chart of a bare scenario is declared by stackfsm.story, and named after the writer's file.
+local function edited_file(chart)
+  return chart.file and not chart.file:find("stackfsm[/\\]story%.lua$") and text.valid(chart.file:match("[^/\\]*$"))
+end
+
 local function merged(first, second)
   local both = {}
   for key, value in pairs(first) do both[key] = value end
@@ -201,6 +206,7 @@ function Recording:notice(kind, name, value, details)
     local written = self:string_that_asks(request.by, kind, name) or request.caller
     notice.by, notice.place = request.by, written and written.line and self:place_of(written)
   end
+  if kind == "reload" then notice.name = edited_file(self.model.chart) or name end
   if kind == "trigger" or kind == "refused" then
     notice.trigger = self.triggers[value]
   elseif kind == "command" then

@@ -154,6 +154,17 @@ test("a failure in any listed machine is reported before its error is raised, an
   t.contains(game:text(), "event poke", "error", "no such sprite")
 end)
 
+-- On LuaJIT such a machine runs through the FFI, from which Lua must not be called.
+test("so is that of a string, in a machine that is not shown", function()
+  local chart = fsm.chart "strings" { vars = { n = 0 }, state "a" { { when = "n > 0 and data.missing > 1" } } }
+  local game = play { guard:new(), chart:new() }
+  game:run(200)
+  game[2].vars.n = 1
+  t.raises(function() game:run(1) end, "nil")
+  game:run(1)
+  t.contains(game:page().reason, "strings failed")
+end)
+
 test("looking calls none of the game's functions and changes no result, until it is asked to", function()
   local function history(is_debugged)
     local calls = 0

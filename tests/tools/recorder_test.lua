@@ -100,7 +100,7 @@ refused by `when not locked` [shut]
 kept [shut]
 3 0.00 expired jump [shut]
 4 0.00 restore c [shut]
-5 0.00 reload c
+5 0.00 reload recorder_test.lua
 exit shut; enter closed; moved shut to closed
 [closed]
 6 0.00 event poke (LINE)

@@ -16,8 +16,9 @@ return function()
 
   function link.connect()
     local port, key = address.read()
-    tcp = port and socket.tcp4()
-    if not tcp then return nil end
+    local made = port and socket.tcp4()
+    if not made then return nil end
+    tcp = made
     tcp:settimeout(0)
     tcp:setoption("tcp-nodelay", true)
     -- If this fails, so does the first send.
