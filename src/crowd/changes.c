@@ -15,13 +15,17 @@ static bool has_room(sfsm_crowd *crowd, uint32_t count) {
     return !changes->are_lost && count < SFSM_SPARE_CHANGES + (uint64_t)SFSM_CHANGES_PER_MEMBER * changes->most_members;
 }
 
-void sfi_note_change(sfsm_crowd *crowd, uint32_t position, sfsm_id from, sfsm_id to) {
+void sfi_add_change(sfsm_crowd *crowd, sfsm_change change) {
     ChangeList *changes = &crowd->changes;
-    if (from == to) return;
-    sfsm_change change = {sfi_member_at(&crowd->roster, position), sfi_identity_at(&crowd->roster, position).number,
-                          from, to};
+    if (change.from == change.to) return;
     changes->are_lost =
         !has_room(crowd, changes->kept.count) || !APPEND(&crowd->owner.allocator, changes->kept, change);
+}
+
+void sfi_note_change(sfsm_crowd *crowd, uint32_t position, sfsm_id from, sfsm_id to) {
+    const Roster *roster = &crowd->roster;
+    if (from != to)
+        sfi_add_change(crowd, (sfsm_change){sfi_member_at(roster, position), sfi_identity_at(roster, position).number, from, to});
 }
 
 bool sfi_retire_handle(sfsm_crowd *crowd, sfsm_machine *member) {

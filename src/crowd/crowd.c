@@ -139,6 +139,7 @@ void sfi_destroy_crowd(sfsm_crowd *crowd) {
         sfi_drop_extras(crowd, &crowd->roster.lines[position]);
     sfi_layout_free(&crowd->layout);
     sfi_free_roster(&crowd->roster);
+    FREE_ARRAY(&crowd->owner.allocator, crowd->differences);
     sfi_queue_clear(&crowd->deferred.queue);
     FREE_ARRAY(&allocator, crowd->deferred.queue.requests);
     FREE_ARRAY(&allocator, crowd->deferred.frees);

@@ -47,6 +47,12 @@ typedef struct KnownSave {
 
 enum { KNOWN_SAVES = 32 };
 
+/* A position at which a crowd and an image differ: see rewind.c. */
+typedef struct Difference {
+    uint32_t position;
+    uint32_t source; /* where the image's member is in the crowd, or NO_SOURCE */
+} Difference;
+
 struct sfsm_crowd {
     Runner runner; /* first, so that an Env leads here */
     Owner owner;
@@ -55,6 +61,7 @@ struct sfsm_crowd {
     Layout layout;
     Deferred deferred;
     ChangeList changes;
+    ARRAY(Difference) differences; /* working memory for a rewind */
 
     uint32_t loaded_key, second_key; /* of the members in those runners, as indexes in bound arrays */
     bool rows_moved;                 /* during its turn, by a callback */
@@ -165,8 +172,9 @@ sfsm_status sfi_end_crowd_call(sfsm_crowd *crowd, sfsm_status answer);
 
 /* The first innermost state of a member that is not loaded. */
 sfsm_id sfi_stored_innermost(const sfsm_crowd *crowd, uint32_t position);
-/* Only while changes are kept. It passes over one that changes nothing. */
+/* Only while changes are kept. These pass over one that changes nothing. */
 void sfi_note_change(sfsm_crowd *crowd, uint32_t position, sfsm_id from, sfsm_id to);
+void sfi_add_change(sfsm_crowd *crowd, sfsm_change change);
 /* Whether a freed handle must wait, since the host may yet read it in a change. */
 bool sfi_retire_handle(sfsm_crowd *crowd, sfsm_machine *member);
 

@@ -1,6 +1,8 @@
 /* Takes an image of a crowd, or builds one member by member. */
 #include "image.h"
 
+#include <stdlib.h>
+
 void sfi_clear_image(CrowdImage *image) {
     if (!image->chart) return;
     sfi_storage_clear(&image->storage);
@@ -8,7 +10,8 @@ void sfi_clear_image(CrowdImage *image) {
     if (image->shared)
         sfi_copy_cells(image->chart, image->shared, image->chart->initial_cells, FIRST_SHARED_CELL,
                        image->chart->first_own_cell);
-    image->members.count = image->lines.count = 0;
+    image->members.count = image->lines.count = image->ordered_count = image->latecomers.count = 0;
+    image->number_end = 0;
 }
 
 void sfi_free_image(CrowdImage *image) {
@@ -21,6 +24,7 @@ void sfi_free_image(CrowdImage *image) {
     FREE_ARRAY(&image->allocator, image->extras);
     FREE_ARRAY(&image->allocator, image->members);
     FREE_ARRAY(&image->allocator, image->lines);
+    FREE_ARRAY(&image->allocator, image->latecomers);
     sfi_free(&image->allocator, image->shared, chart->first_own_cell * sizeof(Cell));
     *image = (CrowdImage){0};
     sfsm_chart_free(chart);
@@ -41,6 +45,7 @@ bool sfi_begin_image(CrowdImage *image, const sfsm_crowd *crowd, sfsm_chart *cha
     image->last_number = crowd->roster.last_number;
     image->seed = crowd->seed;
     image->was_taken = false;
+    image->first_hole = UINT32_MAX;
     Storage *storage = &image->storage;
     for (storage->used_count = 0; storage->used_count < storage->width; storage->used_count++)
         storage->used_columns[storage->used_count] = storage->used_count;
@@ -67,6 +72,9 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
         !APPEND(&image->allocator, image->lines, ((Line){.generator = state->generator})))
         return false;
     bool has_extras = state->extras != &sfi_no_extras && sfi_extras_are_used(state->extras, image->chart);
+    image->lines.items[position].has_extras = has_extras;
+    image->ordered_count++;
+    image->number_end = member.number + 1;
     GroupKind kind = {cached ? cached : state->configuration, (uint8_t)tier,
                       has_extras && sfi_needs_whole_frame(state->extras, words)};
     Cell *cells = sfi_row_cells(sfi_add_row(storage, image->lines.items, sfi_group_for(storage, kind), position,
@@ -78,27 +86,36 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
 
 static sfsm_status copy_members(CrowdImage *image, const sfsm_crowd *crowd, sfsm_error *error) {
     const Roster *roster = &crowd->roster;
-    for (uint32_t position = 0; position < roster->count; position++) {
-        Identity identity = sfi_identity_at(roster, position);
-        image->members.items[position] =
-            (ImageMember){identity.number, identity.serial, sfi_member_at(roster, position)->context};
-        image->lines.items[position] = roster->lines[position];
-        if (LIKELY(!roster->lines[position].has_extras)) continue;
+    const uint32_t count = roster->count;
+    uint64_t number_end = 0;
+    for (uint32_t position = 0; position < count; position++) {
+        const Line line = roster->lines[position];
+        const Identity identity = sfi_identity_at(roster, position);
+        image->lines.items[position] = line;
+        if (UNLIKELY(line.handle == HOLE)) {
+            image->members.items[position] = (ImageMember){.number = identity.number};
+            continue;
+        }
+        image->members.items[position] = (ImageMember){identity.number, identity.serial, sfi_handle_at(roster, line.handle)->context};
+        if (identity.number >= number_end) number_end = identity.number + 1;
+        if (LIKELY(!line.has_extras)) continue;
         View view = sfi_stored_view(crowd, position);
         sfsm_status status = sfi_check_copyable(image->chart, view, error);
         if (status != SFSM_OK) return status;
         if (!add_extras(image, position, view.extras)) return sfi_no_memory(error);
     }
-    image->members.count = image->lines.count = roster->count;
+    image->members.count = image->lines.count = count;
+    image->ordered_count = roster->ordered_count;
+    image->first_hole = roster->first_hole;
+    image->number_end = number_end;
     return SFSM_OK;
 }
 
 sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *error) {
     const Storage *storage = &crowd->layout.storage;
     sfsm_chart *chart = crowd->owner.chart;
-    sfi_tidy_crowd(crowd);
     bool has_room =
-        sfi_begin_image(image, crowd, chart, crowd->roster.count) && sfi_reserve_copy(&image->storage, storage);
+        sfi_begin_image(image, crowd, chart, crowd->roster.count) && RESERVE(&image->allocator, image->latecomers, crowd->roster.count - crowd->roster.ordered_count) && sfi_reserve_copy(&image->storage, storage);
     sfsm_status status = has_room ? copy_members(image, crowd, error) : sfi_no_memory(error);
     if (status != SFSM_OK) {
         sfi_clear_image(image);
@@ -107,7 +124,7 @@ sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *err
     image->was_taken = true;
     image->storage.used_count = storage->used_count;
     memcpy(image->storage.used_columns, storage->used_columns, storage->used_count * sizeof *storage->used_columns);
-    sfi_copy_storage(&image->storage, storage, image->lines.items);
+    sfi_copy_storage(&image->storage, storage);
     sfi_copy_cells(chart, image->shared, crowd->runner.env.cells, FIRST_SHARED_CELL, chart->first_own_cell);
     return SFSM_OK;
 }
@@ -116,12 +133,61 @@ void sfi_visit_image(CrowdImage *image, ValueVisitor visit, void *user) {
     for (uint32_t i = 0; i < image->extras_count; i++) sfi_visit_values(image->extras.items[i].extras, visit, user);
 }
 
-View sfi_image_view(const CrowdImage *image, uint32_t position, uint32_t *extras) {
+/* ---- Finding members ---- */
+
+static int compare_extras(const void *position, const void *extras) {
+    uint32_t a = *(const uint32_t *)position, b = ((const ImageExtras *)extras)->position;
+    return (a > b) - (a < b);
+}
+
+View sfi_image_view(const CrowdImage *image, uint32_t position) {
     Line *line = &image->lines.items[position];
     BlockRow row = sfi_row_at(&image->storage, line->place);
-    while (*extras < image->extras_count && image->extras.items[*extras].position < position) ++*extras;
-    bool has_extras = *extras < image->extras_count && image->extras.items[*extras].position == position;
-    return (View){row.block->group->kind.configuration->words,
-                  has_extras ? image->extras.items[*extras].extras : &sfi_no_extras, sfi_row_cells(row), BLOCK_ROWS,
-                  &line->generator};
+    const ImageExtras *found = line->has_extras ? bsearch(&position, image->extras.items, image->extras_count, sizeof *found, compare_extras) : NULL;
+    return (View){row.block->group->kind.configuration->words, found ? found->extras : &sfi_no_extras, sfi_row_cells(row), BLOCK_ROWS, &line->generator};
+}
+
+/* Most images are never asked for their order, so this waits until one is. Taking the image made the room. */
+static void list_latecomers(const CrowdImage *image) {
+    if (image->latecomers.count || image->ordered_count == image->members.count) return;
+    uint32_t *positions = image->latecomers.items, count = 0;
+    for (uint32_t position = image->ordered_count; position < image->members.count; position++)
+        if (image->lines.items[position].handle != HOLE) positions[count++] = position;
+    sfi_sort_positions(positions, count, &image->members.items->number, sizeof(ImageMember));
+    ((CrowdImage *)(uintptr_t)image)->latecomers.count = count;
+}
+
+/* Searches a list of positions, or with NULL the first `count`. */
+static const ImageMember *search(const CrowdImage *image, const uint32_t *positions, uint32_t count, uint64_t number) {
+    for (uint32_t low = 0, high = count; low < high;) {
+        uint32_t middle = low + (high - low) / 2, position = positions ? positions[middle] : middle;
+        const ImageMember *member = &image->members.items[position];
+        if (member->number == number) return image->lines.items[position].handle == HOLE ? NULL : member;
+        if (member->number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+const ImageMember *sfi_find_in_image(const CrowdImage *image, uint64_t number) {
+    const ImageMember *member = search(image, NULL, image->ordered_count, number);
+    if (member) return member;
+    list_latecomers(image);
+    return search(image, image->latecomers.items, image->latecomers.count, number);
+}
+
+const ImageMember *sfi_next_in_image(const CrowdImage *image, ImageCursor *cursor) {
+    const ImageMember *members = image->members.items;
+    if (!cursor->position && !cursor->latecomer) list_latecomers(image);
+    while (cursor->position < image->ordered_count && image->lines.items[cursor->position].handle == HOLE) cursor->position++;
+    const ImageMember *ordered = cursor->position < image->ordered_count ? &members[cursor->position] : NULL;
+    const ImageMember *late = cursor->latecomer < image->latecomers.count ? &members[image->latecomers.items[cursor->latecomer]] : NULL;
+    if (late && (!ordered || late->number < ordered->number)) {
+        cursor->latecomer++;
+        return late;
+    }
+    cursor->position += ordered != NULL;
+    return ordered;
 }

@@ -26,9 +26,13 @@ typedef struct CrowdImage {
     uint64_t last_number, seed;
     Cell *shared; /* the cells before `first_own_cell` */
     Storage storage;
-    /* By position, with no holes. A line has only its generator and its place. */
+    /* By position. One that was taken has the roster's holes and latecomers, since tidying costs far more than copying.
+     * A line's `handle` only tells a hole, and its `place` means nothing until sfi_write_places. */
     ARRAY(ImageMember) members;
     ARRAY(Line) lines;
+    uint32_t ordered_count, first_hole; /* as in a roster */
+    uint64_t number_end;                /* the highest number of a member plus 1, or 0 */
+    ARRAY(uint32_t) latecomers;         /* their positions, listed in order of number on first need */
     /* In order of position. Those from `extras_count` on are empty, and wait to be used again. */
     ARRAY(ImageExtras) extras;
     uint32_t extras_count;
@@ -49,8 +53,18 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
 /* No member may be loaded. It fails as sfi_check_copyable does, or for lack of memory, and leaves the image clear. */
 sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *error);
 void sfi_visit_image(CrowdImage *image, ValueVisitor visit, void *user);
-/* For members in order: `extras` is the place in that list to search from, at first 0, and moves on. */
-View sfi_image_view(const CrowdImage *image, uint32_t position, uint32_t *extras);
+/* The image's places must have been written. */
+View sfi_image_view(const CrowdImage *image, uint32_t position);
+/* NULL if no member has the number. */
+const ImageMember *sfi_find_in_image(const CrowdImage *image, uint64_t number);
+
+/* A walk over the members, in order of number. Start it zeroed. */
+typedef struct ImageCursor {
+    uint32_t position, latecomer;
+} ImageCursor;
+
+/* NULL at the end. */
+const ImageMember *sfi_next_in_image(const CrowdImage *image, ImageCursor *cursor);
 
 /* ---- rewind.c ---- */
 

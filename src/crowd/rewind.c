@@ -1,6 +1,11 @@
-/* Puts a crowd back as an image has it. All that could fail is done first, and changes nothing. */
+/* Puts a crowd back as an image has it. All that could fail is done first, and changes nothing.
+ *
+ * The roster is given the image's very positions, holes and all. So only those at which the two differ need work, and
+ * after a few frames they are few. */
 #include "columns.h"
 #include "image.h"
+
+enum { NO_SOURCE = NO_POSITION };
 
 /* A lasting variable of a member that stays. */
 typedef struct LastingCell {
@@ -13,7 +18,7 @@ typedef struct Rewind {
     sfsm_crowd *crowd;
     const CrowdImage *image;
     bool reloads;
-    uint32_t newcomers;
+    uint32_t newcomers, movers; /* the second stay, at another position */
     /* In order, for the members that will have extras. They are linked by `next_spare`. */
     Extras *extras, **extras_end;
     uint32_t extras_count;
@@ -27,10 +32,19 @@ static bool is_known(const Rewind *rewind, const ImageMember *member) {
     return member->serial && rewind->image->crowd_id == rewind->crowd->id;
 }
 
+/* Whether the crowd has the image's member at this position, which may be past the end. */
 static ALWAYS_INLINE bool stays(const Rewind *rewind, uint32_t position, const ImageMember *member) {
-    Identity identity = sfi_identity_at(&rewind->crowd->roster, position);
-    return identity.number == member->number && rewind->crowd->roster.lines[position].handle != HOLE &&
-           (is_known(rewind, member) ? identity.serial == member->serial : rewind->crowd->roster.keyed);
+    const Roster *roster = &rewind->crowd->roster;
+    if (position >= roster->count || roster->lines[position].handle == HOLE) return false;
+    Identity identity = sfi_identity_at(roster, position);
+    return identity.number == member->number && (is_known(rewind, member) ? identity.serial == member->serial : roster->keyed);
+}
+
+/* Where the crowd has the image's member, or NO_SOURCE. */
+static uint32_t find_source(const Rewind *rewind, uint32_t guess, const ImageMember *member) {
+    if (stays(rewind, guess, member)) return guess;
+    const sfsm_machine *found = sfsm_crowd_find(rewind->crowd, member->number);
+    return found && stays(rewind, found->position, member) ? found->position : NO_SOURCE;
 }
 
 static bool has_lasting(const Extras *extras) {
@@ -62,27 +76,52 @@ static bool keep_lasting_cells(Rewind *rewind, uint32_t position, uint32_t image
     return true;
 }
 
-/* Numbers rise with positions, both in the crowd and in the image, so one walk over the two finds who stays. */
+static bool add_difference(sfsm_crowd *crowd, uint32_t position, uint32_t source) {
+    return APPEND(&crowd->owner.allocator, crowd->differences, ((Difference){position, source}));
+}
+
+static bool has_hole(const Roster *roster, uint32_t position, uint64_t number) {
+    return position < roster->count && roster->lines[position].handle == HOLE && sfi_identity_at(roster, position).number == number;
+}
+
+/* Lists the differences, and prepares what each member will hold. */
 static bool survey(Rewind *rewind) {
+    sfsm_crowd *crowd = rewind->crowd;
     const CrowdImage *image = rewind->image;
-    const Roster *roster = &rewind->crowd->roster;
+    const Roster *roster = &crowd->roster;
+    const ImageExtras *next_extras = image->extras.items;
     bool has_lasting_cells = false;
     for (uint32_t i = 0; i < image->chart->variables.count; i++)
         has_lasting_cells |= !rewind->reloads && image->chart->variables.items[i].lifetime == LIFETIME_LASTING;
-    for (uint32_t i = 0, old = 0, next_extras = 0; i < image->members.count; i++) {
-        const ImageMember *member = &image->members.items[i];
-        while (old < roster->ordered_count && sfi_identity_at(roster, old).number < member->number) old++;
-        bool is_staying = old < roster->ordered_count && stays(rewind, old, member);
-        bool has_extras = next_extras < image->extras_count && image->extras.items[next_extras].position == i;
-        rewind->newcomers += !is_staying;
-        if ((has_extras || (is_staying && roster->lines[old].has_extras &&
-                            has_lasting(sfi_extras_of(roster, &roster->lines[old])))) &&
-            !prepare_extras(rewind, has_extras ? image->extras.items[next_extras++].extras : NULL))
+    crowd->differences.count = 0;
+    for (uint32_t position = 0, count = image->members.count, guess = 0; position < count; position++) {
+        const ImageMember *member = &image->members.items[position];
+        const Line *line = &image->lines.items[position];
+        if (UNLIKELY(line->handle == HOLE)) {
+            if (!has_hole(roster, position, member->number) && !add_difference(crowd, position, NO_SOURCE)) return false;
+            continue;
+        }
+        uint32_t source = position;
+        if (UNLIKELY(!stays(rewind, position, member))) {
+            /* A tidying moves neighbours together. */
+            source = find_source(rewind, guess, member);
+            if (source != NO_SOURCE) guess = source + 1;
+            ++*(source == NO_SOURCE ? &rewind->newcomers : &rewind->movers);
+            if (!add_difference(crowd, position, source)) return false;
+        }
+        bool is_staying = source != NO_SOURCE;
+        if ((line->has_extras || (is_staying && roster->lines[source].has_extras && has_lasting(sfi_extras_of(roster, &roster->lines[source])))) &&
+            !prepare_extras(rewind, line->has_extras ? next_extras++->extras : NULL))
             return false;
-        if (has_lasting_cells && is_staying && !keep_lasting_cells(rewind, old, i)) return false;
-        old += is_staying;
+        if (has_lasting_cells && is_staying && !keep_lasting_cells(rewind, source, position)) return false;
     }
     return true;
+}
+
+/* Movers wait beyond the end of both the crowd and the image. */
+static uint32_t first_spare_position(const Rewind *rewind) {
+    uint32_t count = rewind->crowd->roster.count;
+    return count > rewind->image->members.count ? count : rewind->image->members.count;
 }
 
 static bool prepare(Rewind *rewind) {
@@ -99,6 +138,8 @@ static bool prepare(Rewind *rewind) {
     return survey(rewind) &&
            sfi_reserve_members(roster, rewind->newcomers,
                                rewind->newcomers || image->last_number != roster->last_serial) &&
+           /* The latecomers need second positions for the next tidying. */
+           sfi_reserve_positions(roster, first_spare_position(rewind) + rewind->movers + image->members.count - image->ordered_count) &&
            sfi_table_reserve(&roster->extras, allocator, rewind->extras_count) &&
            sfi_reserve_copy(rewind->reloads ? &rewind->layout.storage : &crowd->layout.storage, &image->storage);
 }
@@ -110,22 +151,53 @@ static sfsm_id state_in_image(const Rewind *rewind, sfsm_id state) {
     return sfi_names_id(&rewind->image->chart->state_names, rewind->crowd->owner.chart->states[state].name);
 }
 
+static void note_leaver(sfsm_crowd *crowd, uint32_t position) {
+    sfi_note_change(crowd, position, sfi_stored_innermost(crowd, position), SFSM_NONE);
+}
+
+/* In order of number, by one walk over the image and the crowd, which is tidy. A newcomer has no handle yet. */
+static void note_changes(const Rewind *rewind) {
+    sfsm_crowd *crowd = rewind->crowd;
+    const CrowdImage *image = rewind->image;
+    const Roster *roster = &crowd->roster;
+    ImageCursor cursor = {0};
+    uint32_t old = 0;
+    sfi_write_places(&image->storage, image->lines.items);
+    for (const ImageMember *member; (member = sfi_next_in_image(image, &cursor)) != NULL;) {
+        while (old < roster->count && sfi_identity_at(roster, old).number <= member->number && !stays(rewind, old, member))
+            note_leaver(crowd, old++);
+        sfsm_id to = SFSM_NONE;
+        sfi_view_states(sfi_image_view(image, (uint32_t)(member - image->members.items)), image->chart, &to, 1);
+        if (stays(rewind, old, member)) {
+            sfi_note_change(crowd, old, state_in_image(rewind, sfi_stored_innermost(crowd, old)), to);
+            old++;
+        } else {
+            sfi_add_change(crowd, (sfsm_change){NULL, member->number, SFSM_NONE, to});
+        }
+    }
+    while (old < roster->count) note_leaver(crowd, old++);
+}
+
+static void give_handles_to_changes(sfsm_crowd *crowd, uint32_t first) {
+    for (uint32_t i = first; i < crowd->changes.kept.count; i++) {
+        sfsm_change *change = &crowd->changes.kept.items[i];
+        if (!change->machine) change->machine = sfsm_crowd_find(crowd, change->key);
+    }
+}
+
 static void remove_leaver(sfsm_crowd *crowd, uint32_t position) {
     if (crowd->roster.lines[position].handle == HOLE) return;
-    if (crowd->changes.are_kept) sfi_note_change(crowd, position, sfi_stored_innermost(crowd, position), SFSM_NONE);
     sfi_drop_extras(crowd, &crowd->roster.lines[position]);
     sfi_remove_from_roster(&crowd->roster, position);
     crowd->turnover++;
 }
 
-static uint32_t add_newcomer(const Rewind *rewind, const ImageMember *member) {
+static void add_newcomer(const Rewind *rewind, uint32_t position, const ImageMember *member) {
     Roster *roster = &rewind->crowd->roster;
     uint64_t joined = ++roster->last_serial;
-    sfsm_machine *handle = sfi_add_to_roster(
-        roster, (Identity){member->number, is_known(rewind, member) ? member->serial : joined, joined});
+    sfsm_machine *handle = sfi_add_at(roster, position, (Identity){member->number, is_known(rewind, member) ? member->serial : joined, joined});
     if (is_known(rewind, member)) handle->context = member->context;
     rewind->crowd->turnover++;
-    return handle->position;
 }
 
 /* Afterwards positions are the image's. Rows are left as they were, since they are about to be replaced. */
@@ -133,23 +205,28 @@ static void replace_members(const Rewind *rewind) {
     sfsm_crowd *crowd = rewind->crowd;
     const CrowdImage *image = rewind->image;
     Roster *roster = &crowd->roster;
-    uint32_t old = 0, old_count = roster->ordered_count, next_extras = 0;
-    for (uint32_t late = old_count; late < roster->count; late++) remove_leaver(crowd, late);
-    for (uint32_t i = 0; i < image->members.count; i++) {
-        const ImageMember *member = &image->members.items[i];
-        while (old < old_count && sfi_identity_at(roster, old).number <= member->number && !stays(rewind, old, member))
-            remove_leaver(crowd, old++);
-        bool is_staying = old < old_count && stays(rewind, old, member);
-        uint32_t position = is_staying ? old : add_newcomer(rewind, member);
-        old += position == old; /* a newcomer may have filled a hole there */
-        if (!crowd->changes.are_kept) continue;
-        sfsm_id to = SFSM_NONE;
-        sfi_view_states(sfi_image_view(image, i, &next_extras), image->chart, &to, 1);
-        sfi_note_change(crowd, position,
-                        is_staying ? state_in_image(rewind, sfi_stored_innermost(crowd, position)) : SFSM_NONE, to);
+    const Difference *differences = crowd->differences.items;
+    const uint32_t count = crowd->differences.count, end = first_spare_position(rewind);
+    sfi_set_position_count(roster, end);
+    for (uint32_t i = 0, spare = end; i < count; i++)
+        if (differences[i].source != NO_SOURCE) sfi_set_aside(roster, differences[i].source, spare++);
+
+    /* Whoever is still where the image does not have them is not in it. */
+    for (uint32_t i = 0; i < count; i++) remove_leaver(crowd, differences[i].position);
+    for (uint32_t position = image->members.count; position < end; position++) remove_leaver(crowd, position);
+
+    for (uint32_t i = 0, spare = end; i < count; i++) {
+        const uint32_t position = differences[i].position;
+        if (differences[i].source != NO_SOURCE)
+            sfi_bring_back(roster, position, spare++);
+        else if (image->lines.items[position].handle == HOLE)
+            sfi_number_hole(roster, position, image->members.items[position].number);
+        else
+            add_newcomer(rewind, position, &image->members.items[position]);
     }
-    while (old < old_count) remove_leaver(crowd, old++);
-    if (!sfi_is_tidy(roster)) sfi_tidy_roster(roster);
+    sfi_set_position_count(roster, image->members.count);
+    roster->ordered_count = image->ordered_count;
+    roster->first_hole = image->first_hole;
 }
 
 /* ---- What they hold ---- */
@@ -157,14 +234,13 @@ static void replace_members(const Rewind *rewind) {
 static void replace_lines(Rewind *rewind) {
     const CrowdImage *image = rewind->image;
     Roster *roster = &rewind->crowd->roster;
-    for (uint32_t position = 0, next_extras = 0; position < roster->count; position++) {
+    for (uint32_t position = 0; position < roster->count; position++) {
         Line *line = &roster->lines[position];
-        bool has_extras = next_extras < image->extras_count && image->extras.items[next_extras].position == position;
+        bool has_extras = image->lines.items[position].has_extras;
         line->generator = image->lines.items[position].generator;
         if (LIKELY(!has_extras && !line->has_extras)) continue;
         Extras *old = (Extras *)sfi_extras_of(roster, line),
                *extras = has_extras || has_lasting(old) ? rewind->extras : NULL;
-        next_extras += has_extras;
         if (extras) rewind->extras = extras->next_spare;
         if (extras && line->has_extras) {
             const Lasting empty = extras->lasting;
@@ -255,13 +331,15 @@ static void apply(Rewind *rewind) {
         translate_changes(rewind, &crowd->changes);
     else
         crowd->turnover = 0;
-    if (rewind->newcomers || !sfi_is_tidy(&crowd->roster) || crowd->roster.members != image->members.count ||
-        crowd->changes.are_kept)
-        replace_members(rewind);
+    const uint32_t earlier_changes = crowd->changes.kept.count;
+    if (crowd->changes.are_kept) note_changes(rewind);
+    replace_members(rewind);
     replace_lines(rewind);
     sfsm_chart *old = rewind->reloads ? change_chart(rewind) : NULL;
     sfi_storage_clear(&crowd->layout.storage);
-    sfi_copy_storage(&crowd->layout.storage, &image->storage, crowd->roster.lines);
+    sfi_copy_storage(&crowd->layout.storage, &image->storage);
+    sfi_write_places(&crowd->layout.storage, crowd->roster.lines);
+    give_handles_to_changes(crowd, earlier_changes);
     put_back_lasting_cells(rewind);
     replace_shared(rewind);
     crowd->roster.last_number = image->last_number;
@@ -273,12 +351,10 @@ sfsm_status sfi_rewind_crowd(sfsm_crowd *crowd, const CrowdImage *image, bool re
     const sfsm_allocator *allocator = &crowd->owner.allocator;
     if (image->storage.keyed != crowd->roster.keyed)
         return sfi_error(error, SFSM_INVALID, "it is of a crowd %s keys", image->storage.keyed ? "with" : "without");
-    if (image->members.count && LAST(image->members).number >= crowd->layout.key_limit)
+    if (image->number_end > crowd->layout.key_limit)
         return sfi_error(error, SFSM_INVALID, "the key %.0f is past the end of a bound array, which has %.0f items",
-                         (double)LAST(image->members).number, (double)crowd->layout.key_limit);
-    /* Taking an image tidies, so no latecomer is in one that was taken of this crowd. Such a rewind mostly refills the
-     * holes that have been made since, and then nobody has to move. */
-    if (!image->was_taken || image->crowd_id != crowd->id || crowd->changes.are_kept) sfi_tidy_crowd(crowd);
+                         (double)(image->number_end - 1), (double)crowd->layout.key_limit);
+    if (crowd->changes.are_kept) sfi_tidy_crowd(crowd);
     Rewind rewind = {.crowd = crowd, .image = image, .reloads = reloads, .extras_end = &rewind.extras};
     bool is_ready = prepare(&rewind);
     if (is_ready) apply(&rewind);
@@ -289,6 +365,8 @@ sfsm_status sfi_rewind_crowd(sfsm_crowd *crowd, const CrowdImage *image, bool re
     for (uint32_t i = 0; i < rewind.lasting.count; i++)
         if (rewind.lasting.items[i].variable->type == SFSM_TEXT) sfi_release_cell(rewind.lasting.items[i].value);
     FREE_ARRAY(allocator, rewind.lasting);
+    /* Only a snapshot is restored often enough to be worth the memory. */
+    if (!image->was_taken) FREE_ARRAY(allocator, crowd->differences);
     sfi_layout_free(&rewind.layout);
     sfi_free(allocator, rewind.state_block, sfi_state_size(image->chart));
     return is_ready ? SFSM_OK : sfi_no_memory(error);

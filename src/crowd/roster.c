@@ -68,6 +68,13 @@ static bool add_page(Roster *roster) {
     return true;
 }
 
+static bool reserve_arrays(Roster *roster, uint32_t needed, bool with_identities) {
+    if (needed <= roster->capacity && with_identities == (roster->identities != NULL)) return true;
+    return resize_arrays(roster, needed + needed / (with_identities ? 4 : 8) + 16, with_identities);
+}
+
+bool sfi_reserve_positions(Roster *roster, uint32_t count) { return reserve_arrays(roster, count, roster->identities != NULL); }
+
 bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities) {
     while (roster->free_handle_count < more)
         if (!add_page(roster)) return false;
@@ -75,8 +82,7 @@ bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities) {
     with_identities |= roster->identities || roster->keyed || roster->last_number + more >= LARGE_NUMBER;
     /* Tidying needs a second position for each latecomer. */
     uint32_t needed = roster->count + more + (with_identities ? roster->count - roster->ordered_count + more : 0);
-    if (needed <= roster->capacity && with_identities == (roster->identities != NULL)) return true;
-    return resize_arrays(roster, needed + needed / (with_identities ? 4 : 8) + 16, with_identities);
+    return reserve_arrays(roster, needed, with_identities);
 }
 
 bool sfi_reserve_key(Roster *roster, uint64_t key) {
@@ -126,10 +132,9 @@ static uint32_t claim_position(Roster *roster, uint64_t number) {
     return roster->count++;
 }
 
-sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
+static ALWAYS_INLINE sfsm_machine *put_member(Roster *roster, uint32_t position, Identity identity) {
     sfsm_machine *member = roster->free_handles;
     const Page *page = (const Page *)(const void *)((const char *)(member - member->index) - offsetof(Page, handles));
-    uint32_t position = claim_position(roster, identity.number);
     roster->free_handles = member->context;
     roster->free_handle_count--;
     roster->members++;
@@ -145,6 +150,16 @@ sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
     return member;
 }
 
+sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
+    return put_member(roster, claim_position(roster, identity.number), identity);
+}
+
+static void make_hole(Roster *roster, uint32_t position, uint64_t number) {
+    roster->lines[position] = (Line){.generator = number, .handle = HOLE};
+    roster->holes_in_range[position / HOLE_RANGE]++;
+    if (position < roster->first_hole) roster->first_hole = position;
+}
+
 void sfi_remove_from_roster(Roster *roster, uint32_t position) {
     uint64_t number = sfi_identity_at(roster, position).number;
     if (sfi_find_low_key(roster, number))
@@ -153,34 +168,39 @@ void sfi_remove_from_roster(Roster *roster, uint32_t position) {
         sfi_table_remove(&roster->by_key, number);
     sfi_member_at(roster, position)->position = NO_POSITION;
     sfi_unmark(roster, position);
-    roster->lines[position] = (Line){.generator = number, .handle = HOLE};
-    roster->holes_in_range[position / HOLE_RANGE]++;
-    if (position < roster->first_hole) roster->first_hole = position;
+    make_hole(roster, position, number);
     roster->members--;
 }
 
 /* ---- Order ---- */
 
-static void sift_down(const Identity *identities, uint32_t *heap, uint32_t at, uint32_t count) {
+static uint64_t number_at(const uint64_t *numbers, size_t stride, uint32_t position) {
+    return numbers[position * (stride / sizeof *numbers)];
+}
+
+static void sift_down(const uint64_t *numbers, size_t stride, uint32_t *heap, uint32_t at, uint32_t count) {
     uint32_t item = heap[at];
     for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && identities[heap[child + 1]].number > identities[heap[child]].number;
-        if (identities[heap[child]].number < identities[item].number) break;
+        child += child + 1 < count && number_at(numbers, stride, heap[child + 1]) > number_at(numbers, stride, heap[child]);
+        if (number_at(numbers, stride, heap[child]) < number_at(numbers, stride, item)) break;
         heap[at] = heap[child];
     }
     heap[at] = item;
 }
 
 /* By heapsort, since qsort may allocate. */
-static void sort_latecomers(Roster *roster, uint32_t count) {
-    uint32_t *heap = roster->latecomers;
-    for (uint32_t at = count / 2; at--;) sift_down(roster->identities, heap, at, count);
+void sfi_sort_positions(uint32_t *positions, uint32_t count, const uint64_t *numbers, size_t stride) {
+    for (uint32_t at = count / 2; at--;) sift_down(numbers, stride, positions, at, count);
     while (count-- > 1) {
-        uint32_t highest = heap[0];
-        heap[0] = heap[count];
-        heap[count] = highest;
-        sift_down(roster->identities, heap, 0, count);
+        uint32_t highest = positions[0];
+        positions[0] = positions[count];
+        positions[count] = highest;
+        sift_down(numbers, stride, positions, 0, count);
     }
+}
+
+static void sort_latecomers(Roster *roster, uint32_t count) {
+    if (count) sfi_sort_positions(roster->latecomers, count, &roster->identities->number, sizeof(Identity));
 }
 
 static ALWAYS_INLINE void move_member(Roster *roster, uint32_t to, uint32_t from) {
@@ -191,6 +211,13 @@ static ALWAYS_INLINE void move_member(Roster *roster, uint32_t to, uint32_t from
         roster->outcomes[to] = roster->outcomes[from];
     }
     if (roster->loaded == from) roster->loaded = to;
+}
+
+/* Tells the handle of a member that has moved, and the index of keys. */
+static ALWAYS_INLINE void tell_position(Roster *roster, uint32_t position) {
+    sfsm_machine *member = sfi_member_at(roster, position);
+    if (sfi_find_low_key(roster, member->number)) roster->by_low_key.items[member->number] = position + 1;
+    if (member->position != NO_POSITION) member->position = position & NO_POSITION; /* it may be closing */
 }
 
 uint32_t sfi_tidy_roster(Roster *roster) {
@@ -213,11 +240,7 @@ uint32_t sfi_tidy_roster(Roster *roster) {
     }
     if (kept < first) first = kept;
 
-    for (uint32_t position = first; position < roster->members; position++) {
-        sfsm_machine *member = sfi_member_at(roster, position);
-        if (sfi_find_low_key(roster, member->number)) roster->by_low_key.items[member->number] = position + 1;
-        if (member->position != NO_POSITION) member->position = position & NO_POSITION; /* it may be closing */
-    }
+    for (uint32_t position = first; position < roster->members; position++) tell_position(roster, position);
     memset(roster->holes_in_range, 0, range_count(roster->count) * sizeof *roster->holes_in_range);
     roster->count = roster->ordered_count = roster->members;
     roster->first_hole = UINT32_MAX;
@@ -235,6 +258,36 @@ uint32_t sfi_position_of_index(Roster *roster, uint32_t index) {
     roster->searched += range + position % HOLE_RANGE;
     return position;
 }
+
+/* ---- Rearranging ---- */
+
+void sfi_set_position_count(Roster *roster, uint32_t count) {
+    while (roster->count < count) make_hole(roster, roster->count++, 0);
+    while (roster->count > count) roster->holes_in_range[--roster->count / HOLE_RANGE]--;
+}
+
+void sfi_number_hole(Roster *roster, uint32_t position, uint64_t number) {
+    roster->lines[position].generator = number;
+    if (roster->identities) roster->identities[position] = (Identity){.number = number};
+}
+
+void sfi_set_aside(Roster *roster, uint32_t position, uint32_t spare) {
+    move_member(roster, spare, position);
+    make_hole(roster, position, sfi_identity_at(roster, position).number);
+}
+
+void sfi_bring_back(Roster *roster, uint32_t position, uint32_t spare) {
+    roster->holes_in_range[position / HOLE_RANGE]--;
+    move_member(roster, position, spare);
+    tell_position(roster, position);
+}
+
+sfsm_machine *sfi_add_at(Roster *roster, uint32_t position, Identity identity) {
+    roster->holes_in_range[position / HOLE_RANGE]--;
+    return put_member(roster, position, identity);
+}
+
+/* ---- Turns ---- */
 
 /* Lists marked positions from `*from` up to `end`, as far as there is room, and moves `*from` on. */
 static ALWAYS_INLINE uint32_t *list_range(const Roster *roster, uint32_t *from, uint32_t end, uint32_t *list,

@@ -99,6 +99,8 @@ void sfi_set_extras(Roster *roster, Line *line, const Extras *extras);
 
 /* Makes room for more members. `with_identities` must be true unless they are spawned as the next in order. */
 bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities);
+/* Makes room for this many positions in all, and keeps identities if the roster has them. */
+bool sfi_reserve_positions(Roster *roster, uint32_t count);
 /* Lengthens `by_low_key` to take in the key, if that is low enough for the number of members. */
 bool sfi_reserve_key(Roster *roster, uint64_t key);
 /* Gives a handle with no context and a line with no row. */
@@ -118,6 +120,22 @@ uint32_t sfi_tidy_roster(Roster *roster);
 uint32_t sfi_position_of_index(Roster *roster, uint32_t index);
 /* The first position before the latecomers whose number is at least this; or `ordered_count`. */
 uint32_t sfi_search_roster(const Roster *roster, uint64_t number);
+
+/* Sorts positions by their numbers, which are `stride` bytes apart. */
+void sfi_sort_positions(uint32_t *positions, uint32_t count, const uint64_t *numbers, size_t stride);
+
+/* ---- Rearranging ----
+ * For a rewind, which chooses the positions itself. It must put the numbers in order again, and set `ordered_count`. */
+
+/* Adds holes at the end, or takes them away. */
+void sfi_set_position_count(Roster *roster, uint32_t count);
+/* Gives a hole another number. */
+void sfi_number_hole(Roster *roster, uint32_t position, uint64_t number);
+/* Leaves a hole, and keeps the member in a spare position beyond the end. */
+void sfi_set_aside(Roster *roster, uint32_t position, uint32_t spare);
+/* These fill a hole: with a member that was set aside, and as sfi_add_to_roster does. */
+void sfi_bring_back(Roster *roster, uint32_t position, uint32_t spare);
+sfsm_machine *sfi_add_at(Roster *roster, uint32_t position, Identity identity);
 
 /* ---- Turns ---- */
 

@@ -213,7 +213,7 @@ bool sfi_reserve_copy(Storage *to, const Storage *from) {
 }
 
 /* A column that the source does not use, since its variable was bound, gets that variable's default. */
-static void copy_block(const Storage *storage, Block *to, const Storage *source, const Block *from, Line *lines) {
+static void copy_block(const Storage *storage, Block *to, const Storage *source, const Block *from) {
     to->rows = from->rows;
     for (uint32_t i = 0, j = 0; i < storage->used_count; i++) {
         uint32_t column = storage->used_columns[i];
@@ -228,11 +228,9 @@ static void copy_block(const Storage *storage, Block *to, const Storage *source,
     sfi_count_texts(storage->chart, to->cells, to->rows, true);
     if (storage->keyed) memcpy(to->keys, from->keys, from->rows * sizeof *to->keys);
     memcpy(to->positions, from->positions, from->rows * sizeof *to->positions);
-    for (uint32_t row = 0, place = to->id * BLOCK_ROWS; row < to->rows; row++)
-        lines[to->positions[row]].place = place + row;
 }
 
-void sfi_copy_storage(Storage *to, const Storage *from, Line *lines) {
+void sfi_copy_storage(Storage *to, const Storage *from) {
     for (uint32_t i = 0; i < from->groups.count; i++) {
         const Group *source = from->groups.items[i];
         if (!source->members) continue;
@@ -241,6 +239,13 @@ void sfi_copy_storage(Storage *to, const Storage *from, Line *lines) {
         for (const Block *block = source->top; block; block = block->below) sfi_stack_block(to, group);
         Block *copy = group->top;
         for (const Block *block = source->top; block; block = block->below, copy = copy->below)
-            copy_block(to, copy, from, block, lines);
+            copy_block(to, copy, from, block);
+    }
+}
+
+void sfi_write_places(const Storage *storage, Line *lines) {
+    FOR_EACH_BLOCK(block, storage) {
+        for (uint32_t row = 0, rows = block->rows, place = block->id * BLOCK_ROWS; row < rows; row++)
+            lines[block->positions[row]].place = place + row;
     }
 }

@@ -16,16 +16,20 @@ sfsm_status sfi_call_beside(sfsm_machine *machine, const CallOnSaves *call) {
     return run(&(Subject){sfi_owner_of(machine), NULL, NULL, 1, 0}, call);
 }
 
+static Subject crowd_as_it_is(sfsm_crowd *crowd) {
+    return (Subject){&crowd->owner, &crowd->runner, crowd, crowd->roster.members, crowd->roster.tidyings};
+}
+
 Subject sfi_whole_crowd(sfsm_crowd *crowd) {
     sfi_tidy_crowd(crowd);
-    return (Subject){&crowd->owner, &crowd->runner, crowd, crowd->roster.members, crowd->roster.tidyings};
+    return crowd_as_it_is(crowd);
 }
 
 /* The host's `encode`, `decode` and `migrate` run inside the call, so that they cannot free the machine meanwhile. */
 sfsm_status sfi_call_on_any(sfsm_machine *machine, sfsm_crowd *crowd, const CallOnSaves *call) {
     if (!crowd) return sfi_with_machine(machine, run_on_machine, (void *)(uintptr_t)call);
     if (sfi_is_busy(&crowd->owner)) return sfi_refuse_busy(&crowd->owner, call->name);
-    const Subject subject = sfi_whole_crowd(crowd);
+    const Subject subject = call->skips_tidying ? crowd_as_it_is(crowd) : sfi_whole_crowd(crowd);
     sfi_begin_crowd_call(crowd);
     return sfi_end_crowd_call(crowd, run(&subject, call));
 }

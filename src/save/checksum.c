@@ -52,7 +52,7 @@ static void sum(Walk *walk, const Subject *subject, void *checksum) {
 static sfsm_status take_checksum(sfsm_machine *machine, sfsm_crowd *crowd, uint64_t *checksum) {
     if (!checksum) return SFSM_INVALID;
     *checksum = 0;
-    return sfi_call_on(machine, crowd, &(CallOnSaves){"checksum", "take a checksum", NULL, sum, checksum});
+    return sfi_call_on(machine, crowd, &(CallOnSaves){"checksum", "take a checksum", NULL, sum, checksum, false});
 }
 
 sfsm_status sfsm_checksum(sfsm_machine *machine, uint64_t *checksum) { return take_checksum(machine, NULL, checksum); }

@@ -47,14 +47,6 @@ sfsm_machine *sfsm_crowd_next_closed(sfsm_crowd *crowd, size_t *cursor) {
 }
 
 bool sfsm_snapshot_holds(const sfsm_snapshot *snapshot, uint64_t key, uint64_t serial) {
-    const ImageMember *members = snapshot ? snapshot->image.members.items : NULL;
-    for (uint32_t low = 0, high = members ? snapshot->image.members.count : 0; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (members[middle].number == key) return members[middle].serial == serial;
-        if (members[middle].number < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return false;
+    const ImageMember *member = snapshot ? sfi_find_in_image(&snapshot->image, key) : NULL;
+    return member && member->serial == serial;
 }

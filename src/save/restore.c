@@ -46,7 +46,7 @@ static void put_back(Walk *walk, const Subject *subject, void *user) {
 /* In a callback a save is read at once, so that one which does not fit is refused to its caller. */
 static sfsm_status run_restore(sfsm_machine *machine, sfsm_crowd *crowd, const sfsm_codec *codec, Restore *restore) {
     restore->must_wait = machine && !sfsm_closed(machine) && sfi_is_busy(sfi_owner_of(machine));
-    const CallOnSaves call = {"restore", "restore", codec, put_back, restore};
+    const CallOnSaves call = {"restore", "restore", codec, put_back, restore, !restore->source};
     sfsm_status status = restore->must_wait ? sfi_call_beside(machine, &call) : sfi_call_on_any(machine, crowd, &call);
     if (status == SFSM_OK && restore->must_wait) status = sfi_queue_rewind(machine, restore->snapshot);
     sfsm_snapshot_free(restore->built);

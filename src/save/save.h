@@ -10,7 +10,7 @@ typedef struct Subject {
     Owner *owner;
     Runner *runner;    /* which has the machine in it, or the crowd's shared variables */
     sfsm_crowd *crowd; /* NULL for one machine, even a member */
-    uint32_t count;    /* of machines, which are at the positions from 0 */
+    uint32_t count;    /* of machines, which are at the positions from 0 unless the call skips tidying */
     uint32_t tidyings; /* the roster's, when the call began */
 } Subject;
 
@@ -23,6 +23,7 @@ typedef struct CallOnSaves {
     const sfsm_codec *codec;
     Work work;
     void *user;
+    bool skips_tidying; /* the work does not go through a crowd's members by their positions */
 } CallOnSaves;
 
 /* ---- calls.c ---- */

@@ -89,7 +89,7 @@ static sfsm_status take_snapshot(sfsm_machine *machine, sfsm_crowd *crowd, sfsm_
     if (!snapshot) return SFSM_INVALID;
     bool is_new = !*snapshot;
     sfsm_status status =
-        sfi_call_on(machine, crowd, &(CallOnSaves){"snapshot", "take a snapshot", NULL, take, (void *)snapshot});
+        sfi_call_on(machine, crowd, &(CallOnSaves){"snapshot", "take a snapshot", NULL, take, (void *)snapshot, true});
     if (status == SFSM_OK || !is_new) return status;
     sfsm_snapshot_free(*snapshot);
     *snapshot = NULL;

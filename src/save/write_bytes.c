@@ -138,7 +138,7 @@ void sfsm_buffer_free(sfsm_buffer *buffer) {
 static sfsm_status save_bytes(sfsm_machine *machine, sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_buffer *save) {
     if (!save) return SFSM_INVALID;
     *save = (sfsm_buffer){0};
-    sfsm_status status = sfi_call_on(machine, crowd, &(CallOnSaves){"save", "save", codec, write_bytes, save});
+    sfsm_status status = sfi_call_on(machine, crowd, &(CallOnSaves){"save", "save", codec, write_bytes, save, false});
     if (status != SFSM_OK) sfsm_buffer_free(save);
     return status;
 }

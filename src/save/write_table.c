@@ -71,7 +71,7 @@ static void write_table(Walk *walk, const Subject *subject, void *out) {
 static sfsm_status save_table(sfsm_machine *machine, sfsm_crowd *crowd, const sfsm_codec *codec, sfsm_value *save) {
     if (!save) return SFSM_INVALID;
     *save = sfi_nil;
-    sfsm_status status = sfi_call_on(machine, crowd, &(CallOnSaves){"save", "save", codec, write_table, save});
+    sfsm_status status = sfi_call_on(machine, crowd, &(CallOnSaves){"save", "save", codec, write_table, save, false});
     if (status != SFSM_OK) sfi_clear(save);
     return status;
 }
