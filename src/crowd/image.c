@@ -11,7 +11,6 @@ void sfi_clear_image(CrowdImage *image) {
         sfi_copy_cells(image->chart, image->shared, image->chart->initial_cells, FIRST_SHARED_CELL,
                        image->chart->first_own_cell);
     image->members.count = image->lines.count = image->ordered_count = image->latecomers.count = 0;
-    image->number_end = 0;
 }
 
 void sfi_free_image(CrowdImage *image) {
@@ -67,6 +66,7 @@ static bool add_extras(CrowdImage *image, uint32_t position, const Extras *extra
 bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, const MachineState *state) {
     Storage *storage = &image->storage;
     const uint32_t position = image->members.count, *words = state->configuration->words;
+    image->edits = 0;
     const Configuration *cached = state->configuration->number ? NULL : sfi_cached_configuration(image->chart, words);
     if (!sfi_reserve_rows(storage, 1) || !APPEND(&image->allocator, image->members, member) ||
         !APPEND(&image->allocator, image->lines, ((Line){.generator = state->generator})))
@@ -74,7 +74,6 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
     bool has_extras = state->extras != &sfi_no_extras && sfi_extras_are_used(state->extras, image->chart);
     image->lines.items[position].has_extras = has_extras;
     image->ordered_count++;
-    image->number_end = member.number + 1;
     GroupKind kind = {cached ? cached : state->configuration, (uint8_t)tier,
                       has_extras && sfi_needs_whole_frame(state->extras, words)};
     Cell *cells = sfi_row_cells(sfi_add_row(storage, image->lines.items, sfi_group_for(storage, kind), position,
@@ -84,30 +83,34 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
     return !has_extras || add_extras(image, position, state->extras);
 }
 
-static sfsm_status copy_members(CrowdImage *image, const sfsm_crowd *crowd, sfsm_error *error) {
-    const Roster *roster = &crowd->roster;
-    const uint32_t count = roster->count;
-    uint64_t number_end = 0;
-    for (uint32_t position = 0; position < count; position++) {
-        const Line line = roster->lines[position];
-        const Identity identity = sfi_identity_at(roster, position);
-        image->lines.items[position] = line;
-        if (UNLIKELY(line.handle == HOLE)) {
-            image->members.items[position] = (ImageMember){.number = identity.number};
-            continue;
+/* An image that is used again still has the members whose positions have not been edited. */
+static void copy_members(CrowdImage *image, const Roster *roster) {
+    for (uint32_t first = 0; first < roster->count; first += EDIT_RANGE) {
+        if (sfi_is_unedited(roster, first, image->edits)) continue;
+        for (uint32_t position = first; position < first + EDIT_RANGE && position < roster->count; position++) {
+            const Identity identity = sfi_identity_at(roster, position);
+            const sfsm_machine *member = sfi_member_at(roster, position);
+            image->members.items[position] = (ImageMember){identity.number, identity.serial, member ? member->context : NULL};
         }
-        image->members.items[position] = (ImageMember){identity.number, identity.serial, sfi_handle_at(roster, line.handle)->context};
-        if (identity.number >= number_end) number_end = identity.number + 1;
-        if (LIKELY(!line.has_extras)) continue;
+    }
+    image->edits = roster->edits;
+    image->members.count = roster->count;
+    image->ordered_count = roster->ordered_count;
+    image->first_hole = roster->first_hole;
+}
+
+static sfsm_status copy_lines(CrowdImage *image, const sfsm_crowd *crowd, sfsm_error *error) {
+    const Line *lines = crowd->roster.lines;
+    Line *copies = image->lines.items;
+    image->lines.count = crowd->roster.count;
+    for (uint32_t position = 0, count = image->lines.count; position < count; position++) {
+        copies[position] = lines[position];
+        if (LIKELY(!lines[position].has_extras)) continue;
         View view = sfi_stored_view(crowd, position);
         sfsm_status status = sfi_check_copyable(image->chart, view, error);
         if (status != SFSM_OK) return status;
         if (!add_extras(image, position, view.extras)) return sfi_no_memory(error);
     }
-    image->members.count = image->lines.count = count;
-    image->ordered_count = roster->ordered_count;
-    image->first_hole = roster->first_hole;
-    image->number_end = number_end;
     return SFSM_OK;
 }
 
@@ -116,12 +119,13 @@ sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *err
     sfsm_chart *chart = crowd->owner.chart;
     bool has_room =
         sfi_begin_image(image, crowd, chart, crowd->roster.count) && RESERVE(&image->allocator, image->latecomers, crowd->roster.count - crowd->roster.ordered_count) && sfi_reserve_copy(&image->storage, storage);
-    sfsm_status status = has_room ? copy_members(image, crowd, error) : sfi_no_memory(error);
+    sfsm_status status = has_room ? copy_lines(image, crowd, error) : sfi_no_memory(error);
     if (status != SFSM_OK) {
         sfi_clear_image(image);
         return status;
     }
     image->was_taken = true;
+    copy_members(image, &crowd->roster);
     image->storage.used_count = storage->used_count;
     memcpy(image->storage.used_columns, storage->used_columns, storage->used_count * sizeof *storage->used_columns);
     sfi_copy_storage(&image->storage, storage);

@@ -23,6 +23,7 @@ typedef struct CrowdImage {
     sfsm_allocator allocator;
     uint64_t crowd_id; /* whose serials and contexts these are */
     bool was_taken;    /* and not built */
+    uint64_t edits;    /* that roster's, when `members` were copied from it; or 0. They outlast a clearing */
     uint64_t last_number, seed;
     Cell *shared; /* the cells before `first_own_cell` */
     Storage storage;
@@ -31,7 +32,6 @@ typedef struct CrowdImage {
     ARRAY(ImageMember) members;
     ARRAY(Line) lines;
     uint32_t ordered_count, first_hole; /* as in a roster */
-    uint64_t number_end;                /* the highest number of a member plus 1, or 0 */
     ARRAY(uint32_t) latecomers;         /* their positions, listed in order of number on first need */
     /* In order of position. Those from `extras_count` on are empty, and wait to be used again. */
     ARRAY(ImageExtras) extras;

@@ -141,5 +141,9 @@ static void hook_give_back(Owner *owner) {
 
 static Queue *hook_deferred(Owner *owner) { return &owner->crowd->deferred.queue; }
 
+static void hook_context_changed(Owner *owner, const sfsm_machine *member) {
+    sfi_note_edit(&owner->crowd->roster, member->position);
+}
+
 const CrowdHooks sfi_crowd_hooks = {hook_load,       hook_finish,   hook_view,      hook_borrow,    hook_give_back,
-                                    sfi_ask_to_free, hook_deferred, sfi_read_bound, sfi_write_bound};
+                                    sfi_ask_to_free, hook_deferred, sfi_read_bound, sfi_write_bound, hook_context_changed};

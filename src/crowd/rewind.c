@@ -19,6 +19,7 @@ typedef struct Rewind {
     const CrowdImage *image;
     bool reloads;
     uint32_t newcomers, movers; /* the second stay, at another position */
+    uint64_t newcomers_end;     /* their highest number plus 1, or 0 */
     /* In order, for the members that will have extras. They are linked by `next_spare`. */
     Extras *extras, **extras_end;
     uint32_t extras_count;
@@ -84,31 +85,41 @@ static bool has_hole(const Roster *roster, uint32_t position, uint64_t number) {
     return position < roster->count && roster->lines[position].handle == HOLE && sfi_identity_at(roster, position).number == number;
 }
 
+/* Lists the position if the crowd differs there. Sets where the crowd has the image's member, or NO_SOURCE. */
+static bool compare_position(Rewind *rewind, uint32_t position, uint32_t *source) {
+    sfsm_crowd *crowd = rewind->crowd;
+    const ImageMember *member = &rewind->image->members.items[position];
+    if (rewind->image->lines.items[position].handle == HOLE) {
+        *source = NO_SOURCE;
+        return has_hole(&crowd->roster, position, member->number) || add_difference(crowd, position, NO_SOURCE);
+    }
+    *source = position;
+    if (stays(rewind, position, member)) return true;
+    /* A tidying moves neighbours together. */
+    *source = find_source(rewind, crowd->differences.count ? LAST(crowd->differences).source + 1 : 0, member);
+    if (*source != NO_SOURCE) {
+        rewind->movers++;
+    } else {
+        rewind->newcomers++;
+        if (member->number >= rewind->newcomers_end) rewind->newcomers_end = member->number + 1;
+    }
+    return add_difference(crowd, position, *source);
+}
+
 /* Lists the differences, and prepares what each member will hold. */
 static bool survey(Rewind *rewind) {
-    sfsm_crowd *crowd = rewind->crowd;
     const CrowdImage *image = rewind->image;
-    const Roster *roster = &crowd->roster;
+    const Roster *roster = &rewind->crowd->roster;
     const ImageExtras *next_extras = image->extras.items;
+    const uint64_t edits = image->crowd_id == rewind->crowd->id ? image->edits : 0;
     bool has_lasting_cells = false;
     for (uint32_t i = 0; i < image->chart->variables.count; i++)
         has_lasting_cells |= !rewind->reloads && image->chart->variables.items[i].lifetime == LIFETIME_LASTING;
-    crowd->differences.count = 0;
-    for (uint32_t position = 0, count = image->members.count, guess = 0; position < count; position++) {
-        const ImageMember *member = &image->members.items[position];
+    rewind->crowd->differences.count = 0;
+    for (uint32_t position = 0, count = image->members.count; position < count; position++) {
         const Line *line = &image->lines.items[position];
-        if (UNLIKELY(line->handle == HOLE)) {
-            if (!has_hole(roster, position, member->number) && !add_difference(crowd, position, NO_SOURCE)) return false;
-            continue;
-        }
-        uint32_t source = position;
-        if (UNLIKELY(!stays(rewind, position, member))) {
-            /* A tidying moves neighbours together. */
-            source = find_source(rewind, guess, member);
-            if (source != NO_SOURCE) guess = source + 1;
-            ++*(source == NO_SOURCE ? &rewind->newcomers : &rewind->movers);
-            if (!add_difference(crowd, position, source)) return false;
-        }
+        uint32_t source = line->handle == HOLE ? NO_SOURCE : position;
+        if (!sfi_is_unedited(roster, position, edits) && !compare_position(rewind, position, &source)) return false;
         bool is_staying = source != NO_SOURCE;
         if ((line->has_extras || (is_staying && roster->lines[source].has_extras && has_lasting(sfi_extras_of(roster, &roster->lines[source])))) &&
             !prepare_extras(rewind, line->has_extras ? next_extras++->extras : NULL))
@@ -351,13 +362,13 @@ sfsm_status sfi_rewind_crowd(sfsm_crowd *crowd, const CrowdImage *image, bool re
     const sfsm_allocator *allocator = &crowd->owner.allocator;
     if (image->storage.keyed != crowd->roster.keyed)
         return sfi_error(error, SFSM_INVALID, "it is of a crowd %s keys", image->storage.keyed ? "with" : "without");
-    if (image->number_end > crowd->layout.key_limit)
-        return sfi_error(error, SFSM_INVALID, "the key %.0f is past the end of a bound array, which has %.0f items",
-                         (double)(image->number_end - 1), (double)crowd->layout.key_limit);
     if (crowd->changes.are_kept) sfi_tidy_crowd(crowd);
     Rewind rewind = {.crowd = crowd, .image = image, .reloads = reloads, .extras_end = &rewind.extras};
-    bool is_ready = prepare(&rewind);
-    if (is_ready) apply(&rewind);
+    sfsm_status status = prepare(&rewind) ? SFSM_OK : sfi_no_memory(error);
+    if (status == SFSM_OK && rewind.newcomers_end > crowd->layout.key_limit)
+        status = sfi_error(error, SFSM_INVALID, "the key %.0f is past the end of a bound array, which has %.0f items",
+                           (double)(rewind.newcomers_end - 1), (double)crowd->layout.key_limit);
+    if (status == SFSM_OK) apply(&rewind);
     for (Extras *extras; (extras = rewind.extras) != NULL;) {
         rewind.extras = extras->next_spare;
         sfi_extras_free(extras, image->chart, allocator);
@@ -369,7 +380,7 @@ sfsm_status sfi_rewind_crowd(sfsm_crowd *crowd, const CrowdImage *image, bool re
     if (!image->was_taken) FREE_ARRAY(allocator, crowd->differences);
     sfi_layout_free(&rewind.layout);
     sfi_free(allocator, rewind.state_block, sfi_state_size(image->chart));
-    return is_ready ? SFSM_OK : sfi_no_memory(error);
+    return status;
 }
 
 size_t sfsm_crowd_turnover(const sfsm_crowd *crowd) { return crowd ? crowd->turnover : 0; }

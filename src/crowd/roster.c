@@ -15,11 +15,12 @@ void sfi_set_extras(Roster *roster, Line *line, const Extras *extras) {
 /* ---- Memory ---- */
 
 static size_t mark_words(uint32_t capacity) { return capacity / 64 + 1; }
+static size_t edit_ranges(uint32_t capacity) { return capacity / EDIT_RANGE + 1; }
 static size_t range_count(uint32_t capacity) { return capacity / HOLE_RANGE + 1; }
 
 static size_t arrays_size(uint32_t capacity, bool with_identities) {
     size_t each = sizeof(Line) + sizeof(uint16_t) + (with_identities ? sizeof(Identity) + sizeof(uint32_t) : 0);
-    return capacity * each + mark_words(capacity) * sizeof(uint64_t) + range_count(capacity) * sizeof(uint32_t);
+    return capacity * each + (mark_words(capacity) + edit_ranges(capacity)) * sizeof(uint64_t) + range_count(capacity) * sizeof(uint32_t);
 }
 
 static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identities) {
@@ -32,12 +33,14 @@ static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identitie
     roster->lines = lines;
     roster->identities = with_identities ? identities : NULL;
     roster->marks = (uint64_t *)(void *)(identities + identity_count);
-    roster->holes_in_range = (uint32_t *)(void *)(roster->marks + mark_words(capacity));
+    roster->last_edits = roster->marks + mark_words(capacity);
+    roster->holes_in_range = (uint32_t *)(void *)(roster->last_edits + edit_ranges(capacity));
     roster->latecomers = roster->holes_in_range + range_count(capacity);
     roster->outcomes = (uint16_t *)(void *)(roster->latecomers + identity_count);
     if (!old.lines) return true;
     memcpy(lines, old.lines, old.count * sizeof *lines);
     memcpy(roster->marks, old.marks, mark_words(old.count) * sizeof *old.marks);
+    memcpy(roster->last_edits, old.last_edits, edit_ranges(old.count) * sizeof *old.last_edits);
     memcpy(roster->holes_in_range, old.holes_in_range, range_count(old.count) * sizeof *old.holes_in_range);
     memcpy(roster->outcomes, old.outcomes, old.count * sizeof *old.outcomes);
     if (old.identities) memcpy(roster->latecomers, old.latecomers, (old.count - old.ordered_count) * sizeof(uint32_t));
@@ -138,6 +141,7 @@ static ALWAYS_INLINE sfsm_machine *put_member(Roster *roster, uint32_t position,
     roster->free_handles = member->context;
     roster->free_handle_count--;
     roster->members++;
+    sfi_note_edit(roster, position);
     *member = (sfsm_machine){.position = position & NO_POSITION,
                              .index = member->index,
                              .number = sfi_short_number(identity.number) & LARGE_NUMBER};
@@ -156,6 +160,7 @@ sfsm_machine *sfi_add_to_roster(Roster *roster, Identity identity) {
 
 static void make_hole(Roster *roster, uint32_t position, uint64_t number) {
     roster->lines[position] = (Line){.generator = number, .handle = HOLE};
+    sfi_note_edit(roster, position);
     roster->holes_in_range[position / HOLE_RANGE]++;
     if (position < roster->first_hole) roster->first_hole = position;
 }
@@ -205,6 +210,7 @@ static void sort_latecomers(Roster *roster, uint32_t count) {
 
 static ALWAYS_INLINE void move_member(Roster *roster, uint32_t to, uint32_t from) {
     roster->lines[to] = roster->lines[from];
+    sfi_note_edit(roster, to);
     if (roster->identities) roster->identities[to] = roster->identities[from];
     if (UNLIKELY(roster->marks[from / 64]) && sfi_unmark(roster, from)) {
         sfi_mark(roster, to);
@@ -268,6 +274,7 @@ void sfi_set_position_count(Roster *roster, uint32_t count) {
 
 void sfi_number_hole(Roster *roster, uint32_t position, uint64_t number) {
     roster->lines[position].generator = number;
+    sfi_note_edit(roster, position);
     if (roster->identities) roster->identities[position] = (Identity){.number = number};
 }
 

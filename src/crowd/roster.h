@@ -49,6 +49,7 @@ typedef struct Roster {
     uint32_t loaded;               /* the position of the member that is running, which tidying keeps up to date */
     uint32_t tidyings;
     uint64_t last_number, last_serial;
+    uint64_t edits; /* see sfi_note_edit */
     size_t searched; /* positions looked at because of holes, since the last tidying */
 
     /* By position, in one allocation. */
@@ -56,6 +57,7 @@ typedef struct Roster {
     Line *lines;
     Identity *identities; /* NULL while all three fields of each are the `number` in its handle, as in most crowds */
     uint64_t *marks;      /* a bit for each member that is waiting for its turn */
+    uint64_t *last_edits; /* for each EDIT_RANGE positions: what `edits` was when one of them was last edited */
     uint32_t *holes_in_range;
     uint32_t *latecomers; /* with identities: room to sort their positions */
     uint16_t *outcomes;   /* of marked members, in a frame: see columns.h */
@@ -92,6 +94,19 @@ static inline Identity sfi_identity_at(const Roster *roster, uint32_t position) 
 
 static inline const Extras *sfi_extras_of(const Roster *roster, const Line *line) {
     return UNLIKELY(line->has_extras) ? sfi_table_find(&roster->extras, line->handle) : &sfi_no_extras;
+}
+
+/* An *edit* changes who is at a position, or their context. Most positions have none for many frames, and snapshots and
+ * rewinds pass over those. */
+enum { EDIT_RANGE = 8 };
+
+static inline void sfi_note_edit(Roster *roster, uint32_t position) {
+    roster->last_edits[position / EDIT_RANGE] = ++roster->edits;
+}
+
+/* Whether the position, which may be past the end, is sure to be as it was when `edits` had that value. */
+static inline bool sfi_is_unedited(const Roster *roster, uint32_t position, uint64_t edits) {
+    return position < roster->count && roster->last_edits[position / EDIT_RANGE] <= edits;
 }
 
 /* Takes sfi_no_extras too. The table must have room, and the old ones are the caller's. */

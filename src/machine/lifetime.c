@@ -151,6 +151,8 @@ void sfsm_set_context(sfsm_machine *machine, void *context) {
     Runner *r = sfi_runner_of(machine);
     machine->context = context;
     if (r) r->env.call.context = context;
+    Owner *owner = sfi_owner_of(machine);
+    if (owner->hooks && machine->position != NO_POSITION) owner->hooks->context_changed(owner, machine);
 }
 
 /* A closed member has no generator left. */

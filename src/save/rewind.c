@@ -135,10 +135,10 @@ static void tell_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t 
 void sfi_tell_crowd(sfsm_crowd *crowd, sfsm_notice notice) {
     Roster *roster = &crowd->roster;
     bool any = false;
-    for (uint32_t position = 0; roster->extras.count && position < roster->count; position++) {
-        if (LIKELY(!(sfi_extras_of(roster, &roster->lines[position])->lasting.observers.types >> notice.type & 1)))
-            continue;
-        sfi_mark(roster, position);
+    for (uint32_t i = 0; roster->extras.count && i < roster->extras.capacity; i++) {
+        const TableItem item = roster->extras.items[i];
+        if (!item.value || !(((const Extras *)item.value)->lasting.observers.types >> notice.type & 1)) continue;
+        sfi_mark(roster, sfi_handle_at(roster, (uint32_t)item.key)->position);
         any = true;
     }
     if (any) sfi_take_turns(crowd, tell_members, &notice);

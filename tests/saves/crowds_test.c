@@ -162,7 +162,106 @@ TEST(observers_are_told_of_each_restore_and_reload) {
     sfsm_chart_free(chart);
 }
 
-RUN_TESTS(cmocka_unit_test(observers_are_told_of_each_restore_and_reload),
+enum { KEYS = 300, SLOTS = 4 };
+
+/* What a host can see of the member with a key. It is all zero if there is none. */
+typedef struct Seen {
+    uint64_t serial;
+    void *context;
+    double x;
+    sfsm_id state;
+} Seen;
+
+/* By key, since asking in order would tidy the roster. */
+static Seen see(sfsm_crowd *crowd, uint64_t key) {
+    sfsm_machine *member = sfsm_crowd_find(crowd, key);
+    if (!member) return (Seen){0};
+    assert_int_equal(sfsm_key(member), key);
+    return (Seen){sfsm_serial(member), sfsm_context(member),
+                  sfsm_var(member, sfsm_var_id(sfsm_crowd_chart(crowd), "x")).as.number, sfsm_state(member)};
+}
+
+static uint32_t roll(uint64_t *dice, uint32_t sides) {
+    *dice = *dice * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*dice >> 33) % sides;
+}
+
+static void assert_in_order(sfsm_crowd *crowd) {
+    size_t index = 0;
+    for (uint64_t key = 0; key < KEYS; key++)
+        if (sfsm_crowd_find(crowd, key)) assert_ptr_equal(sfsm_crowd_at(crowd, index++), sfsm_crowd_find(crowd, key));
+    assert_int_equal(sfsm_crowd_count(crowd, SFSM_NONE), index);
+}
+
+static void assert_changes_in_order(sfsm_crowd *crowd) {
+    size_t count;
+    const sfsm_change *changes = sfsm_crowd_changes(crowd, &count);
+    for (size_t i = 0; i < count; i++) {
+        assert_true(!i || changes[i - 1].key <= changes[i].key);
+        if (!changes[i].to) continue;
+        assert_ptr_equal(changes[i].machine, sfsm_crowd_find(crowd, changes[i].key));
+        assert_int_equal(changes[i].to, sfsm_state(changes[i].machine));
+    }
+}
+
+/* A member that stays keeps its present context, and one that is brought back has the snapshot's. */
+static void check_rewind(sfsm_crowd *crowd, const sfsm_snapshot *snapshot, const Seen *then, bool lists_changes) {
+    Seen before[KEYS];
+    size_t count;
+    for (uint64_t key = 0; key < KEYS; key++) before[key] = see(crowd, key);
+    if (lists_changes) assert_non_null(sfsm_crowd_changes(crowd, &count));
+    assert_ok(sfsm_crowd_rewind(crowd, snapshot));
+    if (lists_changes) assert_changes_in_order(crowd);
+    for (uint64_t key = 0; key < KEYS; key++) {
+        const Seen now = see(crowd, key);
+        const bool stays = before[key].serial == then[key].serial;
+        assert_true(now.serial == then[key].serial && now.x == then[key].x && now.state == then[key].state);
+        assert_ptr_equal(now.context, stays ? before[key].context : then[key].context);
+        assert_int_equal(sfsm_snapshot_holds(snapshot, key, now.serial), now.serial != 0);
+        assert_int_equal(sfsm_snapshot_holds(snapshot, key, before[key].serial), stays && now.serial);
+    }
+}
+
+static void churn_and_rewind(sfsm_chart *chart, uint64_t dice, bool keyed, bool lists_changes) {
+    static Seen seen[SLOTS][KEYS];
+    static char contexts[256];
+    sfsm_snapshot *snapshots[SLOTS] = {0};
+    sfsm_crowd *crowd = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = keyed}, NULL);
+    for (int step = 0, spawns = 0; step < 1500; step++) {
+        const uint32_t action = roll(&dice, 100), key = roll(&dice, KEYS), slot = roll(&dice, SLOTS);
+        sfsm_machine *member = sfsm_crowd_find(crowd, key);
+        void *context = &contexts[roll(&dice, sizeof contexts)];
+        if (action < 45 || step < 150) {
+            if (keyed ? !member : ++spawns < KEYS)
+                assert_non_null(sfsm_spawn(crowd, &(sfsm_machine_desc){.key = keyed ? key : 0, .context = context}, NULL));
+        } else if (action < 70) {
+            sfsm_free(member);
+        } else if (action < 85) {
+            sfsm_set_context(member, context);
+        } else if (action < 88) {
+            assert_ok(sfsm_crowd_update(crowd, 1));
+        } else if (action < 89) {
+            assert_in_order(crowd);
+        } else if (action < 95 || !snapshots[slot]) {
+            assert_ok(sfsm_crowd_take_snapshot(crowd, &snapshots[slot]));
+            for (uint64_t i = 0; i < KEYS; i++) seen[slot][i] = see(crowd, i);
+        } else {
+            check_rewind(crowd, snapshots[slot], seen[slot], lists_changes);
+        }
+    }
+    assert_in_order(crowd);
+    for (int slot = 0; slot < SLOTS; slot++) sfsm_snapshot_free(snapshots[slot]);
+    sfsm_crowd_free(crowd);
+}
+
+TEST(snapshots_that_are_used_again_rewind_any_mix_of_spawns_and_frees) {
+    sfsm_chart *chart = make_creeps();
+    for (uint64_t seed = 0; seed < 40; seed++) churn_and_rewind(chart, seed, seed & 1, seed & 2);
+    sfsm_chart_free(chart);
+}
+
+RUN_TESTS(cmocka_unit_test(snapshots_that_are_used_again_rewind_any_mix_of_spawns_and_frees),
+          cmocka_unit_test(observers_are_told_of_each_restore_and_reload),
           cmocka_unit_test(a_million_are_saved_in_less_than_twice_the_size_of_their_save),
           cmocka_unit_test(bound_variables_are_the_hosts_to_save),
           cmocka_unit_test(a_rewind_gives_contexts_back_and_a_restore_never_guesses),
