@@ -25,7 +25,8 @@ void sfi_add_change(sfsm_crowd *crowd, sfsm_change change) {
 void sfi_note_change(sfsm_crowd *crowd, uint32_t position, sfsm_id from, sfsm_id to) {
     const Roster *roster = &crowd->roster;
     if (from != to)
-        sfi_add_change(crowd, (sfsm_change){sfi_member_at(roster, position), sfi_identity_at(roster, position).number, from, to});
+        sfi_add_change(
+            crowd, (sfsm_change){sfi_member_at(roster, position), sfi_identity_at(roster, position).number, from, to});
 }
 
 bool sfi_retire_handle(sfsm_crowd *crowd, sfsm_machine *member) {

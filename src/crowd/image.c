@@ -90,7 +90,8 @@ static void copy_members(CrowdImage *image, const Roster *roster) {
         for (uint32_t position = first; position < first + EDIT_RANGE && position < roster->count; position++) {
             const Identity identity = sfi_identity_at(roster, position);
             const sfsm_machine *member = sfi_member_at(roster, position);
-            image->members.items[position] = (ImageMember){identity.number, identity.serial, member ? member->context : NULL};
+            image->members.items[position] =
+                (ImageMember){identity.number, identity.serial, member ? member->context : NULL};
         }
     }
     image->edits = roster->edits;
@@ -117,8 +118,9 @@ static sfsm_status copy_lines(CrowdImage *image, const sfsm_crowd *crowd, sfsm_e
 sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *error) {
     const Storage *storage = &crowd->layout.storage;
     sfsm_chart *chart = crowd->owner.chart;
-    bool has_room =
-        sfi_begin_image(image, crowd, chart, crowd->roster.count) && RESERVE(&image->allocator, image->latecomers, crowd->roster.count - crowd->roster.ordered_count) && sfi_reserve_copy(&image->storage, storage);
+    bool has_room = sfi_begin_image(image, crowd, chart, crowd->roster.count) &&
+                    RESERVE(&image->allocator, image->latecomers, crowd->roster.count - crowd->roster.ordered_count) &&
+                    sfi_reserve_copy(&image->storage, storage);
     sfsm_status status = has_room ? copy_lines(image, crowd, error) : sfi_no_memory(error);
     if (status != SFSM_OK) {
         sfi_clear_image(image);
@@ -147,8 +149,11 @@ static int compare_extras(const void *position, const void *extras) {
 View sfi_image_view(const CrowdImage *image, uint32_t position) {
     Line *line = &image->lines.items[position];
     BlockRow row = sfi_row_at(&image->storage, line->place);
-    const ImageExtras *found = line->has_extras ? bsearch(&position, image->extras.items, image->extras_count, sizeof *found, compare_extras) : NULL;
-    return (View){row.block->group->kind.configuration->words, found ? found->extras : &sfi_no_extras, sfi_row_cells(row), BLOCK_ROWS, &line->generator};
+    const ImageExtras *found =
+        line->has_extras ? bsearch(&position, image->extras.items, image->extras_count, sizeof *found, compare_extras)
+                         : NULL;
+    return (View){row.block->group->kind.configuration->words, found ? found->extras : &sfi_no_extras,
+                  sfi_row_cells(row), BLOCK_ROWS, &line->generator};
 }
 
 /* Most images are never asked for their order, so this waits until one is. Taking the image made the room. */
@@ -185,9 +190,11 @@ const ImageMember *sfi_find_in_image(const CrowdImage *image, uint64_t number) {
 const ImageMember *sfi_next_in_image(const CrowdImage *image, ImageCursor *cursor) {
     const ImageMember *members = image->members.items;
     if (!cursor->position && !cursor->latecomer) list_latecomers(image);
-    while (cursor->position < image->ordered_count && image->lines.items[cursor->position].handle == HOLE) cursor->position++;
+    while (cursor->position < image->ordered_count && image->lines.items[cursor->position].handle == HOLE)
+        cursor->position++;
     const ImageMember *ordered = cursor->position < image->ordered_count ? &members[cursor->position] : NULL;
-    const ImageMember *late = cursor->latecomer < image->latecomers.count ? &members[image->latecomers.items[cursor->latecomer]] : NULL;
+    const ImageMember *late =
+        cursor->latecomer < image->latecomers.count ? &members[image->latecomers.items[cursor->latecomer]] : NULL;
     if (late && (!ordered || late->number < ordered->number)) {
         cursor->latecomer++;
         return late;

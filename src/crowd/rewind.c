@@ -38,7 +38,8 @@ static ALWAYS_INLINE bool stays(const Rewind *rewind, uint32_t position, const I
     const Roster *roster = &rewind->crowd->roster;
     if (position >= roster->count || roster->lines[position].handle == HOLE) return false;
     Identity identity = sfi_identity_at(roster, position);
-    return identity.number == member->number && (is_known(rewind, member) ? identity.serial == member->serial : roster->keyed);
+    return identity.number == member->number &&
+           (is_known(rewind, member) ? identity.serial == member->serial : roster->keyed);
 }
 
 /* Where the crowd has the image's member, or NO_SOURCE. */
@@ -82,7 +83,8 @@ static bool add_difference(sfsm_crowd *crowd, uint32_t position, uint32_t source
 }
 
 static bool has_hole(const Roster *roster, uint32_t position, uint64_t number) {
-    return position < roster->count && roster->lines[position].handle == HOLE && sfi_identity_at(roster, position).number == number;
+    return position < roster->count && roster->lines[position].handle == HOLE &&
+           sfi_identity_at(roster, position).number == number;
 }
 
 /* Lists the position if the crowd differs there. Sets where the crowd has the image's member, or NO_SOURCE. */
@@ -121,7 +123,8 @@ static bool survey(Rewind *rewind) {
         uint32_t source = line->handle == HOLE ? NO_SOURCE : position;
         if (!sfi_is_unedited(roster, position, edits) && !compare_position(rewind, position, &source)) return false;
         bool is_staying = source != NO_SOURCE;
-        if ((line->has_extras || (is_staying && roster->lines[source].has_extras && has_lasting(sfi_extras_of(roster, &roster->lines[source])))) &&
+        if ((line->has_extras || (is_staying && roster->lines[source].has_extras &&
+                                  has_lasting(sfi_extras_of(roster, &roster->lines[source])))) &&
             !prepare_extras(rewind, line->has_extras ? next_extras++->extras : NULL))
             return false;
         if (has_lasting_cells && is_staying && !keep_lasting_cells(rewind, source, position)) return false;
@@ -150,7 +153,8 @@ static bool prepare(Rewind *rewind) {
            sfi_reserve_members(roster, rewind->newcomers,
                                rewind->newcomers || image->last_number != roster->last_serial) &&
            /* The latecomers need second positions for the next tidying. */
-           sfi_reserve_positions(roster, first_spare_position(rewind) + rewind->movers + image->members.count - image->ordered_count) &&
+           sfi_reserve_positions(roster, first_spare_position(rewind) + rewind->movers + image->members.count -
+                                             image->ordered_count) &&
            sfi_table_reserve(&roster->extras, allocator, rewind->extras_count) &&
            sfi_reserve_copy(rewind->reloads ? &rewind->layout.storage : &crowd->layout.storage, &image->storage);
 }
@@ -175,7 +179,8 @@ static void note_changes(const Rewind *rewind) {
     uint32_t old = 0;
     sfi_write_places(&image->storage, image->lines.items);
     for (const ImageMember *member; (member = sfi_next_in_image(image, &cursor)) != NULL;) {
-        while (old < roster->count && sfi_identity_at(roster, old).number <= member->number && !stays(rewind, old, member))
+        while (old < roster->count && sfi_identity_at(roster, old).number <= member->number &&
+               !stays(rewind, old, member))
             note_leaver(crowd, old++);
         sfsm_id to = SFSM_NONE;
         sfi_view_states(sfi_image_view(image, (uint32_t)(member - image->members.items)), image->chart, &to, 1);
@@ -206,7 +211,8 @@ static void remove_leaver(sfsm_crowd *crowd, uint32_t position) {
 static void add_newcomer(const Rewind *rewind, uint32_t position, const ImageMember *member) {
     Roster *roster = &rewind->crowd->roster;
     uint64_t joined = ++roster->last_serial;
-    sfsm_machine *handle = sfi_add_at(roster, position, (Identity){member->number, is_known(rewind, member) ? member->serial : joined, joined});
+    sfsm_machine *handle = sfi_add_at(
+        roster, position, (Identity){member->number, is_known(rewind, member) ? member->serial : joined, joined});
     if (is_known(rewind, member)) handle->context = member->context;
     rewind->crowd->turnover++;
 }

@@ -20,7 +20,8 @@ static size_t range_count(uint32_t capacity) { return capacity / HOLE_RANGE + 1;
 
 static size_t arrays_size(uint32_t capacity, bool with_identities) {
     size_t each = sizeof(Line) + sizeof(uint16_t) + (with_identities ? sizeof(Identity) + sizeof(uint32_t) : 0);
-    return capacity * each + (mark_words(capacity) + edit_ranges(capacity)) * sizeof(uint64_t) + range_count(capacity) * sizeof(uint32_t);
+    return capacity * each + (mark_words(capacity) + edit_ranges(capacity)) * sizeof(uint64_t) +
+           range_count(capacity) * sizeof(uint32_t);
 }
 
 static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identities) {
@@ -76,7 +77,9 @@ static bool reserve_arrays(Roster *roster, uint32_t needed, bool with_identities
     return resize_arrays(roster, needed + needed / (with_identities ? 4 : 8) + 16, with_identities);
 }
 
-bool sfi_reserve_positions(Roster *roster, uint32_t count) { return reserve_arrays(roster, count, roster->identities != NULL); }
+bool sfi_reserve_positions(Roster *roster, uint32_t count) {
+    return reserve_arrays(roster, count, roster->identities != NULL);
+}
 
 bool sfi_reserve_members(Roster *roster, uint32_t more, bool with_identities) {
     while (roster->free_handle_count < more)
@@ -186,7 +189,8 @@ static uint64_t number_at(const uint64_t *numbers, size_t stride, uint32_t posit
 static void sift_down(const uint64_t *numbers, size_t stride, uint32_t *heap, uint32_t at, uint32_t count) {
     uint32_t item = heap[at];
     for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && number_at(numbers, stride, heap[child + 1]) > number_at(numbers, stride, heap[child]);
+        child +=
+            child + 1 < count && number_at(numbers, stride, heap[child + 1]) > number_at(numbers, stride, heap[child]);
         if (number_at(numbers, stride, heap[child]) < number_at(numbers, stride, item)) break;
         heap[at] = heap[child];
     }

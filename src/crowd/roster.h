@@ -49,7 +49,7 @@ typedef struct Roster {
     uint32_t loaded;               /* the position of the member that is running, which tidying keeps up to date */
     uint32_t tidyings;
     uint64_t last_number, last_serial;
-    uint64_t edits; /* see sfi_note_edit */
+    uint64_t edits;  /* see sfi_note_edit */
     size_t searched; /* positions looked at because of holes, since the last tidying */
 
     /* By position, in one allocation. */

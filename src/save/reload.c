@@ -137,7 +137,8 @@ static void run_reload(Walk *walk, const Subject *subject, void *user) {
 
 static sfsm_status reload_either(sfsm_machine *machine, sfsm_crowd *crowd, sfsm_chart *chart, sfsm_value *moves) {
     Reload reload = {.chart = chart};
-    sfsm_status status = sfi_call_on_any(machine, crowd, &(CallOnSaves){"reload", "reload", NULL, run_reload, &reload, false});
+    sfsm_status status =
+        sfi_call_on_any(machine, crowd, &(CallOnSaves){"reload", "reload", NULL, run_reload, &reload, false});
     if (moves && status == SFSM_OK)
         *moves = reload.moves;
     else

@@ -233,7 +233,8 @@ static void churn_and_rewind(sfsm_chart *chart, uint64_t dice, bool keyed, bool 
         void *context = &contexts[roll(&dice, sizeof contexts)];
         if (action < 45 || step < 150) {
             if (keyed ? !member : ++spawns < KEYS)
-                assert_non_null(sfsm_spawn(crowd, &(sfsm_machine_desc){.key = keyed ? key : 0, .context = context}, NULL));
+                assert_non_null(
+                    sfsm_spawn(crowd, &(sfsm_machine_desc){.key = keyed ? key : 0, .context = context}, NULL));
         } else if (action < 70) {
             sfsm_free(member);
         } else if (action < 85) {
