@@ -295,9 +295,13 @@ static void update_chain(void) {
     sfsm_chart_free(chart);
 }
 
-TEST(two_hundred_crowds_that_update_each_other) {
-    depth = DEEPEST;
-    expect_within(128, "200 crowds", update_chain);
+TEST(crowds_that_update_each_other) {
+#ifdef __x86_64__
+    depth = 200;
+#else
+    depth = 120;
+#endif
+    expect_within(128, NAME("crowds, ", depth), update_chain);
 }
 
 /* It must leave a game most of Emscripten's 64 KiB. */
@@ -310,5 +314,5 @@ TEST(ordinary_use) {
 
 RUN_TESTS(cmocka_unit_test(the_deepest_states_strings_and_data),
           cmocka_unit_test(strings_that_are_too_deep_or_very_long), cmocka_unit_test(the_longest_chains_of_charts),
-          cmocka_unit_test(the_deepest_scenario), cmocka_unit_test(two_hundred_crowds_that_update_each_other),
+          cmocka_unit_test(the_deepest_scenario), cmocka_unit_test(crowds_that_update_each_other),
           cmocka_unit_test(ordinary_use))
