@@ -118,7 +118,7 @@ static sfsm_status copy_lines(CrowdImage *image, const sfsm_crowd *crowd, sfsm_e
 sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *error) {
     const Storage *storage = &crowd->layout.storage;
     sfsm_chart *chart = crowd->owner.chart;
-    bool has_room = sfi_begin_image(image, crowd, chart, crowd->roster.count) &&
+    bool has_room = sfi_count_edits(&crowd->roster) && sfi_begin_image(image, crowd, chart, crowd->roster.count) &&
                     RESERVE(&image->allocator, image->latecomers, crowd->roster.count - crowd->roster.ordered_count) &&
                     sfi_reserve_copy(&image->storage, storage);
     sfsm_status status = has_room ? copy_lines(image, crowd, error) : sfi_no_memory(error);

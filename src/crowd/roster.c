@@ -15,18 +15,18 @@ void sfi_set_extras(Roster *roster, Line *line, const Extras *extras) {
 /* ---- Memory ---- */
 
 static size_t mark_words(uint32_t capacity) { return capacity / 64 + 1; }
-static size_t edit_ranges(uint32_t capacity) { return capacity / EDIT_RANGE + 1; }
+static size_t edit_ranges(uint32_t capacity, bool with_edits) { return with_edits ? capacity / EDIT_RANGE + 1 : 0; }
 static size_t range_count(uint32_t capacity) { return capacity / HOLE_RANGE + 1; }
 
-static size_t arrays_size(uint32_t capacity, bool with_identities) {
+static size_t arrays_size(uint32_t capacity, bool with_identities, bool with_edits) {
     size_t each = sizeof(Line) + sizeof(uint16_t) + (with_identities ? sizeof(Identity) + sizeof(uint32_t) : 0);
-    return capacity * each + (mark_words(capacity) + edit_ranges(capacity)) * sizeof(uint64_t) +
+    return capacity * each + (mark_words(capacity) + edit_ranges(capacity, with_edits)) * sizeof(uint64_t) +
            range_count(capacity) * sizeof(uint32_t);
 }
 
-static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identities) {
+static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identities, bool with_edits) {
     const Roster old = *roster;
-    Line *lines = sfi_alloc_zeroed(&roster->owner->allocator, arrays_size(capacity, with_identities));
+    Line *lines = sfi_alloc_zeroed(&roster->owner->allocator, arrays_size(capacity, with_identities, with_edits));
     if (!lines) return false;
     uint32_t identity_count = with_identities ? capacity : 0;
     Identity *identities = (Identity *)(void *)(lines + capacity);
@@ -35,18 +35,18 @@ static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identitie
     roster->identities = with_identities ? identities : NULL;
     roster->marks = (uint64_t *)(void *)(identities + identity_count);
     roster->last_edits = roster->marks + mark_words(capacity);
-    roster->holes_in_range = (uint32_t *)(void *)(roster->last_edits + edit_ranges(capacity));
+    roster->holes_in_range = (uint32_t *)(void *)(roster->last_edits + edit_ranges(capacity, with_edits));
     roster->latecomers = roster->holes_in_range + range_count(capacity);
     roster->outcomes = (uint16_t *)(void *)(roster->latecomers + identity_count);
     if (!old.lines) return true;
     memcpy(lines, old.lines, old.count * sizeof *lines);
     memcpy(roster->marks, old.marks, mark_words(old.count) * sizeof *old.marks);
-    memcpy(roster->last_edits, old.last_edits, edit_ranges(old.count) * sizeof *old.last_edits);
+    memcpy(roster->last_edits, old.last_edits, edit_ranges(old.count, old.edits) * sizeof *old.last_edits);
     memcpy(roster->holes_in_range, old.holes_in_range, range_count(old.count) * sizeof *old.holes_in_range);
     memcpy(roster->outcomes, old.outcomes, old.count * sizeof *old.outcomes);
     if (old.identities) memcpy(roster->latecomers, old.latecomers, (old.count - old.ordered_count) * sizeof(uint32_t));
     for (uint32_t i = 0; with_identities && i < old.count; i++) identities[i] = sfi_identity_at(&old, i);
-    sfi_free(&roster->owner->allocator, old.lines, arrays_size(old.capacity, old.identities));
+    sfi_free(&roster->owner->allocator, old.lines, arrays_size(old.capacity, old.identities, old.edits));
     return true;
 }
 
@@ -74,7 +74,12 @@ static bool add_page(Roster *roster) {
 
 static bool reserve_arrays(Roster *roster, uint32_t needed, bool with_identities) {
     if (needed <= roster->capacity && with_identities == (roster->identities != NULL)) return true;
-    return resize_arrays(roster, needed + needed / (with_identities ? 4 : 8) + 16, with_identities);
+    return resize_arrays(roster, needed + needed / (with_identities ? 4 : 8) + 16, with_identities, roster->edits);
+}
+
+bool sfi_count_edits(Roster *roster) {
+    if (!roster->edits && resize_arrays(roster, roster->capacity, roster->identities != NULL, true)) roster->edits = 1;
+    return roster->edits != 0;
 }
 
 bool sfi_reserve_positions(Roster *roster, uint32_t count) {
@@ -104,7 +109,7 @@ void sfi_free_roster(Roster *roster) {
     const sfsm_allocator *allocator = &roster->owner->allocator;
     for (uint32_t i = 0; i < roster->pages.count; i++) sfi_free(allocator, roster->pages.items[i], sizeof(Page));
     FREE_ARRAY(allocator, roster->pages);
-    sfi_free(allocator, roster->lines, arrays_size(roster->capacity, roster->identities));
+    sfi_free(allocator, roster->lines, arrays_size(roster->capacity, roster->identities, roster->edits));
     FREE_ARRAY(allocator, roster->by_low_key);
     sfi_table_free(&roster->by_key, allocator);
     sfi_table_free(&roster->extras, allocator);

@@ -49,7 +49,7 @@ typedef struct Roster {
     uint32_t loaded;               /* the position of the member that is running, which tidying keeps up to date */
     uint32_t tidyings;
     uint64_t last_number, last_serial;
-    uint64_t edits;  /* see sfi_note_edit */
+    uint64_t edits;  /* 0 until they are counted: see sfi_note_edit */
     size_t searched; /* positions looked at because of holes, since the last tidying */
 
     /* By position, in one allocation. */
@@ -100,13 +100,16 @@ static inline const Extras *sfi_extras_of(const Roster *roster, const Line *line
  * rewinds pass over those. */
 enum { EDIT_RANGE = 8 };
 
+/* Starts counting them. That takes memory, so it waits for the first snapshot. False if memory ran out. */
+bool sfi_count_edits(Roster *roster);
+
 static inline void sfi_note_edit(Roster *roster, uint32_t position) {
-    roster->last_edits[position / EDIT_RANGE] = ++roster->edits;
+    if (roster->edits) roster->last_edits[position / EDIT_RANGE] = ++roster->edits;
 }
 
 /* Whether the position, which may be past the end, is sure to be as it was when `edits` had that value. */
 static inline bool sfi_is_unedited(const Roster *roster, uint32_t position, uint64_t edits) {
-    return position < roster->count && roster->last_edits[position / EDIT_RANGE] <= edits;
+    return edits && position < roster->count && roster->last_edits[position / EDIT_RANGE] <= edits;
 }
 
 /* Takes sfi_no_extras too. The table must have room, and the old ones are the caller's. */
