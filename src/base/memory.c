@@ -5,7 +5,7 @@
 
 void *sfi_resize(const sfsm_allocator *allocator, void *block, size_t old_size, size_t new_size) {
     if (allocator && allocator->resize) return allocator->resize(allocator->user, block, old_size, new_size);
-    if (new_size) return realloc(block, new_size);
+    if (new_size) return block ? realloc(block, new_size) : malloc(new_size);
     free(block);
     return NULL;
 }

@@ -7,8 +7,21 @@ uint32_t sfi_hash(const void *bytes, size_t size) {
     return hash ^ hash >> 15;
 }
 
+/* Quicker than sfi_hash, since it takes four bytes at a time. It depends on the byte order, so it is never stored. */
+static uint32_t hash_name(const char *name, size_t length) {
+    uint32_t word;
+    if (length < sizeof word) return sfi_hash(name, length);
+    const char *last = name + length - sizeof word;
+    uint64_t hash = length;
+    for (;; name += sizeof word) {
+        memcpy(&word, name < last ? name : last, sizeof word);
+        hash = (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15U;
+        if (name >= last) return (uint32_t)(hash >> 32);
+    }
+}
+
 static uint32_t *bucket_of(const Names *names, const char *name, size_t length) {
-    for (uint32_t at = sfi_hash(name, length);; at++) {
+    for (uint32_t at = hash_name(name, length);; at++) {
         uint32_t *bucket = &names->buckets[at & (names->bucket_count - 1)];
         if (!*bucket) return bucket;
         const char *held = names->list.items[*bucket - 1];

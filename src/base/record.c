@@ -73,20 +73,29 @@ static uint32_t hash_key(sfsm_value key) {
     return sfi_hash(&number, sizeof number);
 }
 
+/* Most keys are text, and most that differ do so in their length or first byte. */
+static inline bool is_same_key(const sfsm_value *held, const sfsm_value *key) {
+    if (held->type != key->type) return false;
+    if (key->type != SFSM_TEXT) return sfi_equal(*held, *key);
+    if (held->length != key->length) return false;
+    if (held->as.text == key->as.text || !key->length) return true;
+    return *held->as.text == *key->as.text && memcmp(held->as.text, key->as.text, key->length) == 0;
+}
+
 static uint32_t *bucket_of(const sfsm_record *record, sfsm_value key) {
     for (uint32_t at = hash_key(key);; at++) {
         uint32_t *bucket = &record->buckets[at & (record->bucket_count - 1)];
-        if (!*bucket || sfi_equal(record->pairs.items[*bucket - 1].key, key)) return bucket;
+        if (!*bucket || is_same_key(&record->pairs.items[*bucket - 1].key, &key)) return bucket;
     }
 }
 
-static Pair *find_pair(const sfsm_record *record, sfsm_value key) {
+static inline Pair *find_pair(const sfsm_record *record, sfsm_value key) {
     if (record->buckets) {
         uint32_t found = *bucket_of(record, key);
         return found ? &record->pairs.items[found - 1] : NULL;
     }
     for (uint32_t i = 0; i < record->pairs.count; i++)
-        if (sfi_equal(record->pairs.items[i].key, key)) return &record->pairs.items[i];
+        if (is_same_key(&record->pairs.items[i].key, &key)) return &record->pairs.items[i];
     return NULL;
 }
 
@@ -131,8 +140,8 @@ static bool reserve_pairs(sfsm_record *record, uint32_t more) {
     return true;
 }
 
-/* Takes over `value`, on success. */
-static sfsm_status put_pair(sfsm_record *record, sfsm_value key, sfsm_value value) {
+/* Takes over `value`, on success. A literal key stays borrowed. */
+static sfsm_status put_pair(sfsm_record *record, sfsm_value key, bool is_literal, sfsm_value value) {
     Pair *pair = find_pair(record, key);
     if (pair) {
         sfsm_release(pair->value);
@@ -140,7 +149,8 @@ static sfsm_status put_pair(sfsm_record *record, sfsm_value key, sfsm_value valu
         return SFSM_OK;
     }
     if (value.type == SFSM_NIL) return SFSM_OK;
-    sfsm_status status = reserve_pairs(record, 1) ? sfi_keep(&record->allocator, &key) : SFSM_NO_MEMORY;
+    if (!reserve_pairs(record, 1)) return SFSM_NO_MEMORY;
+    sfsm_status status = is_literal ? SFSM_OK : sfi_keep(&record->allocator, &key);
     if (status != SFSM_OK) return status;
     record->pairs.items[record->pairs.count++] = (Pair){key, value};
     if (record->buckets) *bucket_of(record, key) = record->pairs.count;
@@ -165,20 +175,22 @@ static sfsm_status extend_list(sfsm_record *record, sfsm_value value) {
 /* The items after a new gap become pairs. */
 static sfsm_status cut_list(sfsm_record *record, uint32_t place) {
     if (!reserve_pairs(record, record->list.count - place)) return SFSM_NO_MEMORY;
-    for (uint32_t i = place; i < record->list.count; i++) put_pair(record, sfsm_number(i + 1.0), record->list.items[i]);
+    for (uint32_t i = place; i < record->list.count; i++)
+        put_pair(record, sfsm_number(i + 1.0), false, record->list.items[i]);
     sfsm_release(record->list.items[place - 1]);
     record->list.count = place - 1;
     return SFSM_OK;
 }
 
-sfsm_status sfsm_record_set(sfsm_record *record, sfsm_value key, sfsm_value value) {
-    if (!record || record->twin.type != SFSM_NIL || key.type == SFSM_NIL || sfi_is_table(key) || !sfi_equal(key, key))
+static inline sfsm_status set(sfsm_record *record, sfsm_value key, bool is_literal, sfsm_value value) {
+    bool is_nan = key.type == SFSM_NUMBER && isnan(key.as.number);
+    if (!record || record->twin.type != SFSM_NIL || key.type == SFSM_NIL || sfi_is_table(key) || is_nan)
         return SFSM_INVALID;
     sfsm_status status = sfi_keep(&record->allocator, &value);
     if (status != SFSM_OK) return status;
     uint32_t place = list_place(key, record->list.count + (value.type != SFSM_NIL));
     if (!place) {
-        status = put_pair(record, key, value);
+        status = put_pair(record, key, is_literal, value);
     } else if (place > record->list.count) {
         status = extend_list(record, value);
     } else if (value.type == SFSM_NIL) {
@@ -189,6 +201,10 @@ sfsm_status sfsm_record_set(sfsm_record *record, sfsm_value key, sfsm_value valu
     }
     if (status != SFSM_OK) sfsm_release(value);
     return status;
+}
+
+sfsm_status sfsm_record_set(sfsm_record *record, sfsm_value key, sfsm_value value) {
+    return set(record, key, false, value);
 }
 
 sfsm_status sfsm_record_append(sfsm_record *record, sfsm_value value) {
@@ -229,6 +245,10 @@ sfsm_value sfsm_record_twin(const sfsm_record *record) { return record->twin; }
 void sfi_write(Writer *writer, sfsm_record *to, const char *key, sfsm_value value) {
     if (writer->status != SFSM_OK) return;
     writer->status = key ? sfsm_record_set(to, sfsm_text(key), value) : sfsm_record_append(to, value);
+}
+
+void sfi_write_field(Writer *writer, sfsm_record *to, const char *literal, sfsm_value value) {
+    if (writer->status == SFSM_OK) writer->status = set(to, sfsm_text(literal), true, value);
 }
 
 sfsm_record *sfi_write_record(Writer *writer, sfsm_record *to, const char *key) {

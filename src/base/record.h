@@ -37,6 +37,8 @@ typedef struct Writer {
 
 /* With no key, these append. */
 void sfi_write(Writer *writer, sfsm_record *to, const char *key, sfsm_value value);
+/* Quicker, for a key that is a string literal: that outlasts any record, so it is not copied. */
+void sfi_write_field(Writer *writer, sfsm_record *to, const char *literal, sfsm_value value);
 /* A new record inside `to`, which owns it; or, with no `to`, one that the caller owns. */
 sfsm_record *sfi_write_record(Writer *writer, sfsm_record *to, const char *key);
 

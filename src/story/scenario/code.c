@@ -29,7 +29,7 @@ static void gather_attribute(Scenario *s, const Command *command, Attribute *att
     Code code = {attribute->text, .line = command->line, .kind = CODE_VALUE};
     bool is_exp = sfi_runs_exp(command->kind) && strcmp(attribute->name, "exp") == 0;
     if (attribute->kind == ATTRIBUTE_PARAMETER) return;
-    if (is_exp || strcmp(attribute->name, "cond") == 0) {
+    if (is_exp || sfi_is_same_name(attribute->name, "cond")) {
         code.kind = (uint8_t)(is_exp ? kind_of_exp(command->kind) : CODE_CONDITION);
         code.is_computed = attribute->kind == ATTRIBUTE_VALUE;
         code.sets_defaults = code.kind == CODE_STATEMENTS;
@@ -115,12 +115,36 @@ static void visit_passed_code(Visitor *visitor, const Visit *visit) {
         add_passed_code(s, PASSED_NAME_TO_SET, DIALOG_VARIABLE, sfi_outermost(visit)->line);
 }
 
+/* A story repeats much of its code, and each piece needs to be searched and compiled only once. What visits() names
+ * depends on the file, so only a file's own codes are shared. */
+static void find_originals(Scenario *s) {
+    Arena scratch = {.allocator = s->arena.allocator};
+    Names sources = {0};
+    ARRAY(uint32_t) latest = {0}; /* the last original with each source, by id - 1 */
+    for (uint32_t i = 0; i < s->codes.count; i++) {
+        Code *code = &s->codes.items[i];
+        code->original = i;
+        sfsm_id id = sfi_names_add(&sources, &scratch, code->source);
+        if (!sfi_allocated(s, id != SFSM_NONE) || (id > latest.count && !ADD(s, latest, i))) break;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each source has its index. */
+        uint32_t *last = &latest.items[id - 1];
+        const Code *same = &s->codes.items[*last];
+        if (same->kind != code->kind || sfi_section_at(s, same->line)->file != sfi_section_at(s, code->line)->file)
+            *last = i;
+        code->original = *last;
+    }
+    FREE_ARRAY(&scratch.allocator, latest);
+    sfi_names_free(&sources, &scratch.allocator);
+    sfi_arena_free(&scratch);
+}
+
 void sfi_gather_code(Scenario *s) {
     Visitor visitor = {s, has_passed_code, .visit = visit_passed_code};
     sfi_visit_commands(&visitor);
     FREE_ARRAY(sfi_scenario_allocator(s), visitor.macros);
     for (const Command *c = s->commands.items; c < s->commands.items + s->commands.count && !s->fatal.status; c++)
         for (uint32_t i = 0; i < c->attribute_count; i++) gather_attribute(s, c, &c->attributes[i]);
+    find_originals(s);
 }
 
 /* ---- Compiling ---- */
@@ -217,7 +241,9 @@ void sfi_compile_code(Scenario *s, const ScenarioHost *host) {
         sfsm_error error;
         story.code = code;
         story.scope.dialect = code->kind == CODE_SCRIPT ? DIALECT_SCRIPT : DIALECT_SCENARIO;
-        const Program *program = sfi_compile(&story.scope, kinds[code->kind], code->source, &error);
+        /* Code with a mistake is compiled again, so that each of its lines is told of it. */
+        const Program *program = s->codes.items[code->original].program;
+        if (!program) program = sfi_compile(&story.scope, kinds[code->kind], code->source, &error);
         if (!program && !sfi_allocated(s, error.status != SFSM_NO_MEMORY)) return;
         if (program && code->is_computed && code->kind == CODE_STATEMENTS && !has_effect(program)) {
             sfi_error(&error, SFSM_INVALID, "code is put together by the '&'");

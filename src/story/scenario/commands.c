@@ -23,6 +23,9 @@ static bool start_line(FileCompiler *c) {
     return ADD(s, s->lines, line);
 }
 
+/* Returns its number, or 0 once memory has run out. */
+static uint32_t add_guard(Scenario *s, const char *condition) { return ADD(s, s->guards, condition) ? s->guards.count : 0; }
+
 /* Returns the command's index, or NOWHERE once memory has run out. `piece` may be NULL. */
 static uint32_t emit(FileCompiler *c, CommandKind kind, const Piece *piece) {
     Scenario *s = c->scenario;
@@ -41,7 +44,7 @@ static uint32_t emit(FileCompiler *c, CommandKind kind, const Piece *piece) {
         c->line_has_words |= kind == COMMAND_TEXT && piece->text[strspn(piece->text, " \t")];
     }
     const Attribute *condition = sfi_attribute(&command, "cond");
-    command.guard = condition ? condition->text : open_ifs(c) ? LAST(c->ifs).guard : NULL;
+    command.guard = condition ? add_guard(s, condition->text) : open_ifs(c) ? LAST(c->ifs).guard : 0;
     if (!ADD(s, s->commands, command)) return NOWHERE;
     LAST(s->lines).count++;
     if (!command.guard &&
@@ -140,7 +143,7 @@ static void add_label(FileCompiler *c, const Piece *piece) {
 
 static void add_test(FileCompiler *c, const Piece *piece) {
     const Attribute *test = attribute_of(piece, "exp");
-    LAST(c->ifs).guard = test ? test->text : "";
+    LAST(c->ifs).guard = add_guard(c->scenario, test ? test->text : "");
     LAST(c->ifs).test = emit(c, piece->tag->kind, piece);
 }
 
@@ -161,7 +164,7 @@ static bool end_branch(FileCompiler *c, const Piece *piece) {
     open->skips = skip;
     aim_here(c, open->test);
     open->test = NOWHERE;
-    open->guard = "else";
+    open->guard = add_guard(c->scenario, "else");
     return true;
 }
 
@@ -271,7 +274,7 @@ static AddTag structure_of(const KnownTag *tag) {
                       {"endif", add_endif}, {"ignore", add_if},         {"endignore", add_endif},
                       {"macro", add_macro}, {"endmacro", add_endmacro}, {"endscript", add_endscript}};
     for (size_t i = 0; tag && tag->reserved && i < COUNT_OF(structures); i++)
-        if (structures[i].name[0] == tag->name[0] && strcmp(structures[i].name, tag->name) == 0)
+        if (sfi_is_same_name(structures[i].name, tag->name))
             return structures[i].add;
     return NULL;
 }
@@ -282,7 +285,7 @@ static void fold_attribute(Attribute *attribute, bool is_known_tag) {
     char buffer[FOLDED_NAME_SIZE];
     const char *folded = sfi_fold_case(attribute->name, buffer);
     for (size_t i = 0; i < (is_known_tag ? COUNT_OF(names) : 1); i++)
-        if (strcmp(folded, names[i]) == 0) attribute->name = names[i];
+        if (sfi_is_same_name(folded, names[i])) attribute->name = names[i];
 }
 
 /* Editors write cond="" for a tag that always runs. */

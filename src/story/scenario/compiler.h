@@ -23,7 +23,10 @@ void sfi_report_at(Scenario *s, uint32_t line, const char *format, ...) PRINTF_L
 void sfi_warn_at(Scenario *s, const char *code, uint32_t line, const char *format, ...) PRINTF_LIKE(4);
 void sfi_report_limit(Scenario *s, uint32_t file, uint32_t number, int limit, const char *what);
 /* Returns `ok`, having stopped the compiler if it is false. */
-bool sfi_allocated(Scenario *s, bool ok);
+static inline bool sfi_allocated(Scenario *s, bool ok) {
+    if (!ok) sfi_no_memory(&s->fatal);
+    return ok;
+}
 /* Sorts them, and makes warnings of the errors in macros that nothing uses. */
 void sfi_finish_findings(Scenario *s);
 /* Lists the errors, as far as they fit. */
@@ -60,7 +63,7 @@ typedef struct OpenIf {
     uint32_t test;  /* the command that still needs its `target`, or NOWHERE after [else] */
     uint32_t skips; /* the last skip to the [endif]; each `target` is the one before */
     uint32_t number;
-    const char *guard;
+    uint32_t guard;
 } OpenIf;
 
 typedef struct FileCompiler {

@@ -3,11 +3,6 @@
 
 #include "compiler.h"
 
-bool sfi_allocated(Scenario *s, bool ok) {
-    if (!ok) sfi_no_memory(&s->fatal);
-    return ok;
-}
-
 const char *sfi_scenario_text(Scenario *s, const char *text, size_t length) {
     const char *copy = sfi_arena_copy(&s->arena, text, length);
     return sfi_allocated(s, copy != NULL) ? copy : "";

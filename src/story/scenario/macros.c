@@ -4,9 +4,8 @@
 /* Following every use of every macro must end soon, even in a file made to be slow. */
 enum { MOST_WORK = 50000000 };
 
-uint32_t sfi_macro_of(const Scenario *s, const Command *command) {
+static uint32_t find_macro(const Scenario *s, const Command *command) {
     const KnownTag *tag = command->tag;
-    if (command->kind == COMMAND_MACRO) return command->target;
     /* A macro may be named [Jump], but [If] has already been given its meaning by the file's structure. */
     bool is_structure = command->target != NOWHERE || command->kind == COMMAND_NOTHING;
     if (tag ? tag->reserved && (is_structure || strcmp(tag->name, command->text) == 0) : command->kind != COMMAND_TAG)
@@ -18,6 +17,11 @@ uint32_t sfi_macro_of(const Scenario *s, const Command *command) {
     macro = sfi_directory_find(&s->folded_macros, sfi_fold_case(command->text, folded));
     if (macro == NOWHERE || macro == s->lines.items[command->line].section) return NOWHERE;
     return sfi_is_engine_tag(command->text) ? NOWHERE : macro;
+}
+
+uint32_t sfi_macro_of(const Scenario *s, const Command *command) {
+    if (command->kind == COMMAND_MACRO) return command->target;
+    return s->has_resolved_macros ? NOWHERE : find_macro(s, command);
 }
 
 const char *sfi_known_text(const Visit *visit, const char *name, bool *computed) {
@@ -32,7 +36,7 @@ const char *sfi_known_text(const Visit *visit, const char *name, bool *computed)
             return NULL;
         }
         name = attribute->text;
-        if (attribute->with.fallback) fallback = attribute->with.fallback;
+        if (sfi_fallback(attribute)) fallback = sfi_fallback(attribute);
     }
     return fallback;
 }
@@ -108,13 +112,14 @@ static bool reserve_facts(Visitor *v) {
 
 static void visit_command(Visitor *v, uint32_t index, const Visit *outer, uint32_t depth) {
     Scenario *s = v->scenario;
+    uint32_t macro = sfi_macro_of(s, &s->commands.items[index]);
+    if (macro == NOWHERE && !v->wants(&s->commands.items[index])) return;
     Visit visit = {s->commands.items[index], index, outer};
-    uint32_t macro = sfi_macro_of(s, &visit.command);
     if (macro != NOWHERE) {
         visit.command.kind = COMMAND_MACRO;
         visit.command.tag = NULL;
     }
-    if (v->wants(&visit.command)) v->visit(v, &visit);
+    if (macro == NOWHERE || v->wants(&visit.command)) v->visit(v, &visit);
     if (macro == NOWHERE || !reserve_facts(v)) return;
     MacroFacts facts = measure(v, macro, 1);
     /* A file loaded since the macro was measured may have made it call itself. */
@@ -174,6 +179,7 @@ void sfi_resolve_macros(Scenario *s) {
         if (command->kind == COMMAND_ERASE_MACRO) mark_erased(s, command);
         if (sfi_section_at(s, command->line)->label) mark_used(s, command, &pending);
     }
+    s->has_resolved_macros = true;
     while (!s->fatal.status && pending.count) {
         const Command *command = &s->commands.items[sfi_first_command(s, pending.items[--pending.count])];
         for (; command->kind != COMMAND_END_MACRO; command++) mark_used(s, command, &pending);

@@ -5,7 +5,7 @@
 
 #define WIDE_SPACE "\xE3\x80\x80"
 
-static bool starts(const char *at, const char *start) { return strncmp(at, start, strlen(start)) == 0; }
+static bool starts(const char *at, const char *start) { return *at == *start && strncmp(at, start, strlen(start)) == 0; }
 
 static const char *skip_spaces(const char *at) {
     while (sfi_is_space(*at) || starts(at, WIDE_SPACE)) at += sfi_is_space(*at) ? 1 : 3;
@@ -29,8 +29,8 @@ static const char *find_closing_quote(const char *at) {
 /* `list` has a space before and after each word. */
 static bool is_among(const char *word, const char *end, const char *list) {
     size_t length = (size_t)(end - word);
-    for (; length && (list = strchr(list, ' ')) != NULL; list++)
-        if (strncmp(list + 1, word, length) == 0 && list[length + 1] == ' ') return true;
+    for (; length && (list = strchr(list + 1, *word)) != NULL;)
+        if (list[-1] == ' ' && strncmp(list, word, length) == 0 && list[length] == ' ') return true;
     return false;
 }
 

@@ -56,14 +56,14 @@ static bool are_opposites(const char *a, const char *b) {
     return a && ((*a == '!' && strcmp(a + 1, b) == 0) || (*b == '!' && strcmp(a, b + 1) == 0));
 }
 
-static void add_choice(Menu *menu, const Command *choice) {
+static void add_choice(const Scenario *s, Menu *menu, const Command *choice) {
     const char *storage = plain_text(choice, "storage"), *target = plain_text(choice, "target");
     const char *role = plain_text(choice, "role"), *once = plain_text(choice, "once");
     if (sfi_role(choice) == ROLE_BUTTON && sfi_is_system_button(role, plain_text(choice, "fix"), storage, target)) {
         menu->has_fixed_button |= !sfi_is_system_button(role, NULL, storage, target);
         return;
     }
-    const char *guard = choice->guard;
+    const char *guard = sfi_guard_text(s, choice->guard);
     bool is_sure = !guard || strcmp(guard, "else") == 0 || are_opposites(menu->guard, guard);
     menu->has_choices = true;
     menu->has_sure_choice |= is_sure && (!once || strcmp(once, "false") == 0);
@@ -73,7 +73,7 @@ static void add_choice(Menu *menu, const Command *choice) {
 static void end_menu(Scenario *s, Command *stop, const Menu *menu) {
     stop->ends_menu = menu->has_choices || menu->has_fixed_button;
     /* An [s] under the same condition as its choices is reached only with them. */
-    if (menu->has_choices && !menu->has_sure_choice && (!stop->guard || stop->guard != menu->guard))
+    if (menu->has_choices && !menu->has_sure_choice && (!stop->guard || sfi_guard_text(s, stop->guard) != menu->guard))
         sfi_warn_at(s, "empty-menu", stop->line, "every choice of this menu can be hidden, which would be a dead end");
 }
 
@@ -84,7 +84,7 @@ void sfi_mark_menus(Scenario *s, const MacroFacts *macros) {
     for (Command *c = s->commands.items; c < s->commands.items + s->commands.count; c++) {
         Menu *menu = sfi_section_at(s, c->line)->label ? &under_label : &in_macro;
         MacroFacts facts = c->kind == COMMAND_MACRO ? macros[c->target] : (MacroFacts){0};
-        if (sfi_may_offer(c) || facts.offers) add_choice(menu, c);
+        if (sfi_may_offer(c) || facts.offers) add_choice(s, menu, c);
         if (sfi_role(c) == ROLE_STOP) end_menu(s, c, menu);
         bool leaves = c->kind == COMMAND_JUMP || c->kind == COMMAND_RETURN || sfi_role(c) == ROLE_CLEAR_ALL;
         if (sfi_role(c) == ROLE_STOP || facts.stops || c->kind == COMMAND_END_MACRO || c->kind == COMMAND_END_FILE ||

@@ -1,8 +1,6 @@
 /* Reads and writes the data that stands for a place in a scenario. */
 #include "position.h"
 
-#include "../../base/number_text.h"
-
 /* ---- A fingerprint as text: seven words and the sketch, in hexadecimal ---- */
 
 enum { WORD_DIGITS = 8, WORDS = 7, FINGERPRINT_DIGITS = WORDS * WORD_DIGITS + 2 * sizeof(Sketch) };
@@ -12,9 +10,14 @@ static char *write_hex(char *text, uint32_t value, int digits) {
     return text;
 }
 
+/* The text has been checked to hold only digits and small letters. */
 static uint32_t read_hex(const char **text, int digits) {
     uint32_t value = 0;
-    while (digits--) value = value << 4 | (uint32_t)sfi_digit_value(*(*text)++);
+    for (int i = 0; i < digits; i++) {
+        uint32_t c = (unsigned char)(*text)[i];
+        value = value << 4 | (c <= '9' ? c - '0' : c - 'a' + 10);
+    }
+    *text += digits;
     return value;
 }
 
@@ -28,15 +31,22 @@ static void write_fingerprint(const Scenario *s, uint32_t line, char text[FINGER
     *text = '\0';
 }
 
-static bool read_fingerprint(sfsm_value value, Fingerprint *print, Sketch *sketch) {
+static bool read_fingerprint(sfsm_value value, Fingerprint *print) {
     if (value.type != SFSM_TEXT || value.length != FINGERPRINT_DIGITS) return false;
     const char *text = value.as.text;
     if (strspn(text, "0123456789abcdef") != FINGERPRINT_DIGITS) return false;
     uint32_t *words[WORDS] = {&print->own,     &print->before, &print->after,   &print->twin,
                               &print->earlier, &print->later,  &print->adjacent};
     for (size_t i = 0; i < WORDS; i++) *words[i] = read_hex(&text, WORD_DIGITS);
-    for (size_t i = 0; i < sizeof *sketch; i++) sketch->samples[i] = (uint8_t)read_hex(&text, 2);
     return true;
+}
+
+/* Of a fingerprint that has been read. It is needed only to search for a line that has been edited. */
+static Sketch read_sketch(sfsm_value fingerprint) {
+    const char *text = fingerprint.as.text + (size_t)WORDS * WORD_DIGITS;
+    Sketch sketch;
+    for (size_t i = 0; i < sizeof sketch; i++) sketch.samples[i] = (uint8_t)read_hex(&text, 2);
+    return sketch;
 }
 
 /* ---- Reading ---- */
@@ -85,18 +95,19 @@ static sfsm_status read_spot(const Scenario *s, sfsm_value data, ScriptSpot *spo
     uint32_t section = read_section(s, data, error), place, done = NOWHERE;
     if (section == NOWHERE) return SFSM_INVALID;
     Fingerprint print;
-    Sketch sketch;
-    sfsm_value given_done = sfsm_get(data, "done");
-    if (!read_fingerprint(sfsm_get(data, "fingerprint"), &print, &sketch)) return damaged(error, "fingerprint");
+    sfsm_value given_done = sfsm_get(data, "done"), fingerprint = sfsm_get(data, "fingerprint");
+    if (!read_fingerprint(fingerprint, &print)) return damaged(error, "fingerprint");
     if (!read_count(sfsm_get(data, "place"), &place)) return damaged(error, "place");
     if (given_done.type != SFSM_NIL && !read_count(given_done, &done)) return damaged(error, "done");
 
     const Section *range = &s->sections.items[section];
     const ScriptLine *line = place < range->end - range->first ? &s->lines.items[range->first + place] : NULL;
-    if (line && line->section == section && memcmp(&line->print, &print, sizeof print) == 0)
+    if (line && line->section == section && memcmp(&line->print, &print, sizeof print) == 0) {
         *spot = sfi_spot_before(s, line->first);
-    else
+    } else {
+        Sketch sketch = read_sketch(fingerprint);
         *spot = sfi_search_line(s, section, &print, &sketch);
+    }
     line = &s->lines.items[spot->line];
     if (!spot->moved) spot->next += done < line->count ? done : line->count;
     /* Nothing follows the end of a file or macro. */
@@ -187,24 +198,24 @@ sfsm_record *sfi_write_spot(const Scenario *s, Writer *writer, ScriptSpot spot) 
     char fingerprint[FINGERPRINT_DIGITS + 1];
     write_fingerprint(s, spot.line, fingerprint);
     sfsm_record *record = sfi_write_record(writer, NULL, NULL);
-    if (section->label) sfi_write(writer, record, "file", sfsm_text(s->files.items[section->file].name));
-    sfi_write(writer, record, section->label ? "label" : "macro", sfsm_text(section->name));
-    if (section->varies) sfi_write(writer, record, "definition", sfsm_number(section->definition));
-    sfi_write(writer, record, "place", sfsm_number(spot.line - section->first));
-    if (spot.next < line->first + line->count) sfi_write(writer, record, "done", sfsm_number(spot.next - line->first));
-    sfi_write(writer, record, "fingerprint", sfsm_text(fingerprint));
+    if (section->label) sfi_write_field(writer, record, "file", sfsm_text(s->files.items[section->file].name));
+    sfi_write_field(writer, record, section->label ? "label" : "macro", sfsm_text(section->name));
+    if (section->varies) sfi_write_field(writer, record, "definition", sfsm_number(section->definition));
+    sfi_write_field(writer, record, "place", sfsm_number(spot.line - section->first));
+    if (spot.next < line->first + line->count) sfi_write_field(writer, record, "done", sfsm_number(spot.next - line->first));
+    sfi_write_field(writer, record, "fingerprint", sfsm_text(fingerprint));
     return record;
 }
 
 sfsm_record *sfi_write_position(const Scenario *s, Writer *writer, const Position *position, sfsm_record *call) {
     sfsm_record *record = sfi_write_spot(s, writer, position->spot);
-    sfi_write(writer, record, "speaker", position->speaker);
-    sfi_write(writer, record, "face", position->face);
-    sfi_write(writer, record, "sleep", position->sleep);
-    if (position->said) sfi_write(writer, record, "said", sfsm_boolean(true));
+    sfi_write_field(writer, record, "speaker", position->speaker);
+    sfi_write_field(writer, record, "face", position->face);
+    sfi_write_field(writer, record, "sleep", position->sleep);
+    if (position->said) sfi_write_field(writer, record, "said", sfsm_boolean(true));
     if (!call && position->depth == position->stored_depth) {
         /* A position is never changed, so the next can share its list. */
-        sfi_write(writer, record, "calls", position->calls);
+        sfi_write_field(writer, record, "calls", position->calls);
     } else if (call || position->depth) {
         sfsm_record *calls = sfi_write_record(writer, record, "calls");
         for (uint32_t i = 1; i <= position->depth; i++) sfi_write(writer, calls, NULL, sfi_call_at(position, i));

@@ -63,9 +63,11 @@ static Span split(Span *span, char mark) {
     return tail;
 }
 
+static bool is_line_end(char c) { return (unsigned char)c <= '\r' && (c == '\n' || c == '\r'); }
+
 static Span next_line(Reader *r) {
     Span line = {r->rest.at, r->rest.at};
-    while (line.end < r->rest.end && *line.end != '\n' && *line.end != '\r') line.end++;
+    while (line.end < r->rest.end && !is_line_end(*line.end)) line.end++;
     r->rest.at = line.end;
     accept(&r->rest, "\r");
     accept(&r->rest, "\n");
@@ -124,9 +126,7 @@ static void add_attribute(Reader *r, const char *name, Span value, bool literal)
     Attribute attribute = {.name = name};
     bool in_macro = r->c->macro != NOWHERE;
     if (!literal && in_macro && accept(&value, "%")) {
-        Span fallback = split(&value, '|');
         attribute.kind = ATTRIBUTE_PARAMETER;
-        attribute.with.fallback = fallback.at ? keep(r, fallback) : NULL;
     } else if (!literal && size_of(value) > 1 && *value.at == '&' && !starts_with_entity(value)) {
         value.at++;
         /* As a parameter, `&mp.name` can be followed to the label that it names. */
@@ -136,6 +136,12 @@ static void add_attribute(Reader *r, const char *name, Span value, bool literal)
         if (parameter) value = field;
     }
     attribute.text = value.at ? keep(r, value) : no_value;
+    /* In the copy, the bar before a parameter's default becomes the end of its name. */
+    char *bar = attribute.kind == ATTRIBUTE_PARAMETER ? strchr(attribute.text, '|') : NULL;
+    if (bar) {
+        *bar = '\0';
+        attribute.with.fallback_at = (uint32_t)(bar + 1 - attribute.text);
+    }
     if (r->list.count == SFSM_MAX_ATTRIBUTES)
         sfi_report_limit(r->c->scenario, r->c->file, r->c->number, SFSM_MAX_ATTRIBUTES, "attributes in one tag");
     else
@@ -170,13 +176,16 @@ static Span read_name(Span *line, bool bracketed) {
 /* A backslash escapes only the quote, so that paths and the escapes of expressions stay as written. */
 static bool read_quoted(Reader *r, Span *line) {
     char quote = *line->at++;
+    const char *start = line->at;
     for (; line->at < line->end && *line->at != quote; line->at++) {
-        if (*line->at == '\\' && size_of(*line) > 1 && line->at[1] == '\\')
-            gather(r, line->at++, 1);
-        else if (*line->at == '\\' && size_of(*line) > 1 && line->at[1] == quote)
-            line->at++;
-        gather(r, line->at, 1);
+        if (*line->at != '\\' || size_of(*line) == 1) continue;
+        if (line->at[1] == quote) {
+            gather(r, start, (size_t)(line->at - start));
+            start = line->at + 1;
+        }
+        line->at += line->at[1] == quote || line->at[1] == '\\';
     }
+    gather(r, start, (size_t)(line->at - start));
     if (line->at == line->end) return false;
     line->at++;
     return true;
@@ -392,6 +401,7 @@ static const char *encoding_mistake(Span line) {
 }
 
 static bool check_encoding(Reader r) {
+    if (sfi_utf8_is_text(r.rest.at, size_of(r.rest))) return true;
     while (has_more(&r)) {
         Span line = next_line(&r);
         if (sfi_utf8_is_text(line.at, size_of(line))) continue;

@@ -50,7 +50,7 @@ void sfi_directory_free(Directory *directory, const sfsm_allocator *allocator) {
 void sfi_scenario_free(Scenario *s) {
     if (!s) return;
     const sfsm_allocator *allocator = sfi_scenario_allocator(s);
-    Directory *directories[] = {&s->macros, &s->folded_macros};
+    Directory *directories[] = {&s->macros, &s->folded_macros, &s->tag_states};
     Names *names[] = {&s->file_names, &s->words, &s->pushes, &s->phrase_ids, &s->characters, &s->story_variables};
     for (uint32_t i = 0; i < s->files.count; i++) sfi_directory_free(&s->files.items[i].labels, allocator);
     for (size_t i = 0; i < COUNT_OF(directories); i++) sfi_directory_free(directories[i], allocator);
@@ -60,6 +60,7 @@ void sfi_scenario_free(Scenario *s) {
     FREE_ARRAY(allocator, s->sections);
     FREE_ARRAY(allocator, s->lines);
     FREE_ARRAY(allocator, s->commands);
+    FREE_ARRAY(allocator, s->guards);
     FREE_ARRAY(allocator, s->links);
     FREE_ARRAY(allocator, s->findings);
     FREE_ARRAY(allocator, s->codes);

@@ -15,10 +15,12 @@ typedef struct Code {
     const Program *program;
     const char *refusal; /* the error for a story that comes to it */
     uint32_t line;
+    uint32_t original; /* itself, or an earlier code of its file with this source and kind, whose results it shares */
     uint8_t kind;
-    bool is_presentation; /* it only gives an attribute to a tag of the host's */
-    bool is_computed;     /* it began with '&', so the engines would run the text that it gives */
-    bool sets_defaults;   /* it is an [eval]'s, whose assignments decide what their variables start as */
+    bool assigns_only_typed : 1; /* of an original: it has nothing more to tell of the variables' first values */
+    bool is_presentation : 1; /* it only gives an attribute to a tag of the host's */
+    bool is_computed : 1;   /* it began with '&', so the engines would run the text that it gives */
+    bool sets_defaults : 1;   /* it is an [eval]'s, whose assignments decide what their variables start as */
 } Code;
 
 /* What a text that reaches a tag stands for. The first three are code of those CodeKinds. */
@@ -42,11 +44,16 @@ typedef struct Attribute {
     const char *name;
     const char *text; /* or the parameter's name, or the source */
     union {
-        const char *fallback; /* of a parameter; may be NULL */
+        uint32_t fallback_at; /* of a parameter: how far after `text` its default starts; 0 if it has none */
         uint32_t code;
     } with;
     AttributeKind kind;
 } Attribute;
+
+/* A parameter's default, or NULL. */
+static inline const char *sfi_fallback(const Attribute *parameter) {
+    return parameter->with.fallback_at ? parameter->text + parameter->with.fallback_at : NULL;
+}
 
 typedef enum CommandKind {
     COMMAND_TAG, /* pushes its state */
@@ -109,9 +116,9 @@ typedef struct KnownTag {
 
 typedef struct Command {
     const char *text;  /* or the tag's name, as written */
-    const char *guard; /* the condition that it stands under, as written; may be NULL */
     const KnownTag *tag;
     Attribute *attributes;
+    uint32_t guard; /* which of `guards` it stands under, from 1; 0 for none */
     uint32_t line;
     uint32_t target;           /* a command or a section: see its kind. For a [link], the command after its [endlink] */
     sfsm_id state;             /* which it pushes */
@@ -146,10 +153,11 @@ static inline uint32_t sfi_pass_landmark(uint32_t landmarks, uint32_t own) { ret
 typedef struct ScriptLine {
     const char *source;    /* as written, for translators; NULL unless it has words */
     uint32_t first, count; /* commands */
-    uint32_t section, number;
+    uint32_t section;
+    uint32_t number : 31;
+    uint32_t landmark : 1; /* has text or, under a label that has none, attributes */
     uint32_t id; /* what a translation knows it by, within its file */
     Fingerprint print;
-    bool landmark; /* has text or, under a label that has none, attributes */
 } ScriptLine;
 
 /* A label's lines, a macro's, or those before a file's first label. A macro's lines lie among those of a label. A label
@@ -214,9 +222,11 @@ struct Scenario {
     ARRAY(File) files; /* by id - 1 */
     Directory macros;
     Directory folded_macros; /* the same, by their names in lower case */
+    Directory tag_states;    /* the state, or SFSM_NONE, of each tag name that has been looked up */
     ARRAY(Section) sections;
     ARRAY(ScriptLine) lines;
     ARRAY(Command) commands;
+    ARRAY(const char *) guards; /* the condition of each branch and each `cond`, as written */
     ARRAY(Link) links;
     ARRAY(Finding) findings;
     ARRAY(Code) codes;
@@ -233,6 +243,7 @@ struct Scenario {
     bool lenient, has_novel;
     bool novel_shows_text; /* "@text" is the novel's own */
     bool uses_once;
+    bool has_resolved_macros; /* every use of one is a COMMAND_MACRO by now */
     bool unplayable;  /* it has so many errors that not all of it was compiled */
     sfsm_error fatal; /* out of memory, or past a limit: compiling stops */
 };
@@ -243,15 +254,21 @@ static inline const Section *sfi_section_at(const Scenario *s, uint32_t line) {
     return &s->sections.items[s->lines.items[line].section];
 }
 
+/* NULL for a command that stands under no condition. */
+static inline const char *sfi_guard_text(const Scenario *s, uint32_t guard) { return guard ? s->guards.items[guard - 1] : NULL; }
+
 static inline uint32_t sfi_directory_find(const Directory *directory, const char *name) {
     sfsm_id id = sfi_names_id(&directory->names, name);
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each name has its index. */
     return id ? directory->sections.items[id - 1] : NOWHERE;
 }
 
+/* Most names differ in their first letter, which spares the call. */
+static inline bool sfi_is_same_name(const char *a, const char *b) { return *a == *b && strcmp(a, b) == 0; }
+
 static inline Attribute *sfi_attribute(const Command *command, const char *name) {
     for (uint32_t i = command->attribute_count; i--;)
-        if (strcmp(command->attributes[i].name, name) == 0) return &command->attributes[i];
+        if (sfi_is_same_name(command->attributes[i].name, name)) return &command->attributes[i];
     return NULL;
 }
 

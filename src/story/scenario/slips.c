@@ -6,14 +6,15 @@
 static bool is_one_edit(const char *a, const char *b) {
     while (*a && *a == *b) a++, b++;
     if (!*a || !*b) return strlen(a) + strlen(b) == 1;
-    return strcmp(a + 1, b) == 0 || strcmp(a, b + 1) == 0 || strcmp(a + 1, b + 1) == 0 ||
-           (a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0);
+    return sfi_is_same_name(a + 1, b) || sfi_is_same_name(a, b + 1) || sfi_is_same_name(a + 1, b + 1) ||
+           (a[0] == b[1] && a[1] == b[0] && sfi_is_same_name(a + 2, b + 2));
 }
 
 /* Any short name is near another, and names that differ in a digit are a series. */
 bool sfi_is_slip_for(const char *name, const char *meant) {
+    if (!is_one_edit(name, meant)) return false;
     size_t length = strlen(name);
-    return length >= 3 && strlen(meant) >= 3 && !sfi_is_digit(name[length - 1]) && is_one_edit(name, meant);
+    return length >= 3 && strlen(meant) >= 3 && !sfi_is_digit(name[length - 1]);
 }
 
 static const char *tag_meant_by(const Scenario *s, const char *name) {

@@ -9,11 +9,14 @@ static sfsm_id state_named(const ScenarioHost *host, const char *tag, sfsm_error
 
 /* Also notes that the scenario pushes it. As in KAG, [BG] is [bg], unless the chart tells them apart. */
 static sfsm_id find_state(Scenario *s, const ScenarioHost *host, const char *tag) {
+    uint32_t known = sfi_directory_find(&s->tag_states, tag);
+    if (known != NOWHERE) return known;
     sfsm_error name;
     char folded[FOLDED_NAME_SIZE];
     sfsm_id state = state_named(host, tag, &name);
     if (!state && strcmp(sfi_fold_case(tag, folded), tag) != 0) state = state_named(host, folded, &name);
     if (state) sfi_allocated(s, sfi_names_add(&s->pushes, &s->arena, name.message) != SFSM_NONE);
+    sfi_directory_set(s, &s->tag_states, tag, state);
     return state;
 }
 

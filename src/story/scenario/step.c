@@ -75,7 +75,7 @@ bool sfi_run_passed(Step *step, PassedKind kind, const char *text, sfsm_value *r
 
 static sfsm_value parameter_value(const Step *step, const Attribute *attribute) {
     sfsm_value value = sfsm_get(step->mp, attribute->text);
-    return value.type == SFSM_NIL ? sfsm_text(attribute->with.fallback) : value;
+    return value.type == SFSM_NIL ? sfsm_text(sfi_fallback(attribute)) : value;
 }
 
 bool sfi_run_attribute(Step *step, const char *name, CodeKind kind, bool absent, sfsm_value *result) {
@@ -104,7 +104,7 @@ bool sfi_evaluate_attributes(Step *step, const Command *command) {
     for (uint32_t i = 0; i < command->attribute_count && step->env->failures == failures; i++) {
         const Attribute *attribute = &command->attributes[i];
         sfsm_value value = sfsm_nil();
-        if (attribute->kind == ATTRIBUTE_CODE || strcmp(attribute->name, "cond") == 0) continue;
+        if (attribute->kind == ATTRIBUTE_CODE || sfi_is_same_name(attribute->name, "cond")) continue;
         if (attribute->kind == ATTRIBUTE_VALUE)
             sfi_step_run(step, &step->scenario->codes.items[attribute->with.code], &value);
         else

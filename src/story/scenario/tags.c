@@ -116,7 +116,7 @@ const KnownTag *sfi_find_tag(const char *name) {
     char buffer[FOLDED_NAME_SIZE];
     name = sfi_fold_case(name, buffer);
     for (const KnownTag *tag = sfi_known_tags; tag->name; tag++)
-        if (tag->name[0] == name[0] && strcmp(tag->name, name) == 0) return tag;
+        if (sfi_is_same_name(tag->name, name)) return tag;
     return NULL;
 }
 

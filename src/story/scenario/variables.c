@@ -156,7 +156,7 @@ static bool assigns_untyped(const Census *census, const Code *code) {
 
 /* Compiles [eval]s as a chart's strings, whose types are strict, only to learn what they assign. Mistakes are reported
  * by the real compiling. False if memory ran out. */
-static bool infer_types(Census *census, const Scenario *s, const ScenarioHost *host) {
+static bool infer_types(Census *census, Scenario *s, const ScenarioHost *host) {
     Arena scratch = {.allocator = census->arena.allocator};
     Scope scope = host->scope;
     scope.arena = &scratch;
@@ -171,7 +171,10 @@ static bool infer_types(Census *census, const Scenario *s, const ScenarioHost *h
     uint32_t failures = 0;
     for (uint32_t i = 0; i < s->codes.count && failures < 10 * MOST_ERRORS; i++) {
         const Code *code = &s->codes.items[i];
-        if (!code->sets_defaults || !assigns_untyped(census, code)) continue;
+        Code *original = &s->codes.items[code->original];
+        if (!code->sets_defaults || original->assigns_only_typed) continue;
+        original->assigns_only_typed = !assigns_untyped(census, code);
+        if (original->assigns_only_typed) continue;
         sfsm_error error;
         bool compiled = sfi_compile(&scope, SOURCE_STATEMENTS, code->source, &error) != NULL;
         sfi_arena_free(&scratch);
@@ -195,9 +198,10 @@ static bool take_census(Census *census, Scenario *const *scenarios, uint32_t cou
         ok = add_variable(census, host->scope.variable_names->list.items[i], host->scope.variables[i], (Usage){0});
     for (Scenario *const *s = scenarios; s < scenarios + count; s++)
         for (uint32_t i = 0; ok && i < (*s)->codes.count; i++)
-            ok = note_assigned_globals(census, &(*s)->codes.items[i]);
+            if ((*s)->codes.items[i].original == i) ok = note_assigned_globals(census, &(*s)->codes.items[i]);
     for (Scenario *const *s = scenarios; s < scenarios + count; s++)
-        for (uint32_t i = 0; ok && i < (*s)->codes.count; i++) ok = count_mentions(census, *s, &(*s)->codes.items[i]);
+        for (uint32_t i = 0; ok && i < (*s)->codes.count; i++)
+            if ((*s)->codes.items[i].original == i) ok = count_mentions(census, *s, &(*s)->codes.items[i]);
     if (!ok || census->variables.count > SFSM_MAX_VARS) return ok; /* declaring so many will be refused */
     for (uint32_t i = 0; i < count; i++) count_attributes(census, scenarios[i]);
     for (uint32_t i = census->first; i < census->usages.count && !census->has_computed_name; i++)
