@@ -149,7 +149,8 @@ static sfsm_status put_pair(sfsm_record *record, sfsm_value key, bool is_literal
         return SFSM_OK;
     }
     if (value.type == SFSM_NIL) return SFSM_OK;
-    if (!reserve_pairs(record, 1)) return SFSM_NO_MEMORY;
+    /* A record that is written field by field mostly gets several, which one allocation then holds. */
+    if (!reserve_pairs(record, is_literal && !record->pairs.count ? PAIRS_WITHOUT_INDEX : 1)) return SFSM_NO_MEMORY;
     sfsm_status status = is_literal ? SFSM_OK : sfi_keep(&record->allocator, &key);
     if (status != SFSM_OK) return status;
     record->pairs.items[record->pairs.count++] = (Pair){key, value};

@@ -14,12 +14,15 @@
 #define PAGE_FIELDS "page.fields" /* the [edit]s that have not been committed */
 #define TEXT_SPEED "sf.text_speed"
 
+/* As sfsm_var_id, but quicker, since a story's variables go by their full names. It is in core/machines.c. */
+sfsm_id sfi_story_variable(const sfsm_machine *machine, const char *name, size_t length);
+
 static inline sfsm_value sfi_story_get(const sfsm_machine *machine, const char *name) {
-    return sfsm_var(machine, sfsm_var_id(sfsm_chart_of(machine), name));
+    return sfsm_var(machine, sfi_story_variable(machine, name, strlen(name)));
 }
 
 static inline sfsm_status sfi_story_set(sfsm_machine *machine, const char *name, sfsm_value value) {
-    return sfsm_set_var(machine, sfsm_var_id(sfsm_chart_of(machine), name), value);
+    return sfsm_set_var(machine, sfi_story_variable(machine, name, strlen(name)), value);
 }
 
 static inline Lifetime sfi_lifetime_of(const char *name) {

@@ -6,6 +6,11 @@
 
 const sfsm_allocator *sfi_allocator_of(const sfsm_machine *machine) { return &sfi_owner_of(machine)->allocator; }
 
+sfsm_id sfi_story_variable(const sfsm_machine *machine, const char *name, size_t length) {
+    sfsm_id id = sfi_names_find(&sfi_owner_of(machine)->chart->variable_names, name, length);
+    return id ? id : SFSM_NOT_FOUND;
+}
+
 bool sfi_observes_commands(const sfsm_call *call) {
     return sfi_is_observed(sfi_runner_of(call->machine), SFSM_NOTICE_COMMAND);
 }

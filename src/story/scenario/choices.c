@@ -81,7 +81,7 @@ static void offer_to_novel(Step *step, uint32_t to) {
     sfi_no_error(&name);
     name_section(s, from, &name);
     sfi_write_field(writer, part, "from", sfsm_text(name.message));
-    sfi_write_field(writer, part, "tag", sfsm_text(step->command->tag->name));
+    sfi_write_field(writer, part, "tag", sfsm_text(sfi_tag_of(step->command)->name));
     sfi_write_field(writer, part, "text", caption);
     sfi_write_field(writer, part, "attributes", sfsm_record_value(step->values));
     if (step->command->in_sentence) sfi_write_field(writer, part, "in_sentence", sfsm_boolean(true));

@@ -5,11 +5,18 @@
 static uint32_t current_section(const FileCompiler *c) { return c->macro == NOWHERE ? c->label : c->macro; }
 static uint32_t open_ifs(const FileCompiler *c) { return c->ifs.count - c->ifs_outside_macro; }
 
+static void keep_source(Scenario *s, ScriptLine *line, const char *source, size_t length) {
+    const char *text = s->commands.items[line->first].text;
+    size_t text_length = strlen(text);
+    line->omits_text = text_length <= length && memcmp(source, text, text_length) == 0;
+    size_t omitted = line->omits_text ? text_length : 0;
+    line->source = sfi_scenario_text(s, source + omitted, length - omitted);
+}
+
 /* Keeps the last line as it was written, if it has words to translate. */
 static void end_line(FileCompiler *c) {
     Scenario *s = c->scenario;
-    if (c->line_has_words)
-        LAST(s->lines).source = sfi_scenario_text(s, c->line_start, (size_t)(c->line_end - c->line_start));
+    if (c->line_has_words) keep_source(s, &LAST(s->lines), c->line_start, (size_t)(c->line_end - c->line_start));
     c->line_has_words = false;
     c->line_start = NULL;
 }
@@ -35,7 +42,7 @@ static uint32_t emit(FileCompiler *c, CommandKind kind, const Piece *piece) {
     command.is_implied = !piece;
     if (piece) {
         command.text = piece->text;
-        command.tag = piece->tag;
+        command.tag = sfi_tag_number(piece->tag);
         command.attributes = piece->attributes;
         command.attribute_count = (uint8_t)piece->attribute_count;
         command.passes_all = piece->passes_all;
@@ -164,7 +171,8 @@ static bool end_branch(FileCompiler *c, const Piece *piece) {
     open->skips = skip;
     aim_here(c, open->test);
     open->test = NOWHERE;
-    open->guard = add_guard(c->scenario, "else");
+    if (!c->else_guard) c->else_guard = add_guard(c->scenario, "else");
+    open->guard = c->else_guard;
     return true;
 }
 

@@ -26,7 +26,7 @@ static void describe_links(const Scenario *s, Writer *writer, sfsm_record *list)
         sfi_write(writer, item, "from", sfsm_number(s->sections.items[link->from].label));
         if (link->to != NOWHERE) sfi_write(writer, item, "to", sfsm_number(s->sections.items[link->to].label));
         sfi_write(writer, item, "text", sfsm_text(link->text));
-        sfi_write(writer, item, "condition", sfsm_text(link->condition));
+        sfi_write(writer, item, "condition", sfsm_text(sfi_guard_text(s, link->guard)));
     }
 }
 

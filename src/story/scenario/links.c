@@ -58,7 +58,7 @@ static void add_link(Linker *l, const Visit *visit, Destination to, bool require
     Scenario *s = l->visitor.scenario;
     const Command *command = &visit->command, *use = sfi_outermost(visit);
     Link link = {link_kind(command), caption(s, visit), .to = NOWHERE, .line = use->line};
-    for (const Visit *at = visit; at && !link.condition; at = at->outer) link.condition = sfi_guard_text(s, at->command.guard);
+    for (const Visit *at = visit; at && !link.guard; at = at->outer) link.guard = at->command.guard;
     link.from = s->lines.items[link.line].section;
     if (to.computed_storage || to.computed_target) {
         l->computed_label = true;

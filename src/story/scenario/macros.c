@@ -5,7 +5,7 @@
 enum { MOST_WORK = 50000000 };
 
 static uint32_t find_macro(const Scenario *s, const Command *command) {
-    const KnownTag *tag = command->tag;
+    const KnownTag *tag = command->tag ? sfi_tag_of(command) : NULL;
     /* A macro may be named [Jump], but [If] has already been given its meaning by the file's structure. */
     bool is_structure = command->target != NOWHERE || command->kind == COMMAND_NOTHING;
     if (tag ? tag->reserved && (is_structure || strcmp(tag->name, command->text) == 0) : command->kind != COMMAND_TAG)
@@ -117,7 +117,7 @@ static void visit_command(Visitor *v, uint32_t index, const Visit *outer, uint32
     Visit visit = {s->commands.items[index], index, outer};
     if (macro != NOWHERE) {
         visit.command.kind = COMMAND_MACRO;
-        visit.command.tag = NULL;
+        visit.command.tag = 0;
     }
     if (macro == NOWHERE || v->wants(&visit.command)) v->visit(v, &visit);
     if (macro == NOWHERE || !reserve_facts(v)) return;
@@ -173,7 +173,7 @@ void sfi_resolve_macros(Scenario *s) {
         uint32_t macro = sfi_macro_of(s, command);
         if (macro != NOWHERE) {
             command->kind = COMMAND_MACRO;
-            command->tag = NULL;
+            command->tag = 0;
             command->target = macro;
         }
         if (command->kind == COMMAND_ERASE_MACRO) mark_erased(s, command);

@@ -38,7 +38,7 @@ typedef struct Menu {
     bool has_choices;
     bool has_sure_choice; /* one that nothing can hide */
     bool has_fixed_button;
-    const char *guard; /* of the last that something can */
+    uint32_t guard; /* of the last that something can */
 } Menu;
 
 static const char *plain_text(const Command *command, const char *name) {
@@ -64,16 +64,16 @@ static void add_choice(const Scenario *s, Menu *menu, const Command *choice) {
         return;
     }
     const char *guard = sfi_guard_text(s, choice->guard);
-    bool is_sure = !guard || strcmp(guard, "else") == 0 || are_opposites(menu->guard, guard);
+    bool is_sure = !guard || strcmp(guard, "else") == 0 || are_opposites(sfi_guard_text(s, menu->guard), guard);
     menu->has_choices = true;
     menu->has_sure_choice |= is_sure && (!once || strcmp(once, "false") == 0);
-    menu->guard = guard;
+    menu->guard = choice->guard;
 }
 
 static void end_menu(Scenario *s, Command *stop, const Menu *menu) {
     stop->ends_menu = menu->has_choices || menu->has_fixed_button;
     /* An [s] under the same condition as its choices is reached only with them. */
-    if (menu->has_choices && !menu->has_sure_choice && (!stop->guard || sfi_guard_text(s, stop->guard) != menu->guard))
+    if (menu->has_choices && !menu->has_sure_choice && (!stop->guard || stop->guard != menu->guard))
         sfi_warn_at(s, "empty-menu", stop->line, "every choice of this menu can be hidden, which would be a dead end");
 }
 

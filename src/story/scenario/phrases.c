@@ -53,11 +53,18 @@ sfsm_value sfi_speaker_name(const sfsm_machine *machine, sfsm_value speaker) {
 
 /* ---- Gathering ---- */
 
-static void add_phrase(Scenario *s, PhraseKind kind, const char *text, uint32_t line) {
+typedef struct Gatherer {
+    Visitor visitor;
+    Arena scratch;
+    Names ids; /* of the phrases so far */
+} Gatherer;
+
+static void add_phrase(Gatherer *g, PhraseKind kind, const char *text, uint32_t line) {
+    Scenario *s = g->visitor.scenario;
     char id[ID_SIZE];
     if (!text || !text[strspn(text, " 0123456789.-")]) return;
     phrase_id(kind, text, id);
-    sfsm_id number = sfi_names_add(&s->phrase_ids, &s->arena, id);
+    sfsm_id number = sfi_names_add(&g->ids, &g->scratch, id);
     if (sfi_allocated(s, number != SFSM_NONE) && number > s->phrases.count)
         ADD(s, s->phrases, ((Phrase){text, line, kind}));
 }
@@ -78,40 +85,42 @@ static bool has_phrase(const Command *command) {
            sfi_role(command) == ROLE_FIELD;
 }
 
-static const char *gather_attribute(Scenario *s, const Visit *visit, const char *name, PhraseKind kind) {
+static const char *gather_attribute(Gatherer *g, const Visit *visit, const char *name, PhraseKind kind) {
     bool computed = false;
     const char *text = sfi_known_text(visit, name, &computed);
-    if (text) add_phrase(s, kind, text, sfi_outermost(visit)->line);
+    if (text) add_phrase(g, kind, text, sfi_outermost(visit)->line);
     return text;
 }
 
-static void gather_character(Scenario *s, const Visit *visit) {
+static void gather_character(Gatherer *g, const Visit *visit) {
+    Scenario *s = g->visitor.scenario;
     bool computed = false;
     const char *name = sfi_known_text(visit, "name", &computed),
-               *shown = gather_attribute(s, visit, "jname", PHRASE_SPEAKER);
+               *shown = gather_attribute(g, visit, "jname", PHRASE_SPEAKER);
     if (name && shown && *shown && strcmp(name, shown) != 0)
         sfi_allocated(s, sfi_names_add(&s->characters, &s->arena, name) != SFSM_NONE);
 }
 
 static void visit_phrases(Visitor *visitor, const Visit *visit) {
-    Scenario *s = visitor->scenario;
+    Gatherer *g = (Gatherer *)visitor;
+    const Scenario *s = visitor->scenario;
     const Command *command = &visit->command;
     switch (command->kind) {
-    case COMMAND_SPEAKER: gather_attribute(s, visit, "speaker", PHRASE_SPEAKER); break;
-    case COMMAND_NAME_SPEAKER: gather_attribute(s, visit, "name", PHRASE_SPEAKER); break;
-    case COMMAND_NEW_CHARACTER: gather_character(s, visit); break;
-    case COMMAND_LABEL: add_phrase(s, PHRASE_TITLE, sfi_section_at(s, command->line)->title, command->line); break;
-    case COMMAND_CHARACTERS: gather_attribute(s, visit, "text", PHRASE_WORDS); break;
+    case COMMAND_SPEAKER: gather_attribute(g, visit, "speaker", PHRASE_SPEAKER); break;
+    case COMMAND_NAME_SPEAKER: gather_attribute(g, visit, "name", PHRASE_SPEAKER); break;
+    case COMMAND_NEW_CHARACTER: gather_character(g, visit); break;
+    case COMMAND_LABEL: add_phrase(g, PHRASE_TITLE, sfi_section_at(s, command->line)->title, command->line); break;
+    case COMMAND_CHARACTERS: gather_attribute(g, visit, "text", PHRASE_WORDS); break;
     case COMMAND_EMBED:
-        if (visit->outer) gather_attribute(s, visit->outer, shown_parameter(command), PHRASE_WORDS);
+        if (visit->outer) gather_attribute(g, visit->outer, shown_parameter(command), PHRASE_WORDS);
         break;
     case COMMAND_CHOICE:
-        if (!gather_attribute(s, visit, "text", PHRASE_CHOICE)) gather_attribute(s, visit, "hint", PHRASE_CHOICE);
+        if (!gather_attribute(g, visit, "text", PHRASE_CHOICE)) gather_attribute(g, visit, "hint", PHRASE_CHOICE);
         break;
     default:
-        gather_attribute(s, visit, sfi_role(command) == ROLE_DIALOG ? "text" : "prompt", PHRASE_WORDS);
-        gather_attribute(s, visit, "label_ok", PHRASE_CHOICE);
-        gather_attribute(s, visit, "label_cancel", PHRASE_CHOICE);
+        gather_attribute(g, visit, sfi_role(command) == ROLE_DIALOG ? "text" : "prompt", PHRASE_WORDS);
+        gather_attribute(g, visit, "label_ok", PHRASE_CHOICE);
+        gather_attribute(g, visit, "label_cancel", PHRASE_CHOICE);
         break;
     }
 }
@@ -121,23 +130,38 @@ void sfi_gather_phrases(Scenario *s) {
         c->is_phrase = c->kind == COMMAND_CHARACTERS || shown_parameter(c);
         if (c > s->commands.items && c[-1].line == c->line) c->segment = c[-1].segment + sfi_is_fixed(c - 1);
     }
-    Visitor visitor = {s, has_phrase, .visit = visit_phrases};
-    sfi_visit_commands(&visitor);
-    FREE_ARRAY(sfi_scenario_allocator(s), visitor.macros);
+    Gatherer g = {{s, has_phrase, .visit = visit_phrases}, .scratch.allocator = s->arena.allocator};
+    sfi_visit_commands(&g.visitor);
+    FREE_ARRAY(sfi_scenario_allocator(s), g.visitor.macros);
+    sfi_names_free(&g.ids, sfi_scenario_allocator(s));
+    sfi_arena_free(&g.scratch);
 }
 
 /* ---- Listing ---- */
 
 static sfsm_record *list_item(const Scenario *s, Writer *writer, sfsm_record *list, uint32_t line, const char *id,
-                              const char *kind, const char *source) {
+                              const char *kind, sfsm_value source) {
     sfsm_record *item = sfi_write_record(writer, list, NULL);
     sfi_write(writer, item, "id", sfsm_text(id));
     sfi_write(writer, item, "kind", sfsm_text(kind));
-    sfi_write(writer, item, "source", sfsm_text(source));
+    sfi_write(writer, item, "source", source);
     sfi_write(writer, item, "file", sfsm_text(s->files.items[sfi_section_at(s, line)->file].name));
     sfi_write(writer, item, "path", sfsm_text(s->files.items[sfi_section_at(s, line)->file].path));
     sfi_write(writer, item, "line", sfsm_number(s->lines.items[line].number));
     return item;
+}
+
+/* The line as it was written, for the caller to release. */
+static sfsm_value whole_source(const Scenario *s, Writer *writer, const ScriptLine *line) {
+    sfsm_value start = sfsm_text(line->omits_text ? s->commands.items[line->first].text : ""), rest = sfsm_text(line->source);
+    char *text = sfi_text_new(writer->allocator, (size_t)start.length + rest.length);
+    if (!text) {
+        writer->status = SFSM_NO_MEMORY;
+        return sfsm_nil();
+    }
+    memcpy(text, start.as.text, start.length);
+    memcpy(text + start.length, rest.as.text, rest.length);
+    return sfi_headed_text(text);
 }
 
 static void list_line(const Scenario *s, Language language, Writer *writer, sfsm_record *list, uint32_t line,
@@ -146,7 +170,9 @@ static void list_line(const Scenario *s, Language language, Writer *writer, sfsm
     sfsm_error problem;
     Wording wording = {.allocator = writer->allocator};
     sfi_line_id(s, line, id);
-    sfsm_record *item = list_item(s, writer, list, line, id, "line", s->lines.items[line].source);
+    sfsm_value source = whole_source(s, writer, &s->lines.items[line]);
+    sfsm_record *item = list_item(s, writer, list, line, id, "line", source);
+    sfsm_release(source);
     if (speaker && *speaker) sfi_write(writer, item, "speaker", sfsm_text(speaker));
     if (!sfi_word_line(s, line, language, &wording, &problem)) writer->status = SFSM_NO_MEMORY;
     sfi_wording_free(&wording);
@@ -170,7 +196,7 @@ void sfi_list_lines(const Scenario *s, Language language, Writer *writer, sfsm_r
         for (; phrase != end && phrase->line == line; phrase++) {
             if (phrase->kind == PHRASE_SPEAKER && sfi_names_id(&s->characters, phrase->text)) continue;
             phrase_id(phrase->kind, phrase->text, id);
-            list_item(s, writer, list, line, id, kind_names[phrase->kind], phrase->text);
+            list_item(s, writer, list, line, id, kind_names[phrase->kind], sfsm_text(phrase->text));
         }
     }
 }

@@ -86,7 +86,7 @@ static const char *keep(Reader *r, Span span) {
 static void gather(Reader *r, const char *text, size_t length) {
     Scenario *s = r->c->scenario;
     if (!sfi_allocated(s, RESERVE(sfi_scenario_allocator(s), r->word, length + 1))) return;
-    memcpy(r->word.items + r->word.count, text, length);
+    memmove(r->word.items + r->word.count, text, length);
     r->word.count += (uint32_t)length;
     r->word.items[r->word.count] = '\0';
 }
@@ -99,7 +99,7 @@ static Span take_word(Reader *r) {
     return word;
 }
 
-/* Names of tags and attributes repeat, so each is stored once. */
+/* Names of tags and attributes repeat, so each is stored once. `name` may be the word that was just taken. */
 static const char *keep_name(Reader *r, Span name) {
     Scenario *s = r->c->scenario;
     gather(r, name.at, size_of(name));
@@ -122,6 +122,9 @@ static bool starts_with_entity(Span value) {
     return end > value.at && end < value.end && *end == ';';
 }
 
+/* Short values, such as the names of speakers and pictures, repeat as the attributes' names do. */
+enum { LONGEST_SHARED_VALUE = 64 };
+
 static void add_attribute(Reader *r, const char *name, Span value, bool literal) {
     Attribute attribute = {.name = name};
     bool in_macro = r->c->macro != NOWHERE;
@@ -135,7 +138,8 @@ static void add_attribute(Reader *r, const char *name, Span value, bool literal)
         attribute.kind = parameter ? ATTRIBUTE_PARAMETER : ATTRIBUTE_VALUE;
         if (parameter) value = field;
     }
-    attribute.text = value.at ? keep(r, value) : no_value;
+    bool is_shared = value.at && attribute.kind != ATTRIBUTE_PARAMETER && size_of(value) <= LONGEST_SHARED_VALUE;
+    attribute.text = is_shared ? keep_name(r, value) : value.at ? keep(r, value) : no_value;
     /* In the copy, the bar before a parameter's default becomes the end of its name. */
     char *bar = attribute.kind == ATTRIBUTE_PARAMETER ? strchr(attribute.text, '|') : NULL;
     if (bar) {

@@ -116,7 +116,7 @@ static void say_style(Step *step, const Word *word, WordPlace place) {
     const Scenario *s = step->scenario;
     Command command = *sfi_word_command(word);
     if (!word->original) {
-        command.state = s->styles[command.tag - sfi_known_tags];
+        command.state = s->styles[command.tag - 1];
         command.catch_all = !command.state;
         if (command.catch_all) command.state = s->any_tag_state;
     }

@@ -114,9 +114,14 @@ typedef struct KnownTag {
     bool reserved; /* neither a macro nor a state can replace it */
 } KnownTag;
 
+extern const KnownTag sfi_known_tags[];
+
+/* What a Command holds for this tag, which may be NULL. */
+static inline uint8_t sfi_tag_number(const KnownTag *tag) { return tag ? (uint8_t)(tag - sfi_known_tags + 1) : 0; }
+
+/* A long story is mostly these, so they are kept small. */
 typedef struct Command {
     const char *text;  /* or the tag's name, as written */
-    const KnownTag *tag;
     Attribute *attributes;
     uint32_t guard; /* which of `guards` it stands under, from 1; 0 for none */
     uint32_t line;
@@ -124,6 +129,7 @@ typedef struct Command {
     sfsm_id state;             /* which it pushes */
     uint32_t hash, occurrence; /* of what it says, and which of those under its label it is, from 1 */
     uint32_t segment;          /* of its line: see translation.h */
+    uint8_t tag; /* which of the known tags it is, from 1; 0 if it is none */
     uint8_t attribute_count;
     uint8_t kind;
     bool passes_all : 1;    /* has the attribute `*` */
@@ -136,7 +142,10 @@ typedef struct Command {
     bool ends_menu : 1;     /* an [s] that choices lead up to */
 } Command;
 
-static inline TagRole sfi_role(const Command *command) { return command->tag ? command->tag->role : ROLE_NONE; }
+/* The command must have one. */
+static inline const KnownTag *sfi_tag_of(const Command *command) { return &sfi_known_tags[command->tag - 1]; }
+
+static inline TagRole sfi_role(const Command *command) { return command->tag ? sfi_tag_of(command)->role : ROLE_NONE; }
 
 /* What a line is known by after an edit. */
 typedef struct Fingerprint {
@@ -151,10 +160,11 @@ typedef struct Fingerprint {
 static inline uint32_t sfi_pass_landmark(uint32_t landmarks, uint32_t own) { return landmarks << 8 | (own % 255 + 1); }
 
 typedef struct ScriptLine {
-    const char *source;    /* as written, for translators; NULL unless it has words */
+    const char *source;    /* as written, for translators, but see `omits_text`; NULL unless it has words */
     uint32_t first, count; /* commands */
     uint32_t section;
-    uint32_t number : 31;
+    uint32_t number : 30;
+    uint32_t omits_text : 1; /* the line opens with its first command's text, so `source` has only what follows that */
     uint32_t landmark : 1; /* has text or, under a label that has none, attributes */
     uint32_t id; /* what a translation knows it by, within its file */
     Fingerprint print;
@@ -190,7 +200,8 @@ typedef struct File {
 } File;
 
 typedef struct Link {
-    const char *kind, *text, *condition;
+    const char *kind, *text;
+    uint32_t guard;
     uint32_t from, to; /* sections; `to` is NOWHERE if it is computed */
     uint32_t line;
 } Link;
@@ -218,7 +229,8 @@ enum { MOST_STYLES = 18 };
 struct Scenario {
     Arena arena;
     const char *folder; /* empty, or ends with a separator */
-    Names file_names, words;
+    Names file_names;
+    Names words; /* while it is being compiled: the texts that are stored only once */
     ARRAY(File) files; /* by id - 1 */
     Directory macros;
     Directory folded_macros; /* the same, by their names in lower case */
@@ -232,7 +244,6 @@ struct Scenario {
     ARRAY(Code) codes;
     Directory passed_codes[PASSED_KINDS]; /* indexes of `codes`, by the text that is passed */
     ARRAY(Phrase) phrases;
-    Names phrase_ids;
     Names story_variables; /* those that its own files name, and not only its plugins */
     Names characters;      /* whose name to show is another */
     Names pushes;
@@ -288,8 +299,6 @@ static inline uint32_t sfi_first_command(const Scenario *s, uint32_t section) {
 }
 
 /* ---- tags.c ---- */
-
-extern const KnownTag sfi_known_tags[];
 
 /* As in KAG, case does not matter. NULL if it is none. */
 const KnownTag *sfi_find_tag(const char *name);

@@ -35,14 +35,14 @@ static void refuse(Scenario *s, Command *command) {
     sfsm_error words;
     sfi_error(&words, SFSM_OK,
               "[%s] affects the story in a way that is not supported, unless the chart has a state '@%s'",
-              command->tag->name, command->tag->name);
+              sfi_tag_of(command)->name, sfi_tag_of(command)->name);
     sfi_warn_at(s, "unsupported", command->line, "%s; playing stops here", words.message);
     command->kind = COMMAND_MISTAKE;
     command->text = sfi_scenario_text(s, words.message, strlen(words.message));
 }
 
 static void find_tag_state(Scenario *s, const ScenarioHost *host, Command *command) {
-    bool is_reserved = command->tag && command->tag->reserved;
+    bool is_reserved = command->tag && sfi_tag_of(command)->reserved;
     if (is_reserved ? command->kind != COMMAND_CHOICE : !command->tag && !may_push(s, command)) return;
     command->state = find_state(s, host, command->text);
     command->for_novel = command->state && host->is_novels(host->user, command->state);
@@ -58,7 +58,7 @@ static void find_tag_state(Scenario *s, const ScenarioHost *host, Command *comma
         refuse(s, command);
     } else if (asks_reader && !command->for_novel) {
         command->kind = COMMAND_TAG;
-        command->tag = NULL;
+        command->tag = 0;
     } else if (is_hosts && command->kind != COMMAND_NAME_SPEAKER && command->kind != COMMAND_NEW_CHARACTER) {
         command->kind = COMMAND_TAG;
     }

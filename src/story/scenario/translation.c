@@ -53,7 +53,7 @@ static void match_piece(FileCompiler *reader, Piece *piece) {
     } else if (original && !sfi_is_fixed(original)) {
         add_word(m, (Word){.original = original});
     } else if (!original && tag && is_plain_style(piece, tag)) {
-        add_word(m, (Word){.added = {tag->name, .tag = tag, .attributes = piece->attributes,
+        add_word(m, (Word){.added = {tag->name, .tag = sfi_tag_number(tag), .attributes = piece->attributes,
                                      .attribute_count = (uint8_t)piece->attribute_count}});
     } else if (find_original(m->next_fixed, m->end, piece->hash)) {
         sfi_error(m->problem, SFSM_INVALID, "has lost [%.200s], or has it out of order", m->next_fixed->text);
@@ -73,7 +73,7 @@ static bool is_kept(const Wording *wording, const Command *command) {
 static bool may_be_dropped(const Command *command, const Command *end) {
     return sfi_role(command) == ROLE_BREAK
                ? command + 1 < end
-               : command->kind == COMMAND_CHARACTERS || strcmp(command->tag->name, "ruby") == 0;
+               : command->kind == COMMAND_CHARACTERS || strcmp(sfi_tag_of(command)->name, "ruby") == 0;
 }
 
 /* If only tags that follow all of the line's words are missing, such as its [p], the original's can stand in. */
