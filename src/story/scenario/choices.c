@@ -114,14 +114,16 @@ void sfi_offer_choice(Step *step) {
     if (to == NOWHERE && !command->for_novel) return;
     /* The choice may be taken after the scenario has moved to another file, so `storage` always names its own. */
     if (to != NOWHERE)
-        sfi_write_field(&step->writer, step->values, "storage", sfsm_text(s->files.items[s->sections.items[to].file].name));
+        sfi_write_field(&step->writer, step->values, "storage",
+                        sfsm_text(s->files.items[s->sections.items[to].file].name));
     if (command->for_novel) {
         offer_to_novel(step, to);
         return;
     }
     sfi_write_field(&step->writer, step->values, "target", target.length ? target : sfsm_nil());
-    sfi_write_field(&step->writer, step->values, "text",
-              sfi_translate_phrase(step->language, PHRASE_CHOICE, sfsm_get(sfsm_record_value(step->values), "text")));
+    sfi_write_field(
+        &step->writer, step->values, "text",
+        sfi_translate_phrase(step->language, PHRASE_CHOICE, sfsm_get(sfsm_record_value(step->values), "text")));
     sfi_push_tag(step, command);
 }
 

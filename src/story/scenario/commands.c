@@ -31,7 +31,9 @@ static bool start_line(FileCompiler *c) {
 }
 
 /* Returns its number, or 0 once memory has run out. */
-static uint32_t add_guard(Scenario *s, const char *condition) { return ADD(s, s->guards, condition) ? s->guards.count : 0; }
+static uint32_t add_guard(Scenario *s, const char *condition) {
+    return ADD(s, s->guards, condition) ? s->guards.count : 0;
+}
 
 /* Returns the command's index, or NOWHERE once memory has run out. `piece` may be NULL. */
 static uint32_t emit(FileCompiler *c, CommandKind kind, const Piece *piece) {
@@ -282,8 +284,7 @@ static AddTag structure_of(const KnownTag *tag) {
                       {"endif", add_endif}, {"ignore", add_if},         {"endignore", add_endif},
                       {"macro", add_macro}, {"endmacro", add_endmacro}, {"endscript", add_endscript}};
     for (size_t i = 0; tag && tag->reserved && i < COUNT_OF(structures); i++)
-        if (sfi_is_same_name(structures[i].name, tag->name))
-            return structures[i].add;
+        if (sfi_is_same_name(structures[i].name, tag->name)) return structures[i].add;
     return NULL;
 }
 

@@ -74,7 +74,7 @@ typedef struct FileCompiler {
     uint32_t macro;  /* NOWHERE outside one */
     uint32_t macro_skip, ifs_outside_macro;
     uint32_t named_label; /* the last whose name was written out, or NOWHERE */
-    uint32_t else_guard; /* which every [else] shares; 0 until there is one */
+    uint32_t else_guard;  /* which every [else] shares; 0 until there is one */
     ARRAY(OpenIf) ifs;
     const char *line_start, *line_end; /* the pieces of the last line, in the file's text */
     bool line_has_words;

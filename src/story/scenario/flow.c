@@ -135,7 +135,7 @@ static void announce_label(Step *step) {
     sfsm_record *data = sfi_step_record(step);
     sfi_write_field(&step->writer, data, "name", sfsm_text(section->name));
     sfi_write_field(&step->writer, data, "title",
-              sfi_translate_phrase(step->language, PHRASE_TITLE, sfsm_text(section->title)));
+                    sfi_translate_phrase(step->language, PHRASE_TITLE, sfsm_text(section->title)));
     sfi_write_field(&step->writer, data, "file", sfsm_text(step->scenario->files.items[section->file].name));
     sfi_step_push(step, step->command->state, data);
 }

@@ -5,7 +5,9 @@
 
 #define WIDE_SPACE "\xE3\x80\x80"
 
-static bool starts(const char *at, const char *start) { return *at == *start && strncmp(at, start, strlen(start)) == 0; }
+static bool starts(const char *at, const char *start) {
+    return *at == *start && strncmp(at, start, strlen(start)) == 0;
+}
 
 static const char *skip_spaces(const char *at) {
     while (sfi_is_space(*at) || starts(at, WIDE_SPACE)) at += sfi_is_space(*at) ? 1 : 3;

@@ -153,7 +153,8 @@ static sfsm_record *list_item(const Scenario *s, Writer *writer, sfsm_record *li
 
 /* The line as it was written, for the caller to release. */
 static sfsm_value whole_source(const Scenario *s, Writer *writer, const ScriptLine *line) {
-    sfsm_value start = sfsm_text(line->omits_text ? s->commands.items[line->first].text : ""), rest = sfsm_text(line->source);
+    sfsm_value start = sfsm_text(line->omits_text ? s->commands.items[line->first].text : ""),
+               rest = sfsm_text(line->source);
     char *text = sfi_text_new(writer->allocator, (size_t)start.length + rest.length);
     if (!text) {
         writer->status = SFSM_NO_MEMORY;

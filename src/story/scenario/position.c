@@ -202,7 +202,8 @@ sfsm_record *sfi_write_spot(const Scenario *s, Writer *writer, ScriptSpot spot) 
     sfi_write_field(writer, record, section->label ? "label" : "macro", sfsm_text(section->name));
     if (section->varies) sfi_write_field(writer, record, "definition", sfsm_number(section->definition));
     sfi_write_field(writer, record, "place", sfsm_number(spot.line - section->first));
-    if (spot.next < line->first + line->count) sfi_write_field(writer, record, "done", sfsm_number(spot.next - line->first));
+    if (spot.next < line->first + line->count)
+        sfi_write_field(writer, record, "done", sfsm_number(spot.next - line->first));
     sfi_write_field(writer, record, "fingerprint", sfsm_text(fingerprint));
     return record;
 }

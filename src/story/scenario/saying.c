@@ -70,7 +70,7 @@ static void say(Step *step, const Command *command, WordPlace place) {
     sfsm_value character = step->position.speaker, speaker = sfi_speaker_name(step->env->call.machine, character);
     sfsm_record *data = sfi_step_record(step);
     sfi_write_field(writer, data, "text",
-              command->is_phrase ? sfi_translate_phrase(step->language, PHRASE_WORDS, text) : text);
+                    command->is_phrase ? sfi_translate_phrase(step->language, PHRASE_WORDS, text) : text);
     sfi_write_field(writer, data, "speaker", speaker);
     if (!sfi_equal(speaker, character)) sfi_write_field(writer, data, "character", character);
     sfi_write_field(writer, data, "face", step->position.face);

@@ -18,9 +18,9 @@ typedef struct Code {
     uint32_t original; /* itself, or an earlier code of its file with this source and kind, whose results it shares */
     uint8_t kind;
     bool assigns_only_typed : 1; /* of an original: it has nothing more to tell of the variables' first values */
-    bool is_presentation : 1; /* it only gives an attribute to a tag of the host's */
-    bool is_computed : 1;   /* it began with '&', so the engines would run the text that it gives */
-    bool sets_defaults : 1;   /* it is an [eval]'s, whose assignments decide what their variables start as */
+    bool is_presentation : 1;    /* it only gives an attribute to a tag of the host's */
+    bool is_computed : 1;        /* it began with '&', so the engines would run the text that it gives */
+    bool sets_defaults : 1;      /* it is an [eval]'s, whose assignments decide what their variables start as */
 } Code;
 
 /* What a text that reaches a tag stands for. The first three are code of those CodeKinds. */
@@ -121,7 +121,7 @@ static inline uint8_t sfi_tag_number(const KnownTag *tag) { return tag ? (uint8_
 
 /* A long story is mostly these, so they are kept small. */
 typedef struct Command {
-    const char *text;  /* or the tag's name, as written */
+    const char *text; /* or the tag's name, as written */
     Attribute *attributes;
     uint32_t guard; /* which of `guards` it stands under, from 1; 0 for none */
     uint32_t line;
@@ -129,7 +129,7 @@ typedef struct Command {
     sfsm_id state;             /* which it pushes */
     uint32_t hash, occurrence; /* of what it says, and which of those under its label it is, from 1 */
     uint32_t segment;          /* of its line: see translation.h */
-    uint8_t tag; /* which of the known tags it is, from 1; 0 if it is none */
+    uint8_t tag;               /* which of the known tags it is, from 1; 0 if it is none */
     uint8_t attribute_count;
     uint8_t kind;
     bool passes_all : 1;    /* has the attribute `*` */
@@ -165,8 +165,8 @@ typedef struct ScriptLine {
     uint32_t section;
     uint32_t number : 30;
     uint32_t omits_text : 1; /* the line opens with its first command's text, so `source` has only what follows that */
-    uint32_t landmark : 1; /* has text or, under a label that has none, attributes */
-    uint32_t id; /* what a translation knows it by, within its file */
+    uint32_t landmark : 1;   /* has text or, under a label that has none, attributes */
+    uint32_t id;             /* what a translation knows it by, within its file */
     Fingerprint print;
 } ScriptLine;
 
@@ -230,7 +230,7 @@ struct Scenario {
     Arena arena;
     const char *folder; /* empty, or ends with a separator */
     Names file_names;
-    Names words; /* while it is being compiled: the texts that are stored only once */
+    Names words;       /* while it is being compiled: the texts that are stored only once */
     ARRAY(File) files; /* by id - 1 */
     Directory macros;
     Directory folded_macros; /* the same, by their names in lower case */
@@ -255,8 +255,8 @@ struct Scenario {
     bool novel_shows_text; /* "@text" is the novel's own */
     bool uses_once;
     bool has_resolved_macros; /* every use of one is a COMMAND_MACRO by now */
-    bool unplayable;  /* it has so many errors that not all of it was compiled */
-    sfsm_error fatal; /* out of memory, or past a limit: compiling stops */
+    bool unplayable;          /* it has so many errors that not all of it was compiled */
+    sfsm_error fatal;         /* out of memory, or past a limit: compiling stops */
 };
 
 static inline const sfsm_allocator *sfi_scenario_allocator(const Scenario *s) { return &s->arena.allocator; }
@@ -266,7 +266,9 @@ static inline const Section *sfi_section_at(const Scenario *s, uint32_t line) {
 }
 
 /* NULL for a command that stands under no condition. */
-static inline const char *sfi_guard_text(const Scenario *s, uint32_t guard) { return guard ? s->guards.items[guard - 1] : NULL; }
+static inline const char *sfi_guard_text(const Scenario *s, uint32_t guard) {
+    return guard ? s->guards.items[guard - 1] : NULL;
+}
 
 static inline uint32_t sfi_directory_find(const Directory *directory, const char *name) {
     sfsm_id id = sfi_names_id(&directory->names, name);
