@@ -36,6 +36,8 @@ bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, 
      sfi_grow(allocator, (void *)&(array).items, &(array).capacity, (size_t)(array).count + (more),                    \
               sizeof *(array).items))
 #define APPEND(allocator, array, item) (RESERVE(allocator, array, 1) && ((array).items[(array).count++] = (item), true))
+/* An empty array may have no items, and C does not allow adding even 0 to NULL. */
+#define END_OF(array) ((array).count ? (array).items + (array).count : (array).items)
 #define LAST(array) ((array).items[(array).count - 1])
 #define FREE_ARRAY(allocator, array)                                                                                   \
     (sfi_free(allocator, (void *)(array).items, (array).capacity * sizeof *(array).items), (array).items = NULL,       \

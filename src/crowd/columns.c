@@ -55,7 +55,7 @@ static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const
 static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask all) {
     Mask running = all;
     bool some_stopped = false;
-    for (const ColumnUpdate *update = plan->updates.items, *end = update + plan->updates.count; update < end;
+    for (const ColumnUpdate *update = plan->updates.items, *end = END_OF(plan->updates); update < end;
          update++) {
         if (UNLIKELY(!update->program)) {
             Mask over = waits_over(pass, update->waiting, running);
@@ -85,7 +85,7 @@ static ALWAYS_INLINE Mask where_holds(const ColumnCheck *check, Columns *columns
 
 static ALWAYS_INLINE Mask run_checks(Pass *pass, ColumnPlan *plan, Mask running, Mask all) {
     Mask blocked = {{0}};
-    for (const ColumnCheck *check = plan->checks.items, *end = check + plan->checks.count; check < end; check++) {
+    for (const ColumnCheck *check = plan->checks.items, *end = END_OF(plan->checks); check < end; check++) {
         if (check->starts_state) blocked = (Mask){{0}};
         Mask tried = check->blockable ? sfi_mask_without(running, blocked) : running;
         Mask holds = where_holds(check, &pass->columns, tried, all);

@@ -67,7 +67,7 @@ static bool prepare_extras(Rewind *rewind, const Extras *from) {
 
 static bool keep_lasting_cells(Rewind *rewind, uint32_t position, uint32_t image_position) {
     const sfsm_chart *chart = rewind->image->chart;
-    for (const Variable *variable = chart->variables.items; variable < chart->variables.items + chart->variables.count;
+    for (const Variable *variable = chart->variables.items; variable < END_OF(chart->variables);
          variable++) {
         if (variable->lifetime != LIFETIME_LASTING || variable->shared) continue;
         Cell value = *sfi_view_cell(sfi_stored_view(rewind->crowd, position), chart, variable->cell);
@@ -271,7 +271,7 @@ static void replace_lines(Rewind *rewind) {
 
 /* Each takes the place of what the image had, which is then released in its stead. */
 static void put_back_lasting_cells(Rewind *rewind) {
-    for (LastingCell *lasting = rewind->lasting.items; lasting < rewind->lasting.items + rewind->lasting.count;
+    for (LastingCell *lasting = rewind->lasting.items; lasting < END_OF(rewind->lasting);
          lasting++) {
         Cell *cell = sfi_view_cell(sfi_stored_view(rewind->crowd, lasting->position), rewind->image->chart,
                                    lasting->variable->cell);
@@ -285,7 +285,7 @@ static void replace_shared(const Rewind *rewind) {
     const sfsm_chart *chart = rewind->image->chart;
     Cell *cells = rewind->crowd->runner.env.cells;
     uint32_t first = FIRST_SHARED_CELL;
-    for (const Variable *variable = chart->variables.items; variable < chart->variables.items + chart->variables.count;
+    for (const Variable *variable = chart->variables.items; variable < END_OF(chart->variables);
          variable++) {
         if (rewind->reloads || !variable->shared || variable->lifetime != LIFETIME_LASTING) continue;
         sfi_copy_cells(chart, cells, rewind->image->shared, first, variable->cell);
@@ -314,7 +314,7 @@ static void translate_requests(const Rewind *rewind, Queue *queue) {
 }
 
 static void translate_changes(const Rewind *rewind, ChangeList *changes) {
-    for (sfsm_change *change = changes->kept.items; change < changes->kept.items + changes->kept.count; change++) {
+    for (sfsm_change *change = changes->kept.items; change < END_OF(changes->kept); change++) {
         change->from = state_in_image(rewind, change->from);
         change->to = state_in_image(rewind, change->to);
     }

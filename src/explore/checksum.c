@@ -148,7 +148,7 @@ static void add_state(Summer *m, EntryView entry, sfsm_id id) {
     if (state->time_cell) add_marked_time(m, clock, id, false);
     for (uint32_t i = state->first_trigger; i < state->first_trigger + state->trigger_count; i++)
         if (s->chart->triggers[i].timer.kind != NO_TIMER) add_timer(m, entry, clock, &s->chart->triggers[i]);
-    for (const OwnCell *own = state->cells.items; own && own < state->cells.items + state->cells.count; own++) {
+    for (const OwnCell *own = state->cells.items; own < END_OF(state->cells); own++) {
         Cell cell = cell_in(entry, own->cell);
         if (own->use == CELL_VARIABLE) add_variable(m, own->of, cell);
         if (own->use == CELL_WAIT_END) add_countdown(m, clock, cell.number);

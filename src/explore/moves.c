@@ -108,7 +108,7 @@ static sfsm_status send_event(Search *s, uint32_t move) {
 
 static void keep_answers(Search *s, Step *step) {
     step->first_answer = s->answers.count;
-    for (const Fork *fork = s->forks.items; fork && fork < s->forks.items + s->forks.count; fork++)
+    for (const Fork *fork = s->forks.items; fork < END_OF(s->forks); fork++)
         if (!fork->is_draw) SEARCH_ADD(s, s->answers, ((StubAnswer){fork->question, fork->taken}));
     step->answer_count = s->answers.count - step->first_answer;
 }
@@ -163,7 +163,7 @@ static bool add_branching(Search *s, Fork fork) {
 static bool add_outcome(Search *s) {
     uint32_t branch = 0;
     s->way.count = 0;
-    for (const Fork *fork = s->forks.items; fork < s->forks.items + s->forks.count; fork++) {
+    for (const Fork *fork = s->forks.items; fork < END_OF(s->forks); fork++) {
         if (s->branches.items[branch] == FINISHED) return false;
         if (!s->branches.items[branch]) {
             if (!add_branching(s, *fork)) return false;

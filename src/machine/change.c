@@ -95,7 +95,7 @@ static void arrive(Runner *r, const Item *item, const sfsm_value *value) {
     Cell *cells = r->state.cells;
     sfi_apply_item(r->chart, sfi_edit_configuration(r), item);
     r->fresh[state->slot / 32] |= 1U << state->slot % 32;
-    for (const OwnCell *own = state->cells.items; own < state->cells.items + state->cells.count; own++) {
+    for (const OwnCell *own = state->cells.items; own < END_OF(state->cells); own++) {
         if (own->cell >= r->chart->first_entry_text) sfi_release_cell(cells[own->cell]);
         cells[own->cell] = own->use == CELL_TIME ? (Cell){.number = r->lateness} : own->initial;
     }

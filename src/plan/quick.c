@@ -50,7 +50,7 @@ static void make_call(Boiler *boiler, Call call, uint32_t next_item) {
 
 static int boil_arrival(Boiler *boiler, const State *state) {
     if (state->slot >= 32 || sfi_has_routine(state) || state->data.type != SFSM_NIL) return QUICK_NEVER;
-    for (const OwnCell *own = state->cells.items; own < state->cells.items + state->cells.count; own++) {
+    for (const OwnCell *own = state->cells.items; own < END_OF(state->cells); own++) {
         if (own->cell >= boiler->chart->first_entry_text) return QUICK_NEVER;
         set_cell(boiler, own->cell, own->initial.number, own->use == CELL_TIME);
         if (own->use == CELL_TIME) boiler->open.entered = 1U << state->slot;

@@ -125,7 +125,7 @@ static void fill_value(Reader *reader, const Fill *fill, sfsm_value value, sfsm_
 
 void sfi_apply_fills(Reader *reader, ReadState *read, const StateRow *row, sfsm_record **moves) {
     if (!sfi_walking(reader->walk)) return;
-    for (const Fill *fill = read->fills.items, *end = fill + read->fills.count; fill < end; fill++) {
+    for (const Fill *fill = read->fills.items, *end = END_OF(read->fills); fill < end; fill++) {
         const sfsm_value *value =
             row && sfi_is_placeholder(fill->source) ? &row->values[fill->source.length] : &fill->source;
         if (LIKELY(fill->kind <= FILL_SECONDS)) {

@@ -36,8 +36,8 @@ static uint32_t count_later_requests(const Queue *queue) {
 }
 
 static void move_later_requests(Queue *to, const Queue *from) {
-    for (Request *request = from->requests.items + from->head; request < from->requests.items + from->requests.count;
-         request++) {
+    for (uint32_t i = from->head; i < from->requests.count; i++) {
+        Request *request = &from->requests.items[i];
         if (!is_later(request)) continue;
         request->caller = 0;
         to->requests.items[to->requests.count++] = *request;
