@@ -55,8 +55,7 @@ static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const
 static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask all) {
     Mask running = all;
     bool some_stopped = false;
-    for (const ColumnUpdate *update = plan->updates.items, *end = END_OF(plan->updates); update < end;
-         update++) {
+    for (const ColumnUpdate *update = plan->updates.items, *end = END_OF(plan->updates); update < end; update++) {
         if (UNLIKELY(!update->program)) {
             Mask over = waits_over(pass, update->waiting, running);
             some_stopped |= sfi_mask_any(over);

@@ -67,8 +67,7 @@ static bool prepare_extras(Rewind *rewind, const Extras *from) {
 
 static bool keep_lasting_cells(Rewind *rewind, uint32_t position, uint32_t image_position) {
     const sfsm_chart *chart = rewind->image->chart;
-    for (const Variable *variable = chart->variables.items; variable < END_OF(chart->variables);
-         variable++) {
+    for (const Variable *variable = chart->variables.items; variable < END_OF(chart->variables); variable++) {
         if (variable->lifetime != LIFETIME_LASTING || variable->shared) continue;
         Cell value = *sfi_view_cell(sfi_stored_view(rewind->crowd, position), chart, variable->cell);
         if (!APPEND(&rewind->crowd->owner.allocator, rewind->lasting, ((LastingCell){image_position, variable, value})))
@@ -271,8 +270,7 @@ static void replace_lines(Rewind *rewind) {
 
 /* Each takes the place of what the image had, which is then released in its stead. */
 static void put_back_lasting_cells(Rewind *rewind) {
-    for (LastingCell *lasting = rewind->lasting.items; lasting < END_OF(rewind->lasting);
-         lasting++) {
+    for (LastingCell *lasting = rewind->lasting.items; lasting < END_OF(rewind->lasting); lasting++) {
         Cell *cell = sfi_view_cell(sfi_stored_view(rewind->crowd, lasting->position), rewind->image->chart,
                                    lasting->variable->cell);
         const Cell replaced = *cell;
@@ -285,8 +283,7 @@ static void replace_shared(const Rewind *rewind) {
     const sfsm_chart *chart = rewind->image->chart;
     Cell *cells = rewind->crowd->runner.env.cells;
     uint32_t first = FIRST_SHARED_CELL;
-    for (const Variable *variable = chart->variables.items; variable < END_OF(chart->variables);
-         variable++) {
+    for (const Variable *variable = chart->variables.items; variable < END_OF(chart->variables); variable++) {
         if (rewind->reloads || !variable->shared || variable->lifetime != LIFETIME_LASTING) continue;
         sfi_copy_cells(chart, cells, rewind->image->shared, first, variable->cell);
         first = variable->cell + 1;
