@@ -153,15 +153,15 @@ static sfsm_record *list_item(const Scenario *s, Writer *writer, sfsm_record *li
 
 /* The line as it was written, for the caller to release. */
 static sfsm_value whole_source(const Scenario *s, Writer *writer, const ScriptLine *line) {
-    sfsm_value start = sfsm_text(line->omits_text ? s->commands.items[line->first].text : ""),
-               rest = sfsm_text(line->source);
-    char *text = sfi_text_new(writer->allocator, (size_t)start.length + rest.length);
+    const char *start = line->omits_text ? s->commands.items[line->first].text : "";
+    size_t start_length = strlen(start), rest_length = strlen(line->source);
+    char *text = sfi_text_new(writer->allocator, start_length + rest_length);
     if (!text) {
         writer->status = SFSM_NO_MEMORY;
         return sfsm_nil();
     }
-    memcpy(text, start.as.text, start.length);
-    memcpy(text + start.length, rest.as.text, rest.length);
+    memcpy(text, start, start_length + 1);
+    memcpy(text + start_length, line->source, rest_length + 1);
     return sfi_headed_text(text);
 }
 

@@ -85,7 +85,7 @@ static const char *keep(Reader *r, Span span) {
 
 static void gather(Reader *r, const char *text, size_t length) {
     Scenario *s = r->c->scenario;
-    if (!sfi_allocated(s, RESERVE(sfi_scenario_allocator(s), r->word, length + 1))) return;
+    if (!sfi_allocated(s, RESERVE(sfi_scenario_allocator(s), r->word, length + 1)) || !r->word.items) return;
     memmove(r->word.items + r->word.count, text, length);
     r->word.count += (uint32_t)length;
     r->word.items[r->word.count] = '\0';
