@@ -193,16 +193,23 @@ static void run_rollback(const Row *row) {
     run_baseline(&s, WARM_UP);
     run_ours(&s, WARM_UP);
     sfsm_snapshot *snapshot = NULL;
-    double frames = 0, both = 0;
+    const size_t size = row->members * row->shape->member_size;
+    void *copy = zeroed(size, 1);
+    double theirs = 0, ours = 0;
     for (int round = 0; round < 20 * ROUNDS; round++) {
-        double taking = 0, rewinding = 0;
+        double copying = 0, copying_back = 0, taking = 0, rewinding = 0;
+        KEEP_BEST(copying, row->members, memcpy(copy, s.members, size));
+        run_baseline(&s, 10);
+        KEEP_BEST(copying_back, row->members, memcpy(s.members, copy, size));
         KEEP_BEST(taking, row->members, require(sfsm_crowd_take_snapshot(s.crowd, &snapshot) == SFSM_OK, "snapshot"));
-        KEEP_BEST(frames, row->members, run_ours(&s, 10));
+        run_ours(&s, 10);
         KEEP_BEST(rewinding, row->members, require(sfsm_crowd_rewind(s.crowd, snapshot) == SFSM_OK, "rewind"));
-        if (both == 0 || taking + rewinding < both) both = taking + rewinding;
+        if (theirs == 0 || copying + copying_back < theirs) theirs = copying + copying_back;
+        if (ours == 0 || taking + rewinding < ours) ours = taking + rewinding;
     }
     check_equal(row, s.crowd, s.members);
-    report(row->work, "ten of its own frames", frames, both);
+    report(row->work, "memcpy of the switch's members", theirs, ours);
+    free(copy);
     sfsm_snapshot_free(snapshot);
     sfsm_crowd_free(s.crowd);
     free(s.members);

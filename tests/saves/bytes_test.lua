@@ -122,7 +122,9 @@ t.test("bytes outlive the edits that a table does, and are refused for the same"
 end)
 
 t.test("members of one shape are told apart where their times decide", function()
-  local function timed(seconds) return chart { vars = { n = 0 }, state "a" { { after = seconds, action = "n += 1" } } } end
+  local function timed(seconds)
+    return chart { vars = { n = 0 }, state "a" { { after = seconds, action = "n += 1" } } }
+  end
   local crowd, copy = timed(1):crowd(), timed(3):crowd()
   for _, seconds in ipairs { 2, 4, 2 } do crowd:spawn():update(seconds) end
   copy:restore(crowd:save(BYTES))

@@ -142,7 +142,11 @@ t.test("a deferred event whose keeper is gone is sent again", function()
 end)
 
 t.test("and so is one that its keeper no longer defers, while one that nothing buffers any more is dropped", function()
-  local m = after(0, { buffer = { jump = 1 }, state "a" { defer = { "ping" } }, state "b" { { on = { "ping", "jump" } } } })
+  local m = after(0, {
+    buffer = { jump = 1 },
+    state "a" { defer = { "ping" } },
+    state "b" { { on = { "ping", "jump" } } },
+  })
   m:send("ping")
   m:send("jump")
   m:reload(chart { state "a" { { on = "ping", to = "b" } }, state "b" {} })
