@@ -18,7 +18,7 @@ build = {
   type = "builtin",
   modules = {
     stackfsm = {
-      incdirs = { "src/include", "lua/include" },
+      incdirs = { "src/include", "lua/include", "lua/rock" },
       sources = {
         -- These sources are listed by scripts/update-lists.
         "lua/binding/agent.c",
@@ -383,5 +383,8 @@ build = {
       ["stackfsm.page.timeline_js"] = "lua/stackfsm/page/timeline.js",
     },
   },
-  platforms = { unix = { modules = { stackfsm = { libraries = { "m" } } } } },
+  platforms = {
+    unix = { modules = { stackfsm = { libraries = { "m" } } } },
+    linux = { modules = { stackfsm = { defines = { "SFSM_HIDE_INTERNALS" } } } },
+  },
 }
