@@ -186,7 +186,8 @@ static void *count_allocations(void *user, void *block, size_t old_size, size_t 
 static void check_equal(const Sides *s) {
     require(s->theirs.animations_played == s->ours.animations_played, "animations differ");
     for (uint32_t entity = 0; entity < UNITS; entity++) {
-        require(s->theirs.x[entity] == s->ours.x[entity] && s->theirs.y[entity] == s->ours.y[entity], "positions differ");
+        require(s->theirs.x[entity] == s->ours.x[entity] && s->theirs.y[entity] == s->ours.y[entity],
+                "positions differ");
         const sfsm_machine *mind = sfsm_crowd_find(s->army.crowds[s->theirs.kind[entity]], entity);
         require(mind != NULL, "kinds differ");
         const sfsm_chart *chart = sfsm_chart_of(mind);
