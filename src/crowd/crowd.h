@@ -97,7 +97,9 @@ static inline bool sfi_is_bound(const sfsm_crowd *crowd, sfsm_id var) {
 /* Fetching ahead only costs time while the cells fit in a processor's second cache. */
 static inline bool sfi_outgrows_cache(const sfsm_crowd *crowd) {
     enum { CACHED_BYTES = 768 << 10 };
-    return (size_t)crowd->roster.members * crowd->layout.storage.used_count * sizeof(Cell) > CACHED_BYTES;
+    const Storage *storage = &crowd->layout.storage;
+    size_t columns = storage->used_count - storage->state_columns + storage->reached_columns;
+    return crowd->roster.members * columns * sizeof(Cell) > CACHED_BYTES;
 }
 
 /* Makes sure that so many members can be stored, whatever group each ends in and whether or not it has extras. */

@@ -173,12 +173,10 @@ sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
     uint32_t low = sfi_find_low_key(roster, key);
     if (low) {
         /* The host is about to use it, and the waits for its handle and its row can overlap. */
-        const Storage *storage = &crowd->layout.storage;
-        const Cell *cells = sfi_row_cells(sfi_row_of(crowd, low - 1));
+        BlockRow row = sfi_row_of(crowd, low - 1);
         sfsm_machine *member = sfi_member_at(roster, low - 1);
         PREFETCH(member);
-        for (uint32_t i = 0; i < storage->used_count && i < 8; i++)
-            PREFETCH(cells + (size_t)storage->used_columns[i] * BLOCK_ROWS);
+        sfi_fetch_row(&crowd->layout.storage, row.block, row.index);
         return member;
     }
     if (roster->keyed) return sfi_table_find(&roster->by_key, key);

@@ -176,8 +176,7 @@ static ALWAYS_INLINE void fetch_rows(const Storage *storage, const Block *block,
                                      bool with_cells) {
     for (; row < end; row++) {
         PREFETCH(&block->positions[*row]);
-        for (uint32_t i = 0; with_cells && i < storage->used_count; i++)
-            PREFETCH(block->cells + (size_t)storage->used_columns[i] * BLOCK_ROWS + *row);
+        if (with_cells) sfi_fetch_row(storage, block, *row);
     }
 }
 

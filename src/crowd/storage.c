@@ -125,6 +125,7 @@ static NO_INLINE Group *add_group(Storage *storage, GroupKind kind, uint64_t has
                      .state_columns = count_state_columns(storage->chart, kind.configuration->words),
                      .innermost = sfi_first_innermost(storage->chart, kind.configuration->words, TOP_SLOT),
                      .hash = hash};
+    if (storage->reached_columns < group->state_columns) storage->reached_columns = group->state_columns;
     list_group(storage, group);
     return group;
 }

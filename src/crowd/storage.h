@@ -50,6 +50,7 @@ typedef struct Storage {
     /* The columns that rows use, which are all but those of bound variables. */
     uint32_t *used_columns, used_count;
     uint32_t state_columns; /* the first of those, which states share for their times, timers and numeric variables */
+    uint32_t reached_columns; /* the most of those that a group has needed */
 
     ARRAY(Group *) groups;
     Table groups_by_hash;
@@ -126,6 +127,13 @@ static ALWAYS_INLINE void sfi_copy_columns(const Storage *storage, uint32_t stat
 static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from,
                                        size_t from_stride) {
     sfi_copy_columns(storage, storage->state_columns, to, to_stride, from, from_stride);
+}
+
+static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, const Block *block, uint32_t index) {
+    const Cell *cells = block->cells + index;
+    for (size_t column = 0; column < block->group->state_columns; column++) PREFETCH(cells + column * BLOCK_ROWS);
+    for (uint32_t i = storage->state_columns; i < storage->used_count; i++)
+        PREFETCH(cells + (size_t)storage->used_columns[i] * BLOCK_ROWS);
 }
 
 /* Gives the member a row at the end of the group, whose cells the caller fills. */

@@ -38,8 +38,7 @@ static NO_INLINE void fetch_members(const sfsm_crowd *crowd, const uint32_t *pos
         if (line->handle == HOLE) continue;
         BlockRow row = sfi_row_at(storage, line->place);
         sum += sfi_handle_at(roster, line->handle)->number;
-        for (uint32_t j = 0; j < storage->used_count; j++)
-            PREFETCH(sfi_row_cells(row) + (size_t)storage->used_columns[j] * BLOCK_ROWS);
+        sfi_fetch_row(storage, row.block, row.index);
         const ColumnPlan *plan = in_frame && has_many_groups(crowd) ? row.block->group->plan : NULL;
         const Stop *stop = plan && roster->outcomes[positions[i]] < MOST_STOPS
                                ? &plan->stops.items[roster->outcomes[positions[i]]]
