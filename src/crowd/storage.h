@@ -49,7 +49,7 @@ typedef struct Storage {
     uint32_t width; /* columns in a block */
     /* The columns that rows use, which are all but those of bound variables. */
     uint32_t *used_columns, used_count;
-    uint32_t state_columns; /* the first of those, which states share for their times, timers and numeric variables */
+    uint32_t state_columns;   /* the first of those, which states share for their times, timers and numeric variables */
     uint32_t reached_columns; /* the most of those that a group has needed */
 
     ARRAY(Group *) groups;
