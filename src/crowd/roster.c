@@ -187,8 +187,9 @@ void sfi_remove_from_roster(Roster *roster, uint32_t position) {
 
 /* ---- Order ---- */
 
+/* The stride is in bytes, and on 32-bit x86 need not be a multiple of 8. */
 static uint64_t number_at(const uint64_t *numbers, size_t stride, uint32_t position) {
-    return numbers[position * (stride / sizeof *numbers)];
+    return *(const uint64_t *)(const void *)((const char *)numbers + position * stride);
 }
 
 static void sift_down(const uint64_t *numbers, size_t stride, uint32_t *heap, uint32_t at, uint32_t count) {
