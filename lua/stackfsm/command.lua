@@ -15,6 +15,9 @@ local SUBCOMMANDS = { "run", "debug", "check", "explore", "graph", "play", "text
 ---@param arguments string[]
 ---@return integer
 return function(arguments)
+  -- LuaJIT calls no hook in compiled code, so the watchdog would miss a loop there. And once Debian 12's has compiled
+  -- dkjson, that now and then writes a whole save as `[]`.
+  if package.loaded.jit then package.loaded.jit.off() end
   local parser = argparse("stackfsm", "Runs, checks and draws state machines."):command_target("subcommand")
   parser:help_max_width(100)
   parser:flag("--version", "Show the version and exit."):action(function()

@@ -18,6 +18,15 @@ t.root = t.folder .. "/.."
 
 t.unpack = rawget(table, "unpack") or rawget(_G, "unpack")
 
+-- Once Debian 12's LuaJIT has compiled dkjson, that now and then takes a table with keys for an empty list.
+local function keep_interpreted(value, seen)
+  if type(value) ~= "function" or seen[value] or debug.getinfo(value, "S").what == "C" then return end
+  seen[value] = true
+  package.loaded.jit.off(value, true)
+  for index = 1, debug.getinfo(value, "u").nups do keep_interpreted(select(2, debug.getupvalue(value, index)), seen) end
+end
+if package.loaded.jit and pcall(require, "dkjson") then keep_interpreted(package.loaded.dkjson.encode, {}) end
+
 local count, failures = 0, 0
 local Skipped = {}
 

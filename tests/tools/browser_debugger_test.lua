@@ -84,6 +84,7 @@ t.test("a crowd is counts on the diagram and over time, and a member can be foll
 end)
 
 if host then host:stop() end
+t.test("the page says when the game has quit", function() browser:wait_for_text("#status", "has quit") end)
 command:stop("INT")
 t.test("the page says when the command has ended", function() browser:wait_for_text("#status", "has ended") end)
 

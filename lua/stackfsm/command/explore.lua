@@ -137,8 +137,6 @@ return {
       files.check_writable(args.html)
     end
     if args.out then failure.unless(terminal.make_folder(args.out)) end
-    -- LuaJIT calls no hook in compiled code, so the watchdog would miss a loop there.
-    if package.loaded.jit then package.loaded.jit.off() end
     local function ignore() end
     local stubs = new_stubs(ignore, args.context and files.load_context(args.context) or {})
     local loading = files.is_scenario(args.file) and { speed = 0, lenient = true }

@@ -174,8 +174,6 @@ end
 ---@return stackfsm.RunSession
 return function(args, options)
   local self = setmetatable({ args = args, inputs = {}, next_input = 1 }, Session)
-  -- LuaJIT calls no hook in compiled code, so the watchdog would miss a loop there.
-  if package.loaded.jit then package.loaded.jit.off() end
   local function log(name, arguments) self:note("call", name, arguments) end
   self.stubs = new_stubs(log, args.context and files.load_context(args.context) or {})
   self.chart = failure.unless(self:load())

@@ -57,7 +57,13 @@ async function poll() {
     if (update.hasEnded) return showStatus({ status: "ended" });
     if (update.failure || wasFailure) showProblem(update.failure);
     wasFailure = Boolean(update.failure);
-    if (wasFailure) await new Promise((done) => setTimeout(done, 1000)); else receive(update);
+    try {
+      if (!wasFailure) receive(update);
+    } catch (error) {
+      reportError(error); // one update that cannot be shown must not freeze the page
+      wasFailure = true;
+    }
+    if (wasFailure) await new Promise((done) => setTimeout(done, 1000));
   }
 }
 
