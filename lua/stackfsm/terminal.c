@@ -15,6 +15,10 @@ enum { NO_KEY = -1, END_OF_INPUT = 4, ESCAPE = 27 };
 /* The number of the signal that asked the program to end, or 0. */
 static volatile sig_atomic_t caught_signal;
 
+/* A signal that comes just before a wait does not end it. So each wait is made of ones that last no longer than this,
+ * in seconds, and `caught_signal` is looked at between them. */
+#define LONGEST_WAIT 0.25
+
 /* A second Ctrl-C ends a program that is too busy to ask about the first. */
 static void note_signal(int number) {
     caught_signal = number;
@@ -73,6 +77,8 @@ static int read_key(double seconds) {
     return ESCAPE;
 }
 
+static int read_byte(void) { return caught_signal ? EOF : getchar(); }
+
 static void catch_signal(int number) { signal(number, note_signal); }
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGBREAK};
@@ -124,22 +130,30 @@ static int columns(void) {
 
 static int is_a_terminal(int descriptor) { return isatty(descriptor); }
 
+/* True too if a read would fail at once. */
 static bool has_input(double seconds) {
     fd_set input;
     FD_ZERO(&input);
     FD_SET(STDIN_FILENO, &input);
     struct timeval timeout = {.tv_sec = (time_t)seconds};
     timeout.tv_usec = (suseconds_t)((seconds - (double)timeout.tv_sec) * 1e6);
-    return select(STDIN_FILENO + 1, &input, NULL, NULL, &timeout) > 0;
+    int count = select(STDIN_FILENO + 1, &input, NULL, NULL, &timeout);
+    return count > 0 || (count < 0 && errno != EINTR);
 }
 
-/* A wait with no end is made of short ones, so that a signal that came just before it is still noticed. */
+/* With negative seconds it waits until there is some, or a signal is caught. */
 static bool await_input(double seconds) {
     while (!caught_signal) {
-        if (has_input(seconds < 0 ? 0.5 : seconds)) return true;
+        if (has_input(seconds < 0 ? LONGEST_WAIT : seconds)) return true;
         if (seconds >= 0) break;
     }
     return false;
+}
+
+/* It goes round stdio, whose buffer would hide input from `select`. */
+static int read_byte(void) {
+    unsigned char byte;
+    return await_input(-1) && read(STDIN_FILENO, &byte, 1) == 1 ? byte : EOF;
 }
 
 /* The terminal is raw only during the call, and Ctrl-C is a key meanwhile, so that no exit can leave it so. */
@@ -159,8 +173,7 @@ static int read_key(double seconds) {
     return key;
 }
 
-/* Without SA_RESTART, so that a read that is waiting for a line ends. A signal that is ignored, as by nohup, stays so.
- */
+/* Without SA_RESTART, so that a wait ends. A signal that is ignored, as by nohup, stays so. */
 static void catch_signal(int number) {
     struct sigaction action = {.sa_handler = note_signal}, old;
     sigemptyset(&action.sa_mask);
@@ -225,7 +238,8 @@ static bool write_file(lua_State *L, const char *path, const char *bytes, size_t
 static int terminal_sleep(lua_State *L) {
     double seconds = luaL_checknumber(L, 1);
     luaL_argcheck(L, seconds < 1e6, 1, "too long");
-    if (seconds > 0) pause_for(seconds);
+    for (double end = seconds_now() + seconds; !caught_signal && (seconds = end - seconds_now()) > 0;)
+        pause_for(seconds < LONGEST_WAIT ? seconds : LONGEST_WAIT);
     return 0;
 }
 
@@ -262,6 +276,17 @@ static int terminal_key(lua_State *L) {
     char byte = (char)key;
     lua_pushlstring(L, &byte, 1);
     return 1;
+}
+
+/* line(): a line of standard input without its end; or nil if the input has ended, or a signal is caught. */
+static int terminal_line(lua_State *L) {
+    luaL_Buffer line;
+    luaL_buffinit(L, &line);
+    int byte;
+    bool is_empty = true;
+    for (; (byte = read_byte()) != EOF && byte != '\n'; is_empty = false) luaL_addchar(&line, (char)byte);
+    luaL_pushresult(&line);
+    return byte != EOF || (!is_empty && !caught_signal);
 }
 
 /* write_file(path, bytes): writes beside the file and then swaps, so that a failure leaves the old one whole. A
@@ -315,6 +340,7 @@ EXPORT int luaopen_stackfsm_terminal(lua_State *L) {
         {"width", terminal_width},
         {"is_terminal", terminal_is_terminal},
         {"key", terminal_key},
+        {"line", terminal_line},
         {"make_folder", terminal_make_folder},
         {"write_file", terminal_write_file},
         {"catch_interrupt", terminal_catch_interrupt},

@@ -235,6 +235,17 @@ t.test("a signal that ends a sitting leaves its memory", function()
   end
 end)
 
+t.test("a signal that comes just before a wait ends it", function()
+  local name = write([[
+    local terminal = require "stackfsm.terminal"
+    terminal.catch_endings()
+    io.popen("kill -TERM $PPID"):read("*a")
+    terminal.sleep(1000)
+    print(terminal.line() or "no line", terminal.interrupted())]])
+  -- The pipe is held open, so its input never comes and never ends.
+  t.eq({ run("mkfifo idle;", ("%s %s 0<>idle"):format(shell.lua, name)) }, { "no line\t15\n", 0 })
+end)
+
 t.test("--auto ends at a loop with no choice in it, but not at one that ends", function()
   fails(write("*a\nAgain.[p]\n[jump target=a]") .. " --auto", 1, ":2: dead end: the story comes back here for ever")
   fails(write("*a\n[wait time=9][jump target=a]"), 1, "for ever")

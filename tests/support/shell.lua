@@ -35,9 +35,9 @@ function shell.scratch(name)
   return folder
 end
 
--- The start of a command line that runs `stackfsm` in the tests' own interpreter, which may be a sanitized one.
-shell.stackfsm = shell.quote(os.getenv("LUA_TEST_HOST") or "lua5.4") .. " "
-  .. shell.quote((os.getenv("SOURCE_ROOT") or t.root) .. "/lua/bin/stackfsm")
+-- The tests' own interpreter, which may be a sanitized one, and the start of a command line that runs `stackfsm` in it.
+shell.lua = shell.quote(os.getenv("LUA_TEST_HOST") or "lua5.4")
+shell.stackfsm = shell.lua .. " " .. shell.quote((os.getenv("SOURCE_ROOT") or t.root) .. "/lua/bin/stackfsm")
 
 -- A function that runs `stackfsm` in `folder`, with arguments as a shell reads them.
 function shell.stackfsm_in(folder)

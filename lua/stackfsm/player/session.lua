@@ -115,7 +115,7 @@ function Session:ask(view)
   if terminal.interrupted() then return "q" end
   if self.input == "lines" then
     io.flush()
-    return (io.read() or "q"):match("^%s*(.-)%s*$"):lower()
+    return (terminal.line() or "q"):match("^%s*(.-)%s*$"):lower()
   end
   local typed = ""
   while true do
@@ -172,7 +172,7 @@ function Session:fill_field(view)
   if view.prompt then self.screen:paragraph(nil, "", view.prompt) end
   if is_asked then
     self.screen:ask_for_text(view.initial or "", self.input == "keys")
-    answer = not terminal.interrupted() and io.read() or nil
+    answer = terminal.line()
     self.over = answer == nil
     if self.over then return end
     self.loops:forget()
