@@ -127,6 +127,7 @@ build = {
         "src/crowd/image.c",
         "src/crowd/loading.c",
         "src/crowd/members.c",
+        "src/crowd/requests.c",
         "src/crowd/rewind.c",
         "src/crowd/roster.c",
         "src/crowd/stops.c",

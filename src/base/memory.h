@@ -43,6 +43,11 @@ bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, 
     (sfi_free(allocator, (void *)(array).items, (array).capacity * sizeof *(array).items), (array).items = NULL,       \
      (array).count = (array).capacity = 0)
 
+/* Copies items of which there are mostly two or three, so that neither a call of memcpy nor the setting up of a vector
+ * loop would pay. */
+#define COPY_FEW(to, from, count)                                                                                      \
+    for (size_t left_ = (count); left_--; left_ = hide_value(left_)) (to)[left_] = (from)[left_]
+
 /* Memory that is freed all at once. */
 typedef struct Arena {
     sfsm_allocator allocator;

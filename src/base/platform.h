@@ -2,6 +2,7 @@
 #ifndef SFSM_BASE_PLATFORM_H
 #define SFSM_BASE_PLATFORM_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* The x87 unit keeps extra digits between operations, so its results differ from every other processor's. */
@@ -16,8 +17,9 @@
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NO_INLINE __attribute__((noinline))
-/* As far as the second cache, which can wait for many more lines at once than the first. */
+/* As far as the second cache, which can wait for many more lines at once than the first; and into the first. */
 #define PREFETCH(address) __builtin_prefetch(address, 0, 2)
+#define PREFETCH_NEAR(address) __builtin_prefetch(address, 0, 3)
 #define WITH_INSTRUCTIONS(set) __attribute__((target(set)))
 #else
 #define LIKELY(x) (x)
@@ -25,6 +27,7 @@
 #define ALWAYS_INLINE inline
 #define NO_INLINE
 #define PREFETCH(address) ((void)(address))
+#define PREFETCH_NEAR(address) ((void)(address))
 #define WITH_INSTRUCTIONS(set)
 #endif
 
@@ -33,6 +36,14 @@
 #else
 #define PRINTF_LIKE(format_at)
 #endif
+
+/* Gives the number back, in a way that keeps a compiler from making a vector loop of the one that it counts. */
+static ALWAYS_INLINE size_t hide_value(size_t number) {
+#if defined(__GNUC__) || defined(__clang__)
+    __asm__("" : "+r"(number));
+#endif
+    return number;
+}
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 

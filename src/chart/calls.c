@@ -35,40 +35,6 @@ static void add_calls(const sfsm_chart *chart, sfsm_id id, Callback callback, Ca
     }
 }
 
-/* sfi_has_reached(time, sfi_due_time(timer)), as code that a crowd can run by column. */
-static const Program *due_test(sfsm_builder *builder, const Timer *timer) {
-    const uint32_t due = builder->chart->first_temporary;
-    const Cell seconds = {.number = timer->seconds};
-    Instruction code[4], *next = code;
-    if (timer->start_cell)
-        *next++ = (Instruction){.op = OP_ADD,
-                                .flags = (timer->seconds_cell ? 0 : UNIFORM_B) | UNIFORM_C,
-                                .to = due,
-                                .a = timer->start_cell,
-                                .b = timer->seconds_cell,
-                                .constant = seconds};
-    bool is_fixed = !timer->start_cell && !timer->seconds_cell;
-    if (!is_fixed)
-        *next++ = (Instruction){.op = OP_SUB,
-                                .flags = UNIFORM_B | UNIFORM_C,
-                                .to = due,
-                                .a = timer->start_cell ? due : timer->seconds_cell,
-                                .constant.number = TIME_TOLERANCE};
-    *next++ = (Instruction){.op = OP_AT_MOST,
-                            .flags = (is_fixed ? UNIFORM_A : 0) | UNIFORM_C | FEEDS_TEST | ENDS,
-                            .to = due,
-                            .a = is_fixed ? CONSTANT_CELL : due,
-                            .b = timer->time_cell,
-                            .constant.number = timer->seconds - TIME_TOLERANCE};
-    *next++ = (Instruction){.op = OP_RETURN, .flags = UNIFORM_B | UNIFORM_C, .a = due};
-    Program *program = sfi_chart_alloc(builder, 1, sizeof *program);
-    Instruction *kept = sfi_chart_alloc(builder, (size_t)(next - code), sizeof *kept);
-    if (!program || !kept) return NULL;
-    *program = (Program){.source = "", .length = (uint32_t)(next - code), .temporaries = 1};
-    program->code = memcpy(kept, code, program->length * sizeof *kept);
-    return program;
-}
-
 static void note_off_column(sfsm_builder *builder, State *state, const char *what, const Program *program) {
     const char *why = program ? program->off_column : "is a function";
     if (!why || state->off_column) return;
@@ -91,7 +57,7 @@ static void find_off_column(sfsm_builder *builder, State *state) {
     for (uint32_t i = 0; i < state->polled.count; i++) {
         const Trigger *trigger = state->polled.items[i];
         const Timer *timer = &trigger->timer;
-        if (timer->program && !timer->drawn) note_off_column(builder, state, timers[timer->kind], timer->program);
+        if (sfi_polled_program(timer)) note_off_column(builder, state, timers[timer->kind], timer->program);
         if (trigger->when.fn && timer->kind != TIMER_EVERY)
             note_off_column(builder, state, "a polled 'when'", sfi_condition_program(trigger->when));
     }
@@ -111,6 +77,7 @@ static void finish_state(sfsm_builder *builder, sfsm_id id) {
     if (state->data.type == SFSM_NIL && !state->aimed_by.count && !sfi_scenario_of(state))
         state->plain_run = state->on[RUN].fn;
     chart->has_routines |= sfi_has_routine(state);
+    chart->has_pause_or_resume |= state->on[PAUSE].fn || state->on[RESUME].fn;
     chart->keeps_events |= state->keep_count != 0;
     for (uint32_t i = 0; i < state->keep_count; i++) chart->buffers_events |= !state->keeps[i].deferred;
     find_off_column(builder, state);
@@ -120,8 +87,5 @@ bool sfi_list_calls(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
     if (builder->reported.status != SFSM_OK) return true;
     for (sfsm_id id = 0; id < chart->state_count && sfi_building(builder); id++) finish_state(builder, id);
-    for (Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++)
-        if (trigger->timer.kind && !trigger->event_count && !trigger->always && sfi_building(builder))
-            trigger->timer.is_due = due_test(builder, &trigger->timer);
     return sfi_building(builder);
 }

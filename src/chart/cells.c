@@ -173,10 +173,10 @@ bool sfi_place_cells(sfsm_builder *builder) {
     place_variables(&placer, false);
     FREE_ARRAY(&builder->arena.allocator, placer.list);
     chart->first_temporary = placer.next;
-    /* Seconds that are worked out at each poll are left in the first temporary, which a timer's test also uses. */
+    /* Seconds that are worked out at each poll are left in the first temporary. */
     chart->cell_count = chart->first_temporary + 1;
     for (Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++)
-        if (trigger->timer.program && !trigger->timer.drawn) trigger->timer.seconds_cell = chart->first_temporary;
+        if (sfi_polled_program(&trigger->timer)) trigger->timer.seconds_cell = chart->first_temporary;
     if (sfi_building(builder)) list_initial_cells(builder);
     if (sfi_building(builder)) list_lasting_cells(builder);
     return sfi_building(builder);

@@ -166,8 +166,13 @@ typedef struct Timer {
     uint32_t time_cell;
     uint32_t seconds_cell; /* where they are left, unless they are a number */
     uint32_t start_cell;   /* has the end of the last period, or the first true poll; 0 for an `after` */
-    const Program *is_due; /* the test by column. A program that is not drawn must run first */
 } Timer;
+
+/* The program that works out the timer's seconds at each poll, or NULL. */
+static inline Program *sfi_polled_program(const Timer *timer) { return timer->drawn ? NULL : timer->program; }
+
+/* Whether it is due at the same time in every machine. */
+static inline bool sfi_is_fixed(const Timer *timer) { return !timer->seconds_cell && !timer->start_cell; }
 
 struct Trigger {
     uint8_t verb; /* an sfsm_verb */
@@ -225,6 +230,7 @@ struct sfsm_chart {
     uint32_t branch_depth;       /* the deepest in any string */
     uint32_t budget;
     bool has_always, has_regions, has_routines, has_novel, has_wildcard, has_text, keeps_events, buffers_events;
+    bool has_pause_or_resume;
     const bool *is_popped_event; /* by id */
     /* A pattern, such as "hit.*", is an event with an id of its own, which listeners name like any other. This gives by
      * id the longest other pattern that matches the event, or SFSM_NONE. It is NULL in a chart with no patterns. */

@@ -115,10 +115,7 @@ static void review_layout(Layout *layout) {
         if (binding->memory) layout->apart[binding->cell] = binding->items ? sfi_align_column(binding->memory) : NULL;
         if (binding->items && binding->count < layout->key_limit) layout->key_limit = binding->count;
     }
-    storage->used_count = 0;
-    for (uint32_t column = 0; column < storage->width; column++)
-        if (!layout->apart[storage->chart->first_own_cell + column])
-            storage->used_columns[storage->used_count++] = column;
+    sfi_use_columns(storage, layout->apart + layout->first_own_cell);
 }
 
 /* Gives the variable's binding its memory. NULL if that ran out. */

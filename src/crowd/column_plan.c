@@ -1,56 +1,65 @@
 /* Works out how much of a group's frame plan can run by column. */
 #include "columns.h"
 
+/* A plan is drafted in arrays that are as long as it could need. */
 typedef struct Drafting {
     Layout *layout;
+    Group *group;
     ColumnPlan *plan;
-    const sfsm_allocator *allocator;
-    bool failed;
+    Instruction *next_instruction;
+    uint32_t binding_count;
+    bool sets_aside; /* an update follows a routine */
 } Drafting;
 
-#define ADD(draft, array, item) ((draft)->failed |= !APPEND((draft)->allocator, (draft)->plan->array, item))
-
-static uint32_t add_stop(Drafting *draft, FrameStage stage, uint32_t index) {
-    const Check *check = stage == CHECK_HELD ? &draft->plan->frame->checks[index] : NULL;
+static uint16_t add_stop(const Drafting *draft, FrameStage stage, uint32_t index) {
+    ColumnPlan *plan = draft->plan;
+    const Check *check = stage == CHECK_HELD ? &plan->frame->checks[index] : NULL;
+    const Timer *timer = check ? check->timer : NULL;
     /* A change ends its state's poll, but those of other regions go on. */
-    uint32_t count = draft->plan->frame->check_count;
+    uint32_t count = plan->frame->check_count;
     bool ends_poll = check && check->verdicts[true] == VERDICT_FIRE &&
                      (index + 1 == count || (check->trigger->verb != SFSM_STAY && check->state_end == count));
-    ADD(draft, stops,
-        ((Stop){.position = {stage, index, false},
-                .kind = ends_poll ? STOP_UNDECIDED : STOP_GENERAL,
-                .has_rival_timers = check && check->timer && check->has_later_timers,
-                .check = check}));
-    return draft->plan->stops.count - 1;
+    plan->stops[plan->stop_count] =
+        (Stop){.kind = ends_poll ? STOP_UNDECIDED : STOP_GENERAL,
+               .has_rival_timers = timer && check->has_later_timers,
+               .has_moving_timer = timer && !sfi_is_fixed(timer),
+               .time_cell = timer ? timer->time_cell : draft->layout->storage.chart->previous_cell,
+               .due = timer ? timer->seconds : HUGE_VAL,
+               .from = draft->group,
+               .frame = plan->frame,
+               .check = check,
+               .position = {stage, index, false}};
+    return (uint16_t)plan->stop_count++;
 }
 
-static void stop_all(Drafting *draft, FrameStage stage, uint32_t index) {
-    const Check *check = stage == BEFORE_CHECK ? &draft->plan->frame->checks[index] : NULL;
-    add_stop(draft, stage, index);
-    draft->plan->stops_all = true;
-    if (draft->failed || !check || check->timer || !check->when.fn || check->verdicts[false] != VERDICT_PASS) return;
-    LAST(draft->plan->stops).kind = STOP_TEST;
-    LAST(draft->plan->stops).check = check;
+static void stop_all(const Drafting *draft, FrameStage stage, uint32_t index) {
+    ColumnPlan *plan = draft->plan;
+    const Check *check = stage == BEFORE_CHECK ? &plan->frame->checks[index] : NULL;
+    Stop *stop = &plan->stops[add_stop(draft, stage, index)];
+    plan->stops_all = true;
+    if (!check || check->timer || !check->when.fn || check->verdicts[false] != VERDICT_PASS) return;
+    stop->kind = STOP_TEST;
+    stop->check = check;
 }
 
-static bool has_room(const Drafting *draft) { return draft->plan->stops.count + 3 <= MOST_STOPS; }
+static bool has_room(const ColumnPlan *plan) { return plan->stop_count + 3 <= MOST_STOPS; }
 
-static void note_column(Drafting *draft, uint32_t cell) {
-    const ColumnPlan *plan = draft->plan;
-    uint32_t first_own = draft->layout->storage.chart->first_own_cell;
-    if (cell < first_own || draft->layout->apart[cell] || plan->columns.count == MOST_FETCHED) return;
-    for (uint32_t i = 0; i < plan->columns.count; i++)
-        if (plan->columns.items[i] == cell - first_own) return;
-    ADD(draft, columns, cell - first_own);
+static void note_column(const Drafting *draft, uint32_t cell) {
+    ColumnPlan *plan = draft->plan;
+    uint32_t first_own = draft->layout->first_own_cell;
+    if (cell < first_own || draft->layout->apart[cell] || plan->fetched_count == MOST_FETCHED) return;
+    for (uint32_t i = 0; i < plan->fetched_count; i++)
+        if (plan->fetched[i] == cell - first_own) return;
+    plan->fetched[plan->fetched_count++] = cell - first_own;
 }
 
 /* Adds the variable's binding, if it has one that is not yet among the plan's from `first` on. */
 static void note_binding(Drafting *draft, sfsm_id var, uint32_t first) {
     const Binding *binding = draft->layout->bindings ? &draft->layout->bindings[var - 1] : NULL;
     if (!binding || !binding->items) return;
-    for (uint32_t i = first; i < draft->plan->bindings.count; i++)
-        if (draft->plan->bindings.items[i] == binding) return;
-    ADD(draft, bindings, binding);
+    for (uint32_t i = first; i < draft->binding_count; i++)
+        if (draft->plan->bindings[i] == binding) return;
+    draft->plan->bindings[draft->binding_count++] = binding;
 }
 
 static void note_variables(Drafting *draft, const Program *program) {
@@ -62,48 +71,79 @@ static void note_variables(Drafting *draft, const Program *program) {
     }
 }
 
-static void draft_updates(Drafting *draft) {
-    Layout *layout = draft->layout;
-    bool follows_routine = false;
-    for (uint32_t i = 0; i < draft->plan->frame->update_count; i++) {
-        const Update *update = &draft->plan->frame->updates[i];
-        if ((update->call.fn && !update->numeric) || !has_room(draft)) {
-            stop_all(draft, BEFORE_UPDATE, i);
-            return;
-        }
-        ColumnUpdate planned = {.program = update->numeric,
-                                .waiting = &layout->storage.chart->states[update->call.state]};
-        if (!update->numeric) planned.stop = add_stop(draft, BEFORE_UPDATE, i);
-        if (update->numeric && follows_routine && !layout->set_aside) {
-            layout->set_aside = sfi_alloc(draft->allocator, (size_t)layout->storage.width * BLOCK_ROWS * sizeof(Cell));
-            draft->failed |= !layout->set_aside;
-        }
-        follows_routine |= !update->numeric;
-        note_variables(draft, update->numeric);
-        ADD(draft, updates, planned);
+static void draft_clocks(const Drafting *draft) {
+    ColumnPlan *plan = draft->plan;
+    for (; plan->clock_count < plan->frame->clock_count; plan->clock_count++) {
+        uint32_t cell = plan->frame->clocks[plan->clock_count].cell;
+        plan->clocks[plan->clock_count] =
+            (ColumnClock){.offset = (size_t)(cell - draft->layout->first_own_cell) * BLOCK_ROWS, .limit = HUGE_VAL};
+        note_column(draft, cell);
     }
 }
 
-static void draft_check(Drafting *draft, const Check *check, uint32_t index) {
+static void draft_updates(Drafting *draft) {
+    ColumnPlan *plan = draft->plan;
+    bool follows_routine = false;
+    for (uint32_t i = 0; i < plan->frame->update_count; i++) {
+        const Update *update = &plan->frame->updates[i];
+        if ((update->call.fn && !update->numeric) || !has_room(plan)) {
+            stop_all(draft, BEFORE_UPDATE, i);
+            return;
+        }
+        plan->updates[plan->update_count++] =
+            (ColumnUpdate){.program = update->numeric,
+                           .waiting = &draft->layout->storage.chart->states[update->call.state],
+                           .stop = update->numeric ? 0 : add_stop(draft, BEFORE_UPDATE, i)};
+        draft->sets_aside |= update->numeric && follows_routine;
+        follows_routine |= !update->numeric;
+        note_variables(draft, update->numeric);
+    }
+}
+
+/* The operands of a kernel's test: AT_MOST for a fixed timer, and otherwise `narrow_due`. */
+static Instruction due_test(const Timer *timer) {
+    if (sfi_is_fixed(timer))
+        return (Instruction){
+            .flags = UNIFORM_A | UNIFORM_C, .b = timer->time_cell, .constant.number = timer->seconds - TIME_TOLERANCE};
+    return (Instruction){.flags = (timer->seconds_cell ? 0 : UNIFORM_B) | (timer->start_cell ? 0 : UNIFORM_C),
+                         .a = timer->time_cell,
+                         .b = timer->seconds_cell,
+                         .c = timer->start_cell,
+                         .constant.number = timer->seconds_cell ? 0 : timer->seconds};
+}
+
+/* Checks come by state, as clocks do, so the search is short. */
+static void draft_timer(Drafting *draft, const Timer *timer, ColumnCheck *check, uint32_t *clock) {
+    *draft->next_instruction = due_test(timer);
+    check->is_due = draft->next_instruction++;
+    if (!sfi_is_fixed(timer)) return;
+    while (draft->plan->frame->clocks[*clock].cell != timer->time_cell) ++*clock;
+    ColumnClock *own = &draft->plan->clocks[*clock];
+    if (check->is_due->constant.number < own->limit) own->limit = check->is_due->constant.number;
+    check->clock = own;
+}
+
+static void draft_check(Drafting *draft, uint32_t index, uint32_t *clock) {
+    ColumnPlan *plan = draft->plan;
+    const Check *check = &plan->frame->checks[index];
     const Program *when = sfi_condition_program(check->when);
-    ColumnCheck planned = {.seconds = check->timer && !check->timer->drawn ? check->timer->program : NULL,
-                           .is_due = check->timer ? check->timer->is_due : NULL,
+    ColumnCheck planned = {.seconds = check->timer ? sfi_polled_program(check->timer) : NULL,
                            .when = when && !when->off_column ? when : NULL,
                            .starts_state = index && check[-1].trigger->source != check->trigger->source,
                            .blockable = check->blockable};
-    /* The machine looks at a period itself, since one that is not positive fails. */
-    planned.stops_when_due = (check->when.fn && !planned.when) || check->kind == CHECK_PERIOD;
-    if ((planned.seconds && planned.seconds->off_column) || (planned.stops_when_due && !check->timer) ||
-        !has_room(draft)) {
+    /* Columns cannot finish such a check. The machine looks at a period itself, since one that is not positive fails.
+     */
+    bool stops_when_due = (check->when.fn && !planned.when) || check->kind == CHECK_PERIOD;
+    if ((planned.seconds && planned.seconds->off_column) || (stops_when_due && !check->timer) || !has_room(plan)) {
         /* The last stop has every row that is left, and must not take an earlier state's blocking for its own. */
-        if (planned.starts_state) ADD(draft, checks, ((ColumnCheck){.starts_state = true}));
+        if (planned.starts_state) plan->checks[plan->check_count++] = (ColumnCheck){.starts_state = true};
         stop_all(draft, BEFORE_CHECK, index);
         return;
     }
     for (int holds = 0; holds < 2; holds++) {
-        bool is_unknown = holds && planned.stops_when_due;
+        bool is_unknown = holds && stops_when_due;
         planned.verdicts[holds] = is_unknown ? VERDICT_FIRE : check->verdicts[holds];
-        draft->plan->can_block |= planned.verdicts[holds] == VERDICT_THERE;
+        plan->can_block |= planned.verdicts[holds] == VERDICT_THERE;
         if (!sfi_changes_nothing((Verdict)planned.verdicts[holds]))
             planned.stops[holds] = add_stop(draft,
                                             is_unknown ? BEFORE_CHECK
@@ -111,47 +151,99 @@ static void draft_check(Drafting *draft, const Check *check, uint32_t index) {
                                                        : CHECK_FAILED,
                                             index);
     }
+    if (check->timer) draft_timer(draft, check->timer, &planned, clock);
     note_variables(draft, planned.seconds);
     note_variables(draft, planned.when);
-    ADD(draft, checks, planned);
+    plan->checks[plan->check_count++] = planned;
+}
+
+static void draft_checks(Drafting *draft) {
+    ColumnPlan *plan = draft->plan;
+    for (uint32_t i = 0, clock = 0; i < plan->frame->check_count && !plan->stops_all; i++)
+        draft_check(draft, i, &clock);
+    for (ColumnCheck *check = plan->checks; check < plan->checks + plan->check_count; check++)
+        if (check->clock && check->is_due->constant.number == check->clock->limit) check->is_due = NULL;
+    while (plan->stop_count > 1U << plan->stop_bits) plan->stop_bits++;
 }
 
 static void draft_scattering(Drafting *draft, ColumnUpdate *update) {
-    update->scattered.first = draft->plan->bindings.count;
+    update->scattered.first = draft->binding_count;
     for (uint32_t i = 0; update->program && i < update->program->use_count; i++)
         if (update->program->uses[i].kind == USE_WRITE)
             note_binding(draft, update->program->uses[i].id, update->scattered.first);
-    update->scattered.end = draft->plan->bindings.count;
+    update->scattered.end = draft->binding_count;
+}
+
+/* ---- Memory ---- */
+
+static size_t most_bindings(const Layout *layout, const FramePlan *frame) {
+    if (!layout->bindings) return 0;
+    size_t count = layout->storage.chart->variables.count;
+    for (const Update *update = frame->updates; update < frame->updates + frame->update_count; update++)
+        count += update->numeric ? update->numeric->use_count : 0;
+    return count;
+}
+
+/* Gives the next array of a block whose `*size` grows to take it in; NULL if there is no block yet. */
+static void *next_array(void *block, size_t *size, size_t count, size_t item_size) {
+    void *array = block ? (char *)block + *size : NULL;
+    *size += (count * item_size + 7) / 8 * 8;
+    return array;
+}
+
+/* Those that every frame reads come first. Returns the size of the block, which may be NULL. */
+static size_t lay_out(Drafting *draft, ColumnPlan *plan, const FramePlan *frame, void *block) {
+    size_t size = 0;
+    next_array(block, &size, 1, sizeof *plan);
+    plan->clocks = next_array(block, &size, frame->clock_count, sizeof *plan->clocks);
+    plan->updates = next_array(block, &size, frame->update_count, sizeof *plan->updates);
+    plan->checks = next_array(block, &size, frame->check_count, sizeof *plan->checks);
+    plan->stops = next_array(block, &size, frame->update_count + (size_t)2 * frame->check_count, sizeof *plan->stops);
+    draft->next_instruction = next_array(block, &size, frame->check_count, sizeof(Instruction));
+    plan->bindings = (const Binding **)next_array(block, &size, most_bindings(draft->layout, frame), sizeof(Binding *));
+    plan->fetched = next_array(block, &size, MOST_FETCHED, sizeof *plan->fetched);
+    plan->stopped = next_array(block, &size, !draft->layout->calls_host, sizeof(Stopped));
+    return size;
 }
 
 static void free_plan(ColumnPlan *plan, const sfsm_allocator *allocator) {
-    FREE_ARRAY(allocator, plan->updates);
-    FREE_ARRAY(allocator, plan->checks);
-    FREE_ARRAY(allocator, plan->stops);
-    FREE_ARRAY(allocator, plan->bindings);
-    FREE_ARRAY(allocator, plan->columns);
+    if (plan->own_frame_size) sfi_free(allocator, (void *)plan->frame, plan->own_frame_size);
     sfi_free(allocator, plan, plan->size);
 }
 
-ColumnPlan *sfi_make_column_plan(sfsm_crowd *crowd, Group *group) {
-    sfsm_chart *chart = crowd->owner.chart;
-    const Configuration *configuration = group->kind.configuration;
+static ColumnPlan *new_plan(Drafting *draft, const Configuration *configuration) {
+    const sfsm_allocator *allocator = draft->layout->storage.allocator;
+    sfsm_chart *chart = draft->layout->storage.chart;
     const FramePlan *frame = configuration->number ? sfi_cached_frame(chart, configuration) : NULL;
-    size_t size = sizeof(ColumnPlan) + (frame ? 0 : sfi_frame_plan_size(chart, configuration->words));
-    ColumnPlan *plan = sfi_alloc_zeroed(&crowd->owner.allocator, size);
-    if (!plan) return NULL;
-    plan->size = size;
-    plan->frame = frame = frame ? frame : sfi_make_frame_plan(chart, configuration->words, plan + 1);
+    size_t frame_size = frame ? 0 : sfi_frame_plan_size(chart, configuration->words);
+    void *own_frame = frame ? NULL : sfi_alloc(allocator, frame_size);
+    if (own_frame) frame = sfi_make_frame_plan(chart, configuration->words, own_frame);
+    ColumnPlan *plan = frame ? sfi_alloc_zeroed(allocator, lay_out(draft, &(ColumnPlan){0}, frame, NULL)) : NULL;
+    if (!plan) {
+        sfi_free(allocator, own_frame, frame_size);
+        return NULL;
+    }
+    plan->size = lay_out(draft, plan, frame, plan);
+    plan->frame = frame;
+    plan->own_frame_size = frame_size;
+    return plan;
+}
 
-    Drafting draft = {&crowd->layout, plan, &crowd->owner.allocator, false};
-    for (uint32_t i = 0; i < frame->clock_count; i++) note_column(&draft, frame->clocks[i].cell);
+ColumnPlan *sfi_make_column_plan(sfsm_crowd *crowd, Group *group) {
+    Layout *layout = &crowd->layout;
+    Drafting draft = {.layout = layout, .group = group};
+    ColumnPlan *plan = draft.plan = new_plan(&draft, group->kind.configuration);
+    if (!plan) return NULL;
+    draft_clocks(&draft);
     draft_updates(&draft);
-    for (uint32_t i = 0; i < frame->check_count && !plan->stops_all; i++) draft_check(&draft, &frame->checks[i], i);
-    plan->gathered_count = plan->bindings.count;
-    for (uint32_t i = 0; i < plan->updates.count; i++) draft_scattering(&draft, &plan->updates.items[i]);
-    while (plan->stops.count > 1U << plan->stop_bits) plan->stop_bits++;
-    if (!draft.failed) return group->plan = plan;
-    free_plan(plan, draft.allocator);
+    draft_checks(&draft);
+    plan->gathered_count = draft.binding_count;
+    for (uint32_t i = 0; i < plan->update_count; i++) draft_scattering(&draft, &plan->updates[i]);
+    if (draft.sets_aside && !layout->set_aside)
+        layout->set_aside =
+            sfi_alloc(&crowd->owner.allocator, (size_t)layout->storage.width * BLOCK_ROWS * sizeof(Cell));
+    if (!draft.sets_aside || layout->set_aside) return group->plan = plan;
+    free_plan(plan, &crowd->owner.allocator);
     return NULL;
 }
 

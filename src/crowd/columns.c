@@ -9,6 +9,7 @@ typedef struct Pass {
     Block *block;
     double dt;
     bool fetches;
+    Stopped *stopped; /* in that block */
     const Cell *ahead[MOST_FETCHED + 1];
 } Pass;
 
@@ -19,10 +20,11 @@ static uint64_t *generator_of(const Columns *columns, uint32_t row) {
     return &pass->crowd->roster.lines[pass->block->positions[row]].generator;
 }
 
-static ALWAYS_INLINE void stop_rows(ColumnPlan *plan, Mask *running, Mask rows, Mask blocked, uint32_t stop) {
+static ALWAYS_INLINE void stop_rows(Pass *pass, const ColumnPlan *plan, Mask *running, Mask rows, Mask blocked,
+                                    uint32_t stop) {
     *running = sfi_mask_without(*running, rows);
-    if (plan->can_block) plan->stopped.blocked = sfi_mask_or(plan->stopped.blocked, sfi_mask_and(rows, blocked));
-    for (Mask *bit = plan->stopped.bits; stop; stop >>= 1, bit++)
+    if (plan->can_block) pass->stopped->blocked = sfi_mask_or(pass->stopped->blocked, sfi_mask_and(rows, blocked));
+    for (Mask *bit = pass->stopped->bits; stop; stop >>= 1, bit++)
         if (stop & 1) *bit = sfi_mask_or(*bit, rows);
 }
 
@@ -46,7 +48,7 @@ static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const
     FOR_EACH_ROW(row, stopped)
     sfi_copy_row(&layout->storage, cells + row, BLOCK_ROWS, layout->set_aside + row, BLOCK_ROWS);
     for (uint32_t i = update->scattered.first; i < update->scattered.end; i++) {
-        const Binding *binding = plan->bindings.items[i];
+        const Binding *binding = plan->bindings[i];
         FOR_EACH_ROW(row, running) sfi_scatter(binding, pass->block->keys + row, layout->apart[binding->cell] + row, 1);
     }
 }
@@ -55,18 +57,18 @@ static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const
 static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask all) {
     Mask running = all;
     bool some_stopped = false;
-    for (const ColumnUpdate *update = plan->updates.items, *end = END_OF(plan->updates); update < end; update++) {
+    for (const ColumnUpdate *update = plan->updates, *end = update + plan->update_count; update < end; update++) {
         if (UNLIKELY(!update->program)) {
             Mask over = waits_over(pass, update->waiting, running);
             some_stopped |= sfi_mask_any(over);
-            stop_rows(plan, &running, over, (Mask){{0}}, update->stop);
+            stop_rows(pass, plan, &running, over, (Mask){{0}}, update->stop);
         } else if (UNLIKELY(some_stopped)) {
             update_some_rows(pass, plan, update, running, sfi_mask_without(all, running));
         } else {
             Mask rows = all;
             sfi_run_wide(update->program, &pass->columns, &rows);
             for (uint32_t i = update->scattered.first; i < update->scattered.end; i++) {
-                const Binding *binding = plan->bindings.items[i];
+                const Binding *binding = plan->bindings[i];
                 sfi_scatter(binding, pass->block->keys, pass->columns.apart[binding->cell], pass->block->rows);
             }
         }
@@ -75,27 +77,38 @@ static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask all) {
 }
 
 static ALWAYS_INLINE Mask where_holds(const ColumnCheck *check, Columns *columns, Mask rows, Mask all) {
-    if (check->seconds) sfi_run_wide(check->seconds, columns, &all);
-    if (check->is_due) sfi_run_wide(check->is_due, columns, &rows);
-    if (check->when && (!check->is_due || sfi_mask_any(sfi_read_mask(&rows))))
-        sfi_run_wide(check->when, columns, &rows);
-    return sfi_read_mask(&rows);
+    const Loops *loops = columns->loops;
+    if (check->clock) {
+        rows = sfi_mask_and(rows, sfi_read_mask(&check->clock->reached));
+        if (LIKELY(!check->is_due && !check->when) || !sfi_mask_any(rows)) return rows;
+    }
+    Mask left = rows;
+    if (check->seconds) {
+        Mask every_row = all;
+        sfi_run_wide(check->seconds, columns, &every_row);
+    }
+    if (check->is_due)
+        (check->clock ? loops->narrow[OP_AT_MOST - OP_LESS][UNIFORM_A | UNIFORM_C] : loops->narrow_due)(check->is_due,
+                                                                                                        columns, &left);
+    if (check->when && (!check->is_due || sfi_mask_any(sfi_read_mask(&left))))
+        sfi_run_wide(check->when, columns, &left);
+    return sfi_read_mask(&left);
 }
 
 static ALWAYS_INLINE Mask run_checks(Pass *pass, ColumnPlan *plan, Mask running, Mask all) {
     Mask blocked = {{0}};
-    for (const ColumnCheck *check = plan->checks.items, *end = END_OF(plan->checks); check < end; check++) {
+    for (const ColumnCheck *check = plan->checks, *end = check + plan->check_count; check < end; check++) {
         if (check->starts_state) blocked = (Mask){{0}};
         Mask tried = check->blockable ? sfi_mask_without(running, blocked) : running;
         Mask holds = where_holds(check, &pass->columns, tried, all);
         if (UNLIKELY(check->verdicts[false] != VERDICT_PASS))
-            stop_rows(plan, &running, sfi_mask_without(tried, holds), blocked, check->stops[false]);
+            stop_rows(pass, plan, &running, sfi_mask_without(tried, holds), blocked, check->stops[false]);
         if (LIKELY(!sfi_changes_nothing((Verdict)check->verdicts[true])))
-            stop_rows(plan, &running, holds, blocked, check->stops[true]);
+            stop_rows(pass, plan, &running, holds, blocked, check->stops[true]);
         else if (check->verdicts[true] == VERDICT_THERE)
             blocked = sfi_mask_or(blocked, holds);
     }
-    if (plan->stops_all) stop_rows(plan, &running, running, blocked, plan->stops.count - 1);
+    if (plan->stops_all) stop_rows(pass, plan, &running, running, blocked, plan->stop_count - 1);
     return running;
 }
 
@@ -106,50 +119,102 @@ static ALWAYS_INLINE void list_ahead(Pass *pass, const ColumnPlan *plan, const B
         PREFETCH(block->below);
         PREFETCH(block->below->positions);
     }
-    for (uint32_t i = 0; block && i < plan->columns.count; i++)
-        *ahead++ = block->cells + (size_t)plan->columns.items[i] * BLOCK_ROWS;
+    for (uint32_t i = 0; block && i < plan->fetched_count; i++)
+        *ahead++ = block->cells + (size_t)plan->fetched[i] * BLOCK_ROWS;
     *ahead = NULL;
     pass->columns.ahead = pass->ahead;
 }
 
-static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, const Block *next) {
+static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block) {
     pass->block = block;
     pass->columns.own = block->cells;
-    pass->columns.rows = plan->stopped.row_count = block->rows;
-    list_ahead(pass, plan, pass->fetches ? next : NULL);
-    if (plan->can_block) plan->stopped.blocked = (Mask){{0}};
-    for (uint32_t bit = 0; bit < plan->stop_bits; bit++) plan->stopped.bits[bit] = (Mask){{0}};
+    pass->columns.rows = pass->stopped->row_count = block->rows;
+    pass->crowd->runner.state.configuration = block->group->kind.configuration; /* for `active` */
+    list_ahead(pass, plan, pass->fetches ? block->below : NULL);
+    if (plan->can_block) pass->stopped->blocked = (Mask){{0}};
+    for (uint32_t bit = 0; bit < plan->stop_bits; bit++) pass->stopped->bits[bit] = (Mask){{0}};
     for (uint32_t i = 0; i < plan->gathered_count; i++) {
-        const Binding *binding = plan->bindings.items[i];
+        const Binding *binding = plan->bindings[i];
         sfi_gather(binding, block->keys, pass->columns.apart[binding->cell], block->rows);
     }
-    for (uint32_t i = 0; i < plan->frame->clock_count; i++)
-        sfi_add_to_column(&pass->columns, plan->frame->clocks[i].cell, pass->dt);
+    for (ColumnClock *clock = plan->clocks, *end = clock + plan->clock_count; clock < end; clock++)
+        pass->columns.loops->advance(&pass->columns, &block->cells[clock->offset].number, pass->dt, clock->limit,
+                                     &clock->reached);
     Mask all = sfi_mask_of_first(block->rows);
-    plan->stopped.rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, all), all));
+    pass->stopped->rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, all), all));
 }
 
 /* ---- A whole frame ---- */
 
 /* Returns its plan; or NULL if its members are left to their turns, or sit this frame out. */
-static ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group, unsigned tier) {
-    const Configuration *configuration = group->kind.configuration;
-    if (!group->members || (tier != SFSM_TIERS && tier != group->kind.tier) ||
-        (configuration->words[0] & CONFIG_UNSTARTED))
-        return NULL;
-    ColumnPlan *plan =
-        group->kind.needs_whole_frame || configuration->has_always ? NULL : sfi_column_plan(crowd, group);
+static ALWAYS_INLINE ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group, unsigned tier) {
+    if (!group->members || (tier != SFSM_TIERS && tier != group->kind.tier) || !group->is_started) return NULL;
+    ColumnPlan *plan = group->runs_by_column ? sfi_column_plan(crowd, group) : NULL;
     *(plan && !plan->stops_all ? &crowd->last_frame.by_column : &crowd->last_frame.by_row) += group->members;
     if (!plan) sfi_mark_group(crowd, group);
     return plan;
 }
 
+/* Each link of the chain from a group to its first column is fetched a few groups before the next. */
+static ALWAYS_INLINE void fetch_groups(const Storage *storage, uint32_t index) {
+    enum { STEP_AHEAD = 2 };
+    if (index + 2 * STEP_AHEAD >= storage->groups.count) return;
+    PREFETCH_NEAR(storage->groups.items[index + 2 * STEP_AHEAD]);
+    const Group *group = storage->groups.items[index + STEP_AHEAD];
+    if (!group->top || !group->plan) return;
+    for (size_t line = 0; line < 4; line++) PREFETCH_NEAR((const char *)group->plan + line * COLUMN_ALIGNMENT);
+    PREFETCH_NEAR(group->top);
+    PREFETCH_NEAR(&group->top->positions[LINE_CELLS]);
+    PREFETCH_NEAR(sfi_cells_of_block(storage, group->top));
+    PREFETCH_NEAR(sfi_cells_of_block(storage, group->top) + LINE_CELLS);
+}
+
+static void run_and_mark(Pass *pass, unsigned tier) {
+    const Storage *storage = &pass->crowd->layout.storage;
+    for (uint32_t i = 0; i < storage->groups.count; i++) {
+        fetch_groups(storage, i);
+        Group *group = storage->groups.items[i];
+        ColumnPlan *plan = begin_group(pass->crowd, group, tier);
+        for (Block *block = plan ? group->top : NULL; block; block = block->below) {
+            for (uint32_t row = 0; pass->fetches && row < block->rows; row += 2 * LINE_CELLS)
+                PREFETCH(&block->positions[row]);
+            run_block(pass, plan, block);
+            sfi_mark_stopped(pass->crowd, plan, block, pass->stopped);
+        }
+    }
+}
+
 /* A row that changes at once joins the top of another group, where it must not be run again. So each group's top block
  * runs before any row moves, and the full blocks below it afterwards. Their changes then find them still in the cache.
  */
+static void run_and_change(Pass *pass, unsigned tier) {
+    sfsm_crowd *crowd = pass->crowd;
+    Group *first = NULL, **last = &first;
+    for (uint32_t i = 0; i < crowd->layout.storage.groups.count; i++) {
+        Group *group = crowd->layout.storage.groups.items[i];
+        ColumnPlan *plan = begin_group(crowd, group, tier);
+        if (!plan) continue;
+        pass->stopped = plan->stopped;
+        run_block(pass, plan, plan->first_block = group->top);
+        if (!group->top->below && !sfi_mask_any(sfi_read_mask(&pass->stopped->rows))) continue;
+        *last = group;
+        last = &plan->next_group;
+    }
+    *last = NULL;
+    for (const Group *group = first; group; group = group->plan->next_group) {
+        pass->stopped = group->plan->stopped;
+        for (Block *block = group->plan->first_block, *below; block; block = below) {
+            below = block->below;
+            if (block != group->plan->first_block) run_block(pass, group->plan, block);
+            sfi_change_stopped(crowd, group->plan, block, pass->stopped, pass->dt);
+        }
+    }
+}
+
 NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
     Layout *layout = &crowd->layout;
     Runner *r = &crowd->runner;
+    Stopped stopped;
     Pass pass = {.columns = {.env = &r->env,
                              .apart = layout->apart,
                              .branches = layout->branches,
@@ -158,31 +223,15 @@ NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
                              .loops = crowd->kernel->loops},
                  .crowd = crowd,
                  .dt = dt,
-                 .fetches = sfi_outgrows_cache(crowd)};
-    /* Only a callback or the list of changes could tell that changes are not made in order. */
-    const bool changes_at_once = !layout->calls_host && !crowd->changes.are_kept;
+                 .fetches = sfi_outgrows_cache(crowd),
+                 .stopped = &stopped};
     crowd->last_frame.by_column = crowd->last_frame.by_row = 0;
     r->state.extras = &sfi_no_extras;
     sfi_set_dt(r, dt);
-    Group *first = NULL, **last = &first;
-    for (uint32_t i = 0; i < layout->storage.groups.count; i++) {
-        Group *group = layout->storage.groups.items[i];
-        ColumnPlan *plan = begin_group(crowd, group, tier);
-        if (!plan) continue;
-        r->state.configuration = group->kind.configuration; /* for `active` */
-        run_block(&pass, plan, plan->first_block = group->top, NULL);
-        if (!group->top->below && !sfi_mask_any(sfi_read_mask(&plan->stopped.rows))) continue;
-        *last = group;
-        last = &plan->next_group;
-    }
-    *last = NULL;
-    for (const Group *group = first; group; group = group->plan->next_group) {
-        for (Block *block = group->plan->first_block, *below; block; block = below) {
-            below = block->below;
-            r->state.configuration = group->kind.configuration;
-            if (block != group->plan->first_block) run_block(&pass, group->plan, block, below);
-            sfi_follow_stops(crowd, group->plan, block, changes_at_once, dt);
-        }
-    }
+    /* Only a callback or the list of changes could tell that changes are not made in order. */
+    if (layout->calls_host || crowd->changes.are_kept)
+        run_and_mark(&pass, tier);
+    else
+        run_and_change(&pass, tier);
     sfi_set_dt(r, 0);
 }

@@ -19,13 +19,18 @@ typedef enum StopKind {
     STOP_PLAIN    /* quick, with no calls and no seconds to work out, so it needs no runner */
 } StopKind;
 
+/* It has copies of all that a quick change needs, so that a turn has few pointers to follow. */
 typedef struct Stop {
-    FramePosition position;
-    StopKind kind;
+    uint8_t kind;
     bool has_rival_timers; /* a later timer may have come due before its own */
+    bool has_moving_timer; /* in which case `due` means nothing */
+    uint32_t time_cell;    /* its timer's, and the time there at which that is due; */
+    double due;            /* or, with no timer, any cell of a row and infinity */
+    const QuickItem *items;
+    Group *from, *to;
+    const FramePlan *frame;
     const Check *check;
-    const ChangePlan *change;
-    Group *to;
+    FramePosition position;
 } Stop;
 
 /* Some of an array. */
@@ -40,12 +45,21 @@ typedef struct ColumnUpdate {
     Span scattered; /* of the plan's bindings */
 } ColumnUpdate;
 
+/* A clock is compared with the earliest of its fixed timers as it is advanced. */
+typedef struct ColumnClock {
+    size_t offset; /* of its column among a block's cells */
+    double limit;
+    Mask reached; /* in the block that is running */
+} ColumnClock;
+
 typedef struct ColumnCheck {
-    const Program *seconds, *is_due, *when; /* each may be NULL */
+    const ColumnClock *clock; /* of a fixed timer. These four may be NULL */
+    const Program *seconds;
+    const Instruction *is_due; /* for a timer that the clock's limit does not settle */
+    const Program *when;
     bool starts_state, blockable;
-    bool stops_when_due; /* columns cannot finish it, so `stops[true]` is before the check */
     uint8_t verdicts[2];
-    uint32_t stops[2];
+    uint16_t stops[2];
 } ColumnCheck;
 
 /* Where the rows of one block have stopped. */
@@ -55,23 +69,26 @@ typedef struct Stopped {
     Mask bits[STOP_BITS]; /* of the indexes of their stops */
 } Stopped;
 
+/* Its arrays follow it in one block. */
 typedef struct ColumnPlan {
+    ColumnClock *clocks;
+    ColumnCheck *checks;
+    Stop *stops;
     const FramePlan *frame;
-    ARRAY(ColumnUpdate) updates;
-    ARRAY(ColumnCheck) checks;
-    ARRAY(Stop) stops;
-    uint32_t stop_bits; /* enough to number them */
-    bool stops_all;     /* the rows that get through those stop at the last stop */
+    uint32_t clock_count, update_count, check_count, stop_count;
+    uint32_t gathered_count; /* of the bindings */
+    uint8_t stop_bits;       /* enough to number the stops */
+    bool stops_all;          /* the rows that get through the checks stop at the last stop */
     bool can_block;
-    ARRAY(const Binding *) bindings; /* those that it reads or writes, and then those that each update writes */
-    uint32_t gathered_count;
-    ARRAY(uint32_t) columns; /* the first few that it uses, to be fetched ahead */
-    size_t size;             /* with a frame plan of its own, which follows */
+    ColumnUpdate *updates;
+    const Binding **bindings;         /* those that it reads or writes, and then those that each update writes */
+    uint32_t *fetched, fetched_count; /* the first few columns that it uses */
+    size_t size, own_frame_size;      /* the second is 0 if the frame plan is the cache's */
 
-    /* In a frame. */
+    /* In a frame whose changes are made at once. */
     Block *first_block; /* which ran first */
+    Stopped *stopped;   /* in the block that ran last */
     Group *next_group;  /* that has more to do after its first block */
-    Stopped stopped;    /* in the block that ran last */
 } ColumnPlan;
 
 enum { MOST_FETCHED = 16 };
@@ -103,8 +120,9 @@ void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt);
 
 /* The Turns that give marked members the rest of their frame. */
 void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *dt_at);
-/* Deals with the rows at which the plan's last block stopped. With `at_once` it makes the changes that are numeric or
- * plain, and otherwise only marks the members. */
-void sfi_follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, bool at_once, double dt);
+/* These deal with the rows of a block that have stopped. The first marks their members. The second makes the changes
+ * that are numeric or plain at once, and marks the rest. */
+void sfi_mark_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped);
+void sfi_change_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped, double dt);
 
 #endif

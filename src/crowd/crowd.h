@@ -53,6 +53,21 @@ typedef struct Difference {
     uint32_t source; /* where the image's member is in the crowd, or NO_SOURCE */
 } Difference;
 
+/* What a member's turn in a frame starts from: see stops.c. */
+typedef struct Turn {
+    struct Stop *stop; /* NULL if it needs a full turn */
+    sfsm_machine *member;
+    BlockRow row; /* only for fetching, since an earlier turn may move it */
+} Turn;
+
+enum { TURN_BATCH = 64 };
+
+/* The members whose turns come next. Crowds may update each other many levels deep, so it is not on the C stack. */
+typedef struct Batch {
+    uint32_t positions[TURN_BATCH];
+    Turn turns[TURN_BATCH];
+} Batch;
+
 struct sfsm_crowd {
     Runner runner; /* first, so that an Env leads here */
     Owner owner;
@@ -76,6 +91,7 @@ struct sfsm_crowd {
     sfsm_crowd_stats last_frame;
     uint64_t newcomers_after, newcomers_until; /* the serials that the last restore gave out */
     KnownSave known_saves[KNOWN_SAVES];
+    Batch batch;
 };
 
 static inline BlockRow sfi_row_of(const sfsm_crowd *crowd, uint32_t position) {
@@ -90,6 +106,15 @@ static inline View sfi_stored_view(const sfsm_crowd *crowd, uint32_t position) {
                   BLOCK_ROWS, &line->generator};
 }
 
+/* Returns its handle. The waits for that and for its row then overlap. */
+static inline sfsm_machine *sfi_fetch_member(const sfsm_crowd *crowd, uint32_t position) {
+    BlockRow row = sfi_row_of(crowd, position);
+    sfsm_machine *member = sfi_handle_at(&crowd->roster, crowd->roster.lines[position].handle);
+    PREFETCH_NEAR(member);
+    sfi_fetch_row(&crowd->layout.storage, row.block, row.index);
+    return member;
+}
+
 static inline bool sfi_is_bound(const sfsm_crowd *crowd, sfsm_id var) {
     return crowd->layout.bindings && crowd->layout.bindings[var - 1].items;
 }
@@ -98,8 +123,8 @@ static inline bool sfi_is_bound(const sfsm_crowd *crowd, sfsm_id var) {
 static inline bool sfi_outgrows_cache(const sfsm_crowd *crowd) {
     enum { CACHED_BYTES = 768 << 10 };
     const Storage *storage = &crowd->layout.storage;
-    size_t columns = storage->used_count - storage->state_columns + storage->reached_columns;
-    return crowd->roster.members * columns * sizeof(Cell) > CACHED_BYTES;
+    size_t bound = storage->width - storage->used_count;
+    return crowd->roster.members * (storage->most_used_count + bound) * sizeof(Cell) > CACHED_BYTES;
 }
 
 /* Makes sure that so many members can be stored, whatever group each ends in and whether or not it has extras. */
@@ -157,12 +182,22 @@ void sfi_begin_crowd_call(sfsm_crowd *crowd);
 /* Gives the marked members their turns, in order, by handing a few at a time to a function that has this loop. */
 typedef void (*Turns)(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *user);
 void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user);
-#define FOR_EACH_TURN(position, crowd, positions, count)                                                               \
-    for (uint32_t i_ = 0, tidyings_ = (crowd)->roster.tidyings, position;                                              \
-         i_ < (count) && tidyings_ == (crowd)->roster.tidyings; i_++)                                                  \
-        if ((position) = (positions)[i_], sfi_unmark(&(crowd)->roster, position))
+#define FOR_EACH_TURN(index, position, crowd, positions, count)                                                        \
+    for (uint32_t index = 0, tidyings_ = (crowd)->roster.tidyings, position;                                           \
+         (index) < (count) && tidyings_ == (crowd)->roster.tidyings; (index)++)                                        \
+        if ((position) = (positions)[index], sfi_unmark(&(crowd)->roster, position))
+
+/* Whether those few are worth fetching ahead. */
+static inline bool sfi_are_far_apart(const sfsm_crowd *crowd, const uint32_t *positions, uint32_t count) {
+    return positions[count - 1] - positions[0] > 2 * count || sfi_outgrows_cache(crowd);
+}
 
 void sfi_mark_group(sfsm_crowd *crowd, const Group *group);
+
+/* ---- requests.c ---- */
+
+/* A crowd's hook. */
+sfsm_status sfi_send_to_member(sfsm_crowd *crowd, sfsm_machine *handle, const Request *event);
 
 /* ---- deferred.c ---- */
 

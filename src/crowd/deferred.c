@@ -42,7 +42,7 @@ static void serve(sfsm_crowd *crowd, uint32_t position) {
 
 static void serve_each(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *unused) {
     (void)unused;
-    FOR_EACH_TURN(position, crowd, positions, count) serve(crowd, position);
+    FOR_EACH_TURN(i, position, crowd, positions, count) serve(crowd, position);
 }
 
 static NO_INLINE void serve_all(sfsm_crowd *crowd) {

@@ -45,9 +45,7 @@ bool sfi_begin_image(CrowdImage *image, const sfsm_crowd *crowd, sfsm_chart *cha
     image->seed = crowd->seed;
     image->was_taken = false;
     image->first_hole = UINT32_MAX;
-    Storage *storage = &image->storage;
-    for (storage->used_count = 0; storage->used_count < storage->width; storage->used_count++)
-        storage->used_columns[storage->used_count] = storage->used_count;
+    sfi_use_columns(&image->storage, NULL);
     return RESERVE(&image->allocator, image->members, count) && RESERVE(&image->allocator, image->lines, count);
 }
 
@@ -128,8 +126,7 @@ sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *err
     }
     image->was_taken = true;
     copy_members(image, &crowd->roster);
-    image->storage.used_count = storage->used_count;
-    memcpy(image->storage.used_columns, storage->used_columns, storage->used_count * sizeof *storage->used_columns);
+    sfi_use_columns(&image->storage, crowd->layout.apart + chart->first_own_cell);
     sfi_copy_storage(&image->storage, storage);
     sfi_copy_cells(chart, image->shared, crowd->runner.env.cells, FIRST_SHARED_CELL, chart->first_own_cell);
     return SFSM_OK;

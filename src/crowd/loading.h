@@ -2,12 +2,13 @@
 #ifndef SFSM_CROWD_LOADING_H
 #define SFSM_CROWD_LOADING_H
 
+#include "../machine/quick.h"
 #include "crowd.h"
 
 /* All but its extras. The runner's cells are the member's own until it is stored, and its row means nothing. */
 static ALWAYS_INLINE void sfi_row_to_runner(const sfsm_crowd *crowd, Runner *r, const Line *line, BlockRow row) {
-    sfi_copy_columns(&crowd->layout.storage, row.block->group->state_columns,
-                     r->env.cells + crowd->layout.first_own_cell, 1, sfi_row_cells(row), BLOCK_ROWS);
+    sfi_copy_columns(&crowd->layout.storage, row.block->group->used_count, r->env.cells + crowd->layout.first_own_cell,
+                     1, sfi_row_cells(row), BLOCK_ROWS);
     r->state.configuration = row.block->group->kind.configuration;
     r->state.generator = line->generator;
 }
@@ -16,8 +17,8 @@ static ALWAYS_INLINE void sfi_runner_to_row(sfsm_crowd *crowd, const Runner *r, 
                                             Group *group, uint32_t key) {
     Storage *storage = &crowd->layout.storage;
     crowd->roster.lines[position].generator = r->state.generator;
-    Cell *cells = sfi_move_row(storage, crowd->roster.lines, row, group, position, key, false);
-    sfi_copy_columns(storage, group->state_columns, cells, BLOCK_ROWS, r->env.cells + crowd->layout.first_own_cell, 1);
+    sfi_move_row(storage, crowd->roster.lines, row, group, position, key, r->env.cells + crowd->layout.first_own_cell,
+                 1);
 }
 
 /* Makes it the crowd's loaded member, whose row is then loaded. */
@@ -25,6 +26,38 @@ static ALWAYS_INLINE void sfi_note_loaded(sfsm_crowd *crowd, uint32_t position, 
     crowd->roster.loaded = position;
     crowd->loaded_key = member->number;
     if (UNLIKELY(crowd->changes.are_kept)) crowd->loaded_innermost = sfi_stored_innermost(crowd, position);
+}
+
+/* A member with no extras, whose store has been reserved. */
+typedef struct QuickMember {
+    uint32_t position;
+    BlockRow row;
+    sfsm_machine *handle;
+} QuickMember;
+
+/* In place of sfi_begin_member. */
+static ALWAYS_INLINE void sfi_begin_quick_member(sfsm_crowd *crowd, QuickMember member) {
+    Runner *r = &crowd->runner;
+    sfi_note_loaded(crowd, member.position, member.handle);
+    sfi_row_to_runner(crowd, r, &crowd->roster.lines[member.position], member.row);
+    sfi_begin_quick_turn(r, member.handle);
+    r->fuel = crowd->budget;
+    crowd->rows_moved = false;
+}
+
+/* In place of sfi_end_member. Unless a callback has asked for more, the member is now in the group `to`, or with NULL
+ * has stayed in its own. Returns whether another member's store is still reserved. */
+static ALWAYS_INLINE bool sfi_end_quick_member(sfsm_crowd *crowd, QuickMember member, Group *to) {
+    Runner *r = &crowd->runner;
+    if (UNLIKELY(!sfi_is_untouched(r) || crowd->rows_moved)) {
+        sfi_end_member(crowd);
+        return false;
+    }
+    r->env.call.machine = NULL;
+    sfi_runner_to_row(crowd, r, member.position, member.row, to ? to : member.row.block->group, crowd->loaded_key);
+    if (to && UNLIKELY(crowd->changes.are_kept))
+        sfi_note_change(crowd, member.position, crowd->loaded_innermost, to->innermost);
+    return !to || crowd->layout.storage.spare_blocks;
 }
 
 #endif

@@ -100,7 +100,7 @@ void sfi_remove_member(sfsm_crowd *crowd, uint32_t position) {
     BlockRow row = sfi_row_of(crowd, position);
     sfi_drop_extras(crowd, &crowd->roster.lines[position]);
     sfi_count_texts(crowd->owner.chart, sfi_row_cells(row), 1, false);
-    sfi_remove_row(&crowd->layout.storage, crowd->roster.lines, row, NULL);
+    sfi_remove_row(&crowd->layout.storage, crowd->roster.lines, row, row.block->group->used_count, NULL, NULL, 0);
     sfi_remove_from_roster(&crowd->roster, position);
 }
 
@@ -161,7 +161,7 @@ sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
     GroupKind kind = row.block->group->kind;
     kind.tier = (uint8_t)tier;
     sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind),
-                 member->position, member->number, true);
+                 member->position, member->number, sfi_row_cells(row), BLOCK_ROWS);
     return SFSM_OK;
 }
 
@@ -171,14 +171,7 @@ sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
     if (!crowd) return NULL;
     const Roster *roster = &crowd->roster;
     uint32_t low = sfi_find_low_key(roster, key);
-    if (low) {
-        /* The host is about to use it, and the waits for its handle and its row can overlap. */
-        BlockRow row = sfi_row_of(crowd, low - 1);
-        sfsm_machine *member = sfi_member_at(roster, low - 1);
-        PREFETCH(member);
-        sfi_fetch_row(&crowd->layout.storage, row.block, row.index);
-        return member;
-    }
+    if (low) return sfi_fetch_member(crowd, low - 1); /* since the host is about to use it */
     if (roster->keyed) return sfi_table_find(&roster->by_key, key);
     uint32_t position = sfi_search_roster(roster, key);
     return position < roster->count && sfi_identity_at(roster, position).number == key ? sfi_member_at(roster, position)

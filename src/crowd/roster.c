@@ -117,9 +117,19 @@ void sfi_free_roster(Roster *roster) {
 
 /* ---- Adding and removing ---- */
 
+/* The position, plus 1, of the nearest member that is not a latecomer, among a few keys from this one on; or 0. */
+static uint32_t find_neighbour(const Roster *roster, uint64_t key, int step) {
+    enum { MOST_KEYS = 32 };
+    for (int i = 0; i < MOST_KEYS && key < roster->by_low_key.count; i++, key += (uint64_t)step)
+        if (roster->by_low_key.items[key] - 1 < roster->ordered_count) return roster->by_low_key.items[key];
+    return 0;
+}
+
+/* Each step of a binary search is likely to miss the cache, and the neighbours of a low key leave few to take. */
 uint32_t sfi_search_roster(const Roster *roster, uint64_t number) {
-    uint32_t low = 0, high = roster->ordered_count;
-    if (!high || sfi_identity_at(roster, high - 1).number < number) return high;
+    uint32_t low = find_neighbour(roster, number - 1, -1), above = find_neighbour(roster, number, 1);
+    uint32_t high = above ? above - 1 : roster->ordered_count;
+    if (low == high || sfi_identity_at(roster, high - 1).number < number) return high;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (sfi_identity_at(roster, middle).number < number)

@@ -3,10 +3,9 @@
 
 /* ---- Blocks ---- */
 
-static size_t keys_size(const Storage *storage) { return storage->keyed ? BLOCK_ROWS * sizeof(uint32_t) : 0; }
-
 static size_t block_size(const Storage *storage) {
-    return sizeof(Block) + keys_size(storage) + COLUMN_ALIGNMENT + (size_t)storage->width * BLOCK_ROWS * sizeof(Cell);
+    return sizeof(Block) + sfi_keys_size(storage) + COLUMN_ALIGNMENT +
+           (size_t)storage->width * BLOCK_ROWS * sizeof(Cell);
 }
 
 static void spare_block(Storage *storage, Block *block) {
@@ -22,7 +21,7 @@ bool sfi_reserve_blocks(Storage *storage, uint32_t count) {
         Block *block = sfi_alloc_zeroed(storage->allocator, block_size(storage));
         if (!block) return false;
         block->keys = (uint32_t *)(void *)(block + 1);
-        block->cells = sfi_align_column((char *)block->keys + keys_size(storage));
+        block->cells = sfi_cells_of_block(storage, block);
         block->id = storage->free_block_id ? storage->free_block_id - 1 : storage->blocks.count++;
         if (storage->free_block_id) storage->free_block_id = storage->blocks.items[block->id].next_free;
         storage->blocks.items[block->id].block = block;
@@ -110,6 +109,12 @@ static uint32_t count_state_columns(const sfsm_chart *chart, const uint32_t *wor
     return end - chart->first_own_cell;
 }
 
+static void count_used_columns(Storage *storage, Group *group) {
+    group->used_count = storage->used_count - storage->state_columns +
+                        count_state_columns(storage->chart, group->kind.configuration->words);
+    if (storage->most_used_count < group->used_count) storage->most_used_count = group->used_count;
+}
+
 static NO_INLINE Group *add_group(Storage *storage, GroupKind kind, uint64_t hash) {
     Group *group = storage->spare_groups;
     storage->spare_groups = group->same_hash;
@@ -121,11 +126,13 @@ static NO_INLINE Group *add_group(Storage *storage, GroupKind kind, uint64_t has
             copy->has_always |= storage->chart->states[sfi_slots(copy->words)[slot]].always.count != 0;
         kind.configuration = copy;
     }
+    bool is_started = !(kind.configuration->words[0] & CONFIG_UNSTARTED);
     *group = (Group){.kind = kind,
-                     .state_columns = count_state_columns(storage->chart, kind.configuration->words),
+                     .is_started = is_started,
+                     .runs_by_column = is_started && !kind.needs_whole_frame && !kind.configuration->has_always,
                      .innermost = sfi_first_innermost(storage->chart, kind.configuration->words, TOP_SLOT),
                      .hash = hash};
-    if (storage->reached_columns < group->state_columns) storage->reached_columns = group->state_columns;
+    count_used_columns(storage, group);
     list_group(storage, group);
     return group;
 }
@@ -160,9 +167,18 @@ bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator 
     storage->state_columns = chart->first_entry_text - chart->first_own_cell;
     storage->used_columns = sfi_alloc(allocator, (width + 1) * sizeof(uint32_t));
     if (!storage->used_columns) return false;
-    for (; storage->used_count < width; storage->used_count++)
-        storage->used_columns[storage->used_count] = storage->used_count;
+    sfi_use_columns(storage, NULL);
     return true;
+}
+
+void sfi_use_columns(Storage *storage, Cell *const *apart) {
+    uint32_t count = 0;
+    for (uint32_t column = storage->state_columns; column < storage->width; column++)
+        if (!apart || !apart[column]) storage->used_columns[count++] = column;
+    storage->most_used_count = count;
+    for (uint32_t column = 0; column < storage->state_columns; column++) storage->used_columns[count++] = column;
+    storage->used_count = count;
+    for (uint32_t i = 0; i < storage->groups.count; i++) count_used_columns(storage, storage->groups.items[i]);
 }
 
 void sfi_storage_clear(Storage *storage) {
@@ -215,12 +231,13 @@ bool sfi_reserve_copy(Storage *to, const Storage *from) {
 
 /* A column that the source does not use, since its variable was bound, gets that variable's default. */
 static void copy_block(const Storage *storage, Block *to, const Storage *source, const Block *from) {
+    const uint32_t *theirs = source->used_columns, *end = theirs + source->used_count - source->state_columns;
     to->rows = from->rows;
-    for (uint32_t i = 0, j = 0; i < storage->used_count; i++) {
+    for (uint32_t i = 0; i < to->group->used_count; i++) {
         uint32_t column = storage->used_columns[i];
         Cell *cells = to->cells + (size_t)column * BLOCK_ROWS;
-        while (j < source->used_count && source->used_columns[j] < column) j++;
-        if (j < source->used_count && source->used_columns[j] == column)
+        while (theirs < end && *theirs < column) theirs++;
+        if (column < storage->state_columns || (theirs < end && *theirs == column))
             memcpy(cells, from->cells + (size_t)column * BLOCK_ROWS, to->rows * sizeof(Cell));
         else
             for (uint32_t row = 0; row < to->rows; row++)

@@ -30,7 +30,9 @@ struct Group {
     GroupKind kind;
     Block *top; /* the only one of its blocks that may not be full */
     uint32_t members;
-    uint32_t state_columns;  /* how many of the first columns its active states use */
+    uint32_t used_count; /* how many of the storage's `used_columns` its rows need */
+    bool is_started;
+    bool runs_by_column;     /* its frames begin there, and not in its members' turns */
     sfsm_id innermost;       /* the first in its configuration */
     struct ColumnPlan *plan; /* made on first need: see columns.h */
     uint64_t hash;
@@ -46,11 +48,13 @@ typedef struct Storage {
     sfsm_chart *chart;
     const sfsm_allocator *allocator;
     bool keyed;
-    uint32_t width; /* columns in a block */
-    /* The columns that rows use, which are all but those of bound variables. */
+    uint32_t width;         /* columns in a block */
+    uint32_t state_columns; /* the first of those, which states share for their times, timers and numeric variables */
+    /* The columns that rows use, which are all but those of bound variables. The states' are listed last, and a group
+     * leaves out those that it does not need, so that a state's variables take no time while it is not active.
+     * Every machine has a cell for `previous`, so no row is without a column. */
     uint32_t *used_columns, used_count;
-    uint32_t state_columns;   /* the first of those, which states share for their times, timers and numeric variables */
-    uint32_t reached_columns; /* the most of those that a group has needed */
+    uint32_t most_used_count; /* of any group */
 
     ARRAY(Group *) groups;
     Table groups_by_hash;
@@ -65,6 +69,9 @@ typedef struct Storage {
 
 /* False if memory ran out; it must be freed even so. */
 bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator *allocator, bool keyed);
+/* Lists the used columns again. `apart` has an item for each column, which is not NULL for one that is left out. With
+ * no `apart`, none is. */
+void sfi_use_columns(Storage *storage, Cell *const *apart);
 /* Releases the texts in its rows too. Its groups' plans must be gone. */
 void sfi_storage_free(Storage *storage);
 /* Removes every row, and keeps the memory. */
@@ -111,29 +118,37 @@ static inline BlockRow sfi_row_at(const Storage *storage, uint32_t place) {
 static inline Cell *sfi_row_cells(BlockRow row) { return row.block->cells + row.index; }
 
 static inline Cell *sfi_align_column(void *memory) {
-    return (Cell *)((char *)memory + (COLUMN_ALIGNMENT - (uintptr_t)memory % COLUMN_ALIGNMENT) % COLUMN_ALIGNMENT);
+    return (Cell *)((char *)memory + (0 - (uintptr_t)memory) % COLUMN_ALIGNMENT);
 }
 
-/* A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. Of the columns that states share, it copies the first
- * `state_columns`: a group's own number, so that a state's variables take no time while it is not active. */
-static ALWAYS_INLINE void sfi_copy_columns(const Storage *storage, uint32_t state_columns, Cell *to, size_t to_stride,
+static inline size_t sfi_keys_size(const Storage *storage) {
+    return storage->keyed ? BLOCK_ROWS * sizeof(uint32_t) : 0;
+}
+
+static inline Cell *sfi_cells_of_block(const Storage *storage, Block *block) {
+    return sfi_align_column((char *)(block + 1) + sfi_keys_size(storage));
+}
+
+/* Copies the first `count` of the used columns. A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. */
+static ALWAYS_INLINE void sfi_copy_columns(const Storage *storage, uint32_t count, Cell *to, size_t to_stride,
                                            const Cell *from, size_t from_stride) {
-    for (size_t column = 0; column < state_columns; column++) to[column * to_stride] = from[column * from_stride];
-    const uint32_t *end = storage->used_columns + storage->used_count;
-    for (const uint32_t *column = storage->used_columns + storage->state_columns; column < end; column++)
-        to[*column * to_stride] = from[*column * from_stride];
+    const uint32_t *column = storage->used_columns, *end = column + count;
+    do to[*column * to_stride] = from[*column * from_stride];
+    while (++column < end);
 }
 
 static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from,
                                        size_t from_stride) {
-    sfi_copy_columns(storage, storage->state_columns, to, to_stride, from, from_stride);
+    sfi_copy_columns(storage, storage->used_count, to, to_stride, from, from_stride);
 }
 
-static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, const Block *block, uint32_t index) {
-    const Cell *cells = block->cells + index;
-    for (size_t column = 0; column < block->group->state_columns; column++) PREFETCH(cells + column * BLOCK_ROWS);
-    for (uint32_t i = storage->state_columns; i < storage->used_count; i++)
-        PREFETCH(cells + (size_t)storage->used_columns[i] * BLOCK_ROWS);
+/* It works out where the cells are, and so does not wait for the block's head. */
+static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, Block *block, uint32_t index) {
+    const Cell *cells = sfi_cells_of_block(storage, block) + index;
+    PREFETCH_NEAR(block);
+    const uint32_t *column = storage->used_columns, *end = column + storage->most_used_count;
+    do PREFETCH_NEAR(cells + (size_t)*column * BLOCK_ROWS);
+    while (++column < end);
 }
 
 /* Gives the member a row at the end of the group, whose cells the caller fills. */
@@ -147,38 +162,40 @@ static ALWAYS_INLINE BlockRow sfi_add_row(Storage *storage, Line *lines, Group *
     return row;
 }
 
-static ALWAYS_INLINE void sfi_fill_gap(size_t column, Cell *heir, Cell *gap, const Cell *filler) {
-    size_t at = column * BLOCK_ROWS;
-    if (heir) heir[at] = gap[at];
-    gap[at] = filler[at];
-}
-
-/* The group's last row takes its place. Its cells are first copied to the row `heir`, unless that is NULL. Columns that
- * only other states use are left out. */
-static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow row, Cell *heir) {
+/* The group's last row takes its place. Meanwhile `values` are copied to the row `heir`, unless their stride is 0. They
+ * may be the cells of the row itself. `count` is as for sfi_copy_columns. */
+static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow row, uint32_t count, Cell *heir,
+                                         const Cell *values, size_t stride) {
     Group *group = row.block->group;
     BlockRow last = {group->top, --group->top->rows};
     Cell *gap = sfi_row_cells(row), *filler = sfi_row_cells(last);
     group->members--;
-    for (uint32_t column = 0, end = group->state_columns; column < end; column++)
-        sfi_fill_gap(column, heir, gap, filler);
-    for (uint32_t i = storage->state_columns, end = storage->used_count; i < end; i++)
-        sfi_fill_gap(storage->used_columns[i], heir, gap, filler);
-    if (gap != filler) {
-        uint32_t position = row.block->positions[row.index] = last.block->positions[last.index];
-        if (storage->keyed) row.block->keys[row.index] = last.block->keys[last.index];
-        lines[position].place = row.block->id * BLOCK_ROWS + row.index;
-    }
+    const uint32_t *column = storage->used_columns, *end = column + count;
+    do {
+        size_t at = (size_t)*column * BLOCK_ROWS;
+        if (stride) heir[at] = values[*column * stride];
+        gap[at] = filler[at];
+    } while (++column < end);
+    uint32_t position = row.block->positions[row.index] = last.block->positions[last.index];
+    if (storage->keyed) row.block->keys[row.index] = last.block->keys[last.index];
+    lines[position].place = row.block->id * BLOCK_ROWS + row.index;
     if (UNLIKELY(!last.index)) sfi_unstack_block(storage, group);
 }
 
-/* Returns the new row's cells, which have the old one's values if `copies` is true. */
+/* Puts the member in a group, which may be its own, with these values. Returns the cells of its row. */
 static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to, uint32_t position,
-                                        uint32_t key, bool copies) {
-    if (to == row.block->group) return sfi_row_cells(row);
-    Cell *cells = sfi_row_cells(sfi_add_row(storage, lines, to, position, key));
-    sfi_remove_row(storage, lines, row, copies ? cells : NULL);
-    return cells;
+                                        uint32_t key, const Cell *values, size_t stride) {
+    const Group *from = row.block->group;
+    if (to == from) {
+        sfi_copy_columns(storage, to->used_count, sfi_row_cells(row), BLOCK_ROWS, values, stride);
+        return sfi_row_cells(row);
+    }
+    BlockRow heir = sfi_add_row(storage, lines, to, position, key);
+    const uint32_t place = lines[position].place;
+    sfi_remove_row(storage, lines, row, from->used_count > to->used_count ? from->used_count : to->used_count,
+                   sfi_row_cells(heir), values, stride);
+    lines[position].place = place; /* in case the old row was the last, and so took its own place */
+    return sfi_row_cells(heir);
 }
 
 #endif

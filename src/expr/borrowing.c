@@ -6,7 +6,7 @@ static bool is_converted_at_once(const Instruction *in) {
     return (in[1].op == OP_UNBOX || in[1].op == OP_TO_NUMBER || in[1].op == OP_TRUTH) && in[1].a == in->to;
 }
 
-bool sfi_can_borrow(const Program *program) {
+static bool can_borrow(const Program *program) {
     if (program->registers > BORROWING_REGISTERS || program->routine) return false;
     /* Registers that may hold what cannot be used later: a field or a result, which lasts only until the next call. */
     uint32_t fleeting = (1U << FIRST_FREE_REGISTER) - 1;
@@ -23,4 +23,12 @@ bool sfi_can_borrow(const Program *program) {
         }
     }
     return true;
+}
+
+void sfi_find_borrowing(Program *program) {
+    const Instruction *in = program->code;
+    program->borrows = can_borrow(program);
+    while (in->op == OP_BOX || in->op == OP_LOAD_TEXT) in++;
+    program->is_one_call =
+        program->borrows && program->kind == SOURCE_STATEMENTS && in->op == OP_CALL && in[1].op == OP_RETURN;
 }

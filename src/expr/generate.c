@@ -197,7 +197,7 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
     else
         sfi_generator_no_memory(&g);
     if (!g.failed) keep_code(&g);
-    program->borrows = !g.failed && sfi_can_borrow(program);
+    if (!g.failed) sfi_find_borrowing(program);
     for (const Use *use = program->uses; use < program->uses + program->use_count; use++)
         if (use->kind == USE_READ || use->kind == USE_WRITE) program->variable_bits |= (uint64_t)1 << use->id % 64;
     sfi_free(g.allocator, g.locals, locals_size);

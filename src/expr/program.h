@@ -139,6 +139,7 @@ typedef struct Program {
     uint16_t registers, temporaries; /* how many it needs */
     uint16_t depth;                  /* of its deepest branch */
     bool borrows;                    /* its registers own nothing: see borrowing.c */
+    bool is_one_call;                /* it borrows, and is one statement that calls with constants or variables */
     uint64_t variable_bits;          /* the bit id % 64 for each variable that it reads or writes */
     const char *off_column;          /* why it cannot run in columns, or NULL */
     const RoutineLayout *routine;    /* for a SOURCE_ROUTINE */

@@ -16,8 +16,8 @@ typedef struct Registers {
 } Registers;
 
 enum { BORROWING_REGISTERS = 8 };
-/* For a program's `borrows`. */
-bool sfi_can_borrow(const Program *program);
+/* Sets a program's `borrows` and `is_one_call`. */
+void sfi_find_borrowing(Program *program);
 
 /* Stores the bound variables that the program writes, or copies in those that it uses. */
 static inline void sfi_copy_bound(const Program *program, Env *env, bool stores) {
@@ -25,12 +25,17 @@ static inline void sfi_copy_bound(const Program *program, Env *env, bool stores)
 }
 
 /* The result is borrowed, and means nothing if a callback failed meanwhile. */
-static ALWAYS_INLINE sfsm_value sfi_call_function(const Program *program, Env *env, const Instruction *in,
-                                                  const sfsm_value *values) {
+static ALWAYS_INLINE sfsm_value sfi_call_host(Env *env, const Instruction *in, const sfsm_value *values) {
     const sfsm_function *function = &env->functions[in->c - 1].host;
     env->call.user = function->user;
+    return function->fn(&env->call, &values[in->a], (int)in->b);
+}
+
+/* Likewise, for a program that may use bound variables. */
+static ALWAYS_INLINE sfsm_value sfi_call_function(const Program *program, Env *env, const Instruction *in,
+                                                  const sfsm_value *values) {
     sfi_copy_bound(program, env, true);
-    sfsm_value result = function->fn(&env->call, &values[in->a], (int)in->b);
+    sfsm_value result = sfi_call_host(env, in, values);
     sfi_copy_bound(program, env, false);
     return result;
 }

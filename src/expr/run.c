@@ -54,15 +54,19 @@ static NO_INLINE bool convert_slowly(const Program *program, Env *env, const Ins
     return sfi_run_on_registers(&(Registers){program, env, values, NULL, NULL}, in);
 }
 
-/* The instructions that sfi_can_borrow allows. */
+/* For OP_BOX, and OP_LOAD_TEXT of a constant. */
+static ALWAYS_INLINE sfsm_value borrow(const Env *env, const Instruction *in) {
+    if (in->op == OP_LOAD_TEXT) return sfi_unbox(in->constant.text);
+    return in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(env->cells[in->a], (int)in->c);
+}
+
+/* The instructions that a program which borrows may have. */
 static ALWAYS_INLINE bool run_on_borrowed(const Program *program, Env *env, const Instruction *in, sfsm_value *values) {
     const uint32_t failures = env->failures;
     if (in->op == OP_CALL) {
         values[in->to] = sfi_call_function(program, env, in, values);
-    } else if (in->op == OP_BOX) {
-        values[in->to] = in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(env->cells[in->a], (int)in->c);
-    } else if (in->op == OP_LOAD_TEXT) {
-        values[in->to] = sfi_unbox(in->constant.text);
+    } else if (in->op == OP_BOX || in->op == OP_LOAD_TEXT) {
+        values[in->to] = borrow(env, in);
     } else if (in->op == OP_FIELD) {
         const sfsm_value *from = in->a == EVENT_REGISTER ? env->call.event : env->call.data;
         if (UNLIKELY(!sfi_is_table(*from))) return convert_slowly(program, env, in, values);
@@ -222,6 +226,16 @@ static NO_INLINE bool run_borrowing(const Program *program, Env *env) {
     return result;
 }
 
+static NO_INLINE void run_one_call(const Program *program, Env *env) {
+    sfsm_value values[BORROWING_REGISTERS];
+    const Instruction *in = program->code;
+    for (; in->op != OP_CALL; in++) {
+        env->cells[CONSTANT_CELL] = in->constant;
+        values[in->to] = borrow(env, in);
+    }
+    sfi_call_host(env, in, values);
+}
+
 static NO_INLINE bool run_rest(const Program *program, Env *env, const Instruction *in) {
     return run(program, env, in, NULL, NULL);
 }
@@ -249,5 +263,14 @@ static ALWAYS_INLINE bool run_any(const Program *program, Env *env) {
 }
 
 NO_INLINE bool sfi_run(const Program *program, Env *env) { return run_any(program, env); }
-void sfi_run_action(const sfsm_call *call) { run_any(call->user, (Env *)call); }
+
+void sfi_run_action(const sfsm_call *call) {
+    const Program *program = call->user;
+    Env *env = (Env *)call;
+    if (program->is_one_call && !(program->variable_bits & env->bound_bits))
+        run_one_call(program, env);
+    else
+        run_any(program, env);
+}
+
 bool sfi_run_condition(const sfsm_call *call) { return sfi_run(call->user, (Env *)call); }

@@ -63,7 +63,7 @@ sfsm_status sfi_end_long_call(Runner *r, sfsm_status answer) {
     if (r->flags & RUNNER_IN_CROWD) {
         status = r->owner->hooks->finish(r->owner);
     } else {
-        if (r->flags & (RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED)) sfi_review_flags(r);
+        if (r->flags & (RUNNER_UNSETTLED | RUNNER_DETAILED)) sfi_review_flags(r);
         status = sfi_take_status(r);
         if (r->flags & RUNNER_DOOMED) sfi_free_lone(r);
     }

@@ -212,15 +212,12 @@ void sfi_run_items(Runner *r, const Item *items, uint32_t count, const sfsm_valu
 }
 
 void sfi_run_plan(Runner *r, const ChangePlan *plan, const sfsm_value *value) {
-    if (plan->obstacles & (r->flags | (value->type == SFSM_NIL ? 0 : QUICK_NOT_CARRYING))) {
+    if (!sfi_has_no_obstacles(r, plan, value)) {
         sfi_run_items(r, plan->items, plan->item_count, value);
         return;
     }
-    r->flags |= (r->in_frame ? RUNNER_CHANGED : 0) | (plan->leads_to_always ? RUNNER_ALWAYS : 0);
-    r->env.call.event = value;
-    const QuickItem *last = sfi_run_quick_items(r, plan, r->in_frame ? &r->lateness : NULL);
-    r->env.call.event = &sfi_nil;
-    if (UNLIKELY(last)) sfi_run_items(r, last->rest, last->rest_count, value);
+    if (r->in_frame) r->flags |= RUNNER_CHANGED;
+    sfi_run_quick_plan(r, plan, value, r->in_frame ? &r->lateness : NULL);
 }
 
 Planner *sfi_take_planner(Runner *r) {

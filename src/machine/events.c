@@ -68,9 +68,7 @@ static NO_INLINE void choose_uncached(Choosing *choosing, const EventKey *key) {
 static ALWAYS_INLINE const ChangePlan *choose_cached(Runner *r, sfsm_id event, Answers *answers, bool tells_refusals) {
     const Configuration *configuration = sfi_configuration(r);
     if (UNLIKELY(!configuration->number)) return NULL;
-    const ChangePlan *plan = !event                                 ? sfi_load_pointer(&configuration->always)
-                             : event < configuration->listed_events ? sfi_load_pointer(&configuration->events[event])
-                                                                    : NULL;
+    const ChangePlan *plan = event ? sfi_listed_choice(configuration, event) : sfi_load_pointer(&configuration->always);
     if (UNLIKELY(!plan)) plan = sfi_cached_choice(r->chart, configuration, event);
     while (plan && plan->question) {
         bool holds = ask(r, plan->question, tells_refusals);
@@ -157,12 +155,14 @@ static NO_INLINE sfsm_status finish_quick_send(Runner *r, const QuickItem *last)
 }
 
 static NO_INLINE sfsm_status send_in_full(sfsm_machine *machine, sfsm_id event, sfsm_value value) {
-    if (!sfi_is_ready(machine) || event - 1 >= sfi_lone_runner(machine)->chart->event_names.list.count ||
-        sfi_needs_keeping(&value, SFSM_SEND))
+    Owner *owner = machine && machine->position != NO_POSITION ? sfi_owner_of(machine) : NULL;
+    if (!owner || (owner->crowd ? sfi_is_busy(owner) : !sfi_is_ready(machine)) ||
+        event - 1 >= owner->chart->event_names.list.count || sfi_needs_keeping(&value, SFSM_SEND))
         return sfi_request(machine, &(sfsm_request_desc){.verb = SFSM_SEND, .id = event, .value = value});
-    Runner *r = sfi_lone_runner(machine);
-    r->flags |= RUNNER_BUSY;
-    return sfi_end_call(r, sfi_serve(r, &(Request){.verb = SFSM_SEND, .id = event, .value = value}, NULL));
+    const Request request = {.verb = SFSM_SEND, .id = event, .value = value};
+    if (owner->crowd) return owner->hooks->send(owner->crowd, machine, &request);
+    owner->runner->flags |= RUNNER_BUSY;
+    return sfi_end_call(owner->runner, sfi_serve(owner->runner, &request, NULL));
 }
 
 static NO_INLINE sfsm_status send_fields(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) {
@@ -174,7 +174,7 @@ static ALWAYS_INLINE sfsm_status send_quickly(Runner *r, sfsm_id event, const Ch
     const unsigned added = RUNNER_BUSY | (has_always ? RUNNER_ALWAYS : 0);
     r->flags |= added;
     r->event = event;
-    const QuickItem *last = sfi_run_quick_items(r, plan, NULL);
+    const QuickItem *last = sfi_run_quick_items(r, plan->quick, NULL);
     if (UNLIKELY(last || (r->flags & ~RUNNER_STACKED) != added || (has_always && !sfi_always_are_quiet(r))))
         return finish_quick_send(r, last);
     r->event = SFSM_NONE;
@@ -193,9 +193,7 @@ static NO_INLINE sfsm_status send_past_obstacles(Runner *r, sfsm_id event, const
 static ALWAYS_INLINE sfsm_status send_bare(sfsm_machine *machine, sfsm_id event) {
     if (UNLIKELY(!machine || !sfi_is_lone(machine))) return send_fields(machine, event, NULL);
     Runner *r = sfi_lone_runner(machine);
-    const Configuration *configuration = r->state.configuration;
-    const ChangePlan *plan =
-        LIKELY(event < configuration->listed_events) ? sfi_load_pointer(&configuration->events[event]) : NULL;
+    const ChangePlan *plan = sfi_listed_choice(r->state.configuration, event);
     if (UNLIKELY(!plan)) return send_fields(machine, event, NULL);
     if (UNLIKELY((r->flags | QUICK_NOT_AT_REST) & plan->obstacles_at_rest)) return send_past_obstacles(r, event, plan);
     return send_quickly(r, event, plan, false);

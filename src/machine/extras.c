@@ -133,12 +133,12 @@ bool sfi_reserve_entries(Extras *extras, const sfsm_chart *chart, const sfsm_all
 
 void sfi_clone_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from) {
     count_entry_texts(chart, from, true);
-    for (uint32_t i = 0; i < sfi_entry_cell_count(chart); i++) to[i] = from[i];
+    COPY_FEW(to, from, sfi_entry_cell_count(chart));
 }
 
 void sfi_move_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from) {
     count_entry_texts(chart, to, false);
-    for (uint32_t i = 0; i < sfi_entry_cell_count(chart); i++) to[i] = from[i];
+    COPY_FEW(to, from, sfi_entry_cell_count(chart));
 }
 
 void sfi_copy_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from) {
@@ -146,25 +146,28 @@ void sfi_copy_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from) {
     sfi_move_entry_cells(chart, to, from);
 }
 
-/* Copies the slots and the entry's latches. The flags and the chart's latches belong to no entry. */
-static void copy_entry_words(const sfsm_chart *chart, uint32_t *to, const uint32_t *from) {
-    for (uint32_t i = 1; i < chart->config_words; i++)
-        if (i <= chart->slot_count || i >= chart->config_words - chart->entry_latch_words) to[i] = from ? from[i] : 0;
+/* Copies the slots and the entry's latches, and leaves zeroes there if it `takes` them. The flags and the chart's
+ * latches belong to no entry. */
+static ALWAYS_INLINE void copy_entry_words(const sfsm_chart *chart, uint32_t *to, uint32_t *from, bool takes) {
+    const uint32_t last_slot = chart->slot_count, end = chart->config_words, skipped = chart->chart_latch_words;
+    for (uint32_t i = 1; i < end; i += i == last_slot ? 1 + skipped : 1) {
+        to[i] = from[i];
+        if (takes) from[i] = 0;
+    }
 }
 
 void sfi_cover_entry(MachineState *state, const sfsm_chart *chart, const uint32_t *fresh) {
     Extras *extras = (Extras *)state->extras;
-    uint32_t number = extras->covered.count++;
+    const uint32_t number = extras->covered.count++, config_words = chart->config_words;
     uint32_t *words = sfi_edit_words(state, chart), *covered = sfi_covered_words(extras, chart, number);
     extras->covered.items[number] = (CoveredEntry){extras->stack.count, extras->pushed_as, extras->frame};
     extras->stack.items[extras->stack.count++] = (Entry){.state = sfi_slots(words)[TOP_SLOT], .entered = true};
     extras->pushed_as = SFSM_NONE;
     extras->covered_words.count += sfi_covered_word_count(chart);
     extras->covered_cells.count += sfi_entry_cell_count(chart);
-    for (uint32_t i = 0; i < sfi_covered_word_count(chart); i++)
-        covered[i] = fresh && i >= chart->config_words ? fresh[i - chart->config_words] : 0;
-    copy_entry_words(chart, covered, words);
-    copy_entry_words(chart, words, NULL);
+    memset(covered, 0, sfi_covered_word_count(chart) * sizeof *covered);
+    if (fresh) COPY_FEW(covered + config_words, fresh, sfi_fresh_word_count(chart));
+    copy_entry_words(chart, covered, words, true);
     sfi_clone_entry_cells(chart, sfi_covered_cells(extras, chart, number), state->cells + chart->first_own_cell);
 }
 
@@ -172,12 +175,12 @@ void sfi_uncover_entry(MachineState *state, const sfsm_chart *chart, uint32_t *f
     Extras *extras = (Extras *)state->extras;
     uint32_t number = --extras->covered.count;
     const CoveredEntry *entry = &extras->covered.items[number];
-    const uint32_t *covered = sfi_covered_words(extras, chart, number);
+    uint32_t *covered = sfi_covered_words(extras, chart, number);
     extras->stack.count--;
     extras->pushed_as = entry->pushed_as;
     extras->covered_words.count -= sfi_covered_word_count(chart);
     extras->covered_cells.count -= sfi_entry_cell_count(chart);
-    copy_entry_words(chart, sfi_edit_words(state, chart), covered);
+    copy_entry_words(chart, sfi_edit_words(state, chart), covered, false);
     for (uint32_t i = 0; fresh && i < sfi_fresh_word_count(chart); i++)
         fresh[i] = entry->covered_in == extras->frame ? covered[chart->config_words + i] : 0;
     sfi_move_entry_cells(chart, state->cells + chart->first_own_cell, sfi_covered_cells(extras, chart, number));

@@ -16,15 +16,29 @@ static ALWAYS_INLINE bool sfi_run_quick_item(Runner *r, const QuickItem *item, c
 }
 
 /* Returns the item after which the plan's other items must take over, or NULL when the change is complete. `lateness`
- * is NULL outside a frame. Most plans have two items, so those are run with no jump back. */
-static ALWAYS_INLINE const QuickItem *sfi_run_quick_items(Runner *r, const ChangePlan *plan, const double *lateness) {
-    const QuickItem *item = plan->quick;
+ * is NULL outside a frame. Most plans have one or two items, so those are run with no jump back. */
+static ALWAYS_INLINE const QuickItem *sfi_run_quick_items(Runner *r, const QuickItem *item, const double *lateness) {
+    if (item->previous) r->state.cells[r->chart->previous_cell].number = item->previous;
     if (sfi_run_quick_item(r, item, lateness)) return item;
     while (!item->is_last) {
         if (sfi_run_quick_item(r, ++item, lateness)) return item;
         if (LIKELY(item->is_last)) break;
     }
     return NULL;
+}
+
+static ALWAYS_INLINE bool sfi_has_no_obstacles(const Runner *r, const ChangePlan *plan, const sfsm_value *value) {
+    return !(plan->obstacles & (r->flags | (value->type == SFSM_NIL ? 0 : QUICK_NOT_CARRYING)));
+}
+
+/* The whole of such a plan. */
+static ALWAYS_INLINE void sfi_run_quick_plan(Runner *r, const ChangePlan *plan, const sfsm_value *value,
+                                             const double *lateness) {
+    if (plan->leads_to_always) r->flags |= RUNNER_ALWAYS;
+    r->env.call.event = value;
+    const QuickItem *last = sfi_run_quick_items(r, plan->quick, lateness);
+    r->env.call.event = &sfi_nil;
+    if (UNLIKELY(last)) sfi_run_items(r, last->rest, last->rest_count, value);
 }
 
 /* Whether no `always` trigger fires, if that can be told from the cache and with no effect. The cache has no such
@@ -36,7 +50,7 @@ static ALWAYS_INLINE bool sfi_always_are_quiet(Runner *r) {
     return LIKELY(plan && plan->answer == SFSM_UNHANDLED && !plan->question);
 }
 
-/* ---- For a member of a crowd that has no extras, and whose frame has run by column up to a check ---- */
+/* ---- For a member of a crowd that has no extras and no `always` trigger ---- */
 
 enum { UNSETTLING_FLAGS = RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED | RUNNER_ALWAYS };
 
@@ -50,6 +64,22 @@ static ALWAYS_INLINE void sfi_begin_quick_turn(Runner *r, sfsm_machine *machine)
 /* Whether sfi_end_turn would have nothing to do, and the member still has no extras. */
 static ALWAYS_INLINE bool sfi_is_untouched(const Runner *r) {
     return !((r->flags & (UNSETTLING_FLAGS | RUNNER_CHANGED)) | r->stop) && r->state.extras == &sfi_no_extras;
+}
+
+/* In place of sfi_serve, for an event. */
+static ALWAYS_INLINE sfsm_status sfi_send_at_rest(Runner *r, const Request *event) {
+    const ChangePlan *plan = sfi_listed_choice(r->state.configuration, event->id);
+    sfsm_status answer = SFSM_OK;
+    if (LIKELY(plan) && plan->answer == SFSM_OK && sfi_has_no_obstacles(r, plan, &event->value)) {
+        r->event = event->id;
+        sfi_run_quick_plan(r, plan, &event->value, NULL);
+        r->event = SFSM_NONE;
+    } else {
+        sfi_call_for(r, SFSM_NONE, 0, NULL);
+        answer = sfi_deliver(r, event);
+    }
+    sfi_settle(r);
+    return answer;
 }
 
 /* Goes on from a check that has a condition and no timer, and that passes when it is false. Most often it is, and the
@@ -72,29 +102,31 @@ static ALWAYS_INLINE void sfi_test_check(Runner *r, const FramePlan *frame, cons
                      (FramePosition){holds ? CHECK_HELD : CHECK_FAILED, (uint32_t)(check - frame->checks), false});
 }
 
-/* Fires a check that holds, and that leaves the poll nothing more to do. The plan must have quick items, and lead to
- * no `always` trigger. This ends the frame, and unless a callback has asked for more it leaves the runner untouched. */
-static ALWAYS_INLINE void sfi_fire_last_check(Runner *r, const FramePlan *frame, const Check *check,
-                                              const ChangePlan *plan, double dt) {
-    const Timer *timer = check->timer;
-    Cell *cells = r->state.cells;
+/* How late a timer is that has been found due. */
+static ALWAYS_INLINE double sfi_lateness_of(Runner *r, const Timer *timer, double dt) {
+    if (sfi_polled_program(timer)) sfi_run(timer->program, &r->env);
+    return sfi_lateness(r->state.cells[timer->time_cell].number, sfi_due_time(timer, r->state.cells), dt);
+}
+
+/* Fires a check that holds, and that leaves the poll nothing more to do. The items must lead to no `always` trigger,
+ * and the runner must have the frame's `dt`. Returns true if that has ended the frame, with the runner untouched;
+ * otherwise the frame has yet to be finished from beyond its last check. */
+static ALWAYS_INLINE bool sfi_fire_last_check(Runner *r, const QuickItem *items, double lateness) {
     r->in_frame = true;
     r->flags |= RUNNER_CHANGED;
-    sfi_set_dt(r, dt);
-    if (timer && UNLIKELY(timer->program) && !timer->drawn) sfi_run(timer->program, &r->env);
-    r->lateness = timer ? sfi_lateness(cells[timer->time_cell].number, sfi_due_time(timer, cells), dt) : 0;
-    const QuickItem *last = sfi_run_quick_items(r, plan, &r->lateness);
+    r->lateness = lateness;
+    const QuickItem *last = sfi_run_quick_items(r, items, &lateness);
     if (UNLIKELY(last || (r->flags & UNSETTLING_FLAGS))) {
         if (last) sfi_run_items(r, last->rest, last->rest_count, &sfi_nil);
         sfi_settle(r);
         r->lateness = 0;
-        sfi_finish_frame(r, dt, frame, (FramePosition){BEFORE_CHECK, frame->check_count, false});
-        return;
+        return false;
     }
     r->lateness = 0;
     r->in_frame = false;
     *r->fresh = 0;
     r->flags &= (uint16_t)~RUNNER_CHANGED;
+    return true;
 }
 
 #endif

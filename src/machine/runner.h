@@ -10,6 +10,8 @@ typedef struct CrowdHooks {
     bool (*load)(Owner *owner, sfsm_machine *member); /* into the owner's runner; false if memory ran out */
     /* Ends a call on the loaded member: stores it, does what waited for the call's own work, and gives the status. */
     sfsm_status (*finish)(Owner *owner);
+    /* The whole of a call that sends a checked event, whose value needs no keeping. The crowd is not busy. */
+    sfsm_status (*send)(sfsm_crowd *crowd, sfsm_machine *member, const Request *event);
     View (*view)(const Owner *owner, const sfsm_machine *member);
     /* While the owner's runner is busy with another member: loads this one into `borrowed`, to be looked into. */
     sfsm_status (*borrow)(Owner *owner, sfsm_machine *member);
@@ -155,11 +157,17 @@ Extras *sfi_give_extras(Runner *r);
 /* NULL if memory ran out. */
 Workspace *sfi_workspace(Runner *r);
 
-/* The only way to write a running machine's extras, so that its flags are never out of date. If it has none and memory
- * has run out, this records the failure and gives NULL. */
-static inline Extras *sfi_edit_extras(Runner *r) {
-    r->flags |= RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED | RUNNER_CHANGED;
+/* These two are the only ways to write a running machine's extras, so that its flags are never out of date. If it has
+ * none and memory has run out, they record the failure and give NULL. The first is for a change of the stack that wakes
+ * no data and adds no request, after which quick items can still run. */
+static inline Extras *sfi_edit_stack(Runner *r) {
+    r->flags |= RUNNER_UNSETTLED | RUNNER_STACKED | RUNNER_CHANGED;
     return LIKELY(r->state.extras != &sfi_no_extras) ? (Extras *)r->state.extras : sfi_give_extras(r);
+}
+
+static inline Extras *sfi_edit_extras(Runner *r) {
+    r->flags |= RUNNER_DETAILED;
+    return sfi_edit_stack(r);
 }
 
 /* Likewise, for a caller that answers for a failure itself. */

@@ -21,11 +21,15 @@ static void note_previous(Runner *r) {
     if (left) r->state.cells[r->chart->previous_cell].number = left;
 }
 
+static bool hears_of_covering(const Runner *r) {
+    return r->chart->has_pause_or_resume || r->state.extras->lasting.observers.types;
+}
+
 void sfi_cover(Runner *r) {
     if (!sfi_is_awake(r)) return;
     note_previous(r);
-    for (uint32_t slot = r->chart->slot_count; --slot;) sfi_tell_state(r, slot, PAUSE);
-    sfi_edit_extras(r);
+    for (uint32_t slot = r->chart->slot_count; hears_of_covering(r) && --slot;) sfi_tell_state(r, slot, PAUSE);
+    sfi_edit_stack(r);
     sfi_cover_entry(&r->state, r->chart, r->fresh);
 }
 
@@ -40,14 +44,15 @@ static void resume(Runner *r) {
     r->resumed = r->just_resumed = true;
     r->routines_due |= chart->has_routines && sfi_has_due_routine(r);
     sfi_begin_offers(r);
-    for (uint32_t slot = TOP_SLOT; slot < chart->slot_count; slot++)
+    for (uint32_t slot = TOP_SLOT; chart->since_cells && slot < chart->slot_count; slot++)
         sfi_restart_since(r, &chart->states[sfi_state_in(r, slot)]);
-    for (uint32_t slot = TOP_SLOT; slot < chart->slot_count; slot++) sfi_tell_state(r, slot, RESUME);
+    for (uint32_t slot = TOP_SLOT; hears_of_covering(r) && slot < chart->slot_count; slot++)
+        sfi_tell_state(r, slot, RESUME);
 }
 
 void sfi_wake(Runner *r) {
     if (!sfi_is_dormant(r)) return;
-    Extras *extras = sfi_edit_extras(r);
+    Extras *extras = sfi_edit_stack(r);
     Entry entry = LAST(extras->stack);
     if (entry.entered) {
         uncover(r);
@@ -152,7 +157,7 @@ Entry *sfi_stage_push(Runner *r, size_t count) {
         sfi_fail(r, SFSM_LIMIT, "a push is past the limit of 1000000 entries on the stack");
         return NULL;
     }
-    Extras *extras = sfi_edit_extras(r);
+    Extras *extras = sfi_edit_stack(r);
     if (!extras) return NULL;
     if (sfi_reserve_entries(extras, r->chart, &r->owner->allocator, sfi_is_awake(r), count) &&
         (!r->chart->has_routines || RESERVE(&r->owner->allocator, extras->calls, 1)))
@@ -162,7 +167,7 @@ Entry *sfi_stage_push(Runner *r, size_t count) {
 }
 
 void sfi_push_staged(Runner *r, uint32_t count, uint32_t caller) {
-    Extras *extras = sfi_edit_extras(r);
+    Extras *extras = sfi_edit_stack(r);
     uint32_t first = extras->stack.count, end = extras->stack.count = first + count;
     if (caller) extras->calls.items[extras->calls.count++] = (PendingCall){caller, first, end};
     for (uint32_t index = first; r->chart->states->latch_count && index < end; index++)

@@ -170,7 +170,7 @@ void sfi_state_release(MachineState *state, const sfsm_chart *chart, const sfsm_
 static inline uint32_t *sfi_edit_words(MachineState *state, const sfsm_chart *chart) {
     uint32_t *words = (uint32_t *)state->uncached->words;
     if (state->configuration == state->uncached) return words;
-    for (uint32_t i = 0; i < chart->config_words; i++) words[i] = state->configuration->words[i];
+    COPY_FEW(words, state->configuration->words, chart->config_words);
     state->configuration = state->uncached;
     return words;
 }

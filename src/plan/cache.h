@@ -15,6 +15,11 @@ const FramePlan *sfi_cached_frame(sfsm_chart *chart, const Configuration *config
 /* The plan for an event that has an id; with SFSM_NONE, for the `always` triggers. It may be a question. */
 const ChangePlan *sfi_cached_choice(sfsm_chart *chart, const Configuration *configuration, sfsm_id event);
 
+/* The same for an event, if it is at hand. It suits any configuration and any id. */
+static inline const ChangePlan *sfi_listed_choice(const Configuration *configuration, sfsm_id event) {
+    return LIKELY(event < configuration->listed_events) ? sfi_load_pointer(&configuration->events[event]) : NULL;
+}
+
 /* The answers given so far on the way down from there, the first in the lowest bit. */
 typedef struct Answers {
     uint32_t bits, count;

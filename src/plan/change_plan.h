@@ -50,6 +50,7 @@ typedef struct QuickItem {
     double number;
     uint32_t cell;    /* CONSTANT_CELL for none */
     uint32_t entered; /* with a time: the bit for its state's slot */
+    sfsm_id previous; /* in a plan's first: what `previous` gives from then on, unless it is SFSM_NONE */
     uint16_t rest_count;
     bool is_time, is_last; /* a time is set to the change's lateness, in place of `number` */
 } QuickItem;

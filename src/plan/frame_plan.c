@@ -71,9 +71,8 @@ static Check make_check(const Listing *list, const Trigger *trigger, CheckKind k
             (uint8_t)sfi_check_verdict(list->chart, list->words, (TopEntry){.words = list->words}, &check, holds);
     const Timer *timer = &trigger->timer;
     bool passes_if_early = is_timed && check.verdicts[false] == VERDICT_PASS;
-    bool is_fixed = passes_if_early && !timer->seconds_cell && !timer->start_cell;
-    check.has_moving_timer =
-        passes_if_early && !is_fixed && (!timer->program || timer->drawn || if_numeric(timer->program));
+    bool is_fixed = passes_if_early && sfi_is_fixed(timer);
+    check.has_moving_timer = passes_if_early && !is_fixed && (!sfi_polled_program(timer) || if_numeric(timer->program));
     if (is_fixed) {
         check.not_before = timer->seconds - TIME_TOLERANCE;
         check.time_cell = timer->time_cell;

@@ -18,7 +18,9 @@ static void close_item(Boiler *boiler) {
 
 static void set_cell(Boiler *boiler, uint32_t cell, double number, bool is_time) {
     if (boiler->open.cell != CONSTANT_CELL) close_item(boiler);
-    boiler->open = (QuickItem){.cell = cell, .number = number, .is_time = is_time};
+    boiler->open.cell = cell;
+    boiler->open.number = number;
+    boiler->open.is_time = is_time;
 }
 
 /* Queries in a callback see the configuration half changed. No plan starts from there, so it is not looked up. */
@@ -66,7 +68,7 @@ static int boil_item(Boiler *boiler, const Item *item, uint32_t next_item) {
     switch (item->kind) {
     case ITEM_FIRE:
     case ITEM_RELEASE: return 0;
-    case ITEM_NOTE_PREVIOUS: set_cell(boiler, boiler->chart->previous_cell, item->state, false); return 0;
+    case ITEM_NOTE_PREVIOUS: boiler->open.previous = item->state; return 0;
     case ITEM_EXIT: return sfi_has_routine(state) ? QUICK_NOT_STACKED : 0;
     case ITEM_CALL: make_call(boiler, *item->with.call, next_item); return QUICK_NOT_CARRYING;
     case ITEM_LEAVE:

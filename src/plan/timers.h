@@ -16,7 +16,9 @@ static inline bool sfi_came_due(double time, double due, double dt) {
 /* The time at which the states that a timer enters start. Rounding alone is no lateness, so that a timer of a whole
  * number of frames leaves none. */
 static inline double sfi_lateness(double time, double due, double dt) {
-    return sfi_came_due(time, due, dt) && time - due > TIME_TOLERANCE ? time - due : 0;
+    /* Timers and other triggers fire in no order that a processor could predict, so this has no branch. */
+    const double choices[2] = {0, time - due};
+    return choices[(time - due > TIME_TOLERANCE) & !sfi_has_reached(time - dt, due)];
 }
 
 /* `cells` are a whole machine's. A program that is not drawn must have just run. */

@@ -125,7 +125,7 @@ sfsm_status sfi_queue_rewind(sfsm_machine *machine, const sfsm_snapshot *snapsho
 /* ---- A crowd ---- */
 
 static void tell_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *notice) {
-    FOR_EACH_TURN(position, crowd, positions, count) {
+    FOR_EACH_TURN(i, position, crowd, positions, count) {
         if (!sfi_begin_member(crowd, position)) continue;
         sfi_tell(&crowd->runner, *(const sfsm_notice *)notice);
         sfi_end_member(crowd);

@@ -42,6 +42,8 @@ LANE_FUNCTION Stream open_stream(const Instruction *in, const Columns *columns, 
     Stream a = open_stream(in, columns, in->a, UNIFORM_A, mix, &copies_a);                                             \
     Stream b = open_stream(in, columns, in->b, UNIFORM_B, mix, &copies_b);                                             \
     Stream c = open_stream(in, columns, in->c, UNIFORM_C, mix, &copies_c);                                             \
+    BEGIN_LOOP
+#define BEGIN_LOOP                                                                                                     \
     const Cell *ahead = *columns->ahead;                                                                               \
     columns->ahead += ahead != NULL;                                                                                   \
     const size_t rows = columns->rows
@@ -75,6 +77,32 @@ LANE_FUNCTION void narrow_loop(const Instruction *in, Columns *columns, Mask *ma
             bits |= (lane_pair_bits(APPLY(0), APPLY(1)) | lane_pair_bits(APPLY(2), APPLY(3)) << 2 * LANES) << shift;
         }
         mask->words[word] &= bits;
+    }
+}
+
+LANE_FUNCTION uint64_t advance_pair(double *times, Lanes dt, Lanes limit) {
+    Lanes first = lane_add(lane_load(times), dt), second = lane_add(lane_load(times + LANES), dt);
+    lane_store(times, first);
+    lane_store(times + LANES, second);
+    return lane_pair_bits(lane_at_most(limit, first), lane_at_most(limit, second));
+}
+
+/* A chart of many states has few rows in each, and a whole chunk would bring in memory for nothing. */
+static TARGET void advance_times(Columns *columns, double *times, double dt, double limit, Mask *reached) {
+    const Lanes dts = lane_all(dt), limits = lane_all(limit);
+    BEGIN_LOOP;
+    if (rows <= (size_t)2 * LANES) {
+        reached->words[0] = advance_pair(times, dts, limits);
+        return;
+    }
+    for (size_t chunk = 0, word = 0; chunk * CHUNK < rows; word++) {
+        uint64_t bits = 0;
+        for (size_t shift = 0; shift < 64; shift += CHUNK, chunk++, times += CHUNK) {
+            FETCH_AHEAD;
+            uint64_t low = advance_pair(times, dts, limits);
+            bits |= (low | advance_pair(times + (size_t)2 * LANES, dts, limits) << 2 * LANES) << shift;
+        }
+        reached->words[word] = bits;
     }
 }
 
@@ -130,6 +158,15 @@ ARITHMETIC_OPS(DEFINE_STORE)
 TEST_OPS(DEFINE_TEST)
 MATHS_OPS(DEFINE_MATHS, lane_)
 
+/* As sfi_has_reached and sfi_due_time in plan/timers.h. */
+static TARGET inline Truths is_due(Lanes time, Lanes seconds, Lanes start) {
+    return lane_at_most(lane_sub(lane_add(seconds, start), lane_all(TIME_TOLERANCE)), time);
+}
+
+static TARGET void keep_due_rows(const Instruction *in, Columns *columns, Mask *mask) {
+    narrow_loop(in, columns, mask, is_due, ANY_MIX);
+}
+
 /* The commonest operators and mixes have loops of their own, which makes a frame about a quarter faster. */
 enum {
     COLUMNS = UNIFORM_C,
@@ -166,4 +203,6 @@ SPECIAL_NARROWS(DEFINE_SPECIAL_NARROW)
 
 static const Loops loops = {.store = {ARITHMETIC_OPS(LIST_STORE) TEST_OPS(LIST_STORE) MATHS_OPS(LIST_STORE, lane_)
                                           LIST_STORE(PUT, 0) SPECIAL_STORES(LIST_SPECIAL_STORE)},
-                            .narrow = {TEST_OPS(LIST_NARROW) SPECIAL_NARROWS(LIST_SPECIAL_NARROW)}};
+                            .narrow = {TEST_OPS(LIST_NARROW) SPECIAL_NARROWS(LIST_SPECIAL_NARROW)},
+                            .narrow_due = keep_due_rows,
+                            .advance = advance_times};

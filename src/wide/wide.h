@@ -97,6 +97,9 @@ enum { UNIFORM_OPERANDS = UNIFORM_A | UNIFORM_B | UNIFORM_C, ANY_MIX };
 typedef struct Loops {
     Loop store[OP_PUT + 1][ANY_MIX + 1];
     Loop narrow[OP_OR - OP_LESS + 1][ANY_MIX + 1]; /* tests, which leave in the mask the rows that pass */
+    Loop narrow_due;                               /* likewise: the time `a` has reached `b` + `c` */
+    /* Adds `dt` to a column of times, and sets the bits of the rows that then have at least `limit`. */
+    void (*advance)(Columns *columns, double *times, double dt, double limit, Mask *reached);
 } Loops;
 
 typedef struct Kernel {
@@ -108,11 +111,6 @@ typedef struct Kernel {
 /* A program with no `off_column`. A condition runs for the rows in the mask, and leaves those for which it holds.
  * Statements must be given every row. */
 void sfi_run_wide(const Program *program, Columns *columns, Mask *mask);
-
-static inline void sfi_add_to_column(Columns *columns, uint32_t cell, double amount) {
-    const Instruction sum = {.to = cell, .a = cell, .b = CONSTANT_CELL, .constant.number = amount};
-    columns->loops->store[OP_ADD][UNIFORM_B | UNIFORM_C](&sum, columns, NULL);
-}
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define WIDE_X86 1

@@ -1,0 +1,107 @@
+/* Events for one member, and requests for all. */
+#include "loading.h"
+
+/* ---- One member's turn ---- */
+
+/* Whether an event can be delivered to the member with no settling first. */
+static ALWAYS_INLINE bool is_at_rest(const sfsm_crowd *crowd, QuickMember member) {
+    return member.row.block->group->runs_by_column && !crowd->roster.lines[member.position].has_extras;
+}
+
+static ALWAYS_INLINE sfsm_status send_at_rest(sfsm_crowd *crowd, QuickMember member, const Request *event) {
+    Runner *r = &crowd->runner;
+    const GroupKind *kind = &member.row.block->group->kind;
+    sfi_begin_quick_member(crowd, member);
+    sfsm_status answer = sfi_send_at_rest(r, event);
+    if (r->state.configuration == kind->configuration || UNLIKELY(!sfi_is_untouched(r)))
+        sfi_end_quick_member(crowd, member, NULL);
+    else
+        sfi_end_quick_member(
+            crowd, member,
+            sfi_group_for(&crowd->layout.storage, (GroupKind){r->state.configuration, kind->tier, false}));
+    return answer;
+}
+
+sfsm_status sfi_send_to_member(sfsm_crowd *crowd, sfsm_machine *handle, const Request *event) {
+    const QuickMember member = {handle->position, sfi_row_of(crowd, handle->position), handle};
+    if (UNLIKELY(!is_at_rest(crowd, member) || !sfi_reserve_stores(crowd, 1))) {
+        Request request = *event;
+        return sfi_submit(handle, &request, NULL);
+    }
+    crowd->runner.flags |= RUNNER_BUSY;
+    return sfi_end_crowd_call(crowd, send_at_rest(crowd, member, event));
+}
+
+/* ---- All members ---- */
+
+typedef struct Broadcast {
+    Request request;
+    const sfsm_item *items;
+    sfsm_status answer;
+} Broadcast;
+
+/* Of an event: taken by some member, else kept by some, else why not. */
+static void note_answer(Broadcast *broadcast, sfsm_status answer) {
+    if (answer <= SFSM_OK || (answer == SFSM_KEPT && broadcast->answer > SFSM_OK))
+        broadcast->answer = broadcast->answer < SFSM_OK ? broadcast->answer : answer;
+}
+
+static void serve_request(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *user) {
+    Broadcast *broadcast = user;
+    for (uint32_t i = 0, end = sfi_are_far_apart(crowd, positions, count) ? count : 0; i < end; i++)
+        if (sfi_member_at(&crowd->roster, positions[i])) sfi_fetch_member(crowd, positions[i]);
+    FOR_EACH_TURN(i, position, crowd, positions, count) {
+        const QuickMember member = {position, sfi_row_of(crowd, position), sfi_member_at(&crowd->roster, position)};
+        if (broadcast->request.verb == SFSM_SEND && is_at_rest(crowd, member) && sfi_reserve_stores(crowd, 1)) {
+            note_answer(broadcast, send_at_rest(crowd, member, &broadcast->request));
+        } else if (sfi_begin_member(crowd, position)) {
+            note_answer(broadcast, sfi_serve(&crowd->runner, &broadcast->request, broadcast->items));
+            sfi_end_member(crowd);
+        }
+    }
+}
+
+/* Whether the request would come to nothing for every member of the group. */
+static bool passes_by(sfsm_crowd *crowd, const Group *group, const Request *request) {
+    const Configuration *configuration = group->kind.configuration;
+    if (!group->members || !group->is_started) return true;
+    if (request->verb != SFSM_SEND || !request->id || !configuration->number || configuration->has_always ||
+        crowd->roster.extras.count)
+        return false;
+    const ChangePlan *plan = sfi_cached_choice(crowd->owner.chart, configuration, request->id);
+    return plan && !plan->question && plan->answer == SFSM_UNHANDLED;
+}
+
+static sfsm_status defer_for_all(sfsm_crowd *crowd, const Request *request, const sfsm_item *items) {
+    Owner *owner = &crowd->owner;
+    if (crowd->runner.in_condition || crowd->runner.probes || (owner->borrowed && owner->borrowed->probes))
+        return sfi_refuse_call(owner, SFSM_BUSY, "a condition cannot make a request of its own crowd");
+    sfsm_status status = sfi_enqueue(&crowd->deferred.queue, &owner->allocator, owner->chart, request, items);
+    return status == SFSM_OK ? SFSM_QUEUED : sfi_refuse_call(owner, status, "%s", sfi_enqueue_failure(status));
+}
+
+sfsm_status sfsm_crowd_request(sfsm_crowd *crowd, const sfsm_request_desc *desc) {
+    if (!crowd) return SFSM_INVALID;
+    Owner *owner = &crowd->owner;
+    Broadcast broadcast = {.items = desc ? desc->sequence : NULL};
+    Request *request = &broadcast.request;
+    sfsm_status status = sfi_resolve(owner, NULL, desc, request);
+    if (status != SFSM_OK || request->verb == SFSM_STAY) return status;
+    if (sfi_is_busy(owner)) return defer_for_all(crowd, request, broadcast.items);
+    /* Kept, so that all members share one record, and none can let go of it before the others have had it. */
+    status = sfi_keep(&owner->allocator, &request->value);
+    if (status != SFSM_OK) return sfi_refuse_call(owner, status, "%s", sfi_keep_failure(status));
+    sfi_begin_crowd_call(crowd);
+    const Storage *storage = &crowd->layout.storage;
+    for (uint32_t i = 0; i < storage->groups.count; i++)
+        if (!passes_by(crowd, storage->groups.items[i], request)) sfi_mark_group(crowd, storage->groups.items[i]);
+    broadcast.answer = request->verb == SFSM_SEND ? sfi_untaken(owner->chart, request) : SFSM_OK;
+    sfi_take_turns(crowd, serve_request, &broadcast);
+    sfsm_release(request->value);
+    return sfi_end_crowd_call(crowd, broadcast.answer);
+}
+
+sfsm_status sfsm_crowd_send(sfsm_crowd *crowd, sfsm_id event, const sfsm_field *fields) {
+    return sfsm_crowd_request(crowd,
+                              &(sfsm_request_desc){.verb = SFSM_SEND, .id = event, .value = sfsm_fields(fields)});
+}
