@@ -84,7 +84,8 @@ struct sfsm_crowd {
     uint32_t budget;                 /* for each turn of this call */
     uint64_t wasted;                 /* by members that ran out of it */
 
-    uint64_t id; /* unlike any other crowd's in this process */
+    uint64_t id;            /* unlike any other crowd's in this process */
+    bool has_had_observers; /* of its members */
     uint64_t seed;
     uint32_t turnover; /* of the last restore */
     const Kernel *kernel;

@@ -3,13 +3,25 @@
 
 #include <stdlib.h>
 
+static void spare_extras(CrowdImage *image, Extras *extras) {
+    if (!extras) return;
+    sfi_extras_clear(extras, image->chart);
+    extras->next_spare = image->spare_extras;
+    image->spare_extras = extras;
+}
+
+static void empty_list(CrowdImage *image, ImageExtrasList *list) {
+    while (list->count) spare_extras(image, list->items[--list->count].extras);
+}
+
 void sfi_clear_image(CrowdImage *image) {
     if (!image->chart) return;
     sfi_storage_clear(&image->storage);
-    while (image->extras_count) sfi_extras_clear(image->extras.items[--image->extras_count].extras, image->chart);
+    empty_list(image, &image->extras);
     if (image->shared)
         sfi_copy_cells(image->chart, image->shared, image->chart->initial_cells, FIRST_SHARED_CELL,
                        image->chart->first_own_cell);
+    image->edits = 0;
     image->members.count = image->lines.count = image->ordered_count = image->latecomers.count = 0;
 }
 
@@ -18,9 +30,13 @@ void sfi_free_image(CrowdImage *image) {
     if (!chart) return;
     sfi_clear_image(image);
     sfi_storage_free(&image->storage);
-    for (uint32_t i = 0; i < image->extras.count; i++)
-        sfi_extras_free(image->extras.items[i].extras, chart, &image->allocator);
+    empty_list(image, &image->old_extras);
+    for (Extras *extras; (extras = image->spare_extras) != NULL;) {
+        image->spare_extras = extras->next_spare;
+        sfi_extras_free(extras, chart, &image->allocator);
+    }
     FREE_ARRAY(&image->allocator, image->extras);
+    FREE_ARRAY(&image->allocator, image->old_extras);
     FREE_ARRAY(&image->allocator, image->members);
     FREE_ARRAY(&image->allocator, image->lines);
     FREE_ARRAY(&image->allocator, image->latecomers);
@@ -29,8 +45,12 @@ void sfi_free_image(CrowdImage *image) {
     sfsm_chart_free(chart);
 }
 
+static bool can_be_used_again(const CrowdImage *image, const sfsm_crowd *crowd, const sfsm_chart *chart) {
+    return image->chart == chart && image->crowd_id == crowd->id && image->shared;
+}
+
 bool sfi_begin_image(CrowdImage *image, const sfsm_crowd *crowd, sfsm_chart *chart, uint32_t count) {
-    if (image->chart == chart && image->crowd_id == crowd->id && image->shared) {
+    if (can_be_used_again(image, crowd, chart)) {
         sfi_clear_image(image);
     } else {
         sfi_free_image(image);
@@ -49,22 +69,25 @@ bool sfi_begin_image(CrowdImage *image, const sfsm_crowd *crowd, sfsm_chart *cha
     return RESERVE(&image->allocator, image->members, count) && RESERVE(&image->allocator, image->lines, count);
 }
 
+static void note_value(void *has_values, sfsm_value *value) {
+    (void)value;
+    *(bool *)has_values = true;
+}
+
 static bool add_extras(CrowdImage *image, uint32_t position, const Extras *extras) {
-    if (image->extras_count == image->extras.count) {
-        Extras *spare =
-            RESERVE(&image->allocator, image->extras, 1) ? sfi_extras_new(image->chart, &image->allocator) : NULL;
-        if (!spare) return false;
-        image->extras.items[image->extras.count++].extras = spare;
-    }
-    ImageExtras *copy = &image->extras.items[image->extras_count++];
-    copy->position = position;
-    return sfi_copy_extras(copy->extras, extras, image->chart, &image->allocator);
+    if (!RESERVE(&image->allocator, image->extras, 1)) return false;
+    Extras *copy = image->spare_extras ? image->spare_extras : sfi_extras_new(image->chart, &image->allocator);
+    if (!copy) return false;
+    image->spare_extras = image->spare_extras ? copy->next_spare : NULL;
+    image->extras.items[image->extras.count++] = (ImageExtras){position, false, copy};
+    if (!sfi_copy_extras(copy, extras, image->chart, &image->allocator)) return false;
+    sfi_visit_values(copy, note_value, &LAST(image->extras).has_values);
+    return true;
 }
 
 bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, const MachineState *state) {
     Storage *storage = &image->storage;
     const uint32_t position = image->members.count, *words = state->configuration->words;
-    image->edits = 0;
     const Configuration *cached = state->configuration->number ? NULL : sfi_cached_configuration(image->chart, words);
     if (!sfi_reserve_rows(storage, 1) || !APPEND(&image->allocator, image->members, member) ||
         !APPEND(&image->allocator, image->lines, ((Line){.generator = state->generator})))
@@ -81,51 +104,64 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
     return !has_extras || add_extras(image, position, state->extras);
 }
 
-/* An image that is used again still has the members whose positions have not been edited. */
-static void copy_members(CrowdImage *image, const Roster *roster) {
-    for (uint32_t first = 0; first < roster->count; first += EDIT_RANGE) {
-        if (sfi_is_unedited(roster, first, image->edits)) continue;
-        for (uint32_t position = first; position < first + EDIT_RANGE && position < roster->count; position++) {
-            const Identity identity = sfi_identity_at(roster, position);
-            const sfsm_machine *member = sfi_member_at(roster, position);
-            image->members.items[position] =
-                (ImageMember){identity.number, identity.serial, member ? member->context : NULL};
-        }
-    }
-    image->edits = roster->edits;
-    image->members.count = roster->count;
-    image->ordered_count = roster->ordered_count;
-    image->first_hole = roster->first_hole;
+static sfsm_status copy_member(CrowdImage *image, sfsm_crowd *crowd, uint32_t position, sfsm_error *error) {
+    Roster *roster = &crowd->roster;
+    const Identity identity = sfi_identity_at(roster, position);
+    const sfsm_machine *member = sfi_member_at(roster, position);
+    image->members.items[position] = (ImageMember){identity.number, identity.serial, member ? member->context : NULL};
+    if (LIKELY(!roster->lines[position].has_extras)) return SFSM_OK;
+    View view = sfi_stored_view(crowd, position);
+    sfsm_status status = sfi_check_copyable(image->chart, view, error);
+    if (status != SFSM_OK) return status;
+    /* The copy of a request is not quite the request, so a rewind must put it back. */
+    if (view.extras->queue.requests.count || view.extras->kept.count) sfi_note_edit(roster, position);
+    return add_extras(image, position, view.extras) ? SFSM_OK : sfi_no_memory(error);
 }
 
-static sfsm_status copy_lines(CrowdImage *image, const sfsm_crowd *crowd, sfsm_error *error) {
-    const Line *lines = crowd->roster.lines;
-    Line *copies = image->lines.items;
-    image->lines.count = crowd->roster.count;
-    for (uint32_t position = 0, count = image->lines.count; position < count; position++) {
-        copies[position] = lines[position];
-        if (LIKELY(!lines[position].has_extras)) continue;
-        View view = sfi_stored_view(crowd, position);
-        sfsm_status status = sfi_check_copyable(image->chart, view, error);
-        if (status != SFSM_OK) return status;
-        if (!add_extras(image, position, view.extras)) return sfi_no_memory(error);
+/* An image that is used again still has the members, and the extras, whose positions have had no edit since `edits`. */
+static sfsm_status copy_members(CrowdImage *image, sfsm_crowd *crowd, uint64_t edits, sfsm_error *error) {
+    const Roster *roster = &crowd->roster;
+    ImageExtras *old = image->old_extras.items, *old_end = END_OF(image->old_extras);
+    sfsm_status status = SFSM_OK;
+    image->edits = roster->edits;
+    for (uint32_t first = 0; first < roster->count && status == SFSM_OK; first += EDIT_RANGE) {
+        first = sfi_next_edited(roster, first, roster->count, edits);
+        for (; old < old_end && old->position < first + EDIT_RANGE; old++) {
+            if (old->position >= first) {
+                spare_extras(image, old->extras);
+            } else if (!APPEND(&image->allocator, image->extras, *old)) {
+                return sfi_no_memory(error);
+            }
+            old->extras = NULL;
+        }
+        for (uint32_t at = first; at < first + EDIT_RANGE && at < roster->count && status == SFSM_OK; at++)
+            status = copy_member(image, crowd, at, error);
     }
-    return SFSM_OK;
+    return status;
 }
 
 sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *error) {
     const Storage *storage = &crowd->layout.storage;
+    const Roster *roster = &crowd->roster;
     sfsm_chart *chart = crowd->owner.chart;
-    bool has_room = sfi_count_edits(&crowd->roster) && sfi_begin_image(image, crowd, chart, crowd->roster.count) &&
-                    RESERVE(&image->allocator, image->latecomers, crowd->roster.count - crowd->roster.ordered_count) &&
+    const uint64_t edits = can_be_used_again(image, crowd, chart) ? image->edits : 0;
+    const ImageExtrasList held = image->extras;
+    image->extras = image->old_extras;
+    image->old_extras = held;
+    bool has_room = sfi_count_edits(&crowd->roster) && sfi_begin_image(image, crowd, chart, roster->count) &&
+                    RESERVE(&image->allocator, image->latecomers, roster->count - roster->ordered_count) &&
                     sfi_reserve_copy(&image->storage, storage);
-    sfsm_status status = has_room ? copy_lines(image, crowd, error) : sfi_no_memory(error);
+    sfsm_status status = has_room ? copy_members(image, crowd, edits, error) : sfi_no_memory(error);
+    empty_list(image, &image->old_extras);
     if (status != SFSM_OK) {
         sfi_clear_image(image);
         return status;
     }
+    if (roster->count) memcpy(image->lines.items, roster->lines, roster->count * sizeof(Line));
+    image->members.count = image->lines.count = roster->count;
+    image->ordered_count = roster->ordered_count;
+    image->first_hole = roster->first_hole;
     image->was_taken = true;
-    copy_members(image, &crowd->roster);
     sfi_use_columns(&image->storage, crowd->layout.apart + chart->first_own_cell);
     sfi_copy_storage(&image->storage, storage);
     sfi_copy_cells(chart, image->shared, crowd->runner.env.cells, FIRST_SHARED_CELL, chart->first_own_cell);
@@ -133,7 +169,8 @@ sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *err
 }
 
 void sfi_visit_image(CrowdImage *image, ValueVisitor visit, void *user) {
-    for (uint32_t i = 0; i < image->extras_count; i++) sfi_visit_values(image->extras.items[i].extras, visit, user);
+    for (uint32_t i = 0; i < image->extras.count; i++)
+        if (image->extras.items[i].has_values) sfi_visit_values(image->extras.items[i].extras, visit, user);
 }
 
 /* ---- Finding members ---- */
@@ -147,7 +184,7 @@ View sfi_image_view(const CrowdImage *image, uint32_t position) {
     Line *line = &image->lines.items[position];
     BlockRow row = sfi_row_at(&image->storage, line->place);
     const ImageExtras *found =
-        line->has_extras ? bsearch(&position, image->extras.items, image->extras_count, sizeof *found, compare_extras)
+        line->has_extras ? bsearch(&position, image->extras.items, image->extras.count, sizeof *found, compare_extras)
                          : NULL;
     return (View){row.block->group->kind.configuration->words, found ? found->extras : &sfi_no_extras,
                   sfi_row_cells(row), BLOCK_ROWS, &line->generator};

@@ -14,8 +14,11 @@ typedef struct ImageMember {
 
 typedef struct ImageExtras {
     uint32_t position;
+    bool has_values; /* for sfi_visit_values */
     Extras *extras;
 } ImageExtras;
+
+typedef ARRAY(ImageExtras) ImageExtrasList;
 
 /* Start it zeroed, and do not move it. */
 typedef struct CrowdImage {
@@ -23,19 +26,19 @@ typedef struct CrowdImage {
     sfsm_allocator allocator;
     uint64_t crowd_id; /* whose serials and contexts these are */
     bool was_taken;    /* and not built */
-    uint64_t edits;    /* that roster's, when `members` were copied from it; or 0. They outlast a clearing */
+    uint64_t edits;    /* that roster's, when it was taken; or 0 */
     uint64_t last_number, seed;
     Cell *shared; /* the cells before `first_own_cell` */
     Storage storage;
     /* By position. One that was taken has the roster's holes and latecomers, since tidying costs far more than copying.
-     * A line's `handle` only tells a hole, and its `place` means nothing until sfi_write_places. */
+     * In one that was built, a line's `handle` means nothing. */
     ARRAY(ImageMember) members;
     ARRAY(Line) lines;
     uint32_t ordered_count, first_hole; /* as in a roster */
     ARRAY(uint32_t) latecomers;         /* their positions, listed in order of number on first need */
-    /* In order of position. Those from `extras_count` on are empty, and wait to be used again. */
-    ARRAY(ImageExtras) extras;
-    uint32_t extras_count;
+    /* In order of position. The second list has those that it held before, and is empty except while it is taken. */
+    ImageExtrasList extras, old_extras;
+    Extras *spare_extras; /* empty ones, linked by `next_spare` */
 } CrowdImage;
 
 /* ---- image.c ---- */
@@ -53,7 +56,6 @@ bool sfi_add_to_image(CrowdImage *image, ImageMember member, unsigned tier, cons
 /* No member may be loaded. It fails as sfi_check_copyable does, or for lack of memory, and leaves the image clear. */
 sfsm_status sfi_take_image(CrowdImage *image, sfsm_crowd *crowd, sfsm_error *error);
 void sfi_visit_image(CrowdImage *image, ValueVisitor visit, void *user);
-/* The image's places must have been written. */
 View sfi_image_view(const CrowdImage *image, uint32_t position);
 /* NULL if no member has the number. */
 const ImageMember *sfi_find_in_image(const CrowdImage *image, uint64_t number);

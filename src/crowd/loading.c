@@ -29,6 +29,8 @@ static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, boo
         sfi_spare_extras(&crowd->owner, (Extras *)extras);
         extras = &sfi_no_extras;
     }
+    sfi_note_edit(&crowd->roster, (uint32_t)(line - crowd->roster.lines));
+    crowd->has_had_observers |= extras->lasting.observers.types != 0;
     bool needs_whole_frame = sfi_needs_whole_frame(extras, sfi_words(r));
     if (extras->covered.count && !crowd->owner.spare_extras) add_spare_extras(crowd);
     if (extras != sfi_extras_of(&crowd->roster, line)) sfi_set_extras(&crowd->roster, line, extras);
@@ -141,10 +143,10 @@ static void hook_give_back(Owner *owner) {
 
 static Queue *hook_deferred(Owner *owner) { return &owner->crowd->deferred.queue; }
 
-static void hook_context_changed(Owner *owner, const sfsm_machine *member) {
+static void hook_note_edit(Owner *owner, const sfsm_machine *member) {
     sfi_note_edit(&owner->crowd->roster, member->position);
 }
 
-const CrowdHooks sfi_crowd_hooks = {hook_load,      hook_finish,     sfi_send_to_member,  hook_view,
-                                    hook_borrow,    hook_give_back,  sfi_ask_to_free,     hook_deferred,
-                                    sfi_read_bound, sfi_write_bound, hook_context_changed};
+const CrowdHooks sfi_crowd_hooks = {hook_load,      hook_finish,     sfi_send_to_member, hook_view,
+                                    hook_borrow,    hook_give_back,  sfi_ask_to_free,    hook_deferred,
+                                    sfi_read_bound, sfi_write_bound, hook_note_edit};

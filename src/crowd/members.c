@@ -188,6 +188,13 @@ sfsm_machine *sfsm_crowd_at(sfsm_crowd *crowd, size_t index) {
     return sfi_member_at(roster, sfi_position_of_index(roster, (uint32_t)index));
 }
 
+static ALWAYS_INLINE bool is_in(const sfsm_crowd *crowd, uint32_t position, sfsm_id state) {
+    const Group *group = sfi_row_of(crowd, position).block->group;
+    if (LIKELY(group->innermost && !sfi_is_busy(&crowd->owner) && state < crowd->owner.chart->state_count))
+        return sfi_has_state(crowd->owner.chart, group->kind.configuration->words, state);
+    return sfsm_is(sfi_member_at(&crowd->roster, position), state);
+}
+
 sfsm_machine *sfsm_crowd_next(sfsm_crowd *crowd, sfsm_id state, sfsm_cursor *cursor) {
     if (!crowd || !cursor) return NULL;
     const Roster *roster = &crowd->roster;
@@ -201,7 +208,7 @@ sfsm_machine *sfsm_crowd_next(sfsm_crowd *crowd, sfsm_id state, sfsm_cursor *cur
     for (uint32_t at = is_hint_right ? cursor->hint + 1 : sfi_search_roster(roster, cursor->next);
          at < roster->ordered_count; at++) {
         sfsm_machine *member = sfi_member_at(roster, at);
-        if (!member || (state && !sfsm_is(member, state))) continue;
+        if (!member || (state && !is_in(crowd, at, state))) continue;
         Identity identity = sfi_identity_at(roster, at);
         if (identity.joined > cursor->last) continue;
         cursor->next = identity.number + 1;

@@ -18,6 +18,9 @@ typedef struct Rewind {
     sfsm_crowd *crowd;
     const CrowdImage *image;
     bool reloads;
+    /* Before this position, the ranges that have had no edit since `edits` are as the image has them. */
+    uint32_t comparable_end;
+    uint64_t edits;
     uint32_t newcomers, movers; /* the second stay, at another position */
     uint64_t newcomers_end;     /* their highest number plus 1, or 0 */
     /* In order, for the members that will have extras. They are linked by `next_spare`. */
@@ -107,26 +110,39 @@ static bool compare_position(Rewind *rewind, uint32_t position, uint32_t *source
     return add_difference(crowd, position, *source);
 }
 
+/* The start of the next range that may differ from the image's. */
+static uint32_t next_range(const Rewind *rewind, uint32_t first) {
+    return first < rewind->comparable_end
+               ? sfi_next_edited(&rewind->crowd->roster, first, rewind->comparable_end, rewind->edits)
+               : first;
+}
+
+/* What is lasting outlives a change of chart. */
+static bool needs_extras(const Rewind *rewind, uint32_t position, const Extras *own) {
+    return rewind->image->lines.items[position].has_extras || (rewind->reloads && has_lasting(own));
+}
+
 /* Lists the differences, and prepares what each member will hold. */
 static bool survey(Rewind *rewind) {
     const CrowdImage *image = rewind->image;
     const Roster *roster = &rewind->crowd->roster;
-    const ImageExtras *next_extras = image->extras.items;
-    const uint64_t edits = image->crowd_id == rewind->crowd->id ? image->edits : 0;
-    bool has_lasting_cells = false;
-    for (uint32_t i = 0; i < image->chart->variables.count; i++)
-        has_lasting_cells |= !rewind->reloads && image->chart->variables.items[i].lifetime == LIFETIME_LASTING;
+    const ImageExtras *copy = image->extras.items;
+    const uint32_t count = image->members.count;
+    const bool has_lasting_cells = !rewind->reloads && image->chart->lasting_cells.count;
+    /* Members that come and go edit the range in which either list ends. */
+    rewind->comparable_end = (count < roster->count ? count : roster->count) / EDIT_RANGE * EDIT_RANGE;
+    rewind->edits = image->crowd_id == rewind->crowd->id && !has_lasting_cells ? image->edits : 0;
     rewind->crowd->differences.count = 0;
-    for (uint32_t position = 0, count = image->members.count; position < count; position++) {
-        const Line *line = &image->lines.items[position];
-        uint32_t source = line->handle == HOLE ? NO_SOURCE : position;
-        if (!sfi_is_unedited(roster, position, edits) && !compare_position(rewind, position, &source)) return false;
-        bool is_staying = source != NO_SOURCE;
-        if ((line->has_extras || (is_staying && roster->lines[source].has_extras &&
-                                  has_lasting(sfi_extras_of(roster, &roster->lines[source])))) &&
-            !prepare_extras(rewind, line->has_extras ? next_extras++->extras : NULL))
-            return false;
-        if (has_lasting_cells && is_staying && !keep_lasting_cells(rewind, source, position)) return false;
+    for (uint32_t first = 0; (first = next_range(rewind, first)) < count; first += EDIT_RANGE) {
+        for (uint32_t position = first, source; position < first + EDIT_RANGE && position < count; position++) {
+            if (!compare_position(rewind, position, &source)) return false;
+            const bool has_extras = image->lines.items[position].has_extras;
+            while (has_extras && copy->position < position) copy++;
+            const Extras *own = source == NO_SOURCE ? &sfi_no_extras : sfi_extras_of(roster, &roster->lines[source]);
+            if (needs_extras(rewind, position, own) && !prepare_extras(rewind, has_extras ? copy->extras : NULL))
+                return false;
+            if (has_lasting_cells && source != NO_SOURCE && !keep_lasting_cells(rewind, source, position)) return false;
+        }
     }
     return true;
 }
@@ -176,7 +192,6 @@ static void note_changes(const Rewind *rewind) {
     const Roster *roster = &crowd->roster;
     ImageCursor cursor = {0};
     uint32_t old = 0;
-    sfi_write_places(&image->storage, image->lines.items);
     for (const ImageMember *member; (member = sfi_next_in_image(image, &cursor)) != NULL;) {
         while (old < roster->count && sfi_identity_at(roster, old).number <= member->number &&
                !stays(rewind, old, member))
@@ -247,24 +262,36 @@ static void replace_members(const Rewind *rewind) {
 
 /* ---- What they hold ---- */
 
-static void replace_lines(Rewind *rewind) {
-    const CrowdImage *image = rewind->image;
+static void replace_line(Rewind *rewind, uint32_t position) {
     Roster *roster = &rewind->crowd->roster;
-    for (uint32_t position = 0; position < roster->count; position++) {
-        Line *line = &roster->lines[position];
-        bool has_extras = image->lines.items[position].has_extras;
-        line->generator = image->lines.items[position].generator;
-        if (LIKELY(!has_extras && !line->has_extras)) continue;
-        Extras *old = (Extras *)sfi_extras_of(roster, line),
-               *extras = has_extras || has_lasting(old) ? rewind->extras : NULL;
-        if (extras) rewind->extras = extras->next_spare;
-        if (extras && line->has_extras) {
+    Line *line = &roster->lines[position];
+    line->generator = rewind->image->lines.items[position].generator;
+    line->place = rewind->image->lines.items[position].place;
+    Extras *own = (Extras *)sfi_extras_of(roster, line), *extras = rewind->extras;
+    if (needs_extras(rewind, position, own)) {
+        rewind->extras = extras->next_spare;
+        if (line->has_extras) {
             const Lasting empty = extras->lasting;
-            extras->lasting = old->lasting;
-            old->lasting = empty;
+            extras->lasting = own->lasting;
+            own->lasting = empty;
         }
         sfi_drop_extras(rewind->crowd, line);
-        if (extras) sfi_set_extras(roster, line, extras);
+        sfi_set_extras(roster, line, extras);
+    } else if (has_lasting(own)) {
+        sfi_extras_clear(own, rewind->image->chart);
+        sfi_note_edit(roster, position);
+    } else {
+        sfi_drop_extras(rewind->crowd, line);
+    }
+}
+
+static void replace_lines(Rewind *rewind) {
+    const Roster *roster = &rewind->crowd->roster;
+    for (uint32_t from = 0, first; from < roster->count; from = first + EDIT_RANGE) {
+        first = next_range(rewind, from);
+        memcpy(roster->lines + from, rewind->image->lines.items + from, (first - from) * sizeof(Line));
+        for (uint32_t position = first; position < first + EDIT_RANGE && position < roster->count; position++)
+            replace_line(rewind, position);
     }
 }
 
@@ -352,7 +379,6 @@ static void apply(Rewind *rewind) {
     sfsm_chart *old = rewind->reloads ? change_chart(rewind) : NULL;
     sfi_storage_clear(&crowd->layout.storage);
     sfi_copy_storage(&crowd->layout.storage, &image->storage);
-    sfi_write_places(&crowd->layout.storage, crowd->roster.lines);
     give_handles_to_changes(crowd, earlier_changes);
     put_back_lasting_cells(rewind);
     replace_shared(rewind);

@@ -96,8 +96,8 @@ static inline const Extras *sfi_extras_of(const Roster *roster, const Line *line
     return UNLIKELY(line->has_extras) ? sfi_table_find(&roster->extras, line->handle) : &sfi_no_extras;
 }
 
-/* An *edit* changes who is at a position, or their context. Most positions have none for many frames, and snapshots and
- * rewinds pass over those. */
+/* An *edit* changes who is at a position, their context or their extras. Most positions have none for many frames, and
+ * snapshots and rewinds pass over those. */
 enum { EDIT_RANGE = 8 };
 
 /* Starts counting them. That takes memory, so it waits for the first snapshot. False if memory ran out. */
@@ -110,6 +110,12 @@ static inline void sfi_note_edit(Roster *roster, uint32_t position) {
 /* Whether the position, which may be past the end, is sure to be as it was when `edits` had that value. */
 static inline bool sfi_is_unedited(const Roster *roster, uint32_t position, uint64_t edits) {
     return edits && position < roster->count && roster->last_edits[position / EDIT_RANGE] <= edits;
+}
+
+/* The first position from `first`, which starts a range, of which that is not so; or `end`, if that comes first. */
+static inline uint32_t sfi_next_edited(const Roster *roster, uint32_t first, uint32_t end, uint64_t edits) {
+    while (first < end && sfi_is_unedited(roster, first, edits)) first += EDIT_RANGE;
+    return first < end ? first : end;
 }
 
 /* Takes sfi_no_extras too. The table must have room, and the old ones are the caller's. */

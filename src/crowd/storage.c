@@ -226,13 +226,16 @@ bool sfi_reserve_copy(Storage *to, const Storage *from) {
         sfi_group_for(to, from->groups.items[i]->kind);
     }
     uint32_t needed = blocks_in_use(from), given_back = blocks_in_use(to);
-    return needed <= given_back || sfi_reserve_blocks(to, needed - given_back);
+    return (needed <= given_back || sfi_reserve_blocks(to, needed - given_back)) &&
+           (from->blocks.count <= to->blocks.count ||
+            RESERVE(to->allocator, to->blocks, from->blocks.count - to->blocks.count));
 }
 
 /* A column that the source does not use, since its variable was bound, gets that variable's default. */
 static void copy_block(const Storage *storage, Block *to, const Storage *source, const Block *from) {
     const uint32_t *theirs = source->used_columns, *end = theirs + source->used_count - source->state_columns;
     to->rows = from->rows;
+    to->id = from->id;
     for (uint32_t i = 0; i < to->group->used_count; i++) {
         uint32_t column = storage->used_columns[i];
         Cell *cells = to->cells + (size_t)column * BLOCK_ROWS;
@@ -248,6 +251,25 @@ static void copy_block(const Storage *storage, Block *to, const Storage *source,
     memcpy(to->positions, from->positions, from->rows * sizeof *to->positions);
 }
 
+/* Once the blocks in use have been given other ids, the spares take those that are left. */
+static void list_block_ids(Storage *storage, uint32_t least_count) {
+    Block *spare = storage->spare_blocks;
+    if (storage->blocks.count < least_count) storage->blocks.count = least_count;
+    for (uint32_t id = 0; id < storage->blocks.count; id++) storage->blocks.items[id].block = NULL;
+    FOR_EACH_BLOCK(block, storage) storage->blocks.items[block->id].block = block;
+    storage->free_block_id = 0;
+    for (uint32_t id = 0; id < storage->blocks.count; id++) {
+        if (storage->blocks.items[id].block) continue;
+        if (spare) {
+            storage->blocks.items[spare->id = id].block = spare;
+            spare = spare->below;
+        } else {
+            storage->blocks.items[id].next_free = storage->free_block_id;
+            storage->free_block_id = id + 1;
+        }
+    }
+}
+
 void sfi_copy_storage(Storage *to, const Storage *from) {
     for (uint32_t i = 0; i < from->groups.count; i++) {
         const Group *source = from->groups.items[i];
@@ -259,11 +281,5 @@ void sfi_copy_storage(Storage *to, const Storage *from) {
         for (const Block *block = source->top; block; block = block->below, copy = copy->below)
             copy_block(to, copy, from, block);
     }
-}
-
-void sfi_write_places(const Storage *storage, Line *lines) {
-    FOR_EACH_BLOCK(block, storage) {
-        for (uint32_t row = 0, rows = block->rows, place = block->id * BLOCK_ROWS; row < rows; row++)
-            lines[block->positions[row]].place = place + row;
-    }
+    list_block_ids(to, from->blocks.count);
 }

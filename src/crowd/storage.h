@@ -78,10 +78,8 @@ void sfi_storage_free(Storage *storage);
 void sfi_storage_clear(Storage *storage);
 /* Makes the groups and the blocks that a copy of `from` needs, counting the blocks that clearing will give back. */
 bool sfi_reserve_copy(Storage *to, const Storage *from);
-/* Fills a storage that is clear. */
+/* Fills a storage that is clear. Each row has the same place in both. */
 void sfi_copy_storage(Storage *to, const Storage *from);
-/* Writes each row's place in its line. */
-void sfi_write_places(const Storage *storage, Line *lines);
 
 bool sfi_reserve_blocks(Storage *storage, uint32_t count);
 bool sfi_reserve_groups(Storage *storage, uint32_t count);

@@ -152,7 +152,7 @@ void sfsm_set_context(sfsm_machine *machine, void *context) {
     machine->context = context;
     if (r) r->env.call.context = context;
     Owner *owner = sfi_owner_of(machine);
-    if (owner->hooks && machine->position != NO_POSITION) owner->hooks->context_changed(owner, machine);
+    if (owner->hooks && machine->position != NO_POSITION) owner->hooks->note_edit(owner, machine);
 }
 
 /* A closed member has no generator left. */

@@ -21,7 +21,8 @@ typedef struct CrowdHooks {
     /* These return whether the variable is one that lives in an array of the host's. */
     bool (*read_bound)(const sfsm_machine *member, sfsm_id var, Cell *cell);
     bool (*write_bound)(sfsm_machine *member, sfsm_id var, Cell cell);
-    void (*context_changed)(Owner *owner, const sfsm_machine *member); /* of one that is not closed */
+    /* A member that is not closed has had its context or its extras written, perhaps outside a turn. */
+    void (*note_edit)(Owner *owner, const sfsm_machine *member);
 } CrowdHooks;
 
 /* What lasts through restores, rewinds and reloads, and is the same for all members of a crowd. */

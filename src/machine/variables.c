@@ -66,6 +66,8 @@ sfsm_status sfsm_set_var(sfsm_machine *machine, sfsm_id var, sfsm_value value) {
                                   (Cell){.number = value.type == SFSM_NUMBER ? value.as.number : value.as.boolean}))
         return SFSM_OK;
     Cell *cell = cell_of(machine, owner, variable);
+    /* It may be a covered entry's, and so in the extras. */
+    if (UNLIKELY(variable->state) && owner->hooks) owner->hooks->note_edit(owner, machine);
     if (LIKELY(cell)) return sfi_write_variable(owner, var, cell, value);
     return sfi_refuse_call(owner, SFSM_INVALID, "the variable '%.200s' cannot be set, since its state is not active",
                            sfi_names_at(&owner->chart->variable_names, var));

@@ -135,7 +135,7 @@ static void tell_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t 
 void sfi_tell_crowd(sfsm_crowd *crowd, sfsm_notice notice) {
     Roster *roster = &crowd->roster;
     bool any = false;
-    for (uint32_t i = 0; roster->extras.count && i < roster->extras.capacity; i++) {
+    for (uint32_t i = 0; crowd->has_had_observers && i < roster->extras.capacity; i++) {
         const TableItem item = roster->extras.items[i];
         if (!item.value || !(((const Extras *)item.value)->lasting.observers.types >> notice.type & 1)) continue;
         sfi_mark(roster, sfi_handle_at(roster, (uint32_t)item.key)->position);
@@ -154,7 +154,7 @@ void sfi_rewind_whole_crowd(Walk *walk, sfsm_crowd *crowd, const sfsm_snapshot *
         crowd->newcomers_after = last_serial;
         crowd->newcomers_until = crowd->roster.last_serial;
         if (tables.in_place) sfi_put_tables_back(&tables);
-        for (uint32_t i = 0; !tables.in_place && tables.fresh && i < image->extras_count; i++) {
+        for (uint32_t i = 0; !tables.in_place && tables.fresh && i < image->extras.count; i++) {
             const Line *line = &crowd->roster.lines[image->extras.items[i].position];
             sfi_visit_values((Extras *)sfi_extras_of(&crowd->roster, line), use_own_table, &tables);
         }

@@ -261,7 +261,58 @@ TEST(snapshots_that_are_used_again_rewind_any_mix_of_spawns_and_frees) {
     sfsm_chart_free(chart);
 }
 
-RUN_TESTS(cmocka_unit_test(snapshots_that_are_used_again_rewind_any_mix_of_spawns_and_frees),
+static void ignore_notice(const sfsm_call *call, const sfsm_notice *notice) { (void)call, (void)notice; }
+
+/* Most members are covered for a long time, and their extras are then passed over. */
+static void cover_and_rewind(sfsm_chart *chart, uint64_t dice) {
+    sfsm_snapshot *snapshots[SLOTS] = {0};
+    uint64_t sums[SLOTS] = {0};
+    sfsm_crowd *crowd = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = true}, NULL);
+    for (int step = 0; step < 2000; step++) {
+        const uint32_t action = roll(&dice, 100), key = roll(&dice, KEYS), slot = roll(&dice, SLOTS);
+        sfsm_machine *member = sfsm_crowd_find(crowd, key);
+        if (!member) {
+            assert_non_null(sfsm_spawn(crowd, &(sfsm_machine_desc){.key = key}, NULL));
+        } else if (action < 25) {
+            assert_ok(sfsm_push(member, sfsm_state_id(chart, "stunned"),
+                                action & 1 ? FIELDS({"by", sfsm_number(step)}) : NULL));
+        } else if (action < 40) {
+            if (sfsm_stack(member, NULL, 0) > 1) assert_ok(sfsm_pop(member, NULL));
+        } else if (action < 55) {
+            assert_ok(sfsm_set_var(member, sfsm_var_id(chart, "walk.steps"), sfsm_number(step)));
+        } else if (action < 60) {
+            assert_true(sfsm_send(member, sfsm_event_id(chart, "order"), NULL) >= SFSM_OK);
+        } else if (action < 63) {
+            assert_ok(sfsm_observe(member, ignore_notice, NULL, key & 1 ? 0 : UINT32_MAX));
+        } else if (action < 68) {
+            sfsm_free(member);
+        } else if (action < 72) {
+            assert_ok(sfsm_crowd_update(crowd, 1));
+        } else if (action < 88 || !snapshots[slot]) {
+            assert_ok(sfsm_crowd_take_snapshot(crowd, &snapshots[slot]));
+            sums[slot] = checksum(crowd);
+        } else {
+            assert_ok(sfsm_crowd_rewind(crowd, snapshots[slot]));
+            assert_int_equal(checksum(crowd), sums[slot]);
+        }
+    }
+    for (int slot = 0; slot < SLOTS; slot++) sfsm_snapshot_free(snapshots[slot]);
+    sfsm_crowd_free(crowd);
+}
+
+TEST(snapshots_that_are_used_again_rewind_covered_entries_and_kept_events) {
+    sfsm_builder *b = sfsm_begin(NULL);
+    STATE(b, .name = "walk", .vars = FIELDS({"steps", sfsm_number(0)}), .update.code = "steps += random()");
+    TRIGGER(b, .state = "walk", .on = "order", .action.code = "steps = 0");
+    STATE(b, .name = "stunned", .defer = (const char *[]){"order", NULL});
+    TRIGGER(b, .state = "stunned", .after = 8, .pop = true);
+    sfsm_chart *chart = must_build(b);
+    for (uint64_t seed = 0; seed < 12; seed++) cover_and_rewind(chart, seed);
+    sfsm_chart_free(chart);
+}
+
+RUN_TESTS(cmocka_unit_test(snapshots_that_are_used_again_rewind_covered_entries_and_kept_events),
+          cmocka_unit_test(snapshots_that_are_used_again_rewind_any_mix_of_spawns_and_frees),
           cmocka_unit_test(observers_are_told_of_each_restore_and_reload),
           cmocka_unit_test(a_million_are_saved_in_less_than_twice_the_size_of_their_save),
           cmocka_unit_test(bound_variables_are_the_hosts_to_save),
