@@ -120,22 +120,22 @@ static sfsm_status copy_member(CrowdImage *image, sfsm_crowd *crowd, uint32_t po
 
 /* An image that is used again still has the members, and the extras, whose positions have had no edit since `edits`. */
 static sfsm_status copy_members(CrowdImage *image, sfsm_crowd *crowd, uint64_t edits, sfsm_error *error) {
-    const Roster *roster = &crowd->roster;
+    Roster *roster = &crowd->roster;
     ImageExtras *old = image->old_extras.items, *old_end = END_OF(image->old_extras);
     sfsm_status status = SFSM_OK;
+    sfi_find_edited(roster, edits);
     image->edits = roster->edits;
-    for (uint32_t first = 0; first < roster->count && status == SFSM_OK; first += EDIT_RANGE) {
-        first = sfi_next_edited(roster, first, roster->count, edits);
-        for (; old < old_end && old->position < first + EDIT_RANGE; old++) {
-            if (old->position >= first) {
+    for (uint32_t position = 0; status == SFSM_OK; position++) {
+        position = sfi_next_edited(roster, position, roster->count);
+        for (; old < old_end && old->position <= position; old++) {
+            if (old->position == position)
                 spare_extras(image, old->extras);
-            } else if (!APPEND(&image->allocator, image->extras, *old)) {
+            else if (!APPEND(&image->allocator, image->extras, *old))
                 return sfi_no_memory(error);
-            }
             old->extras = NULL;
         }
-        for (uint32_t at = first; at < first + EDIT_RANGE && at < roster->count && status == SFSM_OK; at++)
-            status = copy_member(image, crowd, at, error);
+        if (position == roster->count) break;
+        status = copy_member(image, crowd, position, error);
     }
     return status;
 }

@@ -18,9 +18,7 @@ typedef struct Rewind {
     sfsm_crowd *crowd;
     const CrowdImage *image;
     bool reloads;
-    /* Before this position, the ranges that have had no edit since `edits` are as the image has them. */
-    uint32_t comparable_end;
-    uint64_t edits;
+    uint32_t common_count;      /* of the positions that both the crowd and the image had */
     uint32_t newcomers, movers; /* the second stay, at another position */
     uint64_t newcomers_end;     /* their highest number plus 1, or 0 */
     /* In order, for the members that will have extras. They are linked by `next_spare`. */
@@ -110,11 +108,10 @@ static bool compare_position(Rewind *rewind, uint32_t position, uint32_t *source
     return add_difference(crowd, position, *source);
 }
 
-/* The start of the next range that may differ from the image's. */
-static uint32_t next_range(const Rewind *rewind, uint32_t first) {
-    return first < rewind->comparable_end
-               ? sfi_next_edited(&rewind->crowd->roster, first, rewind->comparable_end, rewind->edits)
-               : first;
+/* The first position, from this one on, at which the crowd may differ in more than its cells and its generator. */
+static uint32_t next_edited(const Rewind *rewind, uint32_t position) {
+    return position < rewind->common_count ? sfi_next_edited(&rewind->crowd->roster, position, rewind->common_count)
+                                           : position;
 }
 
 /* What is lasting outlives a change of chart. */
@@ -129,20 +126,18 @@ static bool survey(Rewind *rewind) {
     const ImageExtras *copy = image->extras.items;
     const uint32_t count = image->members.count;
     const bool has_lasting_cells = !rewind->reloads && image->chart->lasting_cells.count;
-    /* Members that come and go edit the range in which either list ends. */
-    rewind->comparable_end = (count < roster->count ? count : roster->count) / EDIT_RANGE * EDIT_RANGE;
-    rewind->edits = image->crowd_id == rewind->crowd->id && !has_lasting_cells ? image->edits : 0;
+    rewind->common_count = count < roster->count ? count : roster->count;
+    sfi_find_edited(&rewind->crowd->roster,
+                    image->crowd_id == rewind->crowd->id && !has_lasting_cells ? image->edits : 0);
     rewind->crowd->differences.count = 0;
-    for (uint32_t first = 0; (first = next_range(rewind, first)) < count; first += EDIT_RANGE) {
-        for (uint32_t position = first, source; position < first + EDIT_RANGE && position < count; position++) {
-            if (!compare_position(rewind, position, &source)) return false;
-            const bool has_extras = image->lines.items[position].has_extras;
-            while (has_extras && copy->position < position) copy++;
-            const Extras *own = source == NO_SOURCE ? &sfi_no_extras : sfi_extras_of(roster, &roster->lines[source]);
-            if (needs_extras(rewind, position, own) && !prepare_extras(rewind, has_extras ? copy->extras : NULL))
-                return false;
-            if (has_lasting_cells && source != NO_SOURCE && !keep_lasting_cells(rewind, source, position)) return false;
-        }
+    for (uint32_t position = 0, source; (position = next_edited(rewind, position)) < count; position++) {
+        if (!compare_position(rewind, position, &source)) return false;
+        const bool has_extras = image->lines.items[position].has_extras;
+        while (has_extras && copy->position < position) copy++;
+        const Extras *own = source == NO_SOURCE ? &sfi_no_extras : sfi_extras_of(roster, &roster->lines[source]);
+        if (needs_extras(rewind, position, own) && !prepare_extras(rewind, has_extras ? copy->extras : NULL))
+            return false;
+        if (has_lasting_cells && source != NO_SOURCE && !keep_lasting_cells(rewind, source, position)) return false;
     }
     return true;
 }
@@ -287,11 +282,11 @@ static void replace_line(Rewind *rewind, uint32_t position) {
 
 static void replace_lines(Rewind *rewind) {
     const Roster *roster = &rewind->crowd->roster;
-    for (uint32_t from = 0, first; from < roster->count; from = first + EDIT_RANGE) {
-        first = next_range(rewind, from);
-        memcpy(roster->lines + from, rewind->image->lines.items + from, (first - from) * sizeof(Line));
-        for (uint32_t position = first; position < first + EDIT_RANGE && position < roster->count; position++)
-            replace_line(rewind, position);
+    for (uint32_t from = 0, edited; from < roster->count; from = edited + 1) {
+        edited = next_edited(rewind, from);
+        if (edited > from)
+            memcpy(roster->lines + from, rewind->image->lines.items + from, (edited - from) * sizeof(Line));
+        if (edited < roster->count) replace_line(rewind, edited);
     }
 }
 

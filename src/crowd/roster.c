@@ -16,13 +16,16 @@ void sfi_set_extras(Roster *roster, Line *line, const Extras *extras) {
 /* ---- Memory ---- */
 
 static size_t mark_words(uint32_t capacity) { return capacity / 64 + 1; }
-static size_t edit_ranges(uint32_t capacity, bool with_edits) { return with_edits ? capacity / EDIT_RANGE + 1 : 0; }
 static size_t range_count(uint32_t capacity) { return capacity / HOLE_RANGE + 1; }
+
+static uint32_t edit_log_size(uint32_t capacity, bool with_edits) {
+    return with_edits ? 1U << highest_bit(capacity / 4 + 64) : 0;
+}
 
 static size_t arrays_size(uint32_t capacity, bool with_identities, bool with_edits) {
     size_t each = sizeof(Line) + sizeof(uint16_t) + (with_identities ? sizeof(Identity) + sizeof(uint32_t) : 0);
-    return capacity * each + (mark_words(capacity) + edit_ranges(capacity, with_edits)) * sizeof(uint64_t) +
-           range_count(capacity) * sizeof(uint32_t);
+    return capacity * each + (1 + with_edits) * mark_words(capacity) * sizeof(uint64_t) +
+           (range_count(capacity) + edit_log_size(capacity, with_edits)) * sizeof(uint32_t);
 }
 
 static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identities, bool with_edits) {
@@ -35,14 +38,17 @@ static bool resize_arrays(Roster *roster, uint32_t capacity, bool with_identitie
     roster->lines = lines;
     roster->identities = with_identities ? identities : NULL;
     roster->marks = (uint64_t *)(void *)(identities + identity_count);
-    roster->last_edits = roster->marks + mark_words(capacity);
-    roster->holes_in_range = (uint32_t *)(void *)(roster->last_edits + edit_ranges(capacity, with_edits));
-    roster->latecomers = roster->holes_in_range + range_count(capacity);
+    roster->edited = roster->marks + mark_words(capacity);
+    roster->holes_in_range = (uint32_t *)(void *)(roster->edited + (with_edits ? mark_words(capacity) : 0));
+    roster->edit_log = roster->holes_in_range + range_count(capacity);
+    roster->edit_log_size = edit_log_size(capacity, with_edits);
+    roster->first_logged_edit = roster->edits;
+    roster->latecomers = roster->edit_log + roster->edit_log_size;
     roster->outcomes = (uint16_t *)(void *)(roster->latecomers + identity_count);
     if (!old.lines) return true;
     memcpy(lines, old.lines, old.count * sizeof *lines);
     memcpy(roster->marks, old.marks, mark_words(old.count) * sizeof *old.marks);
-    memcpy(roster->last_edits, old.last_edits, edit_ranges(old.count, old.edits) * sizeof *old.last_edits);
+    if (old.edits) memcpy(roster->edited, old.edited, mark_words(old.count) * sizeof *old.edited);
     memcpy(roster->holes_in_range, old.holes_in_range, range_count(old.count) * sizeof *old.holes_in_range);
     memcpy(roster->outcomes, old.outcomes, old.count * sizeof *old.outcomes);
     if (old.identities) memcpy(roster->latecomers, old.latecomers, (old.count - old.ordered_count) * sizeof(uint32_t));
@@ -81,6 +87,25 @@ static bool reserve_arrays(Roster *roster, uint32_t needed, bool with_identities
 bool sfi_count_edits(Roster *roster) {
     if (!roster->edits && resize_arrays(roster, roster->capacity, roster->identities != NULL, true)) roster->edits = 1;
     return roster->edits != 0;
+}
+
+void sfi_find_edited(Roster *roster, uint64_t edits) {
+    bool are_logged = edits && edits >= roster->first_logged_edit && roster->edits - edits <= roster->edit_log_size;
+    if (roster->edits)
+        memset(roster->edited, are_logged ? 0 : 0xFF, mark_words(roster->count) * sizeof *roster->edited);
+    for (; are_logged && edits < roster->edits; edits++) {
+        uint32_t position = roster->edit_log[edits & (roster->edit_log_size - 1)];
+        roster->edited[position / 64] |= (uint64_t)1 << position % 64;
+    }
+}
+
+uint32_t sfi_next_edited(const Roster *roster, uint32_t position, uint32_t end) {
+    if (!roster->edits) return position < end ? position : end;
+    for (; position < end; position += 64 - position % 64) {
+        uint64_t bits = roster->edited[position / 64] >> position % 64;
+        if (bits) return position + lowest_bit(bits) < end ? position + lowest_bit(bits) : end;
+    }
+    return end;
 }
 
 bool sfi_reserve_positions(Roster *roster, uint32_t count) {

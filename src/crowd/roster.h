@@ -49,16 +49,19 @@ typedef struct Roster {
     uint32_t loaded;               /* the position of the member that is running, which tidying keeps up to date */
     uint32_t tidyings;
     uint64_t last_number, last_serial;
-    uint64_t edits;  /* 0 until they are counted: see sfi_note_edit */
-    size_t searched; /* positions looked at because of holes, since the last tidying */
+    uint64_t edits; /* 0 until they are counted: see sfi_note_edit */
+    uint64_t first_logged_edit;
+    uint32_t edit_log_size; /* a power of two */
+    size_t searched;        /* positions looked at because of holes, since the last tidying */
 
     /* By position, in one allocation. */
     uint32_t capacity;
     Line *lines;
     Identity *identities; /* NULL while all three fields of each are the `number` in its handle, as in most crowds */
     uint64_t *marks;      /* a bit for each member that is waiting for its turn */
-    uint64_t *last_edits; /* for each EDIT_RANGE positions: what `edits` was when one of them was last edited */
+    uint64_t *edited;     /* likewise, as sfi_find_edited leaves them */
     uint32_t *holes_in_range;
+    uint32_t *edit_log;   /* a ring of positions */
     uint32_t *latecomers; /* with identities: room to sort their positions */
     uint16_t *outcomes;   /* of marked members, in a frame: see columns.h */
 
@@ -97,26 +100,18 @@ static inline const Extras *sfi_extras_of(const Roster *roster, const Line *line
 }
 
 /* An *edit* changes who is at a position, their context or their extras. Most positions have none for many frames, and
- * snapshots and rewinds pass over those. */
-enum { EDIT_RANGE = 8 };
-
-/* Starts counting them. That takes memory, so it waits for the first snapshot. False if memory ran out. */
+ * snapshots and rewinds pass over those. This starts a log of the latest. That takes memory, so it waits for the first
+ * snapshot. False if memory ran out. */
 bool sfi_count_edits(Roster *roster);
 
 static inline void sfi_note_edit(Roster *roster, uint32_t position) {
-    if (roster->edits) roster->last_edits[position / EDIT_RANGE] = ++roster->edits;
+    if (roster->edits) roster->edit_log[roster->edits++ & (roster->edit_log_size - 1)] = position;
 }
 
-/* Whether the position, which may be past the end, is sure to be as it was when `edits` had that value. */
-static inline bool sfi_is_unedited(const Roster *roster, uint32_t position, uint64_t edits) {
-    return edits && position < roster->count && roster->last_edits[position / EDIT_RANGE] <= edits;
-}
-
-/* The first position from `first`, which starts a range, of which that is not so; or `end`, if that comes first. */
-static inline uint32_t sfi_next_edited(const Roster *roster, uint32_t first, uint32_t end, uint64_t edits) {
-    while (first < end && sfi_is_unedited(roster, first, edits)) first += EDIT_RANGE;
-    return first < end ? first : end;
-}
+/* Finds the positions that may have been edited since `edits` had that value; with 0, all. */
+void sfi_find_edited(Roster *roster, uint64_t edits);
+/* The first of those from `position` on; or `end`, if that comes first. It must not be past the roster's end then. */
+uint32_t sfi_next_edited(const Roster *roster, uint32_t position, uint32_t end);
 
 /* Takes sfi_no_extras too. The table must have room, and the old ones are the caller's. */
 void sfi_set_extras(Roster *roster, Line *line, const Extras *extras);
