@@ -42,11 +42,11 @@ static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position,
     Line *line = &crowd->roster.lines[position];
     BlockRow row = sfi_row_at(storage, line->place);
     Group *group = row.block->group;
-    GroupKind kind = {is_closed ? group->kind.configuration : sfi_configuration(r), group->kind.tier, false};
-    if (UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras))
-        kind.needs_whole_frame = store_extras(crowd, r, line, is_closed);
-    if (kind.configuration != group->kind.configuration || kind.needs_whole_frame != group->kind.needs_whole_frame)
-        group = sfi_group_for(storage, kind);
+    const Configuration *configuration = is_closed ? group->kind.configuration : sfi_configuration(r);
+    bool needs_whole_frame =
+        UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras) && store_extras(crowd, r, line, is_closed);
+    if (configuration != group->kind.configuration || needs_whole_frame != group->kind.needs_whole_frame)
+        group = sfi_next_group(storage, group, configuration, needs_whole_frame);
     sfi_runner_to_row(crowd, r, position, row, group, key);
 }
 

@@ -45,19 +45,20 @@ static ALWAYS_INLINE void sfi_begin_quick_member(sfsm_crowd *crowd, QuickMember 
     crowd->rows_moved = false;
 }
 
-/* In place of sfi_end_member. Unless a callback has asked for more, the member is now in the group `to`, or with NULL
- * has stayed in its own. Returns whether another member's store is still reserved. */
-static ALWAYS_INLINE bool sfi_end_quick_member(sfsm_crowd *crowd, QuickMember member, Group *to) {
+/* Calls sfi_end_member if a callback has asked for more than the quick way can do, and returns whether it had. */
+static ALWAYS_INLINE bool sfi_end_if_touched(sfsm_crowd *crowd) {
+    if (LIKELY(sfi_is_untouched(&crowd->runner) && !crowd->rows_moved)) return false;
+    sfi_end_member(crowd);
+    return true;
+}
+
+/* Otherwise this ends the turn. The member is now in the group `to`, or with NULL has stayed in its own. */
+static ALWAYS_INLINE void sfi_store_quick_member(sfsm_crowd *crowd, QuickMember member, Group *to) {
     Runner *r = &crowd->runner;
-    if (UNLIKELY(!sfi_is_untouched(r) || crowd->rows_moved)) {
-        sfi_end_member(crowd);
-        return false;
-    }
     r->env.call.machine = NULL;
     sfi_runner_to_row(crowd, r, member.position, member.row, to ? to : member.row.block->group, crowd->loaded_key);
     if (to && UNLIKELY(crowd->changes.are_kept))
         sfi_note_change(crowd, member.position, crowd->loaded_innermost, to->innermost);
-    return !to || crowd->layout.storage.spare_blocks;
 }
 
 #endif

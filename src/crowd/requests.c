@@ -10,15 +10,15 @@ static ALWAYS_INLINE bool is_at_rest(const sfsm_crowd *crowd, QuickMember member
 
 static ALWAYS_INLINE sfsm_status send_at_rest(sfsm_crowd *crowd, QuickMember member, const Request *event) {
     Runner *r = &crowd->runner;
-    const GroupKind *kind = &member.row.block->group->kind;
+    Group *group = member.row.block->group;
     sfi_begin_quick_member(crowd, member);
     sfsm_status answer = sfi_send_at_rest(r, event);
-    if (r->state.configuration == kind->configuration || UNLIKELY(!sfi_is_untouched(r)))
-        sfi_end_quick_member(crowd, member, NULL);
+    if (sfi_end_if_touched(crowd)) return answer;
+    if (r->state.configuration == group->kind.configuration)
+        sfi_store_quick_member(crowd, member, NULL);
     else
-        sfi_end_quick_member(
-            crowd, member,
-            sfi_group_for(&crowd->layout.storage, (GroupKind){r->state.configuration, kind->tier, false}));
+        sfi_store_quick_member(crowd, member,
+                               sfi_next_group(&crowd->layout.storage, group, r->state.configuration, false));
     return answer;
 }
 

@@ -47,7 +47,7 @@ static ALWAYS_INLINE double lateness_at(Runner *r, const Stop *stop, double dt) 
     return sfi_lateness(r->state.cells[stop->time_cell].number, stop->due, dt);
 }
 
-/* These two return as sfi_end_quick_member does. */
+/* These two return whether another member's store is still reserved. */
 
 static ALWAYS_INLINE bool take_quick_change(sfsm_crowd *crowd, QuickMember member, const Stop *stop, double dt) {
     Runner *r = &crowd->runner;
@@ -55,7 +55,9 @@ static ALWAYS_INLINE bool take_quick_change(sfsm_crowd *crowd, QuickMember membe
     sfi_set_dt(r, dt);
     if (UNLIKELY(!sfi_fire_last_check(r, stop->items, lateness_at(r, stop, dt))))
         sfi_finish_frame(r, dt, stop->frame, (FramePosition){BEFORE_CHECK, stop->frame->check_count, false});
-    return sfi_end_quick_member(crowd, member, stop->to);
+    if (sfi_end_if_touched(crowd)) return false;
+    sfi_store_quick_member(crowd, member, stop->to);
+    return crowd->layout.storage.spare_blocks != NULL;
 }
 
 static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, QuickMember member, const Stop *stop, double dt) {
@@ -65,7 +67,9 @@ static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, QuickMember member,
         sfi_test_check(r, stop->frame, stop->check, dt);
     else
         sfi_finish_frame(r, dt, stop->frame, stop->position);
-    return sfi_end_quick_member(crowd, member, NULL);
+    if (sfi_end_if_touched(crowd)) return false;
+    sfi_store_quick_member(crowd, member, NULL);
+    return true;
 }
 
 static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, double dt) {

@@ -152,6 +152,7 @@ void sfi_free_empty_groups(Storage *storage) {
     sfi_table_clear(&storage->groups_by_hash);
     for (uint32_t i = 0; i < count; i++) {
         Group *group = storage->groups.items[i];
+        group->last_left_for = NULL;
         if (group->members)
             list_group(storage, group);
         else
@@ -165,8 +166,8 @@ bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator 
     uint32_t width = chart->first_temporary - chart->first_own_cell;
     *storage = (Storage){.chart = chart, .allocator = allocator, .keyed = keyed, .width = width};
     storage->state_columns = chart->first_entry_text - chart->first_own_cell;
-    storage->used_columns = sfi_alloc(allocator, (width + 1) * sizeof(uint32_t));
-    if (!storage->used_columns) return false;
+    storage->used_starts = sfi_alloc(allocator, width * sizeof(size_t));
+    if (!storage->used_starts) return false;
     sfi_use_columns(storage, NULL);
     return true;
 }
@@ -174,9 +175,10 @@ bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator 
 void sfi_use_columns(Storage *storage, Cell *const *apart) {
     uint32_t count = 0;
     for (uint32_t column = storage->state_columns; column < storage->width; column++)
-        if (!apart || !apart[column]) storage->used_columns[count++] = column;
+        if (!apart || !apart[column]) storage->used_starts[count++] = (size_t)column * BLOCK_ROWS;
     storage->most_used_count = count;
-    for (uint32_t column = 0; column < storage->state_columns; column++) storage->used_columns[count++] = column;
+    for (uint32_t column = 0; column < storage->state_columns; column++)
+        storage->used_starts[count++] = (size_t)column * BLOCK_ROWS;
     storage->used_count = count;
     for (uint32_t i = 0; i < storage->groups.count; i++) count_used_columns(storage, storage->groups.items[i]);
 }
@@ -205,7 +207,7 @@ void sfi_storage_free(Storage *storage) {
         storage->spare_groups = group->same_hash;
         sfi_free(storage->allocator, group, group_size(storage));
     }
-    sfi_free(storage->allocator, storage->used_columns, (storage->width + 1) * sizeof(uint32_t));
+    sfi_free(storage->allocator, storage->used_starts, storage->width * sizeof(size_t));
     sfi_table_free(&storage->groups_by_hash, storage->allocator);
     FREE_ARRAY(storage->allocator, storage->groups);
     FREE_ARRAY(storage->allocator, storage->blocks);
@@ -233,15 +235,15 @@ bool sfi_reserve_copy(Storage *to, const Storage *from) {
 
 /* A column that the source does not use, since its variable was bound, gets that variable's default. */
 static void copy_block(const Storage *storage, Block *to, const Storage *source, const Block *from) {
-    const uint32_t *theirs = source->used_columns, *end = theirs + source->used_count - source->state_columns;
+    const size_t *theirs = source->used_starts, *end = theirs + source->used_count - source->state_columns;
     to->rows = from->rows;
     to->id = from->id;
     for (uint32_t i = 0; i < to->group->used_count; i++) {
-        uint32_t column = storage->used_columns[i];
-        Cell *cells = to->cells + (size_t)column * BLOCK_ROWS;
-        while (theirs < end && *theirs < column) theirs++;
-        if (column < storage->state_columns || (theirs < end && *theirs == column))
-            memcpy(cells, from->cells + (size_t)column * BLOCK_ROWS, to->rows * sizeof(Cell));
+        const size_t start = storage->used_starts[i], column = start / BLOCK_ROWS;
+        Cell *cells = to->cells + start;
+        while (theirs < end && *theirs < start) theirs++;
+        if (column < storage->state_columns || (theirs < end && *theirs == start))
+            memcpy(cells, from->cells + start, to->rows * sizeof(Cell));
         else
             for (uint32_t row = 0; row < to->rows; row++)
                 cells[row] = storage->chart->initial_cells[storage->chart->first_own_cell + column];

@@ -30,11 +30,12 @@ struct Group {
     GroupKind kind;
     Block *top; /* the only one of its blocks that may not be full */
     uint32_t members;
-    uint32_t used_count; /* how many of the storage's `used_columns` its rows need */
+    uint32_t used_count; /* how many of the storage's used columns its rows need */
     bool is_started;
     bool runs_by_column;     /* its frames begin there, and not in its members' turns */
     sfsm_id innermost;       /* the first in its configuration */
     struct ColumnPlan *plan; /* made on first need: see columns.h */
+    Group *last_left_for;    /* by one of its members; the next is likely to go the same way. It may be NULL */
     uint64_t hash;
     Group *same_hash;
 };
@@ -53,7 +54,8 @@ typedef struct Storage {
     /* The columns that rows use, which are all but those of bound variables. The states' are listed last, and a group
      * leaves out those that it does not need, so that a state's variables take no time while it is not active.
      * Every machine has a cell for `previous`, so no row is without a column. */
-    uint32_t *used_columns, used_count;
+    size_t *used_starts; /* each is a column * BLOCK_ROWS */
+    uint32_t used_count;
     uint32_t most_used_count; /* of any group */
 
     ARRAY(Group *) groups;
@@ -92,6 +94,15 @@ static inline bool sfi_reserve_rows(Storage *storage, uint32_t count) {
 
 /* A new group must have been reserved. A configuration that is not in the chart's cache is copied. */
 Group *sfi_group_for(Storage *storage, GroupKind kind);
+/* The same, for a member that leaves `from` and stays in its tier. */
+static ALWAYS_INLINE Group *sfi_next_group(Storage *storage, Group *from, const Configuration *configuration,
+                                           bool needs_whole_frame) {
+    const Group *last = from->last_left_for;
+    if (!last || last->kind.configuration != configuration || last->kind.needs_whole_frame != needs_whole_frame)
+        from->last_left_for = sfi_group_for(storage, (GroupKind){configuration, from->kind.tier, needs_whole_frame});
+    return from->last_left_for;
+}
+
 /* Frees the groups that have no members. No group may have a plan, since plans lead to other groups. */
 void sfi_free_empty_groups(Storage *storage);
 /* Takes a reserved block for a group whose own are full, and gives back one that is empty. */
@@ -127,12 +138,18 @@ static inline Cell *sfi_cells_of_block(const Storage *storage, Block *block) {
     return sfi_align_column((char *)(block + 1) + sfi_keys_size(storage));
 }
 
-/* Copies the first `count` of the used columns. A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. */
+/* A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. */
+static ALWAYS_INLINE Cell *sfi_cell_at(const Cell *cells, size_t stride, size_t column_start) {
+    return (Cell *)cells + column_start / (BLOCK_ROWS / stride);
+}
+
+/* Copies the first `count` of the used columns. */
 static ALWAYS_INLINE void sfi_copy_columns(const Storage *storage, uint32_t count, Cell *to, size_t to_stride,
                                            const Cell *from, size_t from_stride) {
-    const uint32_t *column = storage->used_columns, *end = column + count;
-    do to[*column * to_stride] = from[*column * from_stride];
-    while (++column < end);
+    const size_t *start = storage->used_starts;
+    size_t i = count;
+    do *sfi_cell_at(to, to_stride, start[i - 1]) = *sfi_cell_at(from, from_stride, start[i - 1]);
+    while (--i);
 }
 
 static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from,
@@ -144,9 +161,9 @@ static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t 
 static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, Block *block, uint32_t index) {
     const Cell *cells = sfi_cells_of_block(storage, block) + index;
     PREFETCH_NEAR(block);
-    const uint32_t *column = storage->used_columns, *end = column + storage->most_used_count;
-    do PREFETCH_NEAR(cells + (size_t)*column * BLOCK_ROWS);
-    while (++column < end);
+    size_t i = storage->most_used_count;
+    do PREFETCH_NEAR(cells + storage->used_starts[i - 1]);
+    while (--i);
 }
 
 /* Gives the member a row at the end of the group, whose cells the caller fills. */
@@ -168,12 +185,13 @@ static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow
     BlockRow last = {group->top, --group->top->rows};
     Cell *gap = sfi_row_cells(row), *filler = sfi_row_cells(last);
     group->members--;
-    const uint32_t *column = storage->used_columns, *end = column + count;
+    const size_t *starts = storage->used_starts;
+    size_t i = count;
     do {
-        size_t at = (size_t)*column * BLOCK_ROWS;
-        if (stride) heir[at] = values[*column * stride];
+        const size_t at = starts[i - 1];
+        if (stride) heir[at] = *sfi_cell_at(values, stride, at);
         gap[at] = filler[at];
-    } while (++column < end);
+    } while (--i);
     uint32_t position = row.block->positions[row.index] = last.block->positions[last.index];
     if (storage->keyed) row.block->keys[row.index] = last.block->keys[last.index];
     lines[position].place = row.block->id * BLOCK_ROWS + row.index;

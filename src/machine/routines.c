@@ -88,10 +88,11 @@ static void disown_call(Runner *r, uint32_t slot, const Task *task) {
 static void advance(Runner *r, uint32_t slot, Task *task) {
     const State *state = &r->chart->states[sfi_state_in(r, slot)];
     uint32_t failures = r->env.failures;
-    const Extras *extras = sfi_edit_extras(r);
     run_stretch(r, slot, task);
     bool has_failed = r->env.failures != failures;
     if (task->stage != TASK_RUNNING && !has_failed) return;
+    /* Only its end has a bearing on the runner's flags. */
+    const Extras *extras = sfi_edit_extras(r);
     disown_call(r, slot, task);
     sfi_task_clear(task);
     r->state.cells[state->wait_cell].number = HUGE_VAL;
