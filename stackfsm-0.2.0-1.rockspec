@@ -130,6 +130,7 @@ build = {
         "src/crowd/requests.c",
         "src/crowd/rewind.c",
         "src/crowd/roster.c",
+        "src/crowd/rows.c",
         "src/crowd/stops.c",
         "src/crowd/storage.c",
         "src/crowd/table.c",

@@ -46,7 +46,10 @@ bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, 
 /* Copies items of which there are mostly two or three, so that neither a call of memcpy nor the setting up of a vector
  * loop would pay. */
 #define COPY_FEW(to, from, count)                                                                                      \
-    for (size_t left_ = (count); left_--; left_ = hide_value(left_)) (to)[left_] = (from)[left_]
+    for (size_t left_ = (count); left_--;) {                                                                           \
+        (to)[left_] = (from)[left_];                                                                                   \
+        HIDE_VALUE(left_);                                                                                             \
+    }
 
 /* Memory that is freed all at once. */
 typedef struct Arena {

@@ -2,7 +2,6 @@
 #ifndef SFSM_BASE_PLATFORM_H
 #define SFSM_BASE_PLATFORM_H
 
-#include <stddef.h>
 #include <stdint.h>
 
 /* The x87 unit keeps extra digits between operations, so its results differ from every other processor's. */
@@ -37,13 +36,13 @@
 #define PRINTF_LIKE(format_at)
 #endif
 
-/* Gives the number back, in a way that keeps a compiler from making a vector loop of the one that it counts. */
-static ALWAYS_INLINE size_t hide_value(size_t number) {
+/* Keeps the compiler from reasoning about a variable's value, where it would otherwise make a short loop slower: by
+ * turning it into a vector loop, or by adding up an address afresh at each turn. */
 #if defined(__GNUC__) || defined(__clang__)
-    __asm__("" : "+r"(number));
+#define HIDE_VALUE(variable) __asm__("" : "+r"(variable))
+#else
+#define HIDE_VALUE(variable) ((void)0)
 #endif
-    return number;
-}
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 

@@ -184,11 +184,28 @@ static void run_and_mark(Pass *pass, unsigned tier) {
     }
 }
 
+/* Its first block has run. Each of the others runs before the changes of the one above, so that those rows can be
+ * fetched meanwhile. */
+static ALWAYS_INLINE void change_group(Pass *pass, ColumnPlan *plan, Stopped *spare) {
+    Stopped *stopped = plan->stopped;
+    for (Block *block = plan->first_block, *below; block; block = below) {
+        below = block->below;
+        if (below) {
+            pass->stopped = stopped == spare ? plan->stopped : spare;
+            run_block(pass, plan, below);
+            if (pass->fetches) sfi_fetch_stopped(pass->crowd, below, pass->stopped);
+        }
+        sfi_change_stopped(pass->crowd, plan, block, stopped, pass->dt);
+        stopped = pass->stopped;
+    }
+}
+
 /* A row that changes at once joins the top of another group, where it must not be run again. So each group's top block
  * runs before any row moves, and the full blocks below it afterwards. Their changes then find them still in the cache.
  */
 static void run_and_change(Pass *pass, unsigned tier) {
     sfsm_crowd *crowd = pass->crowd;
+    Stopped *spare = pass->stopped;
     Group *first = NULL, **last = &first;
     for (uint32_t i = 0; i < crowd->layout.storage.groups.count; i++) {
         Group *group = crowd->layout.storage.groups.items[i];
@@ -201,14 +218,7 @@ static void run_and_change(Pass *pass, unsigned tier) {
         last = &plan->next_group;
     }
     *last = NULL;
-    for (const Group *group = first; group; group = group->plan->next_group) {
-        pass->stopped = group->plan->stopped;
-        for (Block *block = group->plan->first_block, *below; block; block = below) {
-            below = block->below;
-            if (block != group->plan->first_block) run_block(pass, group->plan, block);
-            sfi_change_stopped(crowd, group->plan, block, pass->stopped, pass->dt);
-        }
-    }
+    for (const Group *group = first; group; group = group->plan->next_group) change_group(pass, group->plan, spare);
 }
 
 NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {

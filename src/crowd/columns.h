@@ -123,6 +123,7 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
 /* These deal with the rows of a block that have stopped. The first marks their members. The second makes the changes
  * that are numeric or plain at once, and marks the rest. */
 void sfi_mark_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped);
+void sfi_fetch_stopped(const sfsm_crowd *crowd, Block *block, const Stopped *stopped); /* ahead of the second */
 void sfi_change_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped, double dt);
 
 #endif

@@ -6,7 +6,7 @@
 #include "../base/copy.h"
 #include "../machine/engine.h"
 #include "bound.h"
-#include "storage.h"
+#include "rows.h"
 
 /* All of a crowd that is laid out for its chart, and that a reload replaces. */
 typedef struct Layout {
@@ -60,7 +60,7 @@ typedef struct Turn {
     BlockRow row; /* only for fetching, since an earlier turn may move it */
 } Turn;
 
-enum { TURN_BATCH = 64 };
+enum { TURN_BATCH = 32 };
 
 /* The members whose turns come next. Crowds may update each other many levels deep, so it is not on the C stack. */
 typedef struct Batch {

@@ -37,7 +37,7 @@ static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, boo
     return needs_whole_frame;
 }
 
-static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, uint32_t key, bool is_closed) {
+static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, bool is_closed) {
     Storage *storage = &crowd->layout.storage;
     Line *line = &crowd->roster.lines[position];
     BlockRow row = sfi_row_at(storage, line->place);
@@ -47,7 +47,7 @@ static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position,
         UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras) && store_extras(crowd, r, line, is_closed);
     if (configuration != group->kind.configuration || needs_whole_frame != group->kind.needs_whole_frame)
         group = sfi_next_group(storage, group, configuration, needs_whole_frame);
-    sfi_runner_to_row(crowd, r, position, row, group, key);
+    sfi_runner_to_row(crowd, r, position, row, group);
 }
 
 /* ---- The crowd's own runner ---- */
@@ -71,7 +71,7 @@ static ALWAYS_INLINE void store_member(sfsm_crowd *crowd) {
     Runner *r = &crowd->runner;
     const uint32_t position = crowd->roster.loaded;
     const bool is_closed = sfi_words(r)[0] & CONFIG_CLOSED;
-    store(crowd, r, position, crowd->loaded_key, is_closed);
+    store(crowd, r, position, is_closed);
     r->env.call.machine = NULL;
     if (UNLIKELY(crowd->changes.are_kept))
         sfi_note_change(crowd, position, crowd->loaded_innermost,
@@ -136,7 +136,7 @@ static sfsm_status hook_borrow(Owner *owner, sfsm_machine *member) {
 
 static void hook_give_back(Owner *owner) {
     Runner *second = owner->borrowed;
-    store(owner->crowd, second, second->env.call.machine->position, owner->crowd->second_key, false);
+    store(owner->crowd, second, second->env.call.machine->position, false);
     second->env.call.machine = NULL;
     owner->borrowed = NULL;
 }

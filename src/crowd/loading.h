@@ -14,11 +14,14 @@ static ALWAYS_INLINE void sfi_row_to_runner(const sfsm_crowd *crowd, Runner *r, 
 }
 
 static ALWAYS_INLINE void sfi_runner_to_row(sfsm_crowd *crowd, const Runner *r, uint32_t position, BlockRow row,
-                                            Group *group, uint32_t key) {
+                                            Group *group) {
     Storage *storage = &crowd->layout.storage;
+    const Cell *cells = r->env.cells + crowd->layout.first_own_cell;
     crowd->roster.lines[position].generator = r->state.generator;
-    sfi_move_row(storage, crowd->roster.lines, row, group, position, key, r->env.cells + crowd->layout.first_own_cell,
-                 1);
+    if (group == row.block->group)
+        sfi_copy_columns(storage, group->used_count, sfi_row_cells(row), BLOCK_ROWS, cells, 1);
+    else
+        sfi_move_row_with(storage, crowd->roster.lines, row, group, cells);
 }
 
 /* Makes it the crowd's loaded member, whose row is then loaded. */
@@ -56,7 +59,7 @@ static ALWAYS_INLINE bool sfi_end_if_touched(sfsm_crowd *crowd) {
 static ALWAYS_INLINE void sfi_store_quick_member(sfsm_crowd *crowd, QuickMember member, Group *to) {
     Runner *r = &crowd->runner;
     r->env.call.machine = NULL;
-    sfi_runner_to_row(crowd, r, member.position, member.row, to ? to : member.row.block->group, crowd->loaded_key);
+    sfi_runner_to_row(crowd, r, member.position, member.row, to ? to : member.row.block->group);
     if (to && UNLIKELY(crowd->changes.are_kept))
         sfi_note_change(crowd, member.position, crowd->loaded_innermost, to->innermost);
 }

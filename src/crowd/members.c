@@ -100,7 +100,7 @@ void sfi_remove_member(sfsm_crowd *crowd, uint32_t position) {
     BlockRow row = sfi_row_of(crowd, position);
     sfi_drop_extras(crowd, &crowd->roster.lines[position]);
     sfi_count_texts(crowd->owner.chart, sfi_row_cells(row), 1, false);
-    sfi_remove_row(&crowd->layout.storage, crowd->roster.lines, row, row.block->group->used_count, NULL, NULL, 0);
+    sfi_remove_row(&crowd->layout.storage, crowd->roster.lines, row);
     sfi_remove_from_roster(&crowd->roster, position);
 }
 
@@ -160,8 +160,7 @@ sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
     BlockRow row = sfi_row_of(crowd, member->position);
     GroupKind kind = row.block->group->kind;
     kind.tier = (uint8_t)tier;
-    sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind),
-                 member->position, member->number, sfi_row_cells(row), BLOCK_ROWS);
+    sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, sfi_group_for(&crowd->layout.storage, kind));
     return SFSM_OK;
 }
 

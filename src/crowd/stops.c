@@ -150,8 +150,7 @@ static NO_INLINE void change_in_runner(sfsm_crowd *crowd, BlockRow row, const St
 
 static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
     Storage *storage = &crowd->layout.storage;
-    Cell *cells = sfi_move_row(storage, crowd->roster.lines, row, stop->to, row.block->positions[row.index],
-                               storage->keyed ? row.block->keys[row.index] : 0, sfi_row_cells(row), BLOCK_ROWS);
+    Cell *cells = sfi_move_row(storage, crowd->roster.lines, row, stop->to);
     double lateness = sfi_lateness(cell_in_row(crowd, cells, stop->time_cell)->number, stop->due, dt);
     const QuickItem *item = stop->items;
     if (item->previous) cell_in_row(crowd, cells, storage->chart->previous_cell)->number = item->previous;
@@ -194,15 +193,11 @@ static ALWAYS_INLINE uint8_t *list_rows(const Stopped *stopped, uint8_t *end) {
 static ALWAYS_INLINE uint32_t bit_of(const Mask *mask, size_t row) { return mask->words[row / 64] >> row % 64 & 1; }
 
 /* The columns have brought in only the cells that they use. */
-static ALWAYS_INLINE void fetch_rows(const sfsm_crowd *crowd, Block *block, const uint8_t *row, const uint8_t *end,
-                                     bool at_once) {
-    for (; row < end; row++) {
-        if (at_once) {
-            PREFETCH(&block->positions[*row]);
-            sfi_fetch_row(&crowd->layout.storage, block, *row);
-        } else {
-            PREFETCH(&crowd->roster.lines[block->positions[*row]]);
-        }
+void sfi_fetch_stopped(const sfsm_crowd *crowd, Block *block, const Stopped *stopped) {
+    uint8_t rows[BLOCK_ROWS + 2];
+    for (const uint8_t *row = rows, *end = list_rows(stopped, rows); row < end; row++) {
+        PREFETCH_NEAR(&block->positions[*row]);
+        sfi_fetch_row(&crowd->layout.storage, block, *row);
     }
 }
 
@@ -216,7 +211,8 @@ static ALWAYS_INLINE void follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Bloc
     }
     uint8_t rows[BLOCK_ROWS + 2];
     const uint8_t *end = list_rows(stopped, rows);
-    if (sfi_outgrows_cache(crowd)) fetch_rows(crowd, block, rows, end, at_once);
+    for (const uint8_t *row = sfi_outgrows_cache(crowd) ? rows : end; row < end; row++)
+        PREFETCH(&roster->lines[block->positions[*row]]);
     for (const uint8_t *row = end; row > rows;) {
         const uint32_t index = *--row;
         uint32_t outcome = 0;

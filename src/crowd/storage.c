@@ -1,11 +1,12 @@
 /* Finds groups, and keeps the pool of blocks that hold their rows. */
 #include "storage.h"
 
+#define COLUMN_BYTES (BLOCK_ROWS * sizeof(Cell))
+
 /* ---- Blocks ---- */
 
 static size_t block_size(const Storage *storage) {
-    return sizeof(Block) + sfi_keys_size(storage) + COLUMN_ALIGNMENT +
-           (size_t)storage->width * BLOCK_ROWS * sizeof(Cell);
+    return sizeof(Block) + sfi_keys_size(storage) + COLUMN_ALIGNMENT + storage->width * COLUMN_BYTES;
 }
 
 static void spare_block(Storage *storage, Block *block) {
@@ -15,6 +16,16 @@ static void spare_block(Storage *storage, Block *block) {
     storage->spare_block_count++;
 }
 
+static void give_id(Storage *storage, Block *block, uint32_t id) {
+    block->first_place = id * BLOCK_ROWS;
+    storage->blocks.items[id].block = block;
+}
+
+static void free_id(Storage *storage, uint32_t id) {
+    storage->blocks.items[id].next_free = storage->free_block_id;
+    storage->free_block_id = id + 1;
+}
+
 bool sfi_reserve_blocks(Storage *storage, uint32_t count) {
     while (storage->spare_block_count < count) {
         if (!RESERVE(storage->allocator, storage->blocks, 1)) return false;
@@ -22,9 +33,9 @@ bool sfi_reserve_blocks(Storage *storage, uint32_t count) {
         if (!block) return false;
         block->keys = (uint32_t *)(void *)(block + 1);
         block->cells = sfi_cells_of_block(storage, block);
-        block->id = storage->free_block_id ? storage->free_block_id - 1 : storage->blocks.count++;
-        if (storage->free_block_id) storage->free_block_id = storage->blocks.items[block->id].next_free;
-        storage->blocks.items[block->id].block = block;
+        uint32_t id = storage->free_block_id ? storage->free_block_id - 1 : storage->blocks.count++;
+        if (storage->free_block_id) storage->free_block_id = storage->blocks.items[id].next_free;
+        give_id(storage, block, id);
         spare_block(storage, block);
     }
     return true;
@@ -47,8 +58,7 @@ void sfi_unstack_block(Storage *storage, Group *group) {
         spare_block(storage, block);
         return;
     }
-    storage->blocks.items[block->id].next_free = storage->free_block_id;
-    storage->free_block_id = block->id + 1;
+    free_id(storage, block->first_place / BLOCK_ROWS);
     sfi_free(storage->allocator, block, block_size(storage));
 }
 
@@ -166,8 +176,8 @@ bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator 
     uint32_t width = chart->first_temporary - chart->first_own_cell;
     *storage = (Storage){.chart = chart, .allocator = allocator, .keyed = keyed, .width = width};
     storage->state_columns = chart->first_entry_text - chart->first_own_cell;
-    storage->used_starts = sfi_alloc(allocator, width * sizeof(size_t));
-    if (!storage->used_starts) return false;
+    storage->used_offsets = sfi_alloc(allocator, width * sizeof(size_t));
+    if (!storage->used_offsets) return false;
     sfi_use_columns(storage, NULL);
     return true;
 }
@@ -175,10 +185,10 @@ bool sfi_storage_init(Storage *storage, sfsm_chart *chart, const sfsm_allocator 
 void sfi_use_columns(Storage *storage, Cell *const *apart) {
     uint32_t count = 0;
     for (uint32_t column = storage->state_columns; column < storage->width; column++)
-        if (!apart || !apart[column]) storage->used_starts[count++] = (size_t)column * BLOCK_ROWS;
+        if (!apart || !apart[column]) storage->used_offsets[count++] = column * COLUMN_BYTES;
     storage->most_used_count = count;
     for (uint32_t column = 0; column < storage->state_columns; column++)
-        storage->used_starts[count++] = (size_t)column * BLOCK_ROWS;
+        storage->used_offsets[count++] = column * COLUMN_BYTES;
     storage->used_count = count;
     for (uint32_t i = 0; i < storage->groups.count; i++) count_used_columns(storage, storage->groups.items[i]);
 }
@@ -207,7 +217,7 @@ void sfi_storage_free(Storage *storage) {
         storage->spare_groups = group->same_hash;
         sfi_free(storage->allocator, group, group_size(storage));
     }
-    sfi_free(storage->allocator, storage->used_starts, storage->width * sizeof(size_t));
+    sfi_free(storage->allocator, storage->used_offsets, storage->width * sizeof(size_t));
     sfi_table_free(&storage->groups_by_hash, storage->allocator);
     FREE_ARRAY(storage->allocator, storage->groups);
     FREE_ARRAY(storage->allocator, storage->blocks);
@@ -235,15 +245,15 @@ bool sfi_reserve_copy(Storage *to, const Storage *from) {
 
 /* A column that the source does not use, since its variable was bound, gets that variable's default. */
 static void copy_block(const Storage *storage, Block *to, const Storage *source, const Block *from) {
-    const size_t *theirs = source->used_starts, *end = theirs + source->used_count - source->state_columns;
+    const size_t *theirs = source->used_offsets, *end = theirs + source->used_count - source->state_columns;
     to->rows = from->rows;
-    to->id = from->id;
+    to->first_place = from->first_place;
     for (uint32_t i = 0; i < to->group->used_count; i++) {
-        const size_t start = storage->used_starts[i], column = start / BLOCK_ROWS;
-        Cell *cells = to->cells + start;
-        while (theirs < end && *theirs < start) theirs++;
-        if (column < storage->state_columns || (theirs < end && *theirs == start))
-            memcpy(cells, from->cells + start, to->rows * sizeof(Cell));
+        const size_t offset = storage->used_offsets[i], column = offset / COLUMN_BYTES;
+        Cell *cells = to->cells + column * BLOCK_ROWS;
+        while (theirs < end && *theirs < offset) theirs++;
+        if (column < storage->state_columns || (theirs < end && *theirs == offset))
+            memcpy(cells, from->cells + column * BLOCK_ROWS, to->rows * sizeof(Cell));
         else
             for (uint32_t row = 0; row < to->rows; row++)
                 cells[row] = storage->chart->initial_cells[storage->chart->first_own_cell + column];
@@ -258,16 +268,15 @@ static void list_block_ids(Storage *storage, uint32_t least_count) {
     Block *spare = storage->spare_blocks;
     if (storage->blocks.count < least_count) storage->blocks.count = least_count;
     for (uint32_t id = 0; id < storage->blocks.count; id++) storage->blocks.items[id].block = NULL;
-    FOR_EACH_BLOCK(block, storage) storage->blocks.items[block->id].block = block;
+    FOR_EACH_BLOCK(block, storage) give_id(storage, block, block->first_place / BLOCK_ROWS);
     storage->free_block_id = 0;
     for (uint32_t id = 0; id < storage->blocks.count; id++) {
         if (storage->blocks.items[id].block) continue;
         if (spare) {
-            storage->blocks.items[spare->id = id].block = spare;
+            give_id(storage, spare, id);
             spare = spare->below;
         } else {
-            storage->blocks.items[id].next_free = storage->free_block_id;
-            storage->free_block_id = id + 1;
+            free_id(storage, id);
         }
     }
 }

@@ -14,7 +14,7 @@ typedef struct Block {
     Cell *cells;         /* a column for each of a machine's own cells */
     struct Block *below; /* in its group, or among the spares */
     Group *group;
-    uint32_t id, rows;
+    uint32_t first_place, rows;
     uint32_t *keys; /* in a keyed crowd: each row's index in bound arrays */
     uint32_t positions[BLOCK_ROWS];
 } Block;
@@ -54,7 +54,7 @@ typedef struct Storage {
     /* The columns that rows use, which are all but those of bound variables. The states' are listed last, and a group
      * leaves out those that it does not need, so that a state's variables take no time while it is not active.
      * Every machine has a cell for `previous`, so no row is without a column. */
-    size_t *used_starts; /* each is a column * BLOCK_ROWS */
+    size_t *used_offsets; /* of each from the first, in bytes */
     uint32_t used_count;
     uint32_t most_used_count; /* of any group */
 
@@ -115,17 +115,6 @@ void sfi_count_texts(const sfsm_chart *chart, const Cell *first_row, uint32_t ro
     for (uint32_t group_ = 0; group_ < (storage)->groups.count; group_++)                                              \
         for (Block *block = (storage)->groups.items[group_]->top; block; (block) = (block)->below)
 
-typedef struct BlockRow {
-    Block *block;
-    uint32_t index;
-} BlockRow;
-
-static inline BlockRow sfi_row_at(const Storage *storage, uint32_t place) {
-    return (BlockRow){storage->blocks.items[place / BLOCK_ROWS].block, place % BLOCK_ROWS};
-}
-
-static inline Cell *sfi_row_cells(BlockRow row) { return row.block->cells + row.index; }
-
 static inline Cell *sfi_align_column(void *memory) {
     return (Cell *)((char *)memory + (0 - (uintptr_t)memory) % COLUMN_ALIGNMENT);
 }
@@ -134,84 +123,9 @@ static inline size_t sfi_keys_size(const Storage *storage) {
     return storage->keyed ? BLOCK_ROWS * sizeof(uint32_t) : 0;
 }
 
+/* The same as its `cells`, with no wait for the block's head. */
 static inline Cell *sfi_cells_of_block(const Storage *storage, Block *block) {
     return sfi_align_column((char *)(block + 1) + sfi_keys_size(storage));
-}
-
-/* A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. */
-static ALWAYS_INLINE Cell *sfi_cell_at(const Cell *cells, size_t stride, size_t column_start) {
-    return (Cell *)cells + column_start / (BLOCK_ROWS / stride);
-}
-
-/* Copies the first `count` of the used columns. */
-static ALWAYS_INLINE void sfi_copy_columns(const Storage *storage, uint32_t count, Cell *to, size_t to_stride,
-                                           const Cell *from, size_t from_stride) {
-    const size_t *start = storage->used_starts;
-    size_t i = count;
-    do *sfi_cell_at(to, to_stride, start[i - 1]) = *sfi_cell_at(from, from_stride, start[i - 1]);
-    while (--i);
-}
-
-static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from,
-                                       size_t from_stride) {
-    sfi_copy_columns(storage, storage->used_count, to, to_stride, from, from_stride);
-}
-
-/* It works out where the cells are, and so does not wait for the block's head. */
-static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, Block *block, uint32_t index) {
-    const Cell *cells = sfi_cells_of_block(storage, block) + index;
-    PREFETCH_NEAR(block);
-    size_t i = storage->most_used_count;
-    do PREFETCH_NEAR(cells + storage->used_starts[i - 1]);
-    while (--i);
-}
-
-/* Gives the member a row at the end of the group, whose cells the caller fills. */
-static ALWAYS_INLINE BlockRow sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position,
-                                          uint32_t key) {
-    if (UNLIKELY(group->members++ % BLOCK_ROWS == 0)) sfi_stack_block(storage, group);
-    BlockRow row = {group->top, group->top->rows++};
-    row.block->positions[row.index] = position;
-    if (storage->keyed) row.block->keys[row.index] = key;
-    lines[position].place = row.block->id * BLOCK_ROWS + row.index;
-    return row;
-}
-
-/* The group's last row takes its place. Meanwhile `values` are copied to the row `heir`, unless their stride is 0. They
- * may be the cells of the row itself. `count` is as for sfi_copy_columns. */
-static ALWAYS_INLINE void sfi_remove_row(Storage *storage, Line *lines, BlockRow row, uint32_t count, Cell *heir,
-                                         const Cell *values, size_t stride) {
-    Group *group = row.block->group;
-    BlockRow last = {group->top, --group->top->rows};
-    Cell *gap = sfi_row_cells(row), *filler = sfi_row_cells(last);
-    group->members--;
-    const size_t *starts = storage->used_starts;
-    size_t i = count;
-    do {
-        const size_t at = starts[i - 1];
-        if (stride) heir[at] = *sfi_cell_at(values, stride, at);
-        gap[at] = filler[at];
-    } while (--i);
-    uint32_t position = row.block->positions[row.index] = last.block->positions[last.index];
-    if (storage->keyed) row.block->keys[row.index] = last.block->keys[last.index];
-    lines[position].place = row.block->id * BLOCK_ROWS + row.index;
-    if (UNLIKELY(!last.index)) sfi_unstack_block(storage, group);
-}
-
-/* Puts the member in a group, which may be its own, with these values. Returns the cells of its row. */
-static ALWAYS_INLINE Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to, uint32_t position,
-                                        uint32_t key, const Cell *values, size_t stride) {
-    const Group *from = row.block->group;
-    if (to == from) {
-        sfi_copy_columns(storage, to->used_count, sfi_row_cells(row), BLOCK_ROWS, values, stride);
-        return sfi_row_cells(row);
-    }
-    BlockRow heir = sfi_add_row(storage, lines, to, position, key);
-    const uint32_t place = lines[position].place;
-    sfi_remove_row(storage, lines, row, from->used_count > to->used_count ? from->used_count : to->used_count,
-                   sfi_row_cells(heir), values, stride);
-    lines[position].place = place; /* in case the old row was the last, and so took its own place */
-    return sfi_row_cells(heir);
 }
 
 #endif

@@ -91,8 +91,11 @@ LANE_FUNCTION uint64_t advance_pair(double *times, Lanes dt, Lanes limit) {
 static TARGET void advance_times(Columns *columns, double *times, double dt, double limit, Mask *reached) {
     const Lanes dts = lane_all(dt), limits = lane_all(limit);
     BEGIN_LOOP;
-    if (rows <= (size_t)2 * LANES) {
-        reached->words[0] = advance_pair(times, dts, limits);
+    if (rows < 64) {
+        uint64_t bits = 0;
+        for (size_t row = 0; row < rows; row += (size_t)2 * LANES)
+            bits |= advance_pair(times + row, dts, limits) << row;
+        reached->words[0] = bits;
         return;
     }
     for (size_t chunk = 0, word = 0; chunk * CHUNK < rows; word++) {

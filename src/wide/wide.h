@@ -19,8 +19,8 @@ typedef struct Mask {
 /* Masks are worked on a word at a time, as the loops write them. The compiler would join words into vectors, and a
  * wider read then waits for those writes to reach the cache. */
 static ALWAYS_INLINE uint64_t sfi_single_word(uint64_t word) {
-#if (defined(__GNUC__) || defined(__clang__)) && UINTPTR_MAX > UINT32_MAX
-    __asm__("" : "+r"(word));
+#if UINTPTR_MAX > UINT32_MAX
+    HIDE_VALUE(word);
 #endif
     return word;
 }

@@ -101,9 +101,12 @@ void army_think(Army *army) {
         check(crowd, sfsm_crowd_update_tier(crowd, 0, FRAME_SECONDS));
         check(crowd, sfsm_crowd_update_tier(crowd, 1 + world->frame % FAR_TIERS, FAR_TIERS * FRAME_SECONDS));
     }
-    for (const Blow *blow = world->blows; blow < world->blows + world->blow_count; blow++) {
+    /* Finding a member starts to fetch it from memory, so finding them all first lets the waits overlap. */
+    for (uint32_t i = 0; i < world->blow_count; i++) army->victims[i] = mind_of(army, world->blows[i].victim);
+    for (uint32_t i = 0; i < world->blow_count; i++) {
+        const Blow *blow = &world->blows[i];
         int kind = world->kind[blow->victim];
-        sfsm_machine *victim = mind_of(army, blow->victim);
+        sfsm_machine *victim = army->victims[i];
         check(army->crowds[kind],
               sfsm_send(victim, army->hit[kind], (sfsm_field[]){{"damage", sfsm_number(blow->damage)}, {0}}));
         if (blow->stuns) check(army->crowds[kind], sfsm_send(victim, army->stun[kind], NULL));

@@ -6,7 +6,7 @@
 
 int main(int argc, char **argv) {
     static World world;
-    Army army;
+    static Army army;
     world_init(&world);
     army_raise(&army, &world, argc > 1 ? argv[1] : ".", (sfsm_allocator){0});
 

@@ -1,0 +1,56 @@
+/* Finding, copying and moving the rows of a storage. Most of it is inline, since a turn may take little more. */
+#ifndef SFSM_CROWD_ROWS_H
+#define SFSM_CROWD_ROWS_H
+
+#include "storage.h"
+
+typedef struct BlockRow {
+    Block *block;
+    uint32_t index;
+} BlockRow;
+
+static inline BlockRow sfi_row_at(const Storage *storage, uint32_t place) {
+    return (BlockRow){storage->blocks.items[place / BLOCK_ROWS].block, place % BLOCK_ROWS};
+}
+
+static inline Cell *sfi_row_cells(BlockRow row) { return row.block->cells + row.index; }
+
+/* The cell for one of the used columns. A stride is BLOCK_ROWS for a row, and 1 for a runner's cells. */
+static ALWAYS_INLINE Cell *sfi_cell_at(const Cell *cells, size_t stride, size_t offset) {
+    return (Cell *)(void *)((char *)cells + offset / (BLOCK_ROWS / stride));
+}
+
+/* Copies the first `count` of the used columns. */
+static ALWAYS_INLINE void sfi_copy_columns(const Storage *storage, size_t count, Cell *to, size_t to_stride,
+                                           const Cell *from, size_t from_stride) {
+    const size_t *offset = storage->used_offsets, *end = offset + count;
+    HIDE_VALUE(to);
+    HIDE_VALUE(from);
+    do *sfi_cell_at(to, to_stride, *offset) = *sfi_cell_at(from, from_stride, *offset);
+    while (++offset < end);
+}
+
+static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t to_stride, const Cell *from,
+                                       size_t from_stride) {
+    sfi_copy_columns(storage, storage->used_count, to, to_stride, from, from_stride);
+}
+
+static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, Block *block, uint32_t index) {
+    const Cell *cells = sfi_cells_of_block(storage, block) + index;
+    size_t count = storage->most_used_count;
+    HIDE_VALUE(cells);
+    PREFETCH_NEAR(block);
+    do PREFETCH_NEAR(sfi_cell_at(cells, BLOCK_ROWS, storage->used_offsets[count - 1]));
+    while (--count);
+}
+
+/* Gives the member a row at the end of the group, whose cells the caller fills. */
+BlockRow sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position, uint32_t key);
+/* The group's last row takes its place. */
+void sfi_remove_row(Storage *storage, Line *lines, BlockRow row);
+/* These move a row to another group, for which a block must be reserved. The first keeps its values, and returns its
+ * new cells. The second gives it a runner's own cells. */
+Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to);
+void sfi_move_row_with(Storage *storage, Line *lines, BlockRow row, Group *to, const Cell *cells);
+
+#endif
