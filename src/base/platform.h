@@ -16,9 +16,7 @@
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NO_INLINE __attribute__((noinline))
-/* As far as the second cache, which can wait for many more lines at once than the first; and into the first. */
-#define PREFETCH(address) __builtin_prefetch(address, 0, 2)
-#define PREFETCH_NEAR(address) __builtin_prefetch(address, 0, 3)
+#define PREFETCH(address) __builtin_prefetch(address)
 #define WITH_INSTRUCTIONS(set) __attribute__((target(set)))
 #else
 #define LIKELY(x) (x)
@@ -26,7 +24,6 @@
 #define ALWAYS_INLINE inline
 #define NO_INLINE
 #define PREFETCH(address) ((void)(address))
-#define PREFETCH_NEAR(address) ((void)(address))
 #define WITH_INSTRUCTIONS(set)
 #endif
 

@@ -159,14 +159,19 @@ static ALWAYS_INLINE ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group, un
 static ALWAYS_INLINE void fetch_groups(const Storage *storage, uint32_t index) {
     enum { STEP_AHEAD = 2 };
     if (index + 2 * STEP_AHEAD >= storage->groups.count) return;
-    PREFETCH_NEAR(storage->groups.items[index + 2 * STEP_AHEAD]);
+    PREFETCH(storage->groups.items[index + 2 * STEP_AHEAD]);
     const Group *group = storage->groups.items[index + STEP_AHEAD];
     if (!group->top || !group->plan) return;
-    for (size_t line = 0; line < 4; line++) PREFETCH_NEAR((const char *)group->plan + line * COLUMN_ALIGNMENT);
-    PREFETCH_NEAR(group->top);
-    PREFETCH_NEAR(&group->top->positions[LINE_CELLS]);
-    PREFETCH_NEAR(sfi_cells_of_block(storage, group->top));
-    PREFETCH_NEAR(sfi_cells_of_block(storage, group->top) + LINE_CELLS);
+    for (size_t line = 0; line < 4; line++) PREFETCH((const char *)group->plan + line * COLUMN_ALIGNMENT);
+    PREFETCH(group->top);
+    PREFETCH(&group->top->positions[LINE_CELLS]);
+    PREFETCH(sfi_cells_of_block(storage, group->top));
+    PREFETCH(sfi_cells_of_block(storage, group->top) + LINE_CELLS);
+}
+
+static ALWAYS_INLINE void fetch_positions(const Block *block, uint32_t rows) {
+    for (uint32_t row = 0; row < rows; row += COLUMN_ALIGNMENT / sizeof *block->positions)
+        PREFETCH(&block->positions[row]);
 }
 
 static void run_and_mark(Pass *pass, unsigned tier) {
@@ -176,8 +181,7 @@ static void run_and_mark(Pass *pass, unsigned tier) {
         Group *group = storage->groups.items[i];
         ColumnPlan *plan = begin_group(pass->crowd, group, tier);
         for (Block *block = plan ? group->top : NULL; block; block = block->below) {
-            for (uint32_t row = 0; pass->fetches && row < block->rows; row += 2 * LINE_CELLS)
-                PREFETCH(&block->positions[row]);
+            if (pass->fetches) fetch_positions(block, block->rows);
             run_block(pass, plan, block);
             sfi_mark_stopped(pass->crowd, plan, block, pass->stopped);
         }
@@ -192,6 +196,7 @@ static ALWAYS_INLINE void change_group(Pass *pass, ColumnPlan *plan, Stopped *sp
         below = block->below;
         if (below) {
             pass->stopped = stopped == spare ? plan->stopped : spare;
+            if (pass->fetches && below->below) fetch_positions(below->below, BLOCK_ROWS);
             run_block(pass, plan, below);
             if (pass->fetches) sfi_fetch_stopped(pass->crowd, below, pass->stopped);
         }

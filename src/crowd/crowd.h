@@ -60,12 +60,10 @@ typedef struct Turn {
     BlockRow row; /* only for fetching, since an earlier turn may move it */
 } Turn;
 
-enum { TURN_BATCH = 32 };
-
 /* The members whose turns come next. Crowds may update each other many levels deep, so it is not on the C stack. */
 typedef struct Batch {
-    uint32_t positions[TURN_BATCH];
-    Turn turns[TURN_BATCH];
+    uint32_t positions[MOST_LISTED];
+    Turn turns[MOST_LISTED];
 } Batch;
 
 struct sfsm_crowd {
@@ -111,7 +109,7 @@ static inline View sfi_stored_view(const sfsm_crowd *crowd, uint32_t position) {
 static inline sfsm_machine *sfi_fetch_member(const sfsm_crowd *crowd, uint32_t position) {
     BlockRow row = sfi_row_of(crowd, position);
     sfsm_machine *member = sfi_handle_at(&crowd->roster, crowd->roster.lines[position].handle);
-    PREFETCH_NEAR(member);
+    PREFETCH(member);
     sfi_fetch_row(&crowd->layout.storage, row.block, row.index);
     return member;
 }

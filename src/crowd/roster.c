@@ -342,48 +342,57 @@ sfsm_machine *sfi_add_at(Roster *roster, uint32_t position, Identity identity) {
 
 /* ---- Turns ---- */
 
-/* Lists marked positions from `*from` up to `end`, as far as there is room, and moves `*from` on. */
-static ALWAYS_INLINE uint32_t *list_range(const Roster *roster, uint32_t *from, uint32_t end, uint32_t *list,
-                                          const uint32_t *list_end) {
-    for (uint32_t first = *from / 64 * 64; first < end; first += 64) {
-        uint64_t bits = roster->marks[first / 64];
-        if (first < *from) bits &= UINT64_MAX << *from % 64;
-        /* Nothing can predict whether a word has any, so the first two are listed without a branch. */
-        for (int i = 0, count = first + 64 <= end && list + 2 <= list_end ? 2 : 0; i < count; i++) {
+/* Nothing can predict whether a word has any bits, so the first two are listed without a branch. It may write one more
+ * than it lists. */
+static ALWAYS_INLINE uint32_t *list_bits(uint64_t bits, uint32_t first, uint32_t *list) {
+    do {
+        for (int i = 0; i < 2; i++) {
             *list = first + lowest_bit(bits | (uint64_t)1 << 63);
             list += bits != 0;
             bits &= bits - 1;
         }
-        for (; bits; bits &= bits - 1) {
-            uint32_t position = first + lowest_bit(bits);
-            if (position >= end) break;
-            if (list == list_end) return *from = position, list;
-            *list++ = position;
-        }
-    }
-    if (*from < end) *from = end;
+    } while (bits);
     return list;
+}
+
+/* Lists marked positions from `*from` up to `end`, and moves `*from` on. It stops after the word in which the list
+ * reaches `enough`. */
+static ALWAYS_INLINE uint32_t *list_range(const uint64_t *marks, uint32_t *from, uint32_t end, uint32_t *list,
+                                          const uint32_t *enough) {
+    if (*from >= end) return list;
+    uint32_t first = *from / 64 * 64;
+    uint64_t bits = marks[first / 64] & UINT64_MAX << *from % 64;
+    for (; first + 64 <= end; bits = marks[first / 64]) {
+        list = list_bits(bits, first, list);
+        first += 64;
+        if (list >= enough) return *from = first, list;
+    }
+    *from = end;
+    return list_bits(bits & ~(UINT64_MAX << end % 64), first, list);
 }
 
 static void begin_cursor(Roster *roster, MarkCursor *cursor) {
     uint32_t from = roster->ordered_count, *late = roster->latecomers;
     const uint32_t *late_end = late + (roster->count - from);
-    uint32_t count = (uint32_t)(list_range(roster, &from, roster->count, late, late_end) - late);
+    uint32_t count = (uint32_t)(list_range(roster->marks, &from, roster->count, late, late_end) - late);
     *cursor = (MarkCursor){.has_begun = true, .tidyings = roster->tidyings, .latecomer_count = count};
     sort_latecomers(roster, count);
 }
 
-uint32_t sfi_list_marked(Roster *roster, MarkCursor *cursor, uint32_t *positions, uint32_t most) {
-    if (!roster->count) return 0;
+uint32_t sfi_list_marked(Roster *roster, MarkCursor *cursor, uint32_t positions[MOST_LISTED]) {
+    if (!roster->may_have_marks) return 0;
     if (!cursor->has_begun || cursor->tidyings != roster->tidyings) begin_cursor(roster, cursor);
-    uint32_t *list = positions, *list_end = positions + most;
-    while (UNLIKELY(cursor->next_latecomer < cursor->latecomer_count)) {
-        uint32_t late = roster->latecomers[cursor->next_latecomer];
-        list = list_range(roster, &cursor->position, sfi_search_roster(roster, roster->identities[late].number), list,
-                          list_end);
-        if (list == list_end) return most;
+    uint32_t *list = positions;
+    const uint32_t *enough = positions + USUALLY_LISTED;
+    while (UNLIKELY(cursor->next_latecomer < cursor->latecomer_count) && list < enough) {
+        const uint32_t late = roster->latecomers[cursor->next_latecomer];
+        const uint32_t before = sfi_search_roster(roster, roster->identities[late].number);
+        list = list_range(roster->marks, &cursor->position, before, list, enough);
+        if (cursor->position < before) break;
         *list++ = late;
         cursor->next_latecomer++;
     }
-    return (uint32_t)(list_range(roster, &cursor->position, roster->ordered_count, list, list_end) - positions);
+    if (list < enough) list = list_range(roster->marks, &cursor->position, roster->ordered_count, list, enough);
+    roster->may_have_marks = list != positions;
+    return (uint32_t)(list - positions);
 }

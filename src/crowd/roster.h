@@ -42,7 +42,7 @@ typedef struct Identity {
 
 typedef struct Roster {
     Owner *owner;
-    bool keyed;
+    bool keyed, may_have_marks;
     uint32_t members;
     uint32_t count, ordered_count; /* of positions, and of those before the latecomers */
     uint32_t first_hole;           /* or UINT32_MAX */
@@ -159,6 +159,7 @@ sfsm_machine *sfi_add_at(Roster *roster, uint32_t position, Identity identity);
 /* ---- Turns ---- */
 
 static inline void sfi_mark(Roster *roster, uint32_t position) {
+    roster->may_have_marks = true;
     roster->marks[position / 64] |= (uint64_t)1 << position % 64;
 }
 
@@ -169,6 +170,9 @@ static inline bool sfi_unmark(Roster *roster, uint32_t position) {
     return word & bit;
 }
 
+/* A list goes on to the end of a word of marks. */
+enum { USUALLY_LISTED = 32, MOST_LISTED = USUALLY_LISTED + 64 + 1 };
+
 /* A walk over the marked members, in order. Start it zeroed. */
 typedef struct MarkCursor {
     bool has_begun;
@@ -177,6 +181,6 @@ typedef struct MarkCursor {
 
 /* Lists the next few, and returns how many; 0 at the end. Unmark each as it has its turn. A tidying makes the rest of
  * the list wrong, and they are then listed again. */
-uint32_t sfi_list_marked(Roster *roster, MarkCursor *cursor, uint32_t *positions, uint32_t most);
+uint32_t sfi_list_marked(Roster *roster, MarkCursor *cursor, uint32_t positions[MOST_LISTED]);
 
 #endif

@@ -39,8 +39,8 @@ static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, Block *block, ui
     const Cell *cells = sfi_cells_of_block(storage, block) + index;
     size_t count = storage->most_used_count;
     HIDE_VALUE(cells);
-    PREFETCH_NEAR(block);
-    do PREFETCH_NEAR(sfi_cell_at(cells, BLOCK_ROWS, storage->used_offsets[count - 1]));
+    PREFETCH(block);
+    do PREFETCH(sfi_cell_at(cells, BLOCK_ROWS, storage->used_offsets[count - 1]));
     while (--count);
 }
 

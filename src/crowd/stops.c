@@ -108,12 +108,12 @@ static ALWAYS_INLINE void fetch_turns(const sfsm_crowd *crowd, const Turn *turns
     const Storage *storage = &crowd->layout.storage;
     for (const Turn *turn = turns; turn < turns + count; turn++) {
         if (!turn->stop) continue;
-        PREFETCH_NEAR(turn->member);
+        PREFETCH(turn->member);
         sfi_fetch_row(storage, turn->row.block, turn->row.index);
         const Group *to = storage->groups.count > MANY_GROUPS ? turn->stop->to : NULL;
         if (!to) continue;
-        PREFETCH_NEAR(turn->stop->items);
-        PREFETCH_NEAR(&turn->stop->items->is_last);
+        PREFETCH(turn->stop->items);
+        PREFETCH(&turn->stop->items->is_last);
         if (to->top) sfi_fetch_row(storage, to->top, to->members % BLOCK_ROWS);
     }
 }
@@ -195,8 +195,12 @@ static ALWAYS_INLINE uint32_t bit_of(const Mask *mask, size_t row) { return mask
 /* The columns have brought in only the cells that they use. */
 void sfi_fetch_stopped(const sfsm_crowd *crowd, Block *block, const Stopped *stopped) {
     uint8_t rows[BLOCK_ROWS + 2];
+    const Block *top = block->group->top;
+    /* The rows that will fill the gaps are the last, after those that the block above will take. */
+    uint32_t filler = top->rows > 4 ? top->rows - 4 : 0;
     for (const uint8_t *row = rows, *end = list_rows(stopped, rows); row < end; row++) {
-        PREFETCH_NEAR(&block->positions[*row]);
+        if (filler) PREFETCH(&crowd->roster.lines[top->positions[--filler]]);
+        PREFETCH(&crowd->roster.lines[block->positions[*row]]);
         sfi_fetch_row(&crowd->layout.storage, block, *row);
     }
 }
@@ -211,7 +215,7 @@ static ALWAYS_INLINE void follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Bloc
     }
     uint8_t rows[BLOCK_ROWS + 2];
     const uint8_t *end = list_rows(stopped, rows);
-    for (const uint8_t *row = sfi_outgrows_cache(crowd) ? rows : end; row < end; row++)
+    for (const uint8_t *row = !at_once && sfi_outgrows_cache(crowd) ? rows : end; row < end; row++)
         PREFETCH(&roster->lines[block->positions[*row]]);
     for (const uint8_t *row = end; row > rows;) {
         const uint32_t index = *--row;

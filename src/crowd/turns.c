@@ -25,7 +25,7 @@ void sfi_mark_group(sfsm_crowd *crowd, const Group *group) {
 void sfi_take_turns(sfsm_crowd *crowd, Turns turns, void *user) {
     uint32_t *positions = crowd->batch.positions;
     MarkCursor cursor = {0};
-    for (uint32_t count; (count = sfi_list_marked(&crowd->roster, &cursor, positions, TURN_BATCH)) != 0;) {
+    for (uint32_t count; (count = sfi_list_marked(&crowd->roster, &cursor, positions)) != 0;) {
         turns(crowd, positions, count, user);
     }
 }
