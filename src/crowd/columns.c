@@ -125,6 +125,12 @@ static ALWAYS_INLINE void list_ahead(Pass *pass, const ColumnPlan *plan, const B
     pass->columns.ahead = pass->ahead;
 }
 
+static ALWAYS_INLINE void run_clocks(Pass *pass, ColumnPlan *plan, const Block *block) {
+    for (ColumnClock *clock = plan->clocks, *end = clock + plan->clock_count; clock < end; clock++)
+        pass->columns.loops->advance(&pass->columns, &block->cells[clock->offset].number, pass->dt, clock->limit,
+                                     &clock->reached);
+}
+
 static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block) {
     pass->block = block;
     pass->columns.own = block->cells;
@@ -137,9 +143,7 @@ static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block) {
         const Binding *binding = plan->bindings[i];
         sfi_gather(binding, block->keys, pass->columns.apart[binding->cell], block->rows);
     }
-    for (ColumnClock *clock = plan->clocks, *end = clock + plan->clock_count; clock < end; clock++)
-        pass->columns.loops->advance(&pass->columns, &block->cells[clock->offset].number, pass->dt, clock->limit,
-                                     &clock->reached);
+    run_clocks(pass, plan, block);
     Mask all = sfi_mask_of_first(block->rows);
     pass->stopped->rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, all), all));
 }
@@ -174,12 +178,25 @@ static ALWAYS_INLINE void fetch_positions(const Block *block, uint32_t rows) {
         PREFETCH(&block->positions[row]);
 }
 
+/* For a group of fewer than 64 whose plan only waits. Setting up the masks of a block would take longer than this. */
+static ALWAYS_INLINE void wait_and_mark(Pass *pass, ColumnPlan *plan, const Block *block) {
+    Roster *roster = &pass->crowd->roster;
+    pass->columns.rows = block->rows;
+    run_clocks(pass, plan, block);
+    for (uint64_t due = plan->checks->clock->reached.words[0] & ~(UINT64_MAX << block->rows); due; due &= due - 1)
+        sfi_mark_stop(roster, block->positions[lowest_bit(due)], 0);
+}
+
 static void run_and_mark(Pass *pass, unsigned tier) {
     const Storage *storage = &pass->crowd->layout.storage;
     for (uint32_t i = 0; i < storage->groups.count; i++) {
         fetch_groups(storage, i);
         Group *group = storage->groups.items[i];
         ColumnPlan *plan = begin_group(pass->crowd, group, tier);
+        if (plan && plan->only_waits && group->members < 64) {
+            wait_and_mark(pass, plan, group->top);
+            continue;
+        }
         for (Block *block = plan ? group->top : NULL; block; block = block->below) {
             if (pass->fetches) fetch_positions(block, block->rows);
             run_block(pass, plan, block);
@@ -235,7 +252,7 @@ NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
                              .branches = layout->branches,
                              .first_own = r->chart->first_own_cell,
                              .generator = generator_of,
-                             .loops = crowd->kernel->loops},
+                             .loops = crowd->kernel->loops, .ahead = pass.ahead},
                  .crowd = crowd,
                  .dt = dt,
                  .fetches = sfi_outgrows_cache(crowd),

@@ -80,6 +80,7 @@ typedef struct ColumnPlan {
     uint8_t stop_bits;       /* enough to number the stops */
     bool stops_all;          /* the rows that get through the checks stop at the last stop */
     bool can_block;
+    bool only_waits;         /* for one fixed timer, as the frames of an animation do */
     ColumnUpdate *updates;
     const Binding **bindings;         /* those that it reads or writes, and then those that each update writes */
     uint32_t *fetched, fetched_count; /* the first few columns that it uses */
@@ -93,11 +94,13 @@ typedef struct ColumnPlan {
 
 enum { MOST_FETCHED = 16 };
 
-static inline void sfi_mark_block(Roster *roster, const Block *block, uint32_t rows, uint16_t outcome) {
-    for (const uint32_t *position = block->positions, *end = position + rows; position < end; position++) {
-        sfi_mark(roster, *position);
-        roster->outcomes[*position] = outcome;
-    }
+static inline void sfi_mark_stop(Roster *roster, uint32_t position, uint32_t outcome) {
+    sfi_mark(roster, position);
+    roster->outcomes[position] = (uint16_t)outcome;
+}
+
+static inline void sfi_mark_block(Roster *roster, const Block *block, uint32_t rows, uint32_t outcome) {
+    for (uint32_t row = 0; row < rows; row++) sfi_mark_stop(roster, block->positions[row], outcome);
 }
 
 /* ---- column_plan.c ---- */

@@ -53,9 +53,13 @@ static ALWAYS_INLINE bool take_quick_change(sfsm_crowd *crowd, QuickMember membe
     Runner *r = &crowd->runner;
     sfi_begin_quick_member(crowd, member);
     sfi_set_dt(r, dt);
-    if (UNLIKELY(!sfi_fire_last_check(r, stop->items, lateness_at(r, stop, dt))))
+    const bool has_ended = sfi_fire_last_check(r, stop->items, lateness_at(r, stop, dt));
+    if (UNLIKELY(!has_ended))
         sfi_finish_frame(r, dt, stop->frame, (FramePosition){BEFORE_CHECK, stop->frame->check_count, false});
-    if (sfi_end_if_touched(crowd)) return false;
+    if (UNLIKELY(!has_ended || crowd->rows_moved)) {
+        sfi_end_member(crowd);
+        return false;
+    }
     sfi_store_quick_member(crowd, member, stop->to);
     return crowd->layout.storage.spare_blocks != NULL;
 }
@@ -225,8 +229,7 @@ static ALWAYS_INLINE void follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Bloc
             outcome |= OUTCOME_BLOCKED;
         else if (at_once && change_at_once(crowd, &plan->stops[outcome], (BlockRow){block, index}, dt))
             continue;
-        sfi_mark(roster, block->positions[index]);
-        roster->outcomes[block->positions[index]] = (uint16_t)outcome;
+        sfi_mark_stop(roster, block->positions[index], outcome);
     }
 }
 
