@@ -57,12 +57,14 @@ struct sfsm_debugger {
     bool is_writing, is_updating, is_doomed;
 
     Watched watched;
-    sfsm_value stops; /* a record whose keys are the names of states, or nil */
+    sfsm_value stops; /* a record whose keys name states and labels, or nil */
     bool stops_at_failure, is_paused;
     bool steps;       /* it lets one frame run, though it is paused */
     bool is_in_frame; /* the last update let the game run, for `dt` */
     double dt;
 };
+
+static inline const char *sfi_text_or_empty(sfsm_value value) { return value.type == SFSM_TEXT ? value.as.text : ""; }
 
 /* ---- debugger.c ---- */
 

@@ -52,15 +52,13 @@ static sfsm_value read_value(OrderReader *reader, char *word, int depth) {
     return value;
 }
 
-static const char *text_of(sfsm_value value) { return value.type == SFSM_TEXT ? value.as.text : ""; }
-
 static void refuse(sfsm_debugger *debugger, const char *problem) {
     sfi_report_fields(debugger, (sfsm_field[]){{"problem", sfsm_text(problem)}, {0}});
 }
 
 /* By its place from 1, or as the first in a state. */
 static sfsm_machine *find_member(sfsm_crowd *crowd, sfsm_value wanted, size_t *place) {
-    sfsm_id state = sfsm_find(sfsm_crowd_chart(crowd), SFSM_STATE, text_of(wanted), NULL);
+    sfsm_id state = sfsm_find(sfsm_crowd_chart(crowd), SFSM_STATE, sfi_text_or_empty(wanted), NULL);
     sfsm_cursor cursor = {0};
     *place = 1;
     for (sfsm_machine *member; (member = sfsm_crowd_next(crowd, SFSM_NONE, &cursor)); ++*place)
@@ -94,7 +92,7 @@ static void set_stops(sfsm_debugger *debugger, const sfsm_value *arguments) {
 /* send NAME VALUE. A callback's failure is reported by its observer. */
 static void send_event(sfsm_debugger *debugger, const sfsm_value *arguments) {
     const Watched *watched = &debugger->watched;
-    const sfsm_request_desc event = {.verb = SFSM_SEND, .name = text_of(arguments[0]), .value = arguments[1]};
+    const sfsm_request_desc event = {.verb = SFSM_SEND, .name = sfi_text_or_empty(arguments[0]), .value = arguments[1]};
     if (watched->machine) {
         if (sfsm_request(watched->machine, &event) == SFSM_INVALID && watched->machine)
             refuse(debugger, sfsm_message(watched->machine));
@@ -108,7 +106,7 @@ static void send_event(sfsm_debugger *debugger, const sfsm_value *arguments) {
 static void set_variable(sfsm_debugger *debugger, const sfsm_value *arguments) {
     sfsm_machine *machine = debugger->watched.machine;
     sfsm_crowd *crowd = debugger->watched.subject->crowd;
-    const char *name = text_of(arguments[0]);
+    const char *name = sfi_text_or_empty(arguments[0]);
     sfsm_error error;
     sfsm_id var = sfsm_find(machine ? sfsm_chart_of(machine) : sfsm_crowd_chart(crowd), SFSM_VAR, name, &error);
     if (!var || var == SFSM_NOT_FOUND)
@@ -121,7 +119,7 @@ static void set_variable(sfsm_debugger *debugger, const sfsm_value *arguments) {
 
 static void carry_out(sfsm_debugger *debugger, const char *verb, const sfsm_value *arguments) {
     if (strcmp(verb, "list") == 0) {
-        sfi_report_list(debugger, text_of(arguments[0]));
+        sfi_report_list(debugger, sfi_text_or_empty(arguments[0]));
     } else if (strcmp(verb, "watch") == 0) {
         watch(debugger, arguments);
     } else if (strcmp(verb, "stops") == 0) {

@@ -16,6 +16,22 @@ static void lose_watched(sfsm_debugger *debugger) {
     watched->has_ended = true;
 }
 
+/* The page calls a state by its name, and a label "file*label". A scenario's step has its position as data. */
+static void stop_if_chosen(sfsm_debugger *debugger, const sfsm_notice *notice) {
+    sfsm_error label, reason;
+    const char *name = notice->name;
+    if (sfsm_get(debugger->stops, name).type == SFSM_NIL && notice->value.type == SFSM_RECORD) {
+        sfsm_value place = sfsm_get(notice->value, "place"), file = sfsm_get(notice->value, "file");
+        if (place.type != SFSM_NUMBER || place.as.number != 0 || file.type != SFSM_TEXT) return;
+        if (sfsm_get(notice->value, "done").type != SFSM_NIL) return;
+        sfi_error(&label, SFSM_OK, "%s*%s", file.as.text, sfi_text_or_empty(sfsm_get(notice->value, "label")));
+        name = label.message;
+    }
+    if (sfsm_get(debugger->stops, name).type == SFSM_NIL) return;
+    sfi_error(&reason, SFSM_OK, "entered %s", name);
+    sfi_set_paused(debugger, true, reason.message);
+}
+
 static void hear_watched(const sfsm_call *call, const sfsm_notice *notice) {
     sfsm_debugger *debugger = call->user;
     const Subject *subject = debugger->watched.subject;
@@ -27,11 +43,7 @@ static void hear_watched(const sfsm_call *call, const sfsm_notice *notice) {
     if (notice->type == SFSM_NOTICE_FAILED && debugger->watched.subject)
         sfi_stop_at_failure(debugger, subject, notice->value.as.text);
     bool arrives = notice->type == SFSM_NOTICE_ENTER || notice->type == SFSM_NOTICE_RUN;
-    if (arrives && !debugger->is_writing && sfsm_get(debugger->stops, notice->name).type != SFSM_NIL) {
-        sfsm_error reason;
-        sfi_error(&reason, SFSM_OK, "entered %s", notice->name);
-        sfi_set_paused(debugger, true, reason.message);
-    }
+    if (arrives && !debugger->is_writing && debugger->stops.type != SFSM_NIL) stop_if_chosen(debugger, notice);
 }
 
 void sfi_watch_subject(sfsm_debugger *debugger, Subject *subject, sfsm_machine *member) {

@@ -32,12 +32,14 @@ nm --extern-only --defined-only --format=just-symbols "$libdir"/*.a >symbols
 if grep -vE '^(sf(sm|i|l)_|luaopen_stackfsm|$)|:$' symbols; then die "those names could clash with a game's"; fi
 
 echo "CMake"
+cp "$root/docs/examples/debugged.c" .
 for static in OFF ON; do
     quietly cmake -B "cmake-$static" -DCMAKE_PREFIX_PATH="$prefix" -Dstackfsm_USE_STATIC_LIBS=$static
     quietly cmake --build "cmake-$static"
     prints open "cmake-$static/game"
     prints chase "cmake-$static/scripted"
     prints door "cmake-$static/loader"
+    "cmake-$static/debugged" </dev/null
 done
 prints libstackfsm links_to cmake-OFF/game
 prints "" links_to cmake-ON/scripted

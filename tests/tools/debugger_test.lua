@@ -136,6 +136,33 @@ test("it stops at the end of the frame that enters a chosen state, with why each
   t.eq({ reasons["when dist < 2, to attack"], reasons["on hit, push stunned"] }, { "false", "fires" })
 end)
 
+test("it stops once each time that a story reaches a chosen label, and not at its namesake in another file", function()
+  local files = {
+    ["tales/a.ks"] = "*start\n[tick][call storage=b.ks]\n*again\n[tick][tick]\n[jump target=*again]",
+    ["tales/b.ks"] = "[tick]\n*again\n[tick][return]",
+  }
+  local ticks = 0
+  local chart = fsm.chart "tale" {
+    state "story" { scenario = "tales/a.ks", read = function(path) return files[path] end },
+    state "@tick" { enter = function() ticks = ticks + 1 end, { on = "next", pop = true } },
+  }
+  local game = play { chart:new() }
+  local node
+  for number, name in ipairs(game.desk.watch.scene.stop_names) do node = name == "a.ks*again" and number or node end
+  game:act { verb = "stop", node = node }
+  t.eq(game:page().stops, { node })
+  local stopped_at = {}
+  while ticks < 8 do
+    game:act { verb = "send", line = "next" }
+    if game:page().status == "paused" then
+      t.eq(game:page().reason, "entered a.ks*again")
+      table.insert(stopped_at, ticks)
+      game:act { verb = "resume" }
+    end
+  end
+  t.eq(stopped_at, { 4, 6, 8 })
+end)
+
 test("a failure in any listed machine is reported before its error is raised, and stops the game", function()
   local faulty = fsm.chart "faulty" { state "a" { { on = "poke", action = function() error("no such sprite") end } } }
   local game = play { guard:new(), faulty:new(), faulty:crowd() }

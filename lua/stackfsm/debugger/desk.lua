@@ -23,7 +23,7 @@ local text = require "stackfsm.text"
 ---@field story? fun(): table? The novel's view, when there is no game to draw it.
 ---@field package subject? stackfsm.Subject
 ---@field package choices integer How many were made. A game names the one that it reports on.
----@field package stops table<string, true> States, by name.
+---@field package stops table<string, true> States and labels, by their scene's names for them.
 ---@field package stops_at_failure boolean
 ---@field has_page boolean
 ---@field package filter string
@@ -151,9 +151,8 @@ end
 function Desk:update_for(poll)
   local update = self.watch and self.watch:update_for(poll.version, poll.after) or {}
   local subject, game, stops = self.subject, self:game(), {}
-  for name in pairs(self.stops) do
-    local state = self.watch.scene and self.watch.scene.model.named[name]
-    stops[#stops + 1] = state and state.number or nil
+  for node, name in ipairs(next(self.stops) and self.watch.scene and self.watch.scene.stop_names or {}) do
+    if self.stops[name] then stops[#stops + 1] = node end
   end
   update.revision, update.games, update.stops = self.revision, self:games_for_page(), stops
   update.stops_at_failure, update.problem = self.stops_at_failure, self.problem
@@ -200,9 +199,9 @@ function SUBJECT_ACTIONS.follow(self, action, game, scene)
 end
 
 function SUBJECT_ACTIONS.stop(self, action, _, scene)
-  local state = scene.model.chart.states[action.node]
-  if not state then return "only a state can be stopped at" end
-  self.stops[state.name] = not self.stops[state.name] or nil
+  local name = scene.stop_names[action.node]
+  if not name then return "only a state or a label can be stopped at" end
+  self.stops[name] = not self.stops[name] or nil
   self:send_stops()
 end
 

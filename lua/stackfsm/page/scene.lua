@@ -7,6 +7,7 @@ local text = require "stackfsm.text"
 ---@class stackfsm.Scene
 ---@field model stackfsm.Model
 ---@field nodes { name: string, parent: integer, step: boolean?, hidden: boolean? }[]
+---@field stop_names string[] By node: what a game's debugger calls it.
 ---@field vars table[] Those of the description that are the user's.
 ---@field package labels table<string, integer> Their numbers, by file and name.
 ---@field package story? { scenario: table, offset: integer } If the chart is nothing but one scenario.
@@ -78,7 +79,9 @@ end
 ---@package
 function Scene:add_labels(state, is_alone)
   if is_alone then self.story = { scenario = state.scenario, offset = #self.nodes } end
+  local folder = state.scenario.file:match("^.*[/\\]") or ""
   for _, label in ipairs(state.scenario.labels) do
+    table.insert(self.stop_names, label.file:sub(#folder + 1) .. "*" .. label.name)
     table.insert(self.nodes, { name = text.printable(diagram.label_title(label)), parent = state.number })
     self.labels[text.valid(label.file .. "\n" .. label.name)] = #self.nodes
   end
@@ -90,12 +93,13 @@ local function is_ours(state) return state.ready_made or (state.file or ""):find
 ---@param chart stackfsm.Model
 ---@return stackfsm.Scene
 return function(chart)
-  local self = setmetatable({ model = chart, nodes = {}, vars = {}, labels = {} }, Scene)
+  local self = setmetatable({ model = chart, nodes = {}, stop_names = {}, vars = {}, labels = {} }, Scene)
   local users, has_novel = 0, false
   for number, state in ipairs(chart.chart.states) do
     self.nodes[number] = {
       name = text.printable(state.name), parent = state.up.number, step = state.kind == "step", hidden = is_ours(state),
     }
+    self.stop_names[number] = state.name
     users = users + ((state.scenario or not is_ours(state)) and 1 or 0)
     has_novel = has_novel or state.ready_made
   end
