@@ -173,7 +173,8 @@ static void draft_checks(Drafting *draft) {
     while (plan->stop_count > 1U << plan->stop_bits) plan->stop_bits++;
     const ColumnCheck *first = plan->checks;
     plan->only_waits = !plan->update_count && !plan->stops_all && plan->check_count == 1 && first->clock &&
-                       !first->is_due && !first->when && first->verdicts[false] == VERDICT_PASS && plan->stop_count == 1;
+                       !first->is_due && !first->when && first->verdicts[false] == VERDICT_PASS &&
+                       plan->stop_count == 1;
 }
 
 static void draft_scattering(Drafting *draft, ColumnUpdate *update) {
