@@ -43,13 +43,15 @@ bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, 
     (sfi_free(allocator, (void *)(array).items, (array).capacity * sizeof *(array).items), (array).items = NULL,       \
      (array).count = (array).capacity = 0)
 
-/* Copies items of which there are mostly two or three, so that neither a call of memcpy nor the setting up of a vector
- * loop would pay. */
-#define COPY_FEW(to, from, count)                                                                                      \
-    for (size_t left_ = (count); left_--;) {                                                                           \
-        (to)[left_] = (from)[left_];                                                                                   \
-        HIDE_VALUE(left_);                                                                                             \
-    }
+static ALWAYS_INLINE size_t sfi_opaque(size_t value) {
+    HIDE_VALUE(value);
+    return value;
+}
+
+/* Goes backwards through items of which there are mostly two or three, so that neither a call of memcpy nor the setting
+ * up of a vector loop would pay. */
+#define FOR_FEW(index, count) for (size_t index = (count); index--; index = sfi_opaque(index))
+#define COPY_FEW(to, from, count) FOR_FEW(left_, count)(to)[left_] = (from)[left_]
 
 /* Memory that is freed all at once. */
 typedef struct Arena {

@@ -108,7 +108,7 @@ static inline View sfi_stored_view(const sfsm_crowd *crowd, uint32_t position) {
 /* Returns its handle. The waits for that and for its row then overlap. */
 static inline sfsm_machine *sfi_fetch_member(const sfsm_crowd *crowd, uint32_t position) {
     BlockRow row = sfi_row_of(crowd, position);
-    sfsm_machine *member = sfi_handle_at(&crowd->roster, crowd->roster.lines[position].handle);
+    sfsm_machine *member = sfi_known_member(&crowd->roster, position);
     PREFETCH(member);
     sfi_fetch_row(&crowd->layout.storage, row.block, row.index);
     return member;

@@ -113,7 +113,8 @@ static sfsm_status copy_member(CrowdImage *image, sfsm_crowd *crowd, uint32_t po
     View view = sfi_stored_view(crowd, position);
     sfsm_status status = sfi_check_copyable(image->chart, view, error);
     if (status != SFSM_OK) return status;
-    /* The copy of a request is not quite the request, so a rewind must put it back. */
+    /* The copy of a request is not quite the request, so a rewind must put it back.
+     * NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a line that has extras is in their table. */
     if (view.extras->queue.requests.count || view.extras->kept.count) sfi_note_edit(roster, position);
     return add_extras(image, position, view.extras) ? SFSM_OK : sfi_no_memory(error);
 }

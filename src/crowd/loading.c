@@ -81,7 +81,7 @@ static ALWAYS_INLINE void store_member(sfsm_crowd *crowd) {
 
 bool sfi_begin_member(sfsm_crowd *crowd, uint32_t position) {
     Runner *r = &crowd->runner;
-    sfsm_machine *member = sfi_member_at(&crowd->roster, position);
+    sfsm_machine *member = sfi_known_member(&crowd->roster, position);
     if (!load_member(crowd, member)) return sfi_fail(r, SFSM_NO_MEMORY, OUT_OF_MEMORY), false;
     sfi_begin_turn(r, member);
     r->fuel = crowd->budget;

@@ -51,7 +51,7 @@ static void serve_request(sfsm_crowd *crowd, const uint32_t *positions, uint32_t
     for (uint32_t i = 0, end = sfi_are_far_apart(crowd, positions, count) ? count : 0; i < end; i++)
         if (sfi_member_at(&crowd->roster, positions[i])) sfi_fetch_member(crowd, positions[i]);
     FOR_EACH_TURN(i, position, crowd, positions, count) {
-        const QuickMember member = {position, sfi_row_of(crowd, position), sfi_member_at(&crowd->roster, position)};
+        const QuickMember member = {position, sfi_row_of(crowd, position), sfi_known_member(&crowd->roster, position)};
         if (broadcast->request.verb == SFSM_SEND && is_at_rest(crowd, member) && sfi_reserve_stores(crowd, 1)) {
             note_answer(broadcast, send_at_rest(crowd, member, &broadcast->request));
         } else if (sfi_begin_member(crowd, position)) {

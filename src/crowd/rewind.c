@@ -264,6 +264,7 @@ static void replace_line(Rewind *rewind, uint32_t position) {
     line->place = rewind->image->lines.items[position].place;
     Extras *own = (Extras *)sfi_extras_of(roster, line), *extras = rewind->extras;
     if (needs_extras(rewind, position, own)) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the survey set one aside for each such position. */
         rewind->extras = extras->next_spare;
         if (line->has_extras) {
             const Lasting empty = extras->lasting;

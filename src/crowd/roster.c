@@ -215,7 +215,7 @@ void sfi_remove_from_roster(Roster *roster, uint32_t position) {
         roster->by_low_key.items[number] = 0;
     else if (roster->keyed)
         sfi_table_remove(&roster->by_key, number);
-    sfi_member_at(roster, position)->position = NO_POSITION;
+    sfi_known_member(roster, position)->position = NO_POSITION;
     sfi_unmark(roster, position);
     make_hole(roster, position, number);
     roster->members--;
@@ -267,7 +267,7 @@ static ALWAYS_INLINE void move_member(Roster *roster, uint32_t to, uint32_t from
 
 /* Tells the handle of a member that has moved, and the index of keys. */
 static ALWAYS_INLINE void tell_position(Roster *roster, uint32_t position) {
-    sfsm_machine *member = sfi_member_at(roster, position);
+    sfsm_machine *member = sfi_known_member(roster, position);
     if (sfi_find_low_key(roster, member->number)) roster->by_low_key.items[member->number] = position + 1;
     if (member->position != NO_POSITION) member->position = position & NO_POSITION; /* it may be closing */
 }

@@ -83,9 +83,13 @@ static inline uint32_t sfi_find_low_key(const Roster *roster, uint64_t key) {
     return key < roster->by_low_key.count ? roster->by_low_key.items[key] : 0;
 }
 
-/* NULL for a hole. */
+/* The first is for a position that is known to have one. The second gives NULL for a hole. */
+static inline sfsm_machine *sfi_known_member(const Roster *roster, uint32_t position) {
+    return sfi_handle_at(roster, roster->lines[position].handle);
+}
+
 static inline sfsm_machine *sfi_member_at(const Roster *roster, uint32_t position) {
-    return roster->lines[position].handle == HOLE ? NULL : sfi_handle_at(roster, roster->lines[position].handle);
+    return roster->lines[position].handle == HOLE ? NULL : sfi_known_member(roster, position);
 }
 
 static inline Identity sfi_identity_at(const Roster *roster, uint32_t position) {

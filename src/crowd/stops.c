@@ -149,7 +149,7 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
 
 static NO_INLINE void change_in_runner(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
     const uint32_t position = row.block->positions[row.index];
-    take_quick_change(crowd, (QuickMember){position, row, sfi_member_at(&crowd->roster, position)}, stop, dt);
+    take_quick_change(crowd, (QuickMember){position, row, sfi_known_member(&crowd->roster, position)}, stop, dt);
 }
 
 static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {

@@ -26,11 +26,12 @@ void sfi_begin_turn(Runner *r, sfsm_machine *machine) {
 
 void sfi_end_turn(Runner *r) {
     Extras *extras = (Extras *)r->state.extras;
-    for (uint32_t i = 0; i < sfi_fresh_word_count(r->chart); i++) {
-        if (UNLIKELY(extras->half.is_open)) extras->half_fresh[i] = r->fresh[i];
-        r->fresh[i] = 0;
+    const uint32_t fresh_words = sfi_fresh_word_count(r->chart);
+    if (UNLIKELY(extras->half.is_open)) {
+        COPY_FEW(extras->half_fresh, r->fresh, fresh_words);
+        extras->half.resumed = r->resumed;
     }
-    if (UNLIKELY(extras->half.is_open)) extras->half.resumed = r->resumed;
+    FOR_FEW(i, fresh_words) r->fresh[i] = 0;
     r->resumed = r->just_resumed = r->routines_due = r->deferred_due = false;
     r->next_offer = 0;
     r->stop = 0;
@@ -104,12 +105,13 @@ static NO_INLINE sfsm_status refuse_state(Owner *owner, sfsm_id id, const char *
     return sfi_refuse_call(owner, SFSM_INVALID, "%s", error.message);
 }
 
+static bool is_target(const sfsm_chart *chart, int verb, sfsm_id id) {
+    return id - 1 < chart->state_count - 1 && !(verb == SFSM_PUSH && chart->states[id].parent);
+}
+
 static ALWAYS_INLINE sfsm_status resolve_state(Owner *owner, Request *request, const sfsm_item *item) {
-    const sfsm_chart *chart = owner->chart;
-    sfsm_id id = request->id = sfi_item_state(chart, request, item);
-    if (LIKELY(id - 1 < chart->state_count - 1 && !(request->verb == SFSM_PUSH && chart->states[id].parent)))
-        return SFSM_OK;
-    return refuse_state(owner, id, item->name);
+    sfsm_id id = request->id = sfi_item_state(owner->chart, request, item);
+    return LIKELY(is_target(owner->chart, request->verb, id)) ? SFSM_OK : refuse_state(owner, id, item->name);
 }
 
 static sfsm_status resolve_sequence(Owner *owner, const sfsm_request_desc *desc, Request *request) {
@@ -228,8 +230,24 @@ sfsm_status sfi_request(sfsm_machine *machine, const sfsm_request_desc *desc) {
     return status == SFSM_OK ? sfi_submit(machine, &request, desc->sequence) : status;
 }
 
-static sfsm_status ask(sfsm_machine *machine, sfsm_verb verb, sfsm_id id, const sfsm_field *fields) {
+static NO_INLINE sfsm_status ask_in_full(sfsm_machine *machine, sfsm_verb verb, sfsm_id id, const sfsm_field *fields) {
     return sfi_request(machine, &(sfsm_request_desc){.verb = verb, .id = id, .value = sfsm_fields(fields)});
+}
+
+/* With no value, a lone machine that is at rest has nothing to keep, to queue, or to settle first. */
+static ALWAYS_INLINE sfsm_status ask(sfsm_machine *machine, sfsm_verb verb, sfsm_id id, const sfsm_field *fields) {
+    Runner *r = !fields && sfi_is_ready(machine) ? sfi_lone_runner(machine) : NULL;
+    if (!r || (r->flags & RUNNER_ALWAYS) || (verb != SFSM_POP && !is_target(r->chart, verb, id)))
+        return ask_in_full(machine, verb, id, fields);
+    r->flags |= RUNNER_BUSY;
+    if (verb == SFSM_GO)
+        sfi_go(r, id, &sfi_nil);
+    else if (verb == SFSM_PUSH)
+        sfi_push(r, id);
+    else
+        sfi_pop(r, &sfi_nil);
+    sfi_settle(r);
+    return sfi_end_call(r, SFSM_OK);
 }
 
 sfsm_status sfsm_go(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) {
@@ -245,5 +263,5 @@ sfsm_status sfsm_pop(sfsm_machine *machine, const sfsm_field *fields) {
 }
 
 sfsm_status sfsm_reset(sfsm_machine *machine, sfsm_id state, const sfsm_field *fields) {
-    return ask(machine, SFSM_RESET, state, fields);
+    return ask_in_full(machine, SFSM_RESET, state, fields);
 }

@@ -49,7 +49,8 @@ static void release_data(Runner *r, uint32_t number, Move move) {
         sfi_clear(&extras->data.items[i]);
 }
 
-void sfi_exit_entry(Runner *r) {
+/* What sfi_plan_leaving plans, with no memory. */
+static NO_INLINE void exit_each_state(Runner *r) {
     const sfsm_chart *chart = r->chart;
     for (uint32_t slot = TOP_SLOT; chart->history_size && slot < chart->slot_count; slot++)
         if (chart->states[sfi_state_in(r, slot)].memory_size) remember(r, &chart->states[sfi_state_in(r, slot)]);
@@ -58,8 +59,18 @@ void sfi_exit_entry(Runner *r) {
         uint32_t count = sfi_state_in(r, slot) ? sfi_list_exit(chart, sfi_state_in(r, slot), items) : 0;
         for (uint32_t i = 0; i < count; i++) run_exit_item(r, &items[i]);
     }
+}
+
+void sfi_exit_entry(Runner *r) {
+    const ChangePlan *plan = sfi_configuration(r)->number ? sfi_cached_leaving(r->chart, r->state.configuration) : NULL;
+    if (plan)
+        sfi_run_plan(r, plan, &sfi_nil);
+    else
+        exit_each_state(r);
+    r->flags |= RUNNER_UNSETTLED | RUNNER_CHANGED;
     uint32_t number = r->state.extras->covered.count;
-    if (number + 1 != r->firing_entry) release_data(r, number, (Move){TOP_SLOT, chart->slot_count, SFSM_NONE});
+    if (r->state.extras->data.count && number + 1 != r->firing_entry)
+        release_data(r, number, (Move){TOP_SLOT, r->chart->slot_count, SFSM_NONE});
 }
 
 /* The actions are still to see their own states' cells, which the lower entries overwrite as they exit. */

@@ -100,6 +100,9 @@ void sfi_send_own_event(Runner *r, Request event);
 
 void sfi_go(Runner *r, sfsm_id target, const sfsm_value *value);
 void sfi_reset(Runner *r, sfsm_id target, const sfsm_value *value);
+/* One state, with no value. */
+void sfi_push(Runner *r, sfsm_id state);
+void sfi_pop(Runner *r, const sfsm_value *result);
 /* What a pop removed: its top-level state, and the one that it was pushed as. */
 typedef struct Pop {
     sfsm_id state, pushed_as;

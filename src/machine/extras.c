@@ -146,42 +146,49 @@ void sfi_copy_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from) {
     sfi_move_entry_cells(chart, to, from);
 }
 
-/* Copies the slots and the entry's latches, and leaves zeroes there if it `takes` them. The flags and the chart's
- * latches belong to no entry. */
-static ALWAYS_INLINE void copy_entry_words(const sfsm_chart *chart, uint32_t *to, uint32_t *from, bool takes) {
-    const uint32_t last_slot = chart->slot_count, end = chart->config_words, skipped = chart->chart_latch_words;
-    for (uint32_t i = 1; i < end; i += i == last_slot ? 1 + skipped : 1) {
-        to[i] = from[i];
-        if (takes) from[i] = 0;
-    }
-}
-
-void sfi_cover_entry(MachineState *state, const sfsm_chart *chart, const uint32_t *fresh) {
+void sfi_cover_entry(MachineState *state, sfsm_chart *chart, const uint32_t *fresh) {
     Extras *extras = (Extras *)state->extras;
-    const uint32_t number = extras->covered.count++, config_words = chart->config_words;
-    uint32_t *words = sfi_edit_words(state, chart), *covered = sfi_covered_words(extras, chart, number);
-    extras->covered.items[number] = (CoveredEntry){extras->stack.count, extras->pushed_as, extras->frame};
+    const uint32_t config_words = chart->config_words, cell_count = sfi_entry_cell_count(chart);
+    const uint32_t *words = state->configuration->words;
+    const Configuration *was = state->configuration, *bare = was->number ? sfi_cached_bare(chart, was) : NULL;
+    uint32_t *covered = extras->covered_words.items + extras->covered_words.count;
+    Cell *cells = extras->covered_cells.items + extras->covered_cells.count;
+    extras->covered.items[extras->covered.count++] =
+        (CoveredEntry){extras->stack.count, extras->pushed_as, extras->frame, bare ? was : NULL};
     extras->stack.items[extras->stack.count++] = (Entry){.state = sfi_slots(words)[TOP_SLOT], .entered = true};
     extras->pushed_as = SFSM_NONE;
     extras->covered_words.count += sfi_covered_word_count(chart);
-    extras->covered_cells.count += sfi_entry_cell_count(chart);
-    memset(covered, 0, sfi_covered_word_count(chart) * sizeof *covered);
-    if (fresh) COPY_FEW(covered + config_words, fresh, sfi_fresh_word_count(chart));
-    copy_entry_words(chart, covered, words, true);
-    sfi_clone_entry_cells(chart, sfi_covered_cells(extras, chart, number), state->cells + chart->first_own_cell);
+    extras->covered_cells.count += cell_count;
+    COPY_FEW(covered + config_words, fresh, sfi_fresh_word_count(chart));
+    sfi_clone_entry_cells(chart, cells, state->cells + chart->first_own_cell);
+    if (LIKELY(bare)) {
+        FOR_FEW(i, config_words) covered[i] = words[i] ^ bare->words[i];
+        state->configuration = bare;
+        return;
+    }
+    uint32_t *left = sfi_edit_words(state, chart);
+    for (uint32_t i = 0; i < config_words; i++) {
+        covered[i] = sfi_is_entry_word(chart, i) ? left[i] : 0;
+        left[i] ^= covered[i];
+    }
 }
 
 void sfi_uncover_entry(MachineState *state, const sfsm_chart *chart, uint32_t *fresh) {
     Extras *extras = (Extras *)state->extras;
-    uint32_t number = --extras->covered.count;
-    const CoveredEntry *entry = &extras->covered.items[number];
-    uint32_t *covered = sfi_covered_words(extras, chart, number);
+    const CoveredEntry *entry = &extras->covered.items[--extras->covered.count];
     extras->stack.count--;
     extras->pushed_as = entry->pushed_as;
     extras->covered_words.count -= sfi_covered_word_count(chart);
     extras->covered_cells.count -= sfi_entry_cell_count(chart);
-    copy_entry_words(chart, sfi_edit_words(state, chart), covered, false);
-    for (uint32_t i = 0; fresh && i < sfi_fresh_word_count(chart); i++)
-        fresh[i] = entry->covered_in == extras->frame ? covered[chart->config_words + i] : 0;
-    sfi_move_entry_cells(chart, state->cells + chart->first_own_cell, sfi_covered_cells(extras, chart, number));
+    const uint32_t *covered = extras->covered_words.items + extras->covered_words.count;
+    if (LIKELY(entry->was && sfi_load_pointer(&entry->was->bare) == state->configuration)) {
+        state->configuration = entry->was;
+    } else {
+        uint32_t *words = sfi_edit_words(state, chart);
+        FOR_FEW(i, chart->config_words) words[i] |= covered[i];
+    }
+    const bool is_same_frame = entry->covered_in == extras->frame;
+    FOR_FEW(i, sfi_fresh_word_count(chart)) fresh[i] = is_same_frame ? covered[chart->config_words + i] : 0;
+    sfi_move_entry_cells(chart, state->cells + chart->first_own_cell,
+                         extras->covered_cells.items + extras->covered_cells.count);
 }

@@ -54,7 +54,7 @@ sfsm_status sfi_apply(Runner *r, const Request *request, const sfsm_item *items)
     case SFSM_PUSH: push_items(r, request, items ? items : &(sfsm_item){.state = request->id}); break;
     case SFSM_POP:
         if (sfi_top(r)) sfi_notice(r, SFSM_NOTICE_POP, sfi_top(r), &request->value);
-        sfi_end_pop(r, sfi_begin_pop(r, &request->value), &request->value);
+        sfi_pop(r, &request->value);
         break;
     case SFSM_RESET:
         sfi_notice(r, SFSM_NOTICE_RESET, request->id, &request->value);

@@ -1,7 +1,7 @@
 /* Changes to the stack: covering, waking, and what `go`, `push`, `pop` and `reset` do to its entries. */
 #include "engine.h"
 
-void sfi_tell_state(Runner *r, uint32_t slot, Callback callback) {
+NO_INLINE void sfi_tell_state(Runner *r, uint32_t slot, Callback callback) {
     static const sfsm_notice_type types[] = {[ENTER] = SFSM_NOTICE_ENTER,
                                              [EXIT] = SFSM_NOTICE_EXIT,
                                              [PAUSE] = SFSM_NOTICE_PAUSE,
@@ -15,9 +15,12 @@ void sfi_tell_state(Runner *r, uint32_t slot, Callback callback) {
         sfi_invoke(r, state->calls[callback].items[i], sfi_awake_data(r, slot));
 }
 
-static void note_previous(Runner *r) {
-    TopEntry top = sfi_runner_top(r);
-    sfsm_id left = top.waiting ? SFSM_NONE : sfi_first_innermost(r->chart, top.words, TOP_SLOT);
+static ALWAYS_INLINE void note_previous(Runner *r) {
+    sfsm_id left = r->state.configuration->innermost;
+    if (UNLIKELY(!left)) {
+        TopEntry top = sfi_runner_top(r);
+        left = top.waiting ? SFSM_NONE : sfi_first_innermost(r->chart, top.words, TOP_SLOT);
+    }
     if (left) r->state.cells[r->chart->previous_cell].number = left;
 }
 
@@ -174,3 +177,13 @@ void sfi_push_staged(Runner *r, uint32_t count, uint32_t caller) {
         sfi_note_put(r, &r->chart->states[extras->stack.items[index].state], index);
     sfi_wake(r);
 }
+
+FLATTENED void sfi_push(Runner *r, sfsm_id state) {
+    Entry *entry = sfi_stage_push(r, 1);
+    if (!entry) return;
+    *entry = (Entry){.state = state};
+    sfi_cover(r);
+    sfi_push_staged(r, 1, 0);
+}
+
+FLATTENED void sfi_pop(Runner *r, const sfsm_value *result) { sfi_end_pop(r, sfi_begin_pop(r, result), result); }

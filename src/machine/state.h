@@ -17,7 +17,8 @@ typedef struct Entry {
 typedef struct CoveredEntry {
     uint32_t index; /* on the stack */
     sfsm_id pushed_as;
-    uint64_t covered_in; /* a frame */
+    uint64_t covered_in;      /* a frame */
+    const Configuration *was; /* the machine's until then, if that is in the cache; otherwise NULL */
 } CoveredEntry;
 
 typedef enum TaskStage {
@@ -200,8 +201,8 @@ void sfi_task_clear(Task *task);
 /* Makes room to cover the awake entry, and to put `waiting` more entries above it. */
 bool sfi_reserve_entries(Extras *extras, const sfsm_chart *chart, const sfsm_allocator *allocator, bool covers,
                          size_t waiting);
-/* Puts the awake entry on the stack, for which there must be room. `fresh` is a runner's, or NULL. */
-void sfi_cover_entry(MachineState *state, const sfsm_chart *chart, const uint32_t *fresh);
+/* Puts the awake entry on the stack, for which there must be room. `fresh` is as in a runner. */
+void sfi_cover_entry(MachineState *state, sfsm_chart *chart, const uint32_t *fresh);
 /* Makes the covered entry on top the awake one. */
 void sfi_uncover_entry(MachineState *state, const sfsm_chart *chart, uint32_t *fresh);
 /* An entry's cells hold references to texts. These copy them to unused cells, move them over others, and copy them over

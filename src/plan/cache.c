@@ -6,7 +6,7 @@
  * proportion to its chart. A chart with very many regions gains nothing from it. */
 enum { FREE_BYTES = 4 << 20, BYTES_PER_DECLARATION = 2048, MOST_WORDS = 256, MOST_LISTED_EVENTS = 128 };
 
-typedef enum KeyKind { KEY_CONFIGURATION, KEY_EVENT, KEY_FIRING, KEY_GO } KeyKind;
+typedef enum KeyKind { KEY_CONFIGURATION, KEY_EVENT, KEY_FIRING, KEY_GO, KEY_LEAVING } KeyKind;
 
 typedef struct Key {
     const uint32_t *words; /* those of a configuration in the cache, unless that is what is sought */
@@ -114,6 +114,7 @@ static const Configuration *add_configuration(sfsm_chart *chart, const uint32_t 
     added->words = key.words = memcpy(added->events + events, words, size);
     added->number = chart->plans.configurations + 1;
     added->listed_events = events;
+    added->innermost = sfi_first_innermost(chart, words, TOP_SLOT);
     for (uint32_t slot = 0; slot < chart->slot_count; slot++)
         added->has_always |= chart->states[sfi_slots(words)[slot]].always.count != 0;
     if (!insert(chart, key, added)) return NULL;
@@ -129,6 +130,15 @@ const Configuration *sfi_cached_configuration(sfsm_chart *chart, const uint32_t 
     configuration = add_configuration(chart, words);
     end_adding(chart);
     return configuration;
+}
+
+const Configuration *sfi_find_bare(sfsm_chart *chart, const Configuration *configuration) {
+    uint32_t words[MOST_WORDS];
+    for (uint32_t i = 0; i < chart->config_words; i++)
+        words[i] = sfi_is_entry_word(chart, i) ? 0 : configuration->words[i];
+    const Configuration *bare = sfi_cached_configuration(chart, words);
+    if (bare) sfi_publish((AtomicPointer *)&configuration->bare, (void *)bare);
+    return bare;
 }
 
 const FramePlan *sfi_cached_frame(sfsm_chart *chart, const Configuration *configuration) {
@@ -224,6 +234,8 @@ static NO_INLINE const ChangePlan *add_plan(sfsm_chart *chart, Key key, Answers 
         sfi_plan_firings(&planner, key.words);
     } else if (key.kind == KEY_GO) {
         sfi_plan_go(&planner, key.words, key.id);
+    } else if (key.kind == KEY_LEAVING) {
+        sfi_plan_leaving(&planner, key.words);
     }
     ChangePlan *plan = key.kind == KEY_EVENT ? plan_choice(chart, &planner, key.words, key.id, answers)
                                              : store_items(chart, &planner, key.words);
@@ -239,8 +251,8 @@ static NO_INLINE const ChangePlan *add_plan(sfsm_chart *chart, Key key, Answers 
     return plan;
 }
 
-static const ChangePlan *find_or_add(sfsm_chart *chart, const Configuration *configuration, KeyKind kind, uint32_t id,
-                                     Answers answers, const AtomicPointer *link) {
+static ALWAYS_INLINE const ChangePlan *find_or_add(sfsm_chart *chart, const Configuration *configuration, KeyKind kind,
+                                                   uint32_t id, Answers answers, const AtomicPointer *link) {
     const Key key = key_of_plan(configuration, kind, id);
     const ChangePlan *plan = link ? sfi_load_pointer(link) : find(chart, &key);
     return plan ? plan : add_plan(chart, key, answers, link);
@@ -265,4 +277,8 @@ const ChangePlan *sfi_cached_firing(sfsm_chart *chart, const Configuration *conf
 
 const ChangePlan *sfi_cached_go(sfsm_chart *chart, const Configuration *configuration, sfsm_id target) {
     return find_or_add(chart, configuration, KEY_GO, target, (Answers){0}, NULL);
+}
+
+const ChangePlan *sfi_cached_leaving(sfsm_chart *chart, const Configuration *configuration) {
+    return find_or_add(chart, configuration, KEY_LEAVING, 0, (Answers){0}, &configuration->leaving);
 }

@@ -10,6 +10,13 @@ const Configuration *sfi_cached_configuration(sfsm_chart *chart, const uint32_t 
 
 /* The rest take a configuration that is in the cache. */
 
+const Configuration *sfi_find_bare(sfsm_chart *chart, const Configuration *configuration);
+
+static inline const Configuration *sfi_cached_bare(sfsm_chart *chart, const Configuration *configuration) {
+    const Configuration *bare = sfi_load_pointer(&configuration->bare);
+    return LIKELY(bare) ? bare : sfi_find_bare(chart, configuration);
+}
+
 const FramePlan *sfi_cached_frame(sfsm_chart *chart, const Configuration *configuration);
 
 /* The plan for an event that has an id; with SFSM_NONE, for the `always` triggers. It may be a question. */
@@ -39,6 +46,7 @@ const ChangePlan *sfi_cached_answer(sfsm_chart *chart, const Configuration *conf
 
 const ChangePlan *sfi_cached_firing(sfsm_chart *chart, const Configuration *configuration, const Trigger *trigger);
 const ChangePlan *sfi_cached_go(sfsm_chart *chart, const Configuration *configuration, sfsm_id target);
+const ChangePlan *sfi_cached_leaving(sfsm_chart *chart, const Configuration *configuration);
 
 /* For firing a check's trigger in the configuration of its own plan. */
 static inline const ChangePlan *sfi_change_of_check(sfsm_chart *chart, const FramePlan *plan, const Check *check) {

@@ -155,6 +155,10 @@ void sfi_plan_go(Planner *planner, const uint32_t *words, sfsm_id target) {
     add_entries_or_put_off(planner, move, &(bool){false});
 }
 
+void sfi_plan_leaving(Planner *planner, const uint32_t *words) {
+    if (sfi_begin_plan(planner, words)) add_exits(planner, (Move){TOP_SLOT, planner->chart->slot_count, SFSM_NONE});
+}
+
 /* ---- Firings ---- */
 
 void sfi_add_firing(Planner *planner, const Trigger *trigger) {

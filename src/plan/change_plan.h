@@ -141,6 +141,8 @@ uint32_t sfi_settle_conflicts(Planner *planner, const uint32_t *words);
 /* Fires those that were added, but for any that lose a conflict. */
 void sfi_plan_firings(Planner *planner, const uint32_t *words);
 void sfi_plan_go(Planner *planner, const uint32_t *words, sfsm_id target);
+/* The exits of the whole entry. */
+void sfi_plan_leaving(Planner *planner, const uint32_t *words);
 /* The entries alone. `history` is the machine's. */
 void sfi_plan_entries(Planner *planner, const uint32_t *words, Move move, const sfsm_id *history);
 

@@ -40,6 +40,11 @@ static inline void sfi_set_latch(const sfsm_chart *chart, uint32_t *words, uint3
     *word = set ? *word | bit : *word & ~bit;
 }
 
+/* The flags and the chart's latches belong to no entry. */
+static inline bool sfi_is_entry_word(const sfsm_chart *chart, uint32_t word) {
+    return word && word - (1 + chart->slot_count) >= chart->chart_latch_words;
+}
+
 /* The top entry as a query sees it, even while it is not awake: its configuration, or the state that waits there. */
 typedef struct TopEntry {
     const uint32_t *words;
@@ -63,8 +68,11 @@ typedef struct Configuration {
     const uint32_t *words;
     uint32_t number;        /* from 1, in the order in which they were first needed */
     uint32_t listed_events; /* how many event ids, from 0, have a place in `events` */
+    sfsm_id innermost;      /* the first such state, or SFSM_NONE */
     bool has_always;
-    AtomicPointer frame;    /* a FramePlan, once one has been needed */
+    AtomicPointer bare;     /* the Configuration with no entry, as covering this one's leaves it; once needed */
+    AtomicPointer leaving;  /* the ChangePlan that exits the entry, likewise */
+    AtomicPointer frame;    /* a FramePlan, likewise */
     AtomicPointer always;   /* a ChangePlan, likewise */
     AtomicPointer events[]; /* ChangePlans by event id. Those of later events are in the cache's table */
 } Configuration;

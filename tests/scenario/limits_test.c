@@ -167,9 +167,10 @@ TEST(every_allocation_may_fail) {
         assert_int_equal(status, heap.refusals ? SFSM_NO_MEMORY : SFSM_OK);
         if (chart) sfsm_release(sfsm_describe(chart));
         heap.fail_from = 0;
-        trace_clear();
-        /* The story is not lost: it can still be sent to its end. */
-        if (m && status != SFSM_OK) {
+        char said[256];
+        trace_take(said, sizeof said);
+        /* The story is not lost: it has come to its end, or can still be sent there. */
+        if (m && status != SFSM_OK && !strstr(said, "yes")) {
             assert_ok(sfsm_jump(m, "end", "main.ks"));
             assert_ok(sfsm_update(m, 0));
             assert_true(sfsm_done(m));

@@ -42,7 +42,7 @@ function Browser:wait_for(expression)
     if self:value(expression) then return end
     shell.run("sleep 0.1")
   end
-  error("never true: " .. expression)
+  error(("never true: %s\nThe page has: %s"):format(expression, self:value("document.body.innerText.slice(0, 1000)")))
 end
 
 function Browser:wait_for_text(selector, text)

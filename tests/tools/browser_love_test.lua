@@ -30,7 +30,9 @@ t.test("its scenes appear by themselves, and take an event from the page", funct
   browser:wait_for_text("#stack", "title")
   send("accept")
   browser:wait_for_text("#stack", "level")
-  browser:wait_for_text("#log", "scenes.lua:")
+  browser:wait_for_text("#log", "keeper.ks:4")
+  -- The event's own row has scrolled out of view by now.
+  t.contains(browser:value("JSON.stringify(frames.happened)"), "scenes.lua:11")
 end)
 
 t.test("the page follows an edit", function()
@@ -41,6 +43,8 @@ t.test("the page follows an edit", function()
 end)
 
 t.test("its crowd is counted, and paused", function()
+  -- The level's crowd has taken the place of an empty one, which may still be in the list.
+  browser:wait_for_text("#games", "20,000 members")
   show("firefly")
   browser:wait_for("[...document.querySelectorAll('.lane output')].some((e) => e.textContent === '20000')")
   browser:click("#play")
