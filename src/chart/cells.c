@@ -1,5 +1,6 @@
 /* Gives out a machine's cells. Each state owns a range of them, and like slots the ranges of states that are never
  * active together overlap. */
+#include "../expr/tree.h"
 #include "builder.h"
 
 typedef struct Placer {
@@ -160,6 +161,14 @@ static void list_lasting_cells(sfsm_builder *builder) {
                 cells[chart->lasting_cells.count++] = variables[i].cell;
 }
 
+/* A member's own number is read where it is. Other seconds are left in the first temporary. */
+static void place_polled_seconds(const sfsm_chart *chart, Timer *timer) {
+    const Node *root = sfi_root_of(timer->program);
+    const Variable *variable = root->kind == NODE_VARIABLE ? &chart->variables.items[root->id - 1] : NULL;
+    timer->is_variable = variable && variable->type == SFSM_NUMBER && !variable->any && !variable->shared;
+    timer->seconds_cell = timer->is_variable ? variable->cell : chart->first_temporary;
+}
+
 bool sfi_place_cells(sfsm_builder *builder) {
     sfsm_chart *chart = builder->chart;
     Placer placer = {.builder = builder, .chart = chart, .next = FIRST_SHARED_CELL};
@@ -173,10 +182,9 @@ bool sfi_place_cells(sfsm_builder *builder) {
     place_variables(&placer, false);
     FREE_ARRAY(&builder->arena.allocator, placer.list);
     chart->first_temporary = placer.next;
-    /* Seconds that are worked out at each poll are left in the first temporary. */
     chart->cell_count = chart->first_temporary + 1;
     for (Trigger *trigger = chart->triggers; trigger < chart->triggers + chart->trigger_count; trigger++)
-        if (sfi_polled_program(&trigger->timer)) trigger->timer.seconds_cell = chart->first_temporary;
+        if (sfi_polled_program(&trigger->timer)) place_polled_seconds(chart, &trigger->timer);
     if (sfi_building(builder)) list_initial_cells(builder);
     if (sfi_building(builder)) list_lasting_cells(builder);
     return sfi_building(builder);

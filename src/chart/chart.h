@@ -162,7 +162,8 @@ typedef struct Timer {
     Program *program;
     double (*fn)(const sfsm_call *call);
     void *user;
-    bool drawn; /* they are worked out once, on entry; otherwise a program runs at each poll */
+    bool drawn;       /* they are worked out once, on entry; otherwise a program runs at each poll */
+    bool is_variable; /* that program only names a variable, whose cell is the `seconds_cell` */
     uint32_t time_cell;
     uint32_t seconds_cell; /* where they are left, unless they are a number */
     uint32_t start_cell;   /* has the end of the last period, or the first true poll; 0 for an `after` */
@@ -205,6 +206,7 @@ static inline Call sfi_action_of(const Trigger *trigger) {
 /* The one part of a chart that changes: the plans made so far, which src/plan adds to. Threads read it with no lock. */
 typedef struct PlanCache {
     AtomicPointer table;
+    AtomicPointer empty; /* the configuration in which machines start, once one has */
     AtomicCount writers;
     size_t bytes;
     uint32_t entries, configurations;

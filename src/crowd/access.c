@@ -112,7 +112,7 @@ sfsm_status sfsm_crowd_set(sfsm_crowd *crowd, sfsm_id var, const double *values,
     if (!is_in_columns(crowd, var, variable)) {
         for (uint32_t position = 0; position < count; position++) {
             sfsm_machine *member = sfi_member_at(&crowd->roster, position);
-            if (!sfsm_closed(member) && (!variable->state || sfsm_time(member, variable->state) >= 0))
+            if (!sfi_is_closed(member) && (!variable->state || sfsm_time(member, variable->state) >= 0))
                 sfsm_set_var(member, var,
                              is_boolean ? sfsm_boolean(values[position] != 0) : sfsm_number(values[position]));
         }

@@ -115,13 +115,7 @@ static Instruction due_test(const Timer *timer) {
 /* Checks come by state, as clocks do, so the search is short. */
 static void draft_timer(Drafting *draft, const Timer *timer, ColumnCheck *check, uint32_t *clock) {
     *draft->next_instruction = due_test(timer);
-    /* Seconds that are just a variable are read where they are. */
-    const Instruction *first = check->seconds ? check->seconds->code : NULL;
-    if (first && first->op == OP_MOVE && !(first->flags & UNIFORM_A) && first->to == timer->seconds_cell &&
-        first[1].op == OP_RETURN) {
-        draft->next_instruction->b = first->a;
-        check->seconds = NULL;
-    }
+    if (timer->is_variable) check->seconds = NULL;
     check->is_due = draft->next_instruction++;
     if (!sfi_is_fixed(timer)) return;
     while (draft->plan->frame->clocks[*clock].cell != timer->time_cell) ++*clock;

@@ -19,6 +19,29 @@ static bool calls_host(const sfsm_chart *chart) {
     return calls;
 }
 
+static bool is_numeric(Action action) {
+    const Program *program = sfi_action_program(action);
+    return !action.fn || (program && !program->off_column);
+}
+
+static bool state_only_computes(const State *state) {
+    bool computes = !state->off_column && !sfi_has_routine(state) && !state->done_event;
+    for (int callback = ENTER; callback <= EXIT; callback++)
+        for (const Call *call = state->calls[callback].items; call < END_OF(state->calls[callback]); call++)
+            computes &= is_numeric((Action){call->fn, call->user});
+    for (uint32_t i = 0; i < state->polled.count; i++) {
+        const Trigger *trigger = state->polled.items[i];
+        computes &= trigger->verb <= SFSM_GO && trigger->timer.kind != TIMER_EVERY && is_numeric(trigger->action);
+    }
+    return computes;
+}
+
+static bool only_computes(const sfsm_chart *chart) {
+    for (const State *state = chart->states; state < chart->states + chart->state_count; state++)
+        if (!state_only_computes(state)) return false;
+    return true;
+}
+
 static size_t temporaries_size(const sfsm_chart *chart) {
     return (size_t)(chart->cell_count - chart->first_temporary) * BLOCK_ROWS * sizeof(Cell);
 }
@@ -30,8 +53,10 @@ static size_t memory_size(const sfsm_chart *chart) {
 }
 
 bool sfi_layout_init(Layout *layout, sfsm_chart *chart, const sfsm_allocator *allocator, bool keyed) {
-    *layout =
-        (Layout){.first_own_cell = chart->first_own_cell, .key_limit = UINT64_MAX, .calls_host = calls_host(chart)};
+    *layout = (Layout){.first_own_cell = chart->first_own_cell,
+                       .key_limit = UINT64_MAX,
+                       .calls_host = calls_host(chart),
+                       .only_computes = only_computes(chart)};
     if (!sfi_storage_init(&layout->storage, chart, allocator, keyed)) return false;
     layout->memory = sfi_alloc_zeroed(allocator, memory_size(chart));
     if (!layout->memory) return false;

@@ -15,6 +15,7 @@ typedef struct Layout {
     Binding *bindings;       /* by variable id - 1; NULL until one is bound */
     uint64_t key_limit;      /* the count of the shortest bound array */
     bool calls_host;         /* the chart has a callback that is not a string, or a function */
+    bool only_computes;      /* no member's frame can fail, run away or bear on another's, so their order is free */
     const Configuration *unstarted;
     /* Working memory for columns. */
     void *memory;

@@ -58,7 +58,7 @@ static NO_INLINE void serve_all(sfsm_crowd *crowd) {
             for (uint32_t i = 0; i < crowd->layout.storage.groups.count; i++)
                 sfi_mark_group(crowd, crowd->layout.storage.groups.items[i]);
             sfi_take_turns(crowd, serve_each, NULL);
-        } else if (!sfsm_closed(receiver)) {
+        } else if (!sfi_is_closed(receiver)) {
             serve(crowd, receiver->position);
         }
         uint32_t count = first_deferred(crowd)->more + 1;

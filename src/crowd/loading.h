@@ -25,9 +25,9 @@ static ALWAYS_INLINE void sfi_runner_to_row(sfsm_crowd *crowd, const Runner *r, 
 }
 
 /* Makes it the crowd's loaded member, whose row is then loaded. */
-static ALWAYS_INLINE void sfi_note_loaded(sfsm_crowd *crowd, uint32_t position, const sfsm_machine *member) {
+static ALWAYS_INLINE void sfi_note_loaded(sfsm_crowd *crowd, uint32_t position, uint32_t key) {
     crowd->roster.loaded = position;
-    crowd->loaded_key = member->number;
+    crowd->loaded_key = key;
     if (UNLIKELY(crowd->changes.are_kept)) crowd->loaded_innermost = sfi_stored_innermost(crowd, position);
 }
 
@@ -36,14 +36,16 @@ typedef struct QuickMember {
     uint32_t position;
     BlockRow row;
     sfsm_machine *handle;
+    bool only_computes; /* in this turn, which then need not wait for the handle's memory */
 } QuickMember;
 
 /* In place of sfi_begin_member. */
 static ALWAYS_INLINE void sfi_begin_quick_member(sfsm_crowd *crowd, QuickMember member) {
     Runner *r = &crowd->runner;
-    sfi_note_loaded(crowd, member.position, member.handle);
+    const uint32_t *row_key = crowd->roster.keyed ? &member.row.block->keys[member.row.index] : &member.position;
+    sfi_note_loaded(crowd, member.position, member.only_computes ? *row_key : member.handle->number);
     sfi_row_to_runner(crowd, r, &crowd->roster.lines[member.position], member.row);
-    sfi_begin_quick_turn(r, member.handle);
+    sfi_begin_quick_turn(r, member.handle, member.only_computes ? NULL : member.handle->context);
     r->fuel = crowd->budget;
     crowd->rows_moved = false;
 }

@@ -1,4 +1,5 @@
 /* Spawning members, freeing them, and finding them. */
+#include "../base/random.h"
 #include "crowd.h"
 
 void sfi_tidy_crowd(sfsm_crowd *crowd) {
@@ -79,7 +80,9 @@ sfsm_machine *sfsm_spawn(sfsm_crowd *crowd, const sfsm_machine_desc *desc, sfsm_
         return NULL;
     }
     /* The product is large and odd, so that crowds with neighbouring seeds have no member's seed in common. */
-    member = sfi_launch(member, desc, sfsm_key(member) + crowd->seed * 0xD1342543DE82EF95U, error);
+    const uint64_t seed = desc->seed ? desc->seed : sfsm_key(member) + crowd->seed * 0xD1342543DE82EF95U;
+    crowd->roster.lines[member->position].generator = sfi_random_seeded(seed);
+    member = sfi_launch(member, desc, error);
     if ((crowd->runner.flags & (RUNNER_DOOMED | RUNNER_BUSY)) != RUNNER_DOOMED) return member;
     sfi_destroy_crowd(crowd);
     sfi_error(error, SFSM_CLOSED, "the crowd was freed while its new member started");
@@ -111,7 +114,7 @@ void sfi_release_handle(sfsm_crowd *crowd, sfsm_machine *member) {
 }
 
 void sfi_free_member(sfsm_crowd *crowd, sfsm_machine *member) {
-    if (!sfsm_closed(member)) {
+    if (!sfi_is_closed(member)) {
         sfi_tell_freed(crowd, member->position);
         if (crowd->changes.are_kept)
             sfi_note_change(crowd, member->position, sfi_stored_innermost(crowd, member->position), SFSM_NONE);
@@ -135,7 +138,7 @@ sfsm_status sfi_ask_to_free(Owner *owner, sfsm_machine *member) {
 
 /* NULL for a lone machine or a closed one. */
 static sfsm_crowd *crowd_of_member(const sfsm_machine *machine) {
-    return sfsm_closed(machine) || sfi_is_lone(machine) ? NULL : sfi_owner_of(machine)->crowd;
+    return sfi_is_closed(machine) || sfi_is_lone(machine) ? NULL : sfi_owner_of(machine)->crowd;
 }
 
 uint64_t sfsm_key(const sfsm_machine *member) {
@@ -153,7 +156,7 @@ sfsm_status sfsm_set_tier(sfsm_machine *member, unsigned tier) {
     if (!member) return SFSM_INVALID;
     Owner *owner = sfi_owner_of(member);
     sfsm_crowd *crowd = crowd_of_member(member);
-    if (sfsm_closed(member)) return sfi_refuse_closed(owner);
+    if (sfi_is_closed(member)) return sfi_refuse_closed(owner);
     if (!crowd) return sfi_refuse_call(owner, SFSM_INVALID, "only a member of a crowd has a tier");
     if (!sfi_check_tier(owner, tier)) return SFSM_INVALID;
     if (!sfi_prepare_to_move_rows(crowd)) return sfi_refuse_call(owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);

@@ -23,7 +23,7 @@ static ALWAYS_INLINE sfsm_status send_at_rest(sfsm_crowd *crowd, QuickMember mem
 }
 
 sfsm_status sfi_send_to_member(sfsm_crowd *crowd, sfsm_machine *handle, const Request *event) {
-    const QuickMember member = {handle->position, sfi_row_of(crowd, handle->position), handle};
+    const QuickMember member = {handle->position, sfi_row_of(crowd, handle->position), handle, false};
     if (UNLIKELY(!is_at_rest(crowd, member) || !sfi_reserve_stores(crowd, 1))) {
         Request request = *event;
         return sfi_submit(handle, &request, NULL);
@@ -51,7 +51,8 @@ static void serve_request(sfsm_crowd *crowd, const uint32_t *positions, uint32_t
     for (uint32_t i = 0, end = sfi_are_far_apart(crowd, positions, count) ? count : 0; i < end; i++)
         if (sfi_member_at(&crowd->roster, positions[i])) sfi_fetch_member(crowd, positions[i]);
     FOR_EACH_TURN(i, position, crowd, positions, count) {
-        const QuickMember member = {position, sfi_row_of(crowd, position), sfi_known_member(&crowd->roster, position)};
+        const QuickMember member = {position, sfi_row_of(crowd, position), sfi_known_member(&crowd->roster, position),
+                                    false};
         if (broadcast->request.verb == SFSM_SEND && is_at_rest(crowd, member) && sfi_reserve_stores(crowd, 1)) {
             note_answer(broadcast, send_at_rest(crowd, member, &broadcast->request));
         } else if (sfi_begin_member(crowd, position)) {

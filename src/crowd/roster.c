@@ -168,7 +168,7 @@ uint32_t sfi_search_roster(const Roster *roster, uint64_t number) {
 
 /* Hosts often use a key again, and the hole that it left is then still there. */
 static uint32_t claim_position(Roster *roster, uint64_t number) {
-    uint32_t position = sfi_search_roster(roster, number);
+    uint32_t position = roster->identities ? sfi_search_roster(roster, number) : roster->count;
     bool is_hole = position < roster->ordered_count && roster->lines[position].handle == HOLE;
     if (is_hole || (position > 0 && roster->lines[position - 1].handle == HOLE)) {
         position -= !is_hole;

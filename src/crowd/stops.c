@@ -100,7 +100,7 @@ static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, doubl
 static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
     const uint32_t outcome = crowd->roster.outcomes[position];
-    if (UNLIKELY(outcome >= MOST_STOPS || line->handle == HOLE)) return (Turn){0};
+    if (UNLIKELY(outcome >= MOST_STOPS || line->handle == HOLE || line->has_extras)) return (Turn){0};
     const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
     const ColumnPlan *plan = row.block->group->plan;
     return (Turn){plan ? &plan->stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), row};
@@ -131,8 +131,8 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
     FOR_EACH_TURN(i, position, crowd, positions, count) {
         const Turn *turn = &turns[i];
         const Line *line = &crowd->roster.lines[position];
-        if (UNLIKELY(!is_reserved)) is_reserved = sfi_reserve_stores(crowd, 1);
-        const QuickMember quick = {position, sfi_row_at(&crowd->layout.storage, line->place), turn->member};
+        if (UNLIKELY(!is_reserved) && !line->has_extras) is_reserved = sfi_reserve_stores(crowd, 1);
+        const QuickMember quick = {position, sfi_row_at(&crowd->layout.storage, line->place), turn->member, false};
         /* An earlier turn may have moved it to another tier. */
         if (UNLIKELY(!turn->stop || turn->stop->from != quick.row.block->group || line->has_extras || !is_reserved)) {
             take_full_turn(crowd, position, dt);
@@ -147,9 +147,19 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
 
 /* ---- Changes that are made at once ---- */
 
-static NO_INLINE void change_in_runner(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
+static ALWAYS_INLINE QuickMember computing_member(const sfsm_crowd *crowd, BlockRow row) {
     const uint32_t position = row.block->positions[row.index];
-    take_quick_change(crowd, (QuickMember){position, row, sfi_known_member(&crowd->roster, position)}, stop, dt);
+    return (QuickMember){position, row, sfi_known_member(&crowd->roster, position), true};
+}
+
+static NO_INLINE void change_in_runner(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
+    take_quick_change(crowd, computing_member(crowd, row), stop, dt);
+}
+
+static NO_INLINE bool take_turn_at_once(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
+    if (!sfi_reserve_stores(crowd, 1)) return false;
+    take_quick_turn(crowd, computing_member(crowd, row), stop, dt);
+    return true;
 }
 
 static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
@@ -168,9 +178,8 @@ static ALWAYS_INLINE bool change_at_once(sfsm_crowd *crowd, Stop *stop, BlockRow
     if (UNLIKELY(crowd->roster.extras.count) && crowd->roster.lines[row.block->positions[row.index]].has_extras)
         return false;
     StopKind kind = kind_for_row(crowd, stop, row);
-    if (kind < STOP_NUMERIC ||
-        (UNLIKELY(!crowd->layout.storage.spare_blocks) && !sfi_reserve_blocks(&crowd->layout.storage, 1)))
-        return false;
+    if (kind < STOP_NUMERIC) return crowd->layout.only_computes && take_turn_at_once(crowd, row, stop, dt);
+    if (UNLIKELY(!crowd->layout.storage.spare_blocks) && !sfi_reserve_blocks(&crowd->layout.storage, 1)) return false;
     if (kind == STOP_PLAIN)
         change_on_row(crowd, row, stop, dt);
     else

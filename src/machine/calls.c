@@ -53,7 +53,7 @@ static sfsm_status open_call(Owner *owner, sfsm_machine *machine) {
 
 sfsm_status sfi_begin_call(sfsm_machine *machine, const char *what) {
     Owner *owner = sfi_owner_of(machine);
-    if (sfsm_closed(machine)) return sfi_refuse_closed(owner);
+    if (sfi_is_closed(machine)) return sfi_refuse_closed(owner);
     if (sfi_is_busy(owner)) return sfi_refuse_busy(owner, what);
     return is_unstarted(machine) ? sfi_refuse_unstarted(owner) : open_call(owner, machine);
 }
@@ -74,7 +74,7 @@ sfsm_status sfi_end_long_call(Runner *r, sfsm_status answer) {
 sfsm_status sfi_with_machine(sfsm_machine *machine, sfsm_status (*work)(Runner *r, void *user), void *user) {
     if (!machine) return SFSM_INVALID;
     Owner *owner = sfi_owner_of(machine);
-    if (sfsm_closed(machine)) return sfi_refuse_closed(owner);
+    if (sfi_is_closed(machine)) return sfi_refuse_closed(owner);
     if (!sfi_is_busy(owner)) {
         sfsm_status status = open_call(owner, machine);
         return status == SFSM_OK ? sfi_end_call(owner->runner, work(owner->runner, user)) : status;
@@ -201,8 +201,8 @@ static sfsm_status serve_kept(Runner *r, Request *request, const sfsm_item *item
 /* SFSM_OK if the call is open. */
 static sfsm_status route(sfsm_machine *machine, Request *request, const sfsm_item *items) {
     Owner *owner = sfi_owner_of(machine);
-    if (sfsm_closed(machine)) return sfi_refuse_closed(owner);
-    bool unstarted = is_unstarted(machine);
+    if (sfi_is_closed(machine)) return sfi_refuse_closed(owner);
+    bool unstarted = request->verb != VERB_CLOSE && is_unstarted(machine);
     if (request->verb == VERB_START && !unstarted)
         return sfi_refuse_call(owner, SFSM_INVALID, "the machine has started already");
     if (sfi_is_busy(owner)) return queue_request(machine, request, items);

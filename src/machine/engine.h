@@ -128,6 +128,10 @@ void sfi_tell_state(Runner *r, uint32_t slot, Callback callback);
 /* ---- triggers.c: testing triggers, and what the poll remembers of them ---- */
 
 bool sfi_test(Runner *r, Condition condition, const Trigger *trigger);
+/* Whether the timer's program must run before its seconds are read. That is also what fetches a bound variable. */
+static inline bool sfi_has_stale_seconds(const Runner *r, const Timer *timer) {
+    return sfi_polled_program(timer) && (!timer->is_variable || r->env.bound_bits);
+}
 /* Runs the timer's program if it must, and gives the state's time at which it is due. */
 double sfi_read_timer(Runner *r, const Trigger *trigger);
 /* For `has_undrawn_timers`. */
@@ -280,9 +284,9 @@ sfsm_status sfi_probe(sfsm_machine *machine, sfsm_status (*ask)(Runner *r, void 
 void sfi_start(Runner *r, sfsm_id initial);
 void sfi_close(Runner *r);
 void sfi_free_lone(Runner *r);
-/* Ends sfsm_new and sfsm_spawn: sets the machine up, starts it if that is wanted, and frees it if anything failed. */
-sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint64_t default_seed,
-                         sfsm_error *error);
+/* Ends sfsm_new and sfsm_spawn: sets the seeded machine up, starts it if that is wanted, and frees it if anything
+ * failed. */
+sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, sfsm_error *error);
 
 /* ---- query.c and variables.c ---- */
 

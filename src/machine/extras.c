@@ -86,7 +86,7 @@ bool sfi_has_awake_data(const Extras *extras, const sfsm_chart *chart) {
 
 bool sfi_has_awake_task(const Extras *extras, const sfsm_chart *chart) {
     size_t first = sfi_slot_index(chart, extras->covered.count, 0), end = first + chart->slot_count;
-    for (size_t i = first; i < end && i < extras->tasks.count; i++)
+    for (size_t i = first + TOP_SLOT; i < end && i < extras->tasks.count; i++)
         if (extras->tasks.items[i].stage) return true;
     return false;
 }

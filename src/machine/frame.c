@@ -221,7 +221,7 @@ sfsm_status sfsm_poll(sfsm_machine *machine) {
 
 sfsm_status sfsm_halt(sfsm_machine *machine) {
     if (!machine) return SFSM_INVALID;
-    if (sfsm_closed(machine)) return sfi_refuse_closed(sfi_owner_of(machine));
+    if (sfi_is_closed(machine)) return sfi_refuse_closed(sfi_owner_of(machine));
     Runner *r = sfi_runner_of(machine);
     if (r && (r->in_condition || r->probes))
         return sfi_refuse_call(r->owner, SFSM_BUSY, "a condition cannot make the request 'halt'");

@@ -24,7 +24,7 @@ static ALWAYS_INLINE void run_clocks(Runner *r, const FramePlan *plan, double dt
 }
 
 static inline bool is_moving_timer_early(Runner *r, const Timer *timer) {
-    if (sfi_polled_program(timer)) sfi_run(timer->program, &r->env);
+    if (sfi_has_stale_seconds(r, timer)) sfi_run(timer->program, &r->env);
     return sfi_is_early(r->state.cells[timer->time_cell].number, sfi_due_time(timer, r->state.cells));
 }
 

@@ -22,6 +22,7 @@ struct sfsm_machine {
 
 enum { LONE_POSITION = 0xFFFFFE, NO_POSITION };
 
+static inline bool sfi_is_closed(const sfsm_machine *machine) { return !machine || machine->position == NO_POSITION; }
 static inline bool sfi_is_lone(const sfsm_machine *machine) { return machine->position == LONE_POSITION; }
 
 static inline Owner *sfi_owner_of(const sfsm_machine *machine) {

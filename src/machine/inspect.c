@@ -2,7 +2,7 @@
 #include "engine.h"
 
 size_t sfsm_covered(const sfsm_machine *machine, size_t place, sfsm_id *out, size_t capacity) {
-    if (!machine || sfsm_closed(machine)) return 0;
+    if (!machine || sfi_is_closed(machine)) return 0;
     const sfsm_chart *chart = sfi_owner_of(machine)->chart;
     const Extras *extras = sfi_view(machine).extras;
     size_t count = 0;
@@ -16,7 +16,7 @@ size_t sfsm_covered(const sfsm_machine *machine, size_t place, sfsm_id *out, siz
 }
 
 size_t sfsm_kept(const sfsm_machine *machine, sfsm_kept_event *out, size_t capacity) {
-    if (!machine || sfsm_closed(machine)) return 0;
+    if (!machine || sfi_is_closed(machine)) return 0;
     const Extras *extras = sfi_view(machine).extras;
     for (size_t i = 0; i < extras->kept.count && i < capacity; i++) {
         const KeptEvent *kept = &extras->kept.items[i];

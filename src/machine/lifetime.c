@@ -5,9 +5,14 @@
 void sfi_start(Runner *r, sfsm_id initial) {
     uint32_t failures = r->env.failures;
     if (!(*sfi_words(r) & CONFIG_UNSTARTED)) return;
-    *sfi_edit_configuration(r) = 0;
+    const Configuration *empty = sfi_cached_empty(r->chart);
+    if (LIKELY(empty))
+        r->state.configuration = empty;
+    else
+        *sfi_edit_configuration(r) = 0;
+    r->flags |= RUNNER_CHANGED;
     sfi_review_flags(r);
-    sfi_tell_state(r, 0, ENTER);
+    if (r->chart->states->calls[ENTER].count) sfi_tell_state(r, 0, ENTER);
     if (!initial) initial = r->chart->states->initial;
     if (initial) sfi_move_to(r, initial, &sfi_nil);
     sfi_settle(r);
@@ -19,7 +24,7 @@ static void notice_end(Runner *r) { sfi_notice(r, SFSM_NOTICE_FREED, SFSM_NONE, 
 void sfi_close(Runner *r) {
     if (*sfi_words(r) & CONFIG_CLOSED) return;
     sfi_unwind_to(r, 0);
-    if (!(*sfi_words(r) & CONFIG_UNSTARTED)) sfi_tell_state(r, 0, EXIT);
+    if (r->chart->states->calls[EXIT].count && !(*sfi_words(r) & CONFIG_UNSTARTED)) sfi_tell_state(r, 0, EXIT);
     notice_end(r);
     *sfi_edit_configuration(r) = CONFIG_CLOSED;
     r->env.call.machine->position = NO_POSITION;
@@ -58,10 +63,8 @@ static sfsm_status start_new(sfsm_machine *machine, const sfsm_machine_desc *des
     return sfi_submit(machine, &(Request){.verb = VERB_START, .id = initial}, NULL);
 }
 
-sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, uint64_t default_seed,
-                         sfsm_error *error) {
-    sfsm_set_context(machine, desc->context);
-    sfsm_seed(machine, desc->seed ? desc->seed : default_seed);
+sfsm_machine *sfi_launch(sfsm_machine *machine, const sfsm_machine_desc *desc, sfsm_error *error) {
+    machine->context = desc->context;
     sfsm_status status = set_variables(machine, desc->vars);
     if (status == SFSM_OK) status = start_new(machine, desc);
     Owner *owner = sfi_owner_of(machine);
@@ -90,7 +93,10 @@ sfsm_machine *sfsm_new(sfsm_chart *chart, const sfsm_machine_desc *desc, sfsm_er
     sfi_owner_init(&lone->owner, chart, &allocator, &lone->runner);
     sfi_runner_init(&lone->runner, &lone->owner, lone + 1);
     lone->runner.env.call.machine = &lone->machine;
-    return sfi_launch(&lone->machine, desc, (uint32_t)atomic_count_add(&chart->lone_machines, 1), error);
+    lone->runner.env.call.context = desc->context;
+    const uint32_t number = (uint32_t)atomic_count_add(&chart->lone_machines, 1);
+    lone->runner.state.generator = sfi_random_seeded(desc->seed ? desc->seed : number);
+    return sfi_launch(&lone->machine, desc, error);
 }
 
 void sfi_free_lone(Runner *r) {
@@ -121,7 +127,7 @@ sfsm_status sfsm_start_in(sfsm_machine *machine, sfsm_id state) {
 
 sfsm_status sfsm_close(sfsm_machine *machine) {
     if (!machine) return SFSM_INVALID;
-    return sfsm_closed(machine) ? SFSM_OK : sfi_submit(machine, &(Request){.verb = VERB_CLOSE}, NULL);
+    return sfi_is_closed(machine) ? SFSM_OK : sfi_submit(machine, &(Request){.verb = VERB_CLOSE}, NULL);
 }
 
 sfsm_status sfsm_free(sfsm_machine *machine) {
@@ -136,7 +142,7 @@ sfsm_status sfsm_free(sfsm_machine *machine) {
     return SFSM_OK;
 }
 
-bool sfsm_closed(const sfsm_machine *machine) { return !machine || machine->position == NO_POSITION; }
+bool sfsm_closed(const sfsm_machine *machine) { return sfi_is_closed(machine); }
 
 sfsm_chart *sfsm_chart_of(const sfsm_machine *machine) { return machine ? sfi_owner_of(machine)->chart : NULL; }
 
@@ -157,7 +163,7 @@ void sfsm_set_context(sfsm_machine *machine, void *context) {
 
 /* A closed member has no generator left. */
 static uint64_t *generator_of(sfsm_machine *machine, uint64_t *stand_in) {
-    return machine && (!sfsm_closed(machine) || sfi_runner_of(machine)) ? sfi_view(machine).generator : stand_in;
+    return machine && (!sfi_is_closed(machine) || sfi_runner_of(machine)) ? sfi_view(machine).generator : stand_in;
 }
 
 double sfsm_random(sfsm_machine *machine) { return sfi_random_unit(generator_of(machine, &(uint64_t){0})); }

@@ -38,7 +38,7 @@ static bool is_on_schedule(const Runner *r, const Check *check, double due) {
     return check->kind == CHECK_PERIOD ? sfi_has_reached(time, due) : sfi_came_due(time, due, r->env.call.dt);
 }
 
-static void fire(Poll *poll, const Check *check, double due) {
+static NO_INLINE void fire(Poll *poll, const Check *check, double due) {
     Runner *r = poll->r;
     if (r->probes) {
         if (check->trigger->verb != SFSM_STAY) poll->found = check->trigger;
@@ -52,7 +52,7 @@ static void fire(Poll *poll, const Check *check, double due) {
 }
 
 /* Starts the next period of an `every`, and gives the verdict on the one that is over. */
-static Verdict end_period(Poll *poll, const Check *check, double due) {
+static NO_INLINE Verdict end_period(Poll *poll, const Check *check, double due) {
     Runner *r = poll->r;
     const Trigger *trigger = check->trigger;
     Cell *start = &r->state.cells[trigger->timer.start_cell];
@@ -64,25 +64,26 @@ static Verdict end_period(Poll *poll, const Check *check, double due) {
 }
 
 /* Returns whether the trigger fired. */
-static bool follow(Poll *poll, const Check *check, Verdict verdict, double due) {
+static ALWAYS_INLINE bool follow(Poll *poll, const Check *check, Verdict verdict, double due) {
     if (verdict == VERDICT_END_PERIOD) verdict = end_period(poll, check, due);
     if (verdict == VERDICT_THERE || verdict == VERDICT_SPEND) poll->blocked_slot = check->trigger->slot;
     if (verdict == VERDICT_FIRE)
         fire(poll, check, due);
-    else
+    else if (!sfi_changes_nothing(verdict))
         sfi_follow_verdict(poll->r, check->trigger, verdict);
     return verdict == VERDICT_FIRE;
 }
 
-static Verdict verdict_of(const Poll *poll, const Check *check, bool holds) {
+static ALWAYS_INLINE Verdict verdict_of(const Poll *poll, const Check *check, bool holds) {
     const Runner *r = poll->r;
     if (!(r->flags & RUNNER_CHANGED)) return (Verdict)check->verdicts[holds];
     return sfi_check_verdict(r->chart, sfi_words(r), sfi_runner_top(r), check, holds);
 }
 
 /* The state's time at which the check's timer is due. A period that is not positive fails, since it would never end. */
-static double read_due(Runner *r, const Check *check) {
-    double due = sfi_read_timer(r, check->trigger);
+static ALWAYS_INLINE double read_due(Runner *r, const Check *check) {
+    double due = sfi_has_stale_seconds(r, check->timer) ? sfi_read_timer(r, check->trigger)
+                                                        : sfi_due_time(check->timer, r->state.cells);
     if (check->kind != CHECK_PERIOD || due == HUGE_VAL || sfi_timer_seconds(check->timer, r->state.cells) > 0)
         return due;
     r->env.call.state = check->trigger->source;
@@ -145,7 +146,8 @@ static uint32_t visit(Poll *poll, uint32_t index, FrameStage stage) {
     bool on_schedule = is_on_schedule(r, check, due);
     if (index < poll->timers_only_end && !on_schedule && check->kind != CHECK_HOLD_END) return index + 1;
     if (is_untested)
-        holds = (!check->timer || sfi_has_reached(time_of(r, check), due)) && sfi_test(r, check->when, check->trigger);
+        holds = (!check->timer || sfi_has_reached(time_of(r, check), due)) &&
+                (!check->when.fn || sfi_test(r, check->when, check->trigger));
     else if (check->timer && due == HUGE_VAL)
         holds = false; /* a crowd's columns found it due, and reading it has failed */
 

@@ -19,17 +19,17 @@ static TopEntry top_of(const sfsm_machine *machine) {
 }
 
 size_t sfsm_states(const sfsm_machine *machine, sfsm_id *out, size_t capacity) {
-    return sfsm_closed(machine) ? 0 : sfi_view_states(sfi_view(machine), chart_of(machine), out, capacity);
+    return sfi_is_closed(machine) ? 0 : sfi_view_states(sfi_view(machine), chart_of(machine), out, capacity);
 }
 
 sfsm_id sfsm_state(const sfsm_machine *machine) {
-    if (sfsm_closed(machine)) return SFSM_NONE;
+    if (sfi_is_closed(machine)) return SFSM_NONE;
     TopEntry top = top_of(machine);
     return top.waiting ? top.waiting : sfi_first_innermost(chart_of(machine), top.words, TOP_SLOT);
 }
 
 size_t sfsm_stack(const sfsm_machine *machine, sfsm_id *out, size_t capacity) {
-    if (sfsm_closed(machine)) return 0;
+    if (sfi_is_closed(machine)) return 0;
     View view = sfi_view(machine);
     size_t count = view.extras->stack.count;
     for (size_t i = 0; i < count && i < capacity; i++) out[i] = view.extras->stack.items[i].state;
@@ -39,7 +39,7 @@ size_t sfsm_stack(const sfsm_machine *machine, sfsm_id *out, size_t capacity) {
 }
 
 bool sfsm_is(const sfsm_machine *machine, sfsm_id state) {
-    if (sfsm_closed(machine)) return false;
+    if (sfi_is_closed(machine)) return false;
     const sfsm_chart *chart = chart_of(machine);
     return state && state < chart->state_count + chart->tag_names.list.count &&
            sfi_top_has(chart, top_of(machine), state);
@@ -52,13 +52,13 @@ bool sfsm_done(const sfsm_machine *machine) {
 }
 
 sfsm_id sfsm_previous(const sfsm_machine *machine) {
-    if (sfsm_closed(machine)) return SFSM_NONE;
+    if (sfi_is_closed(machine)) return SFSM_NONE;
     return (sfsm_id)sfi_view_cell(sfi_view(machine), chart_of(machine), chart_of(machine)->previous_cell)->number;
 }
 
 /* The machine's runner, while one of its callbacks is running. */
 static const Runner *running(const sfsm_machine *machine) {
-    const Runner *r = sfsm_closed(machine) ? NULL : sfi_runner_of(machine);
+    const Runner *r = sfi_is_closed(machine) ? NULL : sfi_runner_of(machine);
     return r && (r->flags & RUNNER_BUSY) ? r : NULL;
 }
 
@@ -100,7 +100,7 @@ Cell *sfi_cell_of_state(const sfsm_machine *machine, sfsm_id state, uint32_t cel
 }
 
 double sfsm_time(const sfsm_machine *machine, sfsm_id state) {
-    if (sfsm_closed(machine)) return -1;
+    if (sfi_is_closed(machine)) return -1;
     const sfsm_chart *chart = chart_of(machine);
     const Runner *r = state ? NULL : running(machine);
     if (r) {
@@ -114,7 +114,7 @@ double sfsm_time(const sfsm_machine *machine, sfsm_id state) {
 }
 
 sfsm_value sfsm_data(const sfsm_machine *machine, sfsm_id state) {
-    if (sfsm_closed(machine)) return sfsm_nil();
+    if (sfi_is_closed(machine)) return sfsm_nil();
     const sfsm_chart *chart = chart_of(machine);
     const Runner *r = state ? NULL : running(machine);
     if (r) return *r->env.call.data;

@@ -55,9 +55,9 @@ static ALWAYS_INLINE bool sfi_always_are_quiet(Runner *r) {
 enum { UNSETTLING_FLAGS = RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED | RUNNER_ALWAYS };
 
 /* In place of sfi_begin_turn. */
-static ALWAYS_INLINE void sfi_begin_quick_turn(Runner *r, sfsm_machine *machine) {
+static ALWAYS_INLINE void sfi_begin_quick_turn(Runner *r, sfsm_machine *machine, void *context) {
     r->env.call.machine = machine;
-    r->env.call.context = machine->context;
+    r->env.call.context = context;
     r->flags &= (uint16_t)~UNSETTLING_FLAGS;
 }
 
@@ -104,7 +104,7 @@ static ALWAYS_INLINE void sfi_test_check(Runner *r, const FramePlan *frame, cons
 
 /* How late a timer is that has been found due. */
 static ALWAYS_INLINE double sfi_lateness_of(Runner *r, const Timer *timer, double dt) {
-    if (sfi_polled_program(timer)) sfi_run(timer->program, &r->env);
+    if (sfi_has_stale_seconds(r, timer)) sfi_run(timer->program, &r->env);
     return sfi_lateness(r->state.cells[timer->time_cell].number, sfi_due_time(timer, r->state.cells), dt);
 }
 

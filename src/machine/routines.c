@@ -79,7 +79,7 @@ static void run_stretch(Runner *r, uint32_t slot, Task *task) {
 }
 
 /* A push that it asked for still happens, but has nobody to answer. */
-static void disown_call(Runner *r, uint32_t slot, const Task *task) {
+static NO_INLINE void disown_call(Runner *r, uint32_t slot, const Task *task) {
     const Queue *queue = &r->state.extras->queue;
     for (uint32_t i = queue->head; task->stage == TASK_CALLING && i < queue->requests.count; i++)
         if (queue->requests.items[i].caller == sfi_awake_index(r, slot)) queue->requests.items[i].caller = 0;
@@ -113,7 +113,7 @@ void sfi_run_due_routines(Runner *r) {
     }
 }
 
-void sfi_continue_routine(Runner *r, uint32_t slot) {
+FLATTENED void sfi_continue_routine(Runner *r, uint32_t slot) {
     const State *state = &r->chart->states[sfi_state_in(r, slot)];
     double time = r->state.cells[state->time_cell].number, *due = &r->state.cells[state->wait_cell].number;
     Task *task = sfi_has_reached(time, *due) ? task_in(r, slot) : NULL;
@@ -140,21 +140,25 @@ void sfi_cancel_routine(Runner *r, uint32_t slot) {
 
 /* ---- What a routine may ask for ---- */
 
-static sfsm_status check_in_routine(sfsm_machine *machine, const char *what) {
+static NO_INLINE sfsm_status refuse_outside_routine(sfsm_machine *machine, const char *what) {
     if (!machine) return SFSM_INVALID;
     const Runner *r = sfi_runner_of(machine);
     Owner *owner = sfi_owner_of(machine);
-    if (sfsm_closed(machine)) return sfi_refuse_closed(owner);
+    if (sfi_is_closed(machine)) return sfi_refuse_closed(owner);
     if (!r || !r->routine || r->probes)
         return sfi_refuse_call(owner, SFSM_INVALID, "'%s' is only for a routine of the same machine", what);
-    if (r->state.extras->tasks.items[r->routine].stage == TASK_RUNNING) return SFSM_OK;
     return sfi_refuse_call(owner, SFSM_INVALID, "a routine must return after one wait or call");
 }
 
+/* NULL unless one of the machine's routines is running, and has yet to wait or call. */
+static ALWAYS_INLINE Runner *runner_in_routine(const sfsm_machine *machine) {
+    Runner *r = sfi_is_closed(machine) ? NULL : sfi_runner_of(machine);
+    return r && r->routine && !r->probes && r->state.extras->tasks.items[r->routine].stage == TASK_RUNNING ? r : NULL;
+}
+
 sfsm_status sfsm_wait(sfsm_machine *machine, double seconds) {
-    sfsm_status status = check_in_routine(machine, "wait");
-    if (status != SFSM_OK) return status;
-    Runner *r = sfi_runner_of(machine);
+    Runner *r = runner_in_routine(machine);
+    if (!r) return refuse_outside_routine(machine, "wait");
     if (!(seconds >= 0)) return sfi_refuse_call(r->owner, SFSM_INVALID, "'wait' takes 0 or more seconds");
     const State *state = &r->chart->states[sfi_state_in(r, r->routine % r->chart->slot_count)];
     r->state.extras->tasks.items[r->routine].stage = TASK_WAITING;
@@ -163,14 +167,13 @@ sfsm_status sfsm_wait(sfsm_machine *machine, double seconds) {
 }
 
 sfsm_status sfsm_call_state(sfsm_machine *machine, const sfsm_request_desc *push) {
-    sfsm_status status = check_in_routine(machine, "call");
-    if (status != SFSM_OK) return status;
-    Runner *r = sfi_runner_of(machine);
+    Runner *r = runner_in_routine(machine);
+    if (!r) return refuse_outside_routine(machine, "call");
     if (!push) return sfi_refuse_call(r->owner, SFSM_INVALID, "'call' needs a state");
     sfsm_request_desc desc = *push;
     desc.verb = SFSM_PUSH;
     Request request;
-    status = sfi_resolve(r->owner, machine, &desc, &request);
+    sfsm_status status = sfi_resolve(r->owner, machine, &desc, &request);
     if (status != SFSM_OK) return status;
     if (request.verb == SFSM_STAY) return sfi_refuse_call(r->owner, SFSM_INVALID, "'call' needs a state");
     request.caller = r->routine;

@@ -15,7 +15,7 @@ bool sfi_test(Runner *r, Condition condition, const Trigger *trigger) {
 
 double sfi_read_timer(Runner *r, const Trigger *trigger) {
     const Timer *timer = &trigger->timer;
-    if (sfi_polled_program(timer)) {
+    if (sfi_has_stale_seconds(r, timer)) {
         uint32_t failures = r->env.failures;
         sfi_test(r, (Condition){sfi_run_condition, timer->program}, trigger);
         if (r->env.failures != failures) return HUGE_VAL;

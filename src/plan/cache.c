@@ -132,6 +132,15 @@ const Configuration *sfi_cached_configuration(sfsm_chart *chart, const uint32_t 
     return configuration;
 }
 
+const Configuration *sfi_cached_empty(sfsm_chart *chart) {
+    static const uint32_t zeroes[MOST_WORDS];
+    const Configuration *empty = sfi_load_pointer(&chart->plans.empty);
+    if (LIKELY(empty)) return empty;
+    empty = sfi_cached_configuration(chart, zeroes);
+    if (empty) sfi_publish(&chart->plans.empty, (void *)empty);
+    return empty;
+}
+
 const Configuration *sfi_find_bare(sfsm_chart *chart, const Configuration *configuration) {
     uint32_t words[MOST_WORDS];
     for (uint32_t i = 0; i < chart->config_words; i++)

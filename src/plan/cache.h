@@ -8,6 +8,9 @@
 
 const Configuration *sfi_cached_configuration(sfsm_chart *chart, const uint32_t *words);
 
+/* That of a machine which has just started, and has yet to enter a state. */
+const Configuration *sfi_cached_empty(sfsm_chart *chart);
+
 /* The rest take a configuration that is in the cache. */
 
 const Configuration *sfi_find_bare(sfsm_chart *chart, const Configuration *configuration);

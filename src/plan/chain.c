@@ -49,6 +49,7 @@ LINK(advance_clock) {
     GO_ON(0);
 }
 
+/* A fixed timer's constant has the tolerance in it already. */
 LINK(stop_if_due) {
     if (UNLIKELY(!(cells[link->a].number < link->constant.number))) return link->to;
     GO_ON(0);
@@ -106,7 +107,7 @@ static void add_program(Chain *chain, const Program *program, uint32_t result, b
 }
 
 static void add_moving_timer(Chain *chain, const Timer *timer, uint32_t result) {
-    if (sfi_polled_program(timer)) add_program(chain, timer->program, 0, false);
+    if (sfi_polled_program(timer) && !timer->is_variable) add_program(chain, timer->program, 0, false);
     uint32_t seconds = timer->seconds_cell ? timer->seconds_cell : CONSTANT_CELL;
     add_link(chain, (Link){timer->start_cell ? stop_if_period_due : stop_if_timer_due,
                            result,

@@ -98,6 +98,14 @@ static TARGET void advance_times(Columns *columns, double *times, double dt, dou
         reached->words[0] = bits;
         return;
     }
+    if (limit == HUGE_VAL) {
+        for (size_t chunk = 0; chunk * CHUNK < rows; chunk++, times += CHUNK) {
+            FETCH_AHEAD;
+            for (size_t i = 0; i < CHUNK; i += LANES) lane_store(times + i, lane_add(lane_load(times + i), dts));
+        }
+        *reached = (Mask){{0}};
+        return;
+    }
     for (size_t chunk = 0, word = 0; chunk * CHUNK < rows; word++) {
         uint64_t bits = 0;
         for (size_t shift = 0; shift < 64; shift += CHUNK, chunk++, times += CHUNK) {
