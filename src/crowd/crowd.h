@@ -58,7 +58,8 @@ typedef struct Difference {
 typedef struct Turn {
     struct Stop *stop; /* NULL if it needs a full turn */
     sfsm_machine *member;
-    BlockRow row; /* only for fetching, since an earlier turn may move it */
+    const Extras *extras; /* these two are only for fetching, since an earlier turn may change them */
+    BlockRow row;
 } Turn;
 
 /* The members whose turns come next. Crowds may update each other many levels deep, so it is not on the C stack. */

@@ -37,20 +37,14 @@ static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, boo
     return needs_whole_frame;
 }
 
-static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, bool is_closed, bool is_edited) {
+static ALWAYS_INLINE void store(sfsm_crowd *crowd, Runner *r, uint32_t position, bool is_closed) {
     Storage *storage = &crowd->layout.storage;
     Line *line = &crowd->roster.lines[position];
     BlockRow row = sfi_row_at(storage, line->place);
     Group *group = row.block->group;
     const Configuration *configuration = is_closed ? group->kind.configuration : sfi_configuration(r);
-    bool needs_whole_frame = false;
-    if (UNLIKELY(line->has_extras) && !is_edited && !group->kind.needs_whole_frame) {
-        /* Only its count of frames, and its routines' places, can have moved on. */
-        r->state.extras = &sfi_no_extras;
-        sfi_note_edit(&crowd->roster, position);
-    } else if (UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras)) {
-        needs_whole_frame = store_extras(crowd, r, line, is_closed);
-    }
+    bool needs_whole_frame =
+        UNLIKELY(line->has_extras || r->state.extras != &sfi_no_extras) && store_extras(crowd, r, line, is_closed);
     if (configuration != group->kind.configuration || needs_whole_frame != group->kind.needs_whole_frame)
         group = sfi_next_group(storage, group, configuration, needs_whole_frame);
     sfi_runner_to_row(crowd, r, position, row, group);
@@ -73,11 +67,11 @@ static NO_INLINE void note_runaway(sfsm_crowd *crowd) {
     if (crowd->wasted >= TOLERATED_WASTE && crowd->budget / 2 >= LEAST_BUDGET) crowd->budget /= 2;
 }
 
-static ALWAYS_INLINE void store_member(sfsm_crowd *crowd, bool is_edited) {
+static ALWAYS_INLINE void store_member(sfsm_crowd *crowd) {
     Runner *r = &crowd->runner;
     const uint32_t position = crowd->roster.loaded;
     const bool is_closed = sfi_words(r)[0] & CONFIG_CLOSED;
-    store(crowd, r, position, is_closed, is_edited);
+    store(crowd, r, position, is_closed);
     r->env.call.machine = NULL;
     if (UNLIKELY(crowd->changes.are_kept))
         sfi_note_change(crowd, position, crowd->loaded_innermost,
@@ -96,15 +90,14 @@ bool sfi_begin_member(sfsm_crowd *crowd, uint32_t position) {
 
 void sfi_end_member(sfsm_crowd *crowd) {
     if (UNLIKELY(!crowd->runner.fuel)) note_runaway(crowd);
-    const bool is_edited = crowd->runner.flags & RUNNER_CHANGED;
     sfi_end_turn(&crowd->runner);
-    store_member(crowd, is_edited);
+    store_member(crowd);
 }
 
 static bool hook_load(Owner *owner, sfsm_machine *member) { return load_member(owner->crowd, member); }
 
 static sfsm_status hook_finish(Owner *owner) {
-    store_member(owner->crowd, true);
+    store_member(owner->crowd);
     return sfi_end_crowd_call(owner->crowd, SFSM_OK);
 }
 
@@ -143,7 +136,7 @@ static sfsm_status hook_borrow(Owner *owner, sfsm_machine *member) {
 
 static void hook_give_back(Owner *owner) {
     Runner *second = owner->borrowed;
-    store(owner->crowd, second, second->env.call.machine->position, false, true);
+    store(owner->crowd, second, second->env.call.machine->position, false);
     second->env.call.machine = NULL;
     owner->borrowed = NULL;
 }

@@ -47,7 +47,7 @@ static ALWAYS_INLINE double lateness_at(Runner *r, const Stop *stop, double dt) 
     return sfi_lateness(r->state.cells[stop->time_cell].number, stop->due, dt);
 }
 
-/* These two return whether another member's store is still reserved. */
+/* These three return whether another member's store is still reserved. */
 
 static ALWAYS_INLINE bool take_quick_change(sfsm_crowd *crowd, QuickMember member, const Stop *stop, double dt) {
     Runner *r = &crowd->runner;
@@ -76,6 +76,24 @@ static ALWAYS_INLINE bool take_quick_turn(sfsm_crowd *crowd, QuickMember member,
     return true;
 }
 
+/* Most such turns only let a routine go on, or test a condition, and leave the extras as they were. */
+static NO_INLINE bool take_turn_with_extras(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
+    const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
+    Runner *r = &crowd->runner;
+    sfi_begin_quick_member(crowd, member);
+    r->state.extras = sfi_extras_of(&crowd->roster, &crowd->roster.lines[position]);
+    sfi_review_flags(r);
+    sfi_finish_frame(r, dt, turn->stop->frame, turn->stop->position);
+    if ((r->flags & (RUNNER_CHANGED | RUNNER_UNSETTLED)) || crowd->rows_moved) {
+        sfi_end_member(crowd);
+        return false;
+    }
+    r->state.extras = &sfi_no_extras;
+    sfi_note_edit(&crowd->roster, position);
+    sfi_store_quick_member(crowd, member, NULL);
+    return true;
+}
+
 static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, double dt) {
     const uint32_t outcome = crowd->roster.outcomes[position];
     /* A callback may have moved it to another tier, whose plan has the same stops but may not be made yet. */
@@ -100,10 +118,23 @@ static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, doubl
 static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
     const uint32_t outcome = crowd->roster.outcomes[position];
-    if (UNLIKELY(outcome >= MOST_STOPS || line->handle == HOLE || line->has_extras)) return (Turn){0};
+    if (UNLIKELY(outcome >= MOST_STOPS || line->handle == HOLE)) return (Turn){0};
     const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
     const ColumnPlan *plan = row.block->group->plan;
-    return (Turn){plan ? &plan->stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), row};
+    return (Turn){plan ? &plan->stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), NULL, row};
+}
+
+/* One link of the chain to a member's routine at a time, for the whole batch. */
+static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positions, Turn *turns, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        turns[i].extras = sfi_extras_of(roster, &roster->lines[positions[i]]);
+        for (size_t at = 0; at < sizeof(Extras); at += COLUMN_ALIGNMENT) PREFETCH((const char *)turns[i].extras + at);
+    }
+    for (const Turn *turn = turns; turn < turns + count; turn++) {
+        if (!turn->extras->tasks.count) continue;
+        PREFETCH(&LAST(turn->extras->tasks));
+        PREFETCH(&LAST(turn->extras->tasks).shown.result);
+    }
 }
 
 static ALWAYS_INLINE void fetch_turns(const sfsm_crowd *crowd, const Turn *turns, uint32_t count) {
@@ -126,17 +157,23 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
     const double dt = *(const double *)dt_at;
     Turn *turns = crowd->batch.turns;
     for (uint32_t i = 0; i < count; i++) turns[i] = find_turn(crowd, positions[i]);
-    if (sfi_are_far_apart(crowd, positions, count)) fetch_turns(crowd, turns, count);
+    if (sfi_are_far_apart(crowd, positions, count)) {
+        fetch_turns(crowd, turns, count);
+        if (crowd->roster.extras.count > crowd->roster.members / 8)
+            fetch_extras(&crowd->roster, positions, turns, count);
+    }
     bool is_reserved = false;
     FOR_EACH_TURN(i, position, crowd, positions, count) {
         const Turn *turn = &turns[i];
         const Line *line = &crowd->roster.lines[position];
-        if (UNLIKELY(!is_reserved) && !line->has_extras) is_reserved = sfi_reserve_stores(crowd, 1);
+        if (UNLIKELY(!is_reserved)) is_reserved = sfi_reserve_stores(crowd, 1);
         const QuickMember quick = {position, sfi_row_at(&crowd->layout.storage, line->place), turn->member, false};
         /* An earlier turn may have moved it to another tier. */
-        if (UNLIKELY(!turn->stop || turn->stop->from != quick.row.block->group || line->has_extras || !is_reserved)) {
+        if (UNLIKELY(!turn->stop || turn->stop->from != quick.row.block->group || !is_reserved)) {
             take_full_turn(crowd, position, dt);
             is_reserved = false;
+        } else if (UNLIKELY(line->has_extras)) {
+            is_reserved = take_turn_with_extras(crowd, position, turn, dt);
         } else if (kind_for_row(crowd, turn->stop, quick.row) >= STOP_QUICK) {
             is_reserved = take_quick_change(crowd, quick, turn->stop, dt);
         } else {

@@ -160,7 +160,7 @@ sfsm_status sfsm_wait(sfsm_machine *machine, double seconds) {
     Runner *r = runner_in_routine(machine);
     if (!r) return refuse_outside_routine(machine, "wait");
     if (!(seconds >= 0)) return sfi_refuse_call(r->owner, SFSM_INVALID, "'wait' takes 0 or more seconds");
-    const State *state = &r->chart->states[sfi_state_in(r, r->routine % r->chart->slot_count)];
+    const State *state = &r->chart->states[sfi_state_in(r, r->routine - (uint32_t)sfi_awake_index(r, 0))];
     r->state.extras->tasks.items[r->routine].stage = TASK_WAITING;
     r->state.cells[state->wait_cell].number += seconds;
     return SFSM_OK;
