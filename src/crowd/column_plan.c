@@ -165,10 +165,6 @@ static void draft_checks(Drafting *draft) {
     for (ColumnCheck *check = plan->checks; check < plan->checks + plan->check_count; check++)
         if (check->clock && check->is_due->constant.number == check->clock->limit) check->is_due = NULL;
     while (plan->stop_count > 1U << plan->stop_bits) plan->stop_bits++;
-    const ColumnCheck *first = plan->checks;
-    plan->only_waits = !plan->update_count && !plan->stops_all && plan->check_count == 1 && first->clock &&
-                       !first->is_due && !first->when && first->verdicts[false] == VERDICT_PASS &&
-                       plan->stop_count == 1;
 }
 
 static void draft_scattering(Drafting *draft, ColumnUpdate *update) {
@@ -177,6 +173,15 @@ static void draft_scattering(Drafting *draft, ColumnUpdate *update) {
         if (update->program->uses[i].kind == USE_WRITE)
             note_binding(draft, update->program->uses[i].id, update->scattered.first);
     update->scattered.end = draft->binding_count;
+}
+
+static void give_to_group(Group *group, ColumnPlan *plan) {
+    const ColumnCheck *check = plan->checks;
+    group->plan = plan;
+    group->stops = plan->stops;
+    if (plan->clock_count == 1 && !plan->update_count && !plan->stops_all && plan->check_count == 1 && check->clock &&
+        !check->is_due && !check->when && check->verdicts[false] == VERDICT_PASS && plan->stop_count == 1)
+        group->wait = (Wait){check->clock->limit, (uint32_t)check->clock->offset, true};
 }
 
 /* ---- Memory ---- */
@@ -247,9 +252,11 @@ ColumnPlan *sfi_make_column_plan(sfsm_crowd *crowd, Group *group) {
     if (draft.sets_aside && !layout->set_aside)
         layout->set_aside =
             sfi_alloc(&crowd->owner.allocator, (size_t)layout->storage.width * BLOCK_ROWS * sizeof(Cell));
-    if (!draft.sets_aside || layout->set_aside) return group->plan = plan;
-    free_plan(plan, &crowd->owner.allocator);
-    return NULL;
+    if (!draft.sets_aside || layout->set_aside)
+        give_to_group(group, plan);
+    else
+        free_plan(plan, &crowd->owner.allocator);
+    return group->plan;
 }
 
 void sfi_drop_column_plans(Storage *storage) {
@@ -257,5 +264,7 @@ void sfi_drop_column_plans(Storage *storage) {
         Group *group = storage->groups.items[i];
         if (group->plan) free_plan(group->plan, storage->allocator);
         group->plan = NULL;
+        group->stops = NULL;
+        group->wait.is_all = false;
     }
 }

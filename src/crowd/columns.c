@@ -150,9 +150,13 @@ static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block) {
 
 /* ---- A whole frame ---- */
 
+static bool has_frame(const Group *group, unsigned tier) {
+    return group->members && (tier == SFSM_TIERS || tier == group->kind.tier) && group->is_started;
+}
+
 /* Returns its plan; or NULL if its members are left to their turns, or sit this frame out. */
 static ALWAYS_INLINE ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group, unsigned tier) {
-    if (!group->members || (tier != SFSM_TIERS && tier != group->kind.tier) || !group->is_started) return NULL;
+    if (!has_frame(group, tier)) return NULL;
     ColumnPlan *plan = group->runs_by_column ? sfi_column_plan(crowd, group) : NULL;
     *(plan && !plan->stops_all ? &crowd->last_frame.by_column : &crowd->last_frame.by_row) += group->members;
     if (!plan) sfi_mark_group(crowd, group);
@@ -164,9 +168,11 @@ static ALWAYS_INLINE void fetch_groups(const Storage *storage, uint32_t index) {
     enum { STEP_AHEAD = 2 };
     if (index + 2 * STEP_AHEAD >= storage->groups.count) return;
     PREFETCH(storage->groups.items[index + 2 * STEP_AHEAD]);
+    PREFETCH(&storage->groups.items[index + 2 * STEP_AHEAD]->plan);
     const Group *group = storage->groups.items[index + STEP_AHEAD];
     if (!group->top || !group->plan) return;
-    for (size_t line = 0; line < 4; line++) PREFETCH((const char *)group->plan + line * COLUMN_ALIGNMENT);
+    for (size_t line = 0; line < 4 && !group->wait.is_all; line++)
+        PREFETCH((const char *)group->plan + line * COLUMN_ALIGNMENT);
     PREFETCH(group->top);
     PREFETCH(&group->top->positions[LINE_CELLS]);
     PREFETCH(sfi_cells_of_block(storage, group->top));
@@ -178,13 +184,15 @@ static ALWAYS_INLINE void fetch_positions(const Block *block, uint32_t rows) {
         PREFETCH(&block->positions[row]);
 }
 
-/* For a group of fewer than 64 whose plan only waits. Setting up the masks of a block would take longer than this. */
-static ALWAYS_INLINE void wait_and_mark(Pass *pass, ColumnPlan *plan, const Block *block) {
-    Roster *roster = &pass->crowd->roster;
-    pass->columns.rows = block->rows;
-    run_clocks(pass, plan, block);
-    for (uint64_t due = plan->checks->clock->reached.words[0] & ~(UINT64_MAX << block->rows); due; due &= due - 1)
-        sfi_mark_stop(roster, block->positions[lowest_bit(due)], 0);
+/* Setting up the masks of a block would take longer than this, for a group whose rows fit in one word of them. */
+static ALWAYS_INLINE void wait_and_mark(Pass *pass, const Group *group) {
+    const Block *block = group->top;
+    Mask reached;
+    pass->crowd->last_frame.by_column += pass->columns.rows = group->members;
+    Cell *times = sfi_cells_of_block(&pass->crowd->layout.storage, group->top) + group->wait.offset;
+    pass->columns.loops->advance(&pass->columns, &times->number, pass->dt, group->wait.limit, &reached);
+    for (uint64_t due = reached.words[0] & ~(UINT64_MAX << group->members); due; due &= due - 1)
+        sfi_mark_stop(&pass->crowd->roster, block->positions[lowest_bit(due)], 0);
 }
 
 static void run_and_mark(Pass *pass, unsigned tier) {
@@ -192,11 +200,11 @@ static void run_and_mark(Pass *pass, unsigned tier) {
     for (uint32_t i = 0; i < storage->groups.count; i++) {
         fetch_groups(storage, i);
         Group *group = storage->groups.items[i];
-        ColumnPlan *plan = begin_group(pass->crowd, group, tier);
-        if (plan && plan->only_waits && group->members < 64) {
-            wait_and_mark(pass, plan, group->top);
+        if (group->wait.is_all && group->members < 64 && has_frame(group, tier)) {
+            wait_and_mark(pass, group);
             continue;
         }
+        ColumnPlan *plan = begin_group(pass->crowd, group, tier);
         for (Block *block = plan ? group->top : NULL; block; block = block->below) {
             if (pass->fetches) fetch_positions(block, block->rows);
             run_block(pass, plan, block);

@@ -80,7 +80,6 @@ typedef struct ColumnPlan {
     uint8_t stop_bits;       /* enough to number the stops */
     bool stops_all;          /* the rows that get through the checks stop at the last stop */
     bool can_block;
-    bool only_waits; /* for one fixed timer, as the frames of an animation do */
     ColumnUpdate *updates;
     const Binding **bindings;         /* those that it reads or writes, and then those that each update writes */
     uint32_t *fetched, fetched_count; /* the first few columns that it uses */

@@ -120,8 +120,8 @@ static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) 
     const uint32_t outcome = crowd->roster.outcomes[position];
     if (UNLIKELY(outcome >= MOST_STOPS || line->handle == HOLE)) return (Turn){0};
     const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
-    const ColumnPlan *plan = row.block->group->plan;
-    return (Turn){plan ? &plan->stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), NULL, row};
+    Stop *stops = row.block->group->stops;
+    return (Turn){stops ? &stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), NULL, row};
 }
 
 /* One link of the chain to a member's routine at a time, for the whole batch. */

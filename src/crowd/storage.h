@@ -26,11 +26,21 @@ typedef struct GroupKind {
     bool needs_whole_frame; /* for their extras' sake */
 } GroupKind;
 
+/* The whole of a frame that only waits for one fixed timer, as those of an animation do. */
+typedef struct Wait {
+    double limit;    /* the time at which a row stops */
+    uint32_t offset; /* of the times among a block's cells */
+    bool is_all;     /* false for any other frame, and until there is a plan */
+} Wait;
+
 struct Group {
     GroupKind kind;
     Block *top; /* the only one of its blocks that may not be full */
     uint32_t members;
     uint32_t used_count; /* how many of the storage's used columns its rows need */
+    /* Copies from its plan. A chart of many states has more plans than the processor's cache holds. */
+    Wait wait;
+    struct Stop *stops;
     bool is_started;
     bool runs_by_column;     /* its frames begin there, and not in its members' turns */
     sfsm_id innermost;       /* the first in its configuration */
