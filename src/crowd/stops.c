@@ -138,19 +138,21 @@ static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positio
 }
 
 static ALWAYS_INLINE void fetch_turns(const sfsm_crowd *crowd, const Turn *turns, uint32_t count) {
-    /* With more groups than this, their plans outgrow the cache. */
-    enum { MANY_GROUPS = 200 };
     const Storage *storage = &crowd->layout.storage;
     for (const Turn *turn = turns; turn < turns + count; turn++) {
         if (!turn->stop) continue;
         PREFETCH(turn->member);
         sfi_fetch_row(storage, turn->row.block, turn->row.index);
-        const Group *to = storage->groups.count > MANY_GROUPS ? turn->stop->to : NULL;
-        if (!to) continue;
-        PREFETCH(turn->stop->items);
-        PREFETCH(&turn->stop->items->is_last);
-        if (to->top) sfi_fetch_row(storage, to->top, to->members % BLOCK_ROWS);
+        PREFETCH(turn->stop);
     }
+}
+
+/* What a quick change will need. All of that for a whole batch would not fit in the processor's first cache. */
+static ALWAYS_INLINE void fetch_change(const Storage *storage, const Stop *stop) {
+    if (!stop || !stop->to) return;
+    PREFETCH(stop->items);
+    PREFETCH(&stop->items->is_last);
+    if (stop->to->top) sfi_fetch_row(storage, stop->to->top, stop->to->members % BLOCK_ROWS);
 }
 
 void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *dt_at) {
@@ -162,8 +164,12 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
         if (crowd->roster.extras.count > crowd->roster.members / 8)
             fetch_extras(&crowd->roster, positions, turns, count);
     }
+    /* With more groups than this, their plans outgrow the cache. */
+    enum { MANY_GROUPS = 200, TURNS_AHEAD = 2 };
+    const uint32_t fetched_end = crowd->layout.storage.groups.count > MANY_GROUPS ? count : 0;
     bool is_reserved = false;
     FOR_EACH_TURN(i, position, crowd, positions, count) {
+        if (i + TURNS_AHEAD < fetched_end) fetch_change(&crowd->layout.storage, turns[i + TURNS_AHEAD].stop);
         const Turn *turn = &turns[i];
         const Line *line = &crowd->roster.lines[position];
         if (UNLIKELY(!is_reserved)) is_reserved = sfi_reserve_stores(crowd, 1);
