@@ -130,7 +130,6 @@ build = {
         "src/crowd/requests.c",
         "src/crowd/rewind.c",
         "src/crowd/roster.c",
-        "src/crowd/rows.c",
         "src/crowd/stops.c",
         "src/crowd/storage.c",
         "src/crowd/table.c",

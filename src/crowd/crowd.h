@@ -6,7 +6,7 @@
 #include "../base/copy.h"
 #include "../machine/engine.h"
 #include "bound.h"
-#include "rows.h"
+#include "moves.h"
 
 /* All of a crowd that is laid out for its chart, and that a reload replaces. */
 typedef struct Layout {

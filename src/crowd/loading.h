@@ -21,7 +21,7 @@ static ALWAYS_INLINE void sfi_runner_to_row(sfsm_crowd *crowd, const Runner *r, 
     if (group == row.block->group)
         sfi_copy_columns(storage, group->used_count, sfi_row_cells(row), BLOCK_ROWS, cells, 1);
     else
-        sfi_move_row_with(storage, crowd->roster.lines, row, group, cells);
+        sfi_move_row_with(storage, crowd->roster.lines, row, group, cells, 1);
 }
 
 /* Makes it the crowd's loaded member, whose row is then loaded. */

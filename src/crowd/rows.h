@@ -1,4 +1,4 @@
-/* Finding, copying and moving the rows of a storage. Most of it is inline, since a turn may take little more. */
+/* Finding, copying and fetching the rows of a storage. It is inline, since a turn may take little more. */
 #ifndef SFSM_CROWD_ROWS_H
 #define SFSM_CROWD_ROWS_H
 
@@ -43,14 +43,5 @@ static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, Block *block, ui
     do PREFETCH(sfi_cell_at(cells, BLOCK_ROWS, storage->used_offsets[count - 1]));
     while (--count);
 }
-
-/* Gives the member a row at the end of the group, whose cells the caller fills. */
-BlockRow sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position, uint32_t key);
-/* The group's last row takes its place. */
-void sfi_remove_row(Storage *storage, Line *lines, BlockRow row);
-/* These move a row to another group, for which a block must be reserved. The first keeps its values, and returns its
- * new cells. The second gives it a runner's own cells. */
-Cell *sfi_move_row(Storage *storage, Line *lines, BlockRow row, Group *to);
-void sfi_move_row_with(Storage *storage, Line *lines, BlockRow row, Group *to, const Cell *cells);
 
 #endif

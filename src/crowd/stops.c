@@ -207,8 +207,8 @@ static NO_INLINE bool take_turn_at_once(sfsm_crowd *crowd, BlockRow row, const S
 
 static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
     Storage *storage = &crowd->layout.storage;
+    double lateness = sfi_lateness(cell_in_row(crowd, sfi_row_cells(row), stop->time_cell)->number, stop->due, dt);
     Cell *cells = sfi_move_row(storage, crowd->roster.lines, row, stop->to);
-    double lateness = sfi_lateness(cell_in_row(crowd, cells, stop->time_cell)->number, stop->due, dt);
     const QuickItem *item = stop->items;
     if (item->previous) cell_in_row(crowd, cells, storage->chart->previous_cell)->number = item->previous;
     do {
