@@ -4,7 +4,7 @@
 #include "../base/message.h"
 
 /* Time is told by `dt`, which costs less than a clock. In seconds. Sending is most of what a debugger costs a game. */
-static const double BETWEEN_EXCHANGES = 0.2, BETWEEN_ATTEMPTS = 0.5, LONGEST_GREETING = 30, SHORTEST_FRAME = 1e-3;
+static const double BETWEEN_EXCHANGES = 0.25, BETWEEN_ATTEMPTS = 0.5, LONGEST_GREETING = 30, SHORTEST_FRAME = 1e-3;
 
 static void disconnect(sfsm_debugger *debugger) {
     if (debugger->connection == DISCONNECTED) return;

@@ -17,20 +17,25 @@ static void separate(Output *out) {
     if (last != '\n' && last != '{' && last != '[' && last != ':') sfi_json(out, ",");
 }
 
-/* Bytes that are not UTF-8 go as they are: the command shows them as escapes. */
-static void put_text(Output *out, const char *text, size_t length) {
-    size_t start = 0;
-    sfi_json(out, "\"");
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        if (byte >= ' ' && byte != '"' && byte != '\\') continue;
+/* Bytes that are not UTF-8 go as they are: the command shows them as escapes. `after` follows it, unless that is 0. */
+static void put_text(Output *out, const char *text, size_t length, char after) {
+    enum { LONGEST_ESCAPE = 6 };
+    out->has_failed |= !RESERVE(NULL, out->bytes, LONGEST_ESCAPE * length + 3);
+    if (out->has_failed) return;
+    char *to = out->bytes.items + out->bytes.count;
+    *to++ = '"';
+    for (const char *end = text + length; text < end; text++) {
+        unsigned char byte = (unsigned char)*text;
+        if (LIKELY(byte >= ' ' && byte != '"' && byte != '\\')) {
+            *to++ = *text;
+            continue;
+        }
         const char escape[] = {'\\', 'u', '0', '0', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-        sfi_json_bytes(out, text + start, i - start);
-        sfi_json_bytes(out, escape, sizeof escape);
-        start = i + 1;
+        to = (char *)memcpy(to, escape, sizeof escape) + sizeof escape;
     }
-    sfi_json_bytes(out, text + start, length - start);
-    sfi_json(out, "\"");
+    *to++ = '"';
+    if (after) *to++ = after;
+    out->bytes.count = (uint32_t)(to - out->bytes.items);
 }
 
 /* Numbers of everyday sizes go to nine decimals, which is more than the page shows: printf would cost the game more
@@ -44,13 +49,16 @@ static void put_number(Output *out, double number) {
     } else if (size >= 1e6 || (size < 1e-3 && size > 0)) {
         sfi_json_bytes(out, text, sfi_format_number(number, EXACT_DIGITS, text));
     } else {
-        uint64_t digits = (uint64_t)llround(size * 1e9);
-        int decimals = DECIMALS;
-        for (; decimals && digits % 10 == 0; decimals--) digits /= 10;
-        for (; digits || decimals >= 0; digits /= 10) {
-            *--start = (char)('0' + digits % 10);
-            if (--decimals == 0) *--start = '.';
+        const uint64_t billionths = (uint64_t)(int64_t)(size * 1e9 + 0.5);
+        uint32_t whole = (uint32_t)(billionths / 1000000000), fraction = (uint32_t)(billionths % 1000000000);
+        if (fraction) {
+            int decimals = DECIMALS;
+            for (; fraction % 10 == 0; decimals--) fraction /= 10;
+            for (; decimals; decimals--, fraction /= 10) *--start = (char)('0' + fraction % 10);
+            *--start = '.';
         }
+        do *--start = (char)('0' + whole % 10);
+        while (whole /= 10);
         if (number < 0) *--start = '-';
         sfi_json_bytes(out, start, (size_t)(text + sizeof text - start));
     }
@@ -58,8 +66,7 @@ static void put_number(Output *out, double number) {
 
 void sfi_json_key(Output *out, const char *key) {
     separate(out);
-    put_text(out, key, strlen(key));
-    sfi_json(out, ":");
+    put_text(out, key, strlen(key), ':');
 }
 
 void sfi_json_open(Output *out, const char *bracket) {
@@ -115,7 +122,7 @@ static void put_within(Output *out, sfsm_value value, Limits limits) {
     switch (value.type) {
     case SFSM_BOOLEAN: sfi_json(out, value.as.boolean ? "true" : "false"); break;
     case SFSM_NUMBER: put_number(out, value.as.number); break;
-    case SFSM_TEXT: put_text(out, value.as.text, value.length < limits.text ? value.length : limits.text); break;
+    case SFSM_TEXT: put_text(out, value.as.text, value.length < limits.text ? value.length : limits.text, 0); break;
     case SFSM_RECORD: put_record(out, value.as.record, limits); break;
     case SFSM_FIELDS: put_fields(out, value.as.fields, limits); break;
     case SFSM_HOST: put_host_value(out, value, limits); break;

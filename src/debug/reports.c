@@ -11,7 +11,7 @@ enum {
     MAX_KEPT = 24
 };
 
-static const double BETWEEN_WHYS = 0.5; /* seconds, unless the machine changes */
+static const double BETWEEN_WHYS = 1; /* seconds, unless the machine changes */
 
 static void begin(sfsm_debugger *debugger) {
     debugger->is_writing = true;

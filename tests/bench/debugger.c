@@ -52,6 +52,8 @@ int main(int argc, char **argv) {
     sfsm_chart *chart = guard_chart();
     for (int i = 0; i < MACHINES; i++) machines[i] = sfsm_new(chart, NULL, NULL);
 
+    /* Until the guards are out of step, the processor predicts their branches and frames differ in cost. */
+    for (int i = 0; i < 100; i++) play(machines, NULL);
     double alone = 0, watched = 0;
     for (int round = 0; round < 10; round++) {
         for (int i = 0; i < 10; i++) KEEP_BEST(alone, FRAMES, play(machines, NULL));

@@ -25,7 +25,7 @@ function whyElement({ verdict, text, reason, place, left, period }, passed) {
   return item;
 }
 
-// A running game works these out after each change and twice a second, and a paused one at each step.
+// A running game works these out after each change and once a second, and a paused one at each step.
 function showWhy(frames, frame) {
   const index = indexAt(frames.why, frame), at = frames.why.at[index];
   const activeAt = (when) => String(valueAt(frames.stack, Math.max(when, frames.first)).active);
