@@ -58,8 +58,7 @@ typedef struct Difference {
 typedef struct Turn {
     struct Stop *stop; /* NULL if it needs a full turn */
     sfsm_machine *member;
-    const Extras *extras; /* these two are only for fetching, since an earlier turn may change them */
-    BlockRow row;
+    BlockRow row; /* only for fetching, since an earlier turn may move it */
 } Turn;
 
 /* The members whose turns come next. Crowds may update each other many levels deep, so it is not on the C stack. */

@@ -81,7 +81,7 @@ static bool add_page(Roster *roster) {
 
 static bool reserve_arrays(Roster *roster, uint32_t needed, bool with_identities) {
     if (needed <= roster->capacity && with_identities == (roster->identities != NULL)) return true;
-    return resize_arrays(roster, needed + needed / (with_identities ? 4 : 8) + 16, with_identities, roster->edits);
+    return resize_arrays(roster, needed + needed / (with_identities ? 4 : 16) + 16, with_identities, roster->edits);
 }
 
 bool sfi_count_edits(Roster *roster) {

@@ -121,19 +121,20 @@ static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) 
     if (UNLIKELY(outcome >= MOST_STOPS || line->handle == HOLE)) return (Turn){0};
     const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
     Stop *stops = row.block->group->stops;
-    return (Turn){stops ? &stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), NULL, row};
+    return (Turn){stops ? &stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), row};
 }
 
 /* One link of the chain to a member's routine at a time, for the whole batch. */
-static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positions, Turn *turns, uint32_t count) {
+static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positions, uint32_t count) {
+    const Extras *extras[MOST_LISTED];
     for (uint32_t i = 0; i < count; i++) {
-        turns[i].extras = sfi_extras_of(roster, &roster->lines[positions[i]]);
-        for (size_t at = 0; at < sizeof(Extras); at += COLUMN_ALIGNMENT) PREFETCH((const char *)turns[i].extras + at);
+        extras[i] = sfi_extras_of(roster, &roster->lines[positions[i]]);
+        for (size_t at = 0; at < sizeof(Extras); at += COLUMN_ALIGNMENT) PREFETCH((const char *)extras[i] + at);
     }
-    for (const Turn *turn = turns; turn < turns + count; turn++) {
-        if (!turn->extras->tasks.count) continue;
-        PREFETCH(&LAST(turn->extras->tasks));
-        PREFETCH(&LAST(turn->extras->tasks).shown.result);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!extras[i]->tasks.count) continue;
+        PREFETCH(&LAST(extras[i]->tasks));
+        PREFETCH(&LAST(extras[i]->tasks).shown.result);
     }
 }
 
@@ -161,8 +162,7 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
     for (uint32_t i = 0; i < count; i++) turns[i] = find_turn(crowd, positions[i]);
     if (sfi_are_far_apart(crowd, positions, count)) {
         fetch_turns(crowd, turns, count);
-        if (crowd->roster.extras.count > crowd->roster.members / 8)
-            fetch_extras(&crowd->roster, positions, turns, count);
+        if (crowd->roster.extras.count > crowd->roster.members / 8) fetch_extras(&crowd->roster, positions, count);
     }
     /* With more groups than this, their plans outgrow the cache. */
     enum { MANY_GROUPS = 200, TURNS_AHEAD = 2 };

@@ -25,7 +25,11 @@ static sfsm_chart *guard_chart(void) {
     return built(builder);
 }
 
-static void play(sfsm_machine **machines, sfsm_debugger *debugger) {
+static sfsm_machine *machines[MACHINES];
+static sfsm_debugger *debugger; /* NULL for the baseline */
+
+/* Both sides must run the same loop, since a copy at another address can differ by more than the debugger costs. */
+static __attribute__((noinline)) void play(void) {
     for (int frame = 0; frame < FRAMES; frame++)
         if (sfsm_debugger_update(debugger, 1.0 / 60))
             for (int i = 0; i < MACHINES; i++) sfsm_update(machines[i], 1.0 / 60);
@@ -44,7 +48,6 @@ static int listen_for_games(char *path) {
 
 int main(int argc, char **argv) {
     static const char work[] = "A frame of 1,000 machines in C, with one watched in the debugger";
-    static sfsm_machine *machines[MACHINES];
     static char reports[1 << 20];
     if (!is_wanted(work, argc, argv)) return 0;
     char path[] = "/tmp/stackfsm-bench-XXXXXX";
@@ -53,21 +56,22 @@ int main(int argc, char **argv) {
     for (int i = 0; i < MACHINES; i++) machines[i] = sfsm_new(chart, NULL, NULL);
 
     /* Until the guards are out of step, the processor predicts their branches and frames differ in cost. */
-    for (int i = 0; i < 100; i++) play(machines, NULL);
+    for (int i = 0; i < 100; i++) play();
     double alone = 0, watched = 0;
     for (int round = 0; round < 10; round++) {
-        for (int i = 0; i < 10; i++) KEEP_BEST(alone, FRAMES, play(machines, NULL));
-        sfsm_debugger *debugger = sfsm_debugger_start(NULL);
+        for (int i = 0; i < 10; i++) KEEP_BEST(alone, FRAMES, play());
+        debugger = sfsm_debugger_start(NULL);
         for (int i = 0; i < MACHINES; i++) sfsm_debugger_add(debugger, machines[i], NULL);
-        play(machines, debugger);
+        play();
         int command = accept(listener, NULL, NULL);
         dprintf(command, "welcome '" HALF_KEY_IN_HEX "\nwatch #1 #1\n");
         for (int i = 0; i < 10; i++) {
             dprintf(command, "list\n");
-            KEEP_BEST(watched, FRAMES, play(machines, debugger));
+            KEEP_BEST(watched, FRAMES, play());
             require(recv(command, reports, sizeof reports, 0) > FRAMES * 20, "too little was reported");
         }
         sfsm_debugger_free(debugger);
+        debugger = NULL;
         close(command);
     }
     remove(path);
