@@ -97,10 +97,15 @@ static long link_receive(void *user, char *bytes, size_t capacity) {
 }
 
 static void link_disconnect(void *user) { sfsm_release(call_hook(user, "close", sfsm_nil())); }
-static void link_before_list(void *user) { sfsm_release(call_hook(user, "before_list", sfsm_nil())); }
 static sfsm_value link_read(void *user, const char *path) { return call_hook(user, "read", sfsm_text(path)); }
 static sfsm_value link_describe(void *user, uint32_t id) { return call_hook(user, "find", sfsm_number(id)); }
 static sfsm_value link_caller(void *user, const char *verb) { return call_hook(user, "caller", sfsm_text(verb)); }
+
+static void link_before_list(void *user) {
+    Agent *agent = user;
+    if (!agent->is_collected)
+        sfsm_release(call_hook(agent, "before_list", sfsm_number((double)agent->runtime->owners_made)));
+}
 
 static Agent *check_agent(lua_State *L) { return luaL_checkudata(L, 1, AGENT); }
 

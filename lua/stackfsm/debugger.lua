@@ -49,7 +49,9 @@ function debugger.start(options)
   local self = setmetatable({ ids = setmetatable({}, WEAK_KEYS), crowds = setmetatable({}, WEAK_KEYS) }, Debugger)
   local link = options.link or require("stackfsm.debugger.link")()
   local hooks = setmetatable({ read = options.read or source.read, caller = caller }, { __index = link })
-  function hooks.before_list()
+  local made_before ---@type number?
+  ---@param made number How many machines and crowds this Lua state has ever made.
+  function hooks.before_list(made)
     -- To the core, a crowd that Lua has closed is an empty one until it is collected.
     for crowd in pairs(self.crowds) do
       if not pcall(crowd.count, crowd) then
@@ -57,9 +59,10 @@ function debugger.start(options)
         self.crowds[crowd] = nil
       end
     end
-    for _, subject in ipairs(fsm.live()) do
+    for _, subject in ipairs(made == made_before and {} or fsm.live()) do
       if not self.ids[subject] then self:add(subject) end
     end
+    made_before = made
   end
   function hooks.find(wanted)
     for subject, id in pairs(self.ids) do
