@@ -25,9 +25,11 @@ local function play()
   end
 end
 
--- The garbage that the command's end makes is not the game's.
+-- The garbage that the command's end makes is not the game's. Nor is merging the freed blocks, which malloc leaves to
+-- the next large request.
 local function timed()
   collectgarbage()
+  local _ = (" "):rep(4096)
   return (timing.best(1, FRAMES, play))
 end
 
