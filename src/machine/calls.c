@@ -20,7 +20,7 @@ void sfi_begin_turn(Runner *r, sfsm_machine *machine) {
     sfi_call_for(r, SFSM_NONE, 0, NULL);
     if (UNLIKELY(r->state.extras->half.is_open))
         sfi_resume_turn(r);
-    else
+    else if (r->flags & (RUNNER_IN_CROWD | RUNNER_UNSETTLED)) /* a lone machine's flags last between calls */
         sfi_review_flags(r);
 }
 
@@ -64,7 +64,7 @@ sfsm_status sfi_end_long_call(Runner *r, sfsm_status answer) {
     if (r->flags & RUNNER_IN_CROWD) {
         status = r->owner->hooks->finish(r->owner);
     } else {
-        if (r->flags & (RUNNER_UNSETTLED | RUNNER_DETAILED)) sfi_review_flags(r);
+        if (r->flags & RUNNER_UNSETTLED) sfi_review_flags(r);
         status = sfi_take_status(r);
         if (r->flags & RUNNER_DOOMED) sfi_free_lone(r);
     }
@@ -119,8 +119,11 @@ static sfsm_status resolve_sequence(Owner *owner, const sfsm_request_desc *desc,
     if (desc->count > SFSM_MAX_STACK)
         return sfi_refuse_call(owner, SFSM_LIMIT, "the sequence is past the limit of %d entries on the stack",
                                SFSM_MAX_STACK);
-    for (size_t i = 0; i < desc->count; i++)
-        if (resolve_state(owner, request, &desc->sequence[i]) != SFSM_OK) return SFSM_INVALID;
+    const sfsm_chart *chart = owner->chart;
+    for (const sfsm_item *item = desc->sequence, *end = item + desc->count; item < end; item++)
+        if (UNLIKELY(!is_target(chart, SFSM_PUSH, item->state)) && resolve_state(owner, request, item) != SFSM_OK)
+            return SFSM_INVALID;
+    if (desc->count) request->id = sfi_item_state(chart, request, &desc->sequence[desc->count - 1]);
     if (desc->count)
         request->more = (uint32_t)desc->count - 1;
     else

@@ -62,7 +62,7 @@ static void attach_state(Runner *r) {
     r->env.functions = r->chart->functions.items;
     r->fresh = (uint32_t *)r->state.uncached->words + r->chart->config_words;
     r->fuel = r->chart->budget;
-    r->flags |= RUNNER_DETAILED; /* so that its first call works the flags out */
+    r->flags |= RUNNER_DETAILED; /* as for any machine that has not started */
 }
 
 bool sfi_runner_init(Runner *r, Owner *owner, void *block) {

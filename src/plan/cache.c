@@ -175,6 +175,7 @@ static bool finish_quick_items(sfsm_chart *chart, Planner *planner, const uint32
     if (!end) return false;
     chart->plans.bytes += count * (sizeof *end + chart->config_words * sizeof *words);
     plan->leads_to_always = end->has_always;
+    if (!(plan->obstacles & QUICK_NOT_STACKED)) plan->end = end;
     plan->quick[count - 1].is_last = true;
     for (QuickItem *item = plan->quick; item < plan->quick + count; item++)
         if (!item->call.fn || item->is_last) item->configuration = end;

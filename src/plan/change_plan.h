@@ -76,6 +76,7 @@ typedef struct ChangePlan {
     const Trigger *question;
     const Program *pure_question; /* its condition, if that is all of it and trying it twice does no harm */
     AtomicPointer answers[2];
+    const Configuration *end; /* in which its items leave any machine; NULL if that may vary */
     const Item *items;
     uint32_t item_count;
     sfsm_id keeper;         /* with SFSM_KEPT: the state that keeps the event, */
