@@ -44,7 +44,7 @@ typedef struct ArenaChunk {
 
 enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 16 };
 
-void *sfi_arena_alloc(Arena *arena, size_t size) {
+static ALWAYS_INLINE char *take_from(Arena *arena, size_t size) {
     size = (size + 7) & ~(size_t)7;
     ArenaChunk *chunk = arena->chunks;
     if (!chunk || chunk->size - arena->used < size) {
@@ -58,11 +58,17 @@ void *sfi_arena_alloc(Arena *arena, size_t size) {
         arena->used = 0;
     }
     arena->used += size;
-    return memset((char *)chunk->bytes + arena->used - size, 0, size);
+    return (char *)chunk->bytes + arena->used - size;
+}
+
+void *sfi_arena_alloc(Arena *arena, size_t size) {
+    char *block = take_from(arena, size);
+    return block ? memset(block, 0, size) : NULL;
 }
 
 char *sfi_arena_copy(Arena *arena, const void *bytes, size_t size) {
-    char *copy = sfi_arena_alloc(arena, size + 1);
+    char *copy = take_from(arena, size + 1);
+    if (copy) copy[size] = '\0';
     if (copy && size) memcpy(copy, bytes, size);
     return copy;
 }

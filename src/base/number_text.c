@@ -1,6 +1,8 @@
 /* Formats and parses numbers. */
 #include "number_text.h"
 
+#include "platform.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +43,18 @@ static bool parse_exponent(const char **at, const char *end, long *exponent) {
     return true;
 }
 
-/* strtod does the rounding. It is given the numeral with its point moved into the exponent, so no locale applies. */
+/* Up to 15 digits, and a power of ten up to 22, are exact in doubles, so one operation rounds them rightly. */
+static bool read_short_decimal(const char *digits, size_t count, long exponent, double *number) {
+    if (count > 15 || labs(exponent) > 22) return false;
+    double whole = 0, scale = 1;
+    for (size_t i = 0; i < count; i++) whole = whole * 10 + (digits[i] - '0');
+    for (long i = labs(exponent); i > 0; i--) scale *= 10;
+    *number = exponent < 0 ? whole / scale : whole * scale;
+    return true;
+}
+
+/* For the rest, strtod does the rounding. It is given the numeral with its point moved into the exponent, so no locale
+ * applies. */
 bool sfi_parse_number(const char *text, size_t length, double *number) {
     const char *c = text, *end = text + length;
     while (c < end && sfi_is_space(*c)) c++;
@@ -77,6 +90,10 @@ bool sfi_parse_number(const char *text, size_t length, double *number) {
         if (!parse_exponent(&c, end, &exponent)) return false;
     }
     if (!any || c != end) return false;
+    if (!hex && read_short_decimal(plain + start, used - start, exponent + shift, number)) {
+        *number = negative ? -*number : *number;
+        return true;
+    }
     snprintf(plain + used, sizeof plain - used, "%c%ld", hex ? 'p' : 'e', exponent + shift * (hex ? 4 : 1));
     *number = negative ? -strtod(plain, NULL) : strtod(plain, NULL);
     return true;

@@ -86,11 +86,9 @@ static void note_since(Round *round, const Program *program) {
     }
 }
 
-/* `program` is what the round before gave. A string that could not be parsed has been reported, and is passed over. */
-static Program *compile(Round *round, const char *key, SourceKind kind, const char *code, Program *program,
-                        uint32_t result_cell) {
+static Program *compile_code(Round *round, const char *key, SourceKind kind, const char *code, Program *program,
+                             uint32_t result_cell) {
     sfsm_builder *builder = round->builder;
-    if (!code || !sfi_building(builder) || (round->generates && !program)) return program;
     const Site site = {builder->chart, round->written.part, round->state};
     Scope scope = sfi_scope_at(&site);
     scope.file = round->written.origin.file;
@@ -108,6 +106,13 @@ static Program *compile(Round *round, const char *key, SourceKind kind, const ch
     return program;
 }
 
+/* `program` is what the round before gave. A string that could not be parsed has been reported, and is passed over. */
+static inline Program *compile(Round *round, const char *key, SourceKind kind, const char *code, Program *program,
+                               uint32_t result_cell) {
+    bool is_due = code && sfi_building(round->builder) && (!round->generates || program);
+    return is_due ? compile_code(round, key, kind, code, program, result_cell) : program;
+}
+
 static void compile_action(Round *round, const char *key, const sfsm_action *desc, Action *action) {
     *action = desc->code ? (Action){sfi_run_action, compile(round, key, SOURCE_STATEMENTS, desc->code, action->user, 0)}
                          : (Action){desc->fn, desc->user};
@@ -120,10 +125,12 @@ static bool goes_on(const Round *round) {
 /* The first `count` callbacks of a draft: the state's own, or with `part` those of the chart that it uses. */
 static bool compile_callbacks(Round *round, const StateDraft *draft, uint32_t part, Action *actions, int count) {
     for (int which = 0; which < count; which++) {
+        const sfsm_action *desc = sfi_callback_desc(draft->layer->merged, (Callback)which);
+        actions[which] = desc->code ? actions[which] : (Action){desc->fn, desc->user};
+        if (!desc->code) continue;
         round->written = sfi_key_written(draft, which);
         round->written.part += part;
-        compile_action(round, sfi_callback_names[which], sfi_callback_desc(draft->layer->merged, (Callback)which),
-                       &actions[which]);
+        compile_action(round, sfi_callback_names[which], desc, &actions[which]);
         if (!goes_on(round)) return false;
     }
     return true;

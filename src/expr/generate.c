@@ -190,9 +190,9 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
         .scope = scope, .program = program, .allocator = &scope->arena->allocator, .visitor = visitor, .error = error};
     program->registers = program->temporaries = program->depth = 0;
     program->off_column = NULL;
-    size_t locals_size = (program->local_count + 1) * sizeof *g.locals;
-    g.locals = sfi_alloc_zeroed(g.allocator, locals_size);
-    if (g.locals)
+    size_t locals_size = program->local_count * sizeof *g.locals;
+    g.locals = locals_size ? sfi_alloc_zeroed(g.allocator, locals_size) : NULL;
+    if (g.locals || !locals_size)
         generate_root(&g);
     else
         sfi_generator_no_memory(&g);

@@ -30,8 +30,7 @@ const Operator sfi_operators[] = {{"or", "or", 1, 1, OP_OR, 0},
                                   {"//", "//", 11, 11, OP_FLOOR_DIV, 0},
                                   {"/", "/", 11, 11, OP_DIV, UPDATES},
                                   {"%", "%", 11, 11, OP_MODULO, UPDATES},
-                                  {"^", "^", 14, 13, OP_POWER, 0},
-                                  {NULL, NULL, 0, 0, 0, 0}};
+                                  {"^", "^", 14, 13, OP_POWER, 0}};
 
 static void give_up(Lexer *lexer) {
     lexer->failed = true;
@@ -57,17 +56,9 @@ void sfi_syntax_error(Lexer *lexer, size_t at, const char *format, ...) {
     give_up(lexer);
 }
 
-static bool is_spelled(const char *spelling, const char *word, size_t length) {
-    return spelling[0] == word[0] && strncmp(spelling, word, length) == 0 && !spelling[length];
-}
-
-bool sfi_token_is(const Lexer *lexer, Token token, const char *word) {
-    return is_spelled(word, lexer->source + token.at, token.length);
-}
-
 int sfi_word_kind(const char *word, size_t length) {
     static const struct {
-        const char *text;
+        char text[12];
         int kind;
     } keywords[] = {{"and", TOKEN_OPERATOR},    {"or", TOKEN_OPERATOR},
                     {"not", TOKEN_NOT},         {"if", TOKEN_IF},
@@ -80,8 +71,9 @@ int sfi_word_kind(const char *word, size_t length) {
                     {"repeat", TOKEN_LEFT_OUT}, {"until", TOKEN_LEFT_OUT},
                     {"in", TOKEN_LEFT_OUT},     {"goto", TOKEN_LEFT_OUT},
                     {"return", TOKEN_LEFT_OUT}, {"function", TOKEN_LEFT_OUT}};
+    if (length < 2 || word[1] < 'a') return TOKEN_NAME;
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (is_spelled(keywords[i].text, word, length)) return keywords[i].kind;
+        if (sfi_is_spelled(keywords[i].text, word, length)) return keywords[i].kind;
     return TOKEN_NAME;
 }
 
@@ -255,14 +247,15 @@ static const char *skip_blanks(Lexer *lexer, const char *c) {
 
 /* Makes the token the operator that is spelled at `c`, if there is one, and gives its end. */
 static const char *read_operator(Lexer *lexer, const char *c) {
-    for (uint8_t i = 0; sfi_operators[i].spelling; i++) {
-        const Operator *candidate = &sfi_operators[i];
-        size_t length = candidate->spelling[0] == *c ? strlen(candidate->spelling) : 0;
-        if (!length || strncmp(candidate->spelling, c, length) != 0) continue;
+    for (const Operator *candidate = sfi_operators; candidate < sfi_operators + COUNT_OF(sfi_operators); candidate++) {
+        if (LIKELY(candidate->spelling[0] != *c)) continue;
+        size_t length = 1;
+        while (candidate->spelling[length] && candidate->spelling[length] == c[length]) length++;
+        if (candidate->spelling[length]) continue;
         if ((candidate->traits & ONLY_IN_SCENARIOS) && lexer->dialect == DIALECT_CHART) continue;
         bool updates = c[length] == '=' && (candidate->traits & UPDATES);
         lexer->token.kind = updates ? TOKEN_UPDATE : TOKEN_OPERATOR;
-        lexer->token.which = i;
+        lexer->token.which = (uint8_t)(candidate - sfi_operators);
         return c + length + updates;
     }
     return NULL;

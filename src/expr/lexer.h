@@ -53,7 +53,15 @@ typedef struct Lexer {
 
 /* Reads the token that follows `lexer->token`. */
 void sfi_lex(Lexer *lexer);
-bool sfi_token_is(const Lexer *lexer, Token token, const char *word);
+
+static inline bool sfi_is_spelled(const char *spelling, const char *word, size_t length) {
+    return spelling[0] == word[0] && strncmp(spelling, word, length) == 0 && !spelling[length];
+}
+
+static inline bool sfi_token_is(const Lexer *lexer, Token token, const char *word) {
+    return sfi_is_spelled(word, lexer->source + token.at, token.length);
+}
+
 /* TOKEN_NAME, unless it is a keyword. */
 int sfi_word_kind(const char *word, size_t length);
 /* The length of a name together with those that dots join to it, as in `left.ammo`. */

@@ -76,7 +76,7 @@ enum {
 
 /* One spelling of an operator between two values. */
 typedef struct Operator {
-    const char *spelling;
+    char spelling[4];
     const char *name;    /* for tools: the same for all spellings */
     uint8_t left, right; /* how tightly it binds on each side */
     uint8_t op, traits;
