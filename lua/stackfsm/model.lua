@@ -12,6 +12,7 @@ local text = require "stackfsm.text"
 ---@field ready_made boolean Whether it comes from stackfsm.novel, and so is not the user's to mend.
 ---@field children stackfsm.Node[]
 ---@field own stackfsm.Link[] Its triggers.
+---@field package all_callbacks table[] For `each_callback`.
 
 ---A trigger of the description, with these fields added.
 ---@class stackfsm.Link
@@ -59,6 +60,26 @@ local function read_function(callback, key, file)
   f.requests = f.requests or functions.requests(f)
   callback.written = f.name and not IS_CALLBACK[f.name] and f.name .. "()" or functions.body(f)
   callback.requests = f.requests
+end
+
+local NONE, TRIGGER_CALLBACKS = {}, { "after", "every", "held", "when", "action" }
+
+local function list_callbacks(node)
+  local all = {}
+  for _, callbacks in ipairs { node.callbacks, node.inner } do
+    for _, key in ipairs(model.CALLBACKS) do
+      if callbacks[key] then all[#all + 1] = { callbacks[key], key } end
+    end
+  end
+  for _, expression in ipairs(node.scenario and node.scenario.code or NONE) do
+    all[#all + 1] = { expression, "scenario" }
+  end
+  for _, trigger in ipairs(node.own) do
+    for _, key in ipairs(TRIGGER_CALLBACKS) do
+      if type(trigger[key]) == "table" then all[#all + 1] = { trigger[key], key, trigger } end
+    end
+  end
+  return all
 end
 
 local function read_sources(nodes, read)
@@ -109,6 +130,7 @@ function model.of_description(description, options)
   end
   for _, node in ipairs(nodes) do
     node.callbacks = node.callbacks or {}
+    node.all_callbacks = list_callbacks(node)
     node.ready_made = node.file == "stackfsm.novel"
     node.first = named[node.initial]
   end
@@ -152,18 +174,7 @@ end
 ---@param node stackfsm.Node
 ---@param visit fun(callback: table, key: string, trigger: stackfsm.Link?)
 function model.each_callback(node, visit)
-  for _, key in ipairs(model.CALLBACKS) do
-    if node.callbacks[key] then visit(node.callbacks[key], key) end
-  end
-  for _, key in ipairs(node.inner and model.CALLBACKS or {}) do
-    if node.inner[key] then visit(node.inner[key], key) end
-  end
-  for _, expression in ipairs(node.scenario and node.scenario.code or {}) do visit(expression, "scenario") end
-  for _, trigger in ipairs(node.own) do
-    for _, key in ipairs { "after", "every", "held", "when", "action" } do
-      if type(trigger[key]) == "table" then visit(trigger[key], key, trigger) end
-    end
-  end
+  for _, found in ipairs(node.all_callbacks) do visit(found[1], found[2], found[3]) end
 end
 
 ---A callback as it was written, or where to find it.

@@ -81,6 +81,10 @@ int sfl_chart_describe(lua_State *L) {
     sfsm_value description = sfsm_describe(chart->chart);
     if (description.type == SFSM_NIL) sfl_error(L, "out of memory");
     sfl_push_and_release(&frame, description);
-    if (chart->code) locate_functions(L, lua_gettop(L), 0);
+    lua_pushnil(L);
+    if (lua_next(L, FUNCTIONS_AT)) {
+        lua_pop(L, 2);
+        locate_functions(L, lua_gettop(L), 0);
+    }
     return 1;
 }
