@@ -126,6 +126,7 @@ build = {
         "src/crowd/deferred.c",
         "src/crowd/image.c",
         "src/crowd/loading.c",
+        "src/crowd/marked.c",
         "src/crowd/members.c",
         "src/crowd/requests.c",
         "src/crowd/rewind.c",

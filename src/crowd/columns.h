@@ -118,12 +118,17 @@ void sfi_drop_column_plans(Storage *storage);
 /* Runs the frame of a tier, or with SFSM_TIERS of all, and marks the members that need a turn. */
 void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt);
 
-/* ---- stops.c ---- */
+/* ---- marked.c ---- */
 
 /* The Turns that give marked members the rest of their frame. */
 void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *dt_at);
+
+/* ---- stops.c ---- */
+
+/* Finds the kind of a stop that is undecided, which it stays if memory is short just now. */
+void sfi_decide_stop(sfsm_crowd *crowd, Stop *stop);
 /* These deal with the rows of a block that have stopped. The first marks their members. The second makes the changes
- * that are numeric or plain at once, and marks the rest. */
+ * that only compute at once, and marks the rest. */
 void sfi_mark_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped);
 void sfi_fetch_stopped(const sfsm_crowd *crowd, Block *block, const Stopped *stopped); /* ahead of the second */
 void sfi_change_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped, double dt);

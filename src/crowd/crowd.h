@@ -54,7 +54,7 @@ typedef struct Difference {
     uint32_t source; /* where the image's member is in the crowd, or NO_SOURCE */
 } Difference;
 
-/* What a member's turn in a frame starts from: see stops.c. */
+/* What a member's turn in a frame starts from: see marked.c. */
 typedef struct Turn {
     struct Stop *stop; /* NULL if it needs a full turn */
     sfsm_machine *member;

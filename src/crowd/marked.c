@@ -1,0 +1,115 @@
+/* Gives the members that the columns have marked the rest of their frame, a batch at a time. */
+#include "quick_turns.h"
+
+/* Most such turns only let a routine go on, or test a condition, and leave the extras as they were. Returns
+ * whether another member's store is still reserved. */
+static NO_INLINE bool take_turn_with_extras(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
+    const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
+    Runner *r = &crowd->runner;
+    sfi_begin_quick_member(crowd, member);
+    r->state.extras = sfi_extras_of(&crowd->roster, &crowd->roster.lines[position]);
+    sfi_review_flags(r);
+    sfi_finish_frame(r, dt, turn->stop->frame, turn->stop->position);
+    if ((r->flags & (RUNNER_CHANGED | RUNNER_UNSETTLED)) || crowd->rows_moved) {
+        sfi_end_member(crowd);
+        return false;
+    }
+    r->state.extras = &sfi_no_extras;
+    sfi_note_edit(&crowd->roster, position);
+    sfi_store_quick_member(crowd, member, NULL);
+    return true;
+}
+
+static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, double dt) {
+    const uint32_t outcome = crowd->roster.outcomes[position];
+    /* A callback may have moved it to another tier, whose plan has the same stops but may not be made yet. */
+    const ColumnPlan *plan =
+        outcome == WHOLE_FRAME ? NULL : sfi_column_plan(crowd, sfi_row_of(crowd, position).block->group);
+    if (!plan && outcome != WHOLE_FRAME) {
+        sfi_fail(&crowd->runner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
+        return;
+    }
+    if (!sfi_begin_member(crowd, position)) return;
+    if (plan) {
+        FramePosition from = plan->stops[outcome % MOST_STOPS].position;
+        from.blocked = outcome & OUTCOME_BLOCKED;
+        sfi_finish_frame(&crowd->runner, dt, plan->frame, from);
+    } else {
+        sfi_run_frame(&crowd->runner, dt);
+    }
+    sfi_end_member(crowd);
+}
+
+/* This takes a chain of pointers, so it is done for a whole batch at once, and the waits overlap. */
+static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) {
+    const Line *line = &crowd->roster.lines[position];
+    const uint32_t outcome = crowd->roster.outcomes[position];
+    if (UNLIKELY(outcome >= MOST_STOPS || line->handle == HOLE)) return (Turn){0};
+    const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
+    Stop *stops = row.block->group->stops;
+    return (Turn){stops ? &stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), row};
+}
+
+/* One link of the chain to a member's routine at a time, for the whole batch. */
+static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positions, uint32_t count) {
+    const Extras *extras[MOST_LISTED];
+    for (uint32_t i = 0; i < count; i++) {
+        extras[i] = sfi_extras_of(roster, &roster->lines[positions[i]]);
+        for (size_t at = 0; at < sizeof(Extras); at += COLUMN_ALIGNMENT) PREFETCH((const char *)extras[i] + at);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (!extras[i]->tasks.count) continue;
+        PREFETCH(&LAST(extras[i]->tasks));
+        PREFETCH(&LAST(extras[i]->tasks).shown.result);
+    }
+}
+
+static ALWAYS_INLINE void fetch_turns(const sfsm_crowd *crowd, const Turn *turns, uint32_t count) {
+    const Storage *storage = &crowd->layout.storage;
+    for (const Turn *turn = turns; turn < turns + count; turn++) {
+        if (!turn->stop) continue;
+        PREFETCH(turn->member);
+        sfi_fetch_row(storage, turn->row.block, turn->row.index);
+        PREFETCH(turn->stop);
+    }
+}
+
+/* What a quick change will need. All of that for a whole batch would not fit in the processor's first cache. */
+static ALWAYS_INLINE void fetch_change(const Storage *storage, const Stop *stop) {
+    if (!stop || !stop->to) return;
+    PREFETCH(stop->items);
+    PREFETCH(&stop->items->is_last);
+    if (stop->to->top) sfi_fetch_row(storage, stop->to->top, stop->to->members % BLOCK_ROWS);
+}
+
+void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *dt_at) {
+    const double dt = *(const double *)dt_at;
+    Turn *turns = crowd->batch.turns;
+    for (uint32_t i = 0; i < count; i++) turns[i] = find_turn(crowd, positions[i]);
+    if (sfi_are_far_apart(crowd, positions, count)) {
+        fetch_turns(crowd, turns, count);
+        if (crowd->roster.extras.count > crowd->roster.members / 8) fetch_extras(&crowd->roster, positions, count);
+    }
+    /* With more groups than this, their plans outgrow the cache. */
+    enum { MANY_GROUPS = 200, TURNS_AHEAD = 2 };
+    const uint32_t fetched_end = crowd->layout.storage.groups.count > MANY_GROUPS ? count : 0;
+    bool is_reserved = false;
+    FOR_EACH_TURN(i, position, crowd, positions, count) {
+        if (i + TURNS_AHEAD < fetched_end) fetch_change(&crowd->layout.storage, turns[i + TURNS_AHEAD].stop);
+        const Turn *turn = &turns[i];
+        const Line *line = &crowd->roster.lines[position];
+        if (UNLIKELY(!is_reserved)) is_reserved = sfi_reserve_stores(crowd, 1);
+        const QuickMember quick = {position, sfi_row_at(&crowd->layout.storage, line->place), turn->member, false};
+        /* An earlier turn may have moved it to another tier. */
+        if (UNLIKELY(!turn->stop || turn->stop->from != quick.row.block->group || !is_reserved)) {
+            take_full_turn(crowd, position, dt);
+            is_reserved = false;
+        } else if (UNLIKELY(line->has_extras)) {
+            is_reserved = take_turn_with_extras(crowd, position, turn, dt);
+        } else if (sfi_kind_for_row(crowd, turn->stop, quick.row) >= STOP_QUICK) {
+            is_reserved = sfi_take_quick_change(crowd, quick, turn->stop, dt);
+        } else {
+            is_reserved = sfi_take_quick_turn(crowd, quick, turn->stop, dt);
+        }
+    }
+}
