@@ -51,6 +51,16 @@ t.test("a numeral with more digits than a double holds is rounded as Lua rounds 
   t.eq(run("give(" .. halfway .. "1)"), 2 ^ 53 + 2)
 end)
 
+t.test("a numeral is rounded as Lua rounds it, on both sides of 15 digits and of 10^22", function()
+  for _, digits in ipairs { "1", "0.3", "4.35", "123456789012345", "999999999999999", "9007199254740993",
+    "0.000123456789012345", "8.41", "1.234567890123457" } do
+    for exponent = -25, 25 do
+      local numeral = digits .. "e" .. exponent
+      t.eq({ numeral, run("give(" .. numeral .. ")") == tonumber(numeral) }, { numeral, true })
+    end
+  end
+end)
+
 gives("names and fields", {
   level = 2, dt = 0, time = 1.5, ["data.own"] = 5, ["event.inner.yes"] = true, ["event.list[2]"] = 20,
   ["event['n']"] = 3, ["event[yes]"] = "key", ["event.list[n] == nil"] = true, ["event.list"] = { 10, 20 },

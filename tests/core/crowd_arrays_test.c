@@ -194,8 +194,32 @@ TEST(random_charts_do_the_same_with_their_variables_bound) {
     }
 }
 
+/* Two timers that came due in one frame are read again in the member's turn, to put them in order. */
+TEST(timers_take_their_seconds_from_the_arrays) {
+    double firsts[] = {0.25, 0.75, 9}, seconds[] = {0.5, 0.5, 9};
+    sfsm_builder *b =
+        sfsm_begin(&(sfsm_chart_desc){.vars = FIELDS({"first", sfsm_number(0)}, {"second", sfsm_number(0)})});
+    STATE(b, .name = "wait");
+    STATE(b, .name = "one");
+    STATE(b, .name = "two");
+    TRIGGER(b, .state = "wait", .after_code = "first", .to = "one");
+    TRIGGER(b, .state = "wait", .after_code = "second", .to = "two");
+    sfsm_chart *chart = must_build(b);
+    sfsm_crowd *crowd = sfsm_crowd_new(chart, &(sfsm_crowd_desc){.keyed = true}, NULL);
+    assert_ok(bind(crowd, "first", &(sfsm_array){.items = firsts, .count = 3}));
+    assert_ok(bind(crowd, "second", &(sfsm_array){.items = seconds, .count = 3}));
+    sfsm_machine *members[] = {spawn(crowd, 0), spawn(crowd, 1), spawn(crowd, 2)};
+    assert_ok(sfsm_crowd_update(crowd, 1));
+    assert_true(sfsm_is(members[0], sfsm_state_id(chart, "one")) && sfsm_time(members[0], SFSM_NONE) == 0.75);
+    assert_true(sfsm_is(members[1], sfsm_state_id(chart, "two")) && sfsm_time(members[1], SFSM_NONE) == 0.5);
+    assert_true(sfsm_is(members[2], sfsm_state_id(chart, "wait")));
+    sfsm_crowd_free(crowd);
+    sfsm_chart_free(chart);
+}
+
 RUN_TESTS(cmocka_unit_test(a_frame_reads_and_writes_the_arrays_at_each_key),
           cmocka_unit_test(every_way_to_a_variable_leads_to_the_array),
           cmocka_unit_test(binding_again_follows_an_array_and_null_takes_the_values_back),
           cmocka_unit_test(what_cannot_be_bound_is_refused_and_changes_nothing),
+          cmocka_unit_test(timers_take_their_seconds_from_the_arrays),
           cmocka_unit_test(random_charts_do_the_same_with_their_variables_bound))
