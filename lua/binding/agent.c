@@ -64,7 +64,7 @@ static sfsm_value call_hook(Agent *agent, const char *name, sfsm_value argument)
     Hook hook = {agent, name, argument, sfsm_nil()};
     Visit visit;
     if (agent->is_collected || !sfl_visit(&visit, agent->runtime, NULL)) return hook.result;
-    sfl_try(visit.frame->L, agent->runtime, run_hook, &hook, 0, 0);
+    sfl_try(visit.core_call->L, agent->runtime, run_hook, &hook, 0, 0);
     sfl_end_visit(&visit);
     return hook.result;
 }
@@ -84,9 +84,9 @@ static bool link_connect(void *user, char key[SFSM_DEBUG_KEY]) {
 static long link_send(void *user, const char *bytes, size_t size) {
     enum { MOST_AT_ONCE = 1 << 18 }; /* so that a backlog is not copied whole at each try */
     const Agent *agent = user;
-    /* A failure is sent at once. But one in a call through LuaJIT's FFI, which has no frame, must not call Lua. */
+    /* A failure is sent at once. But one in a call through LuaJIT's FFI, which has no core call, must not call Lua. */
     if (agent->is_collected) return -1;
-    if (!agent->runtime->frame && agent->depth != agent->runtime->depth) return 0;
+    if (!agent->runtime->core_call && agent->depth != agent->runtime->depth) return 0;
     sfsm_value sent = call_hook(user, "send", sfsm_bytes(bytes, size < MOST_AT_ONCE ? size : MOST_AT_ONCE));
     sfsm_release(sent);
     return sent.type == SFSM_NUMBER && sent.as.number <= (double)size ? (long)sent.as.number : -1;

@@ -66,11 +66,11 @@ void sfsm_lua_push_machine(lua_State *L, sfsm_machine *machine) {
         return;
     }
     Owner *owner = sfl_push_owner(L, prepare_push(L), machine);
-    Frame frame;
-    sfl_init_frame(&frame, L, &owner->box, lua_gettop(L), 0);
+    CoreCall core_call;
+    sfl_init_core_call(&core_call, L, &owner->box, lua_gettop(L), 0);
     if (owner->crowd)
-        sfl_push_member(&frame, machine);
+        sfl_push_member(&core_call, machine);
     else
-        sfl_push_home_slot(L, frame.box_at, HOME_SELF);
+        sfl_push_home_slot(L, core_call.box_at, HOME_SELF);
     lua_replace(L, -2);
 }

@@ -75,7 +75,7 @@ static void finish_state(sfsm_builder *builder, sfsm_id id) {
         add_calls(chart, id, (Callback)callback, list);
     }
     if (state->data.type == SFSM_NIL && !state->aimed_by.count && !sfi_scenario_of(state))
-        state->plain_run = state->on[RUN].fn;
+        state->direct_run = state->on[RUN].fn;
     chart->has_routines |= sfi_has_routine(state);
     chart->has_pause_or_resume |= state->on[PAUSE].fn || state->on[RESUME].fn;
     chart->keeps_events |= state->keep_count != 0;

@@ -117,10 +117,10 @@ typedef struct State {
     IdList since_cells;            /* those that count from when it, or a state with one of its tags, was active */
     uint32_t time_cell, wait_cell; /* 0 for none. A string routine's numbers follow the second */
     uint32_t first_trigger, trigger_count;
-    void (*plain_run)(const sfsm_call *call); /* of a step whose running takes nothing else */
-    uint32_t first_latch, latch_count;        /* its triggers' bits in a configuration, which are shared as slots are */
-    uint32_t memory, memory_size;             /* with a history among its children, its part of a machine's history */
-    sfsm_id done_event, popped_event;         /* SFSM_NONE if nothing listens */
+    void (*direct_run)(const sfsm_call *call); /* of a step whose running takes nothing else */
+    uint32_t first_latch, latch_count; /* its triggers' bits in a configuration, which are shared as slots are */
+    uint32_t memory, memory_size;      /* with a history among its children, its part of a machine's history */
+    sfsm_id done_event, popped_event;  /* SFSM_NONE if nothing listens */
     TriggerList always;
     TriggerList aimed_by; /* the chart's polled and `always` triggers that have it as a goal */
     const Listener *listeners;

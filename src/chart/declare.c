@@ -229,20 +229,20 @@ static bool add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {
     draft->declared = true;
     if (fill_state(builder, index, &layer->given)) return true;
     /* With a `report`, building goes on, and the passes must not meet a state that is half made. */
-    static const Layer bare = {.merged = &bare.given};
+    static const Layer empty = {.merged = &empty.given};
     sfi_empty_state(builder, index);
-    sfi_draft(builder, index)->layer = &bare;
+    sfi_draft(builder, index)->layer = &empty;
     return false;
 }
 
-/* A bare state takes the place of a faulty one, so that what names it is not reported too. */
+/* An empty state takes the place of a faulty one, so that what names it is not reported too. */
 static void add_stand_in(sfsm_builder *builder, const sfsm_state_desc *desc) {
     if (!desc->name || !*desc->name || sfi_names_id(&builder->state_names, desc->name)) return;
-    sfsm_state_desc bare = {.name = desc->name, .parent = desc->parent, .file = desc->file, .line = desc->line};
-    if (add_state(builder, &bare) || builder->error.status != SFSM_INVALID) return;
+    sfsm_state_desc empty = {.name = desc->name, .parent = desc->parent, .file = desc->file, .line = desc->line};
+    if (add_state(builder, &empty) || builder->error.status != SFSM_INVALID) return;
     builder->error = (sfsm_error){0};
-    bare.parent = NULL;
-    add_state(builder, &bare);
+    empty.parent = NULL;
+    add_state(builder, &empty);
 }
 
 sfsm_status sfsm_add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {

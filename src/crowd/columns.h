@@ -16,7 +16,7 @@ typedef enum StopKind {
     STOP_UNDECIDED, /* it may be quick, which is found out when a row first stops there */
     STOP_QUICK,
     STOP_NUMERIC, /* quick, and its calls are strings over numbers */
-    STOP_PLAIN    /* quick, with no calls and no seconds to work out, so it needs no runner */
+    STOP_NO_CALLS /* quick, with no calls and no seconds to work out, so it needs no runner */
 } StopKind;
 
 /* It has copies of all that a quick change needs, so that a turn has few pointers to follow. */

@@ -13,7 +13,7 @@ void sfi_decide_stop(sfsm_crowd *crowd, Stop *stop) {
     do needs_runner |= item->call.fn != NULL;
     while (!item++->is_last);
     stop->to = sfi_group_for(&crowd->layout.storage, (GroupKind){item[-1].configuration, stop->from->kind.tier, false});
-    stop->kind = !change->is_numeric ? STOP_QUICK : needs_runner ? STOP_NUMERIC : STOP_PLAIN;
+    stop->kind = !change->is_numeric ? STOP_QUICK : needs_runner ? STOP_NUMERIC : STOP_NO_CALLS;
 }
 
 /* ---- Changes that are made at once ---- */
@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool change_at_once(sfsm_crowd *crowd, Stop *stop, BlockRow
     StopKind kind = sfi_kind_for_row(crowd, stop, row);
     if (kind < STOP_NUMERIC) return crowd->layout.only_computes && take_turn_at_once(crowd, row, stop, dt);
     if (UNLIKELY(!crowd->layout.storage.spare_blocks) && !sfi_reserve_blocks(&crowd->layout.storage, 1)) return false;
-    if (kind == STOP_PLAIN)
+    if (kind == STOP_NO_CALLS)
         change_on_row(crowd, row, stop, dt);
     else
         change_in_runner(crowd, row, stop, dt);

@@ -175,7 +175,7 @@ static ALWAYS_INLINE sfsm_status send_quickly(Runner *r, sfsm_id event, const Ch
     r->flags |= added;
     r->event = event;
     const QuickItem *last = sfi_run_quick_items(r, plan->quick, NULL);
-    if (UNLIKELY(last || (r->flags & ~RUNNER_STACKED) != added || (has_always && !sfi_always_are_quiet(r))))
+    if (UNLIKELY(last || (r->flags & ~RUNNER_STACKED) != added || (has_always && !sfi_no_always_fires(r))))
         return finish_quick_send(r, last);
     r->event = SFSM_NONE;
     r->flags &= (uint16_t)~RUNNER_BUSY;
@@ -184,13 +184,13 @@ static ALWAYS_INLINE sfsm_status send_quickly(Runner *r, sfsm_id event, const Ch
 
 static NO_INLINE sfsm_status send_past_obstacles(Runner *r, sfsm_id event, const ChangePlan *plan) {
     if (UNLIKELY((r->flags & ~(RUNNER_STACKED | RUNNER_ALWAYS)) || (plan->obstacles & (r->flags | RUNNER_BUSY)) ||
-                 ((r->flags & RUNNER_ALWAYS) && !sfi_always_are_quiet(r))))
+                 ((r->flags & RUNNER_ALWAYS) && !sfi_no_always_fires(r))))
         return send_fields(r->env.call.machine, event, NULL);
     return plan->answer == SFSM_OK ? send_quickly(r, event, plan, true) : (sfsm_status)plan->answer;
 }
 
 /* An event with no value. It is quick for a lone machine that has nothing else to do, if its plan asks no question. */
-static ALWAYS_INLINE sfsm_status send_bare(sfsm_machine *machine, sfsm_id event) {
+static ALWAYS_INLINE sfsm_status send_without_value(sfsm_machine *machine, sfsm_id event) {
     if (UNLIKELY(!machine || !sfi_is_lone(machine))) return send_fields(machine, event, NULL);
     Runner *r = sfi_lone_runner(machine);
     const ChangePlan *plan = sfi_listed_choice(r->state.configuration, event);
@@ -200,10 +200,11 @@ static ALWAYS_INLINE sfsm_status send_bare(sfsm_machine *machine, sfsm_id event)
 }
 
 sfsm_status sfsm_send(sfsm_machine *machine, sfsm_id event, const sfsm_field *fields) {
-    return LIKELY(!fields) ? send_bare(machine, event) : send_fields(machine, event, fields);
+    return LIKELY(!fields) ? send_without_value(machine, event) : send_fields(machine, event, fields);
 }
 
 sfsm_status sfsm_request(sfsm_machine *machine, const sfsm_request_desc *desc) {
     if (!desc || desc->verb != SFSM_SEND || desc->sequence || !desc->id) return sfi_request(machine, desc);
-    return desc->value.type == SFSM_NIL ? send_bare(machine, desc->id) : send_in_full(machine, desc->id, desc->value);
+    return desc->value.type == SFSM_NIL ? send_without_value(machine, desc->id)
+                                        : send_in_full(machine, desc->id, desc->value);
 }

@@ -149,21 +149,23 @@ void sfi_copy_entry_cells(const sfsm_chart *chart, Cell *to, const Cell *from) {
 void sfi_cover_entry(MachineState *state, sfsm_chart *chart, const uint32_t *fresh) {
     Extras *extras = (Extras *)state->extras;
     const uint32_t config_words = chart->config_words, cell_count = sfi_entry_cell_count(chart);
-    const uint32_t *words = state->configuration->words;
-    const Configuration *was = state->configuration, *bare = was->number ? sfi_cached_bare(chart, was) : NULL;
+    const Configuration *whole = state->configuration;
+    const Configuration *entryless = whole->number ? sfi_cached_entryless(chart, whole) : NULL;
+    const uint32_t *words = whole->words;
     uint32_t *covered = extras->covered_words.items + extras->covered_words.count;
     Cell *cells = extras->covered_cells.items + extras->covered_cells.count;
     extras->covered.items[extras->covered.count++] =
-        (CoveredEntry){extras->stack.count, extras->pushed_as, extras->frame, bare ? was : NULL};
+        (CoveredEntry){extras->stack.count, extras->pushed_as, extras->frame, entryless ? whole : NULL};
     extras->stack.items[extras->stack.count++] = (Entry){.state = sfi_slots(words)[TOP_SLOT], .entered = true};
     extras->pushed_as = SFSM_NONE;
     extras->covered_words.count += sfi_covered_word_count(chart);
     extras->covered_cells.count += cell_count;
     COPY_FEW(covered + config_words, fresh, sfi_fresh_word_count(chart));
     sfi_clone_entry_cells(chart, cells, state->cells + chart->first_own_cell);
-    if (LIKELY(bare)) {
-        FOR_FEW(i, config_words) covered[i] = words[i] ^ bare->words[i];
-        state->configuration = bare;
+    if (LIKELY(entryless)) {
+        /* The two differ in just the entry's words, which the second has as zeroes. */
+        FOR_FEW(i, config_words) covered[i] = words[i] ^ entryless->words[i];
+        state->configuration = entryless;
         return;
     }
     uint32_t *left = sfi_edit_words(state, chart);
@@ -181,8 +183,8 @@ void sfi_uncover_entry(MachineState *state, const sfsm_chart *chart, uint32_t *f
     extras->covered_words.count -= sfi_covered_word_count(chart);
     extras->covered_cells.count -= sfi_entry_cell_count(chart);
     const uint32_t *covered = extras->covered_words.items + extras->covered_words.count;
-    if (LIKELY(entry->was && sfi_load_pointer(&entry->was->bare) == state->configuration)) {
-        state->configuration = entry->was;
+    if (LIKELY(entry->configuration && sfi_load_pointer(&entry->configuration->entryless) == state->configuration)) {
+        state->configuration = entry->configuration;
     } else {
         uint32_t *words = sfi_edit_words(state, chart);
         FOR_FEW(i, chart->config_words) words[i] |= covered[i];

@@ -43,7 +43,7 @@ static ALWAYS_INLINE void sfi_run_quick_plan(Runner *r, const ChangePlan *plan, 
 
 /* Whether no `always` trigger fires, if that can be told from the cache and with no effect. The cache has no such
  * plan for an entry that is not awake. */
-static ALWAYS_INLINE bool sfi_always_are_quiet(Runner *r) {
+static ALWAYS_INLINE bool sfi_no_always_fires(Runner *r) {
     const ChangePlan *plan = sfi_load_pointer(&r->state.configuration->always);
     while (LIKELY(plan) && plan->pure_question)
         plan = sfi_load_pointer(&plan->answers[sfi_run(plan->pure_question, &r->env)]);

@@ -138,7 +138,7 @@ static NO_INLINE void settle_all(Runner *r) {
 }
 
 void sfi_settle_fully(Runner *r) {
-    if ((r->flags & RUNNER_UNSETTLED) || !sfi_always_are_quiet(r)) settle_all(r);
+    if ((r->flags & RUNNER_UNSETTLED) || !sfi_no_always_fires(r)) settle_all(r);
 }
 
 /* It discards the queue and acts at once. A routine whose `call` goes with the queue is about to be ended too. */

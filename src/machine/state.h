@@ -17,8 +17,8 @@ typedef struct Entry {
 typedef struct CoveredEntry {
     uint32_t index; /* on the stack */
     sfsm_id pushed_as;
-    uint64_t covered_in;      /* a frame */
-    const Configuration *was; /* the machine's until then, if that is in the cache; otherwise NULL */
+    uint64_t covered_in;                /* a frame */
+    const Configuration *configuration; /* the machine's until then, if that is in the cache; otherwise NULL */
 } CoveredEntry;
 
 typedef enum TaskStage {

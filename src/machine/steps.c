@@ -20,14 +20,14 @@ static void run_step(Runner *r, sfsm_id id) {
 
 /* Until one of them makes a request, there is nothing to settle between steps and the stack stays as it is. So each is
  * looked up before the one above it runs, which shortens the wait after a mispredicted call. */
-static NO_INLINE void run_plain_steps(Runner *r) {
+static NO_INLINE void run_direct_steps(Runner *r) {
     const State *states = r->chart->states;
     Extras *extras = (Extras *)r->state.extras;
     const Entry *entry = &LAST(extras->stack);
-    void (*run)(const sfsm_call *) = states[entry->state].plain_run;
+    void (*run)(const sfsm_call *) = states[entry->state].direct_run;
     for (const uint16_t flags = r->flags;; entry--) {
         bool more = --extras->stack.count && r->fuel > RECENT_STATES;
-        void (*next)(const sfsm_call *) = LIKELY(more) ? states[entry[-1].state].plain_run : NULL;
+        void (*next)(const sfsm_call *) = LIKELY(more) ? states[entry[-1].state].direct_run : NULL;
         sfsm_value data = entry->value;
         const State *step = &states[entry->state];
         call_step(r, (Call){run, step->on[RUN].user, entry->state, step->on_parts[RUN]}, &data);
@@ -53,15 +53,15 @@ static bool reserve_for_scenario(Runner *r) {
 
 void sfi_run_steps(Runner *r) {
     /* A failure shows in the flags only if it is the first. */
-    enum { NOT_PLAIN = RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_ALWAYS | RUNNER_FAILED };
+    enum { NOT_DIRECT = RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_ALWAYS | RUNNER_FAILED };
     r->flags |= RUNNER_CHANGED;
     while (!r->stop && !sfi_is_awake(r) && r->state.extras->stack.count) {
         const State *step = &r->chart->states[sfi_top(r)];
         if (!sfi_spend(r, sfi_top(r))) break;
         if (UNLIKELY(sfi_scenario_of(step)) && !reserve_for_scenario(r)) break;
         uint32_t failures = r->env.failures;
-        if (step->plain_run && !(r->flags & NOT_PLAIN) && !r->state.extras->calls.count)
-            run_plain_steps(r);
+        if (step->direct_run && !(r->flags & NOT_DIRECT) && !r->state.extras->calls.count)
+            run_direct_steps(r);
         else
             run_step(r, sfi_top(r));
         r->env.call.data = &sfi_nil;

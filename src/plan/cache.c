@@ -141,13 +141,13 @@ const Configuration *sfi_cached_empty(sfsm_chart *chart) {
     return empty;
 }
 
-const Configuration *sfi_find_bare(sfsm_chart *chart, const Configuration *configuration) {
+const Configuration *sfi_find_entryless(sfsm_chart *chart, const Configuration *configuration) {
     uint32_t words[MOST_WORDS];
     for (uint32_t i = 0; i < chart->config_words; i++)
         words[i] = sfi_is_entry_word(chart, i) ? 0 : configuration->words[i];
-    const Configuration *bare = sfi_cached_configuration(chart, words);
-    if (bare) sfi_publish((AtomicPointer *)&configuration->bare, (void *)bare);
-    return bare;
+    const Configuration *entryless = sfi_cached_configuration(chart, words);
+    if (entryless) sfi_publish((AtomicPointer *)&configuration->entryless, (void *)entryless);
+    return entryless;
 }
 
 const FramePlan *sfi_cached_frame(sfsm_chart *chart, const Configuration *configuration) {

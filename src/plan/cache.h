@@ -13,11 +13,11 @@ const Configuration *sfi_cached_empty(sfsm_chart *chart);
 
 /* The rest take a configuration that is in the cache. */
 
-const Configuration *sfi_find_bare(sfsm_chart *chart, const Configuration *configuration);
+const Configuration *sfi_find_entryless(sfsm_chart *chart, const Configuration *configuration);
 
-static inline const Configuration *sfi_cached_bare(sfsm_chart *chart, const Configuration *configuration) {
-    const Configuration *bare = sfi_load_pointer(&configuration->bare);
-    return LIKELY(bare) ? bare : sfi_find_bare(chart, configuration);
+static inline const Configuration *sfi_cached_entryless(sfsm_chart *chart, const Configuration *configuration) {
+    const Configuration *entryless = sfi_load_pointer(&configuration->entryless);
+    return LIKELY(entryless) ? entryless : sfi_find_entryless(chart, configuration);
 }
 
 const FramePlan *sfi_cached_frame(sfsm_chart *chart, const Configuration *configuration);

@@ -70,11 +70,11 @@ typedef struct Configuration {
     uint32_t listed_events; /* how many event ids, from 0, have a place in `events` */
     sfsm_id innermost;      /* the first such state, or SFSM_NONE */
     bool has_always;
-    AtomicPointer bare;     /* the Configuration with no entry, as covering this one's leaves it; once needed */
-    AtomicPointer leaving;  /* the ChangePlan that exits the entry, likewise */
-    AtomicPointer frame;    /* a FramePlan, likewise */
-    AtomicPointer always;   /* a ChangePlan, likewise */
-    AtomicPointer events[]; /* ChangePlans by event id. Those of later events are in the cache's table */
+    AtomicPointer entryless; /* the Configuration with no entry, as covering this one's leaves it; once needed */
+    AtomicPointer leaving;   /* the ChangePlan that exits the entry, likewise */
+    AtomicPointer frame;     /* a FramePlan, likewise */
+    AtomicPointer always;    /* a ChangePlan, likewise */
+    AtomicPointer events[];  /* ChangePlans by event id. Those of later events are in the cache's table */
 } Configuration;
 
 #endif

@@ -2,18 +2,13 @@
 local fsm = require "stackfsm"
 local state = fsm.state
 
-local IDLE, RUN, REST, REEL = "play(1)", "play(2)", "play(4)", "play(5)"
+local IDLE, RUN, REST = "play(1)", "play(2)", "play(4)"
 
 return fsm.chart "knight" {
-  vars = { hp = 100, x = 0, y = 0, target_x = 0, target_y = 0, dist = 0 }, -- all but hp are the game's
-  imports = { "play", "strike", "die" },
-  { on = "hit", action = "hp -= event.damage" },
+  extends = require "unit",
 
   state "alive" {
-    enter = IDLE,
-    { when = "hp <= 0", to = "dead" },
-    { on = "stun", push = "stunned" },
-
+    extends = true,
     state "look" { enter = IDLE, { after = 0.3, to = "march" } },
     state "march" {
       enter = RUN,
@@ -29,6 +24,5 @@ return fsm.chart "knight" {
     },
   },
 
-  state "stunned" { enter = REEL, { after = 0.4, pop = true } },
-  state "dead" { enter = "die()" },
+  state "stunned" { extends = true, { after = 0.4, pop = true } },
 }

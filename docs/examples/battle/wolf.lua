@@ -2,18 +2,14 @@
 local fsm = require "stackfsm"
 local state = fsm.state
 
-local IDLE, RUN, REEL = "play(1)", "play(2)", "play(5)"
+local IDLE, RUN = "play(1)", "play(2)"
 
 return fsm.chart "wolf" {
-  vars = { hp = 50, x = 0, y = 0, target_x = 0, target_y = 0, dist = 0 }, -- all but hp are the game's
-  imports = { "play", "strike", "die" },
-  { on = "hit", action = "hp -= event.damage" },
+  extends = require "unit",
+  vars = { hp = 50 },
 
   state "alive" {
-    enter = IDLE,
-    { when = "hp <= 0", to = "dead" },
-    { on = "stun", push = "stunned" },
-
+    extends = true,
     state "look" { enter = IDLE, { after = 0.3, to = "chase" } },
     state "chase" {
       enter = RUN,
@@ -28,6 +24,5 @@ return fsm.chart "wolf" {
     },
   },
 
-  state "stunned" { enter = REEL, { after = 0.5, pop = true } },
-  state "dead" { enter = "die()" },
+  state "stunned" { extends = true, { after = 0.5, pop = true } },
 }

@@ -17,60 +17,60 @@ static int novel_states(lua_State *L) {
     return 1;
 }
 
-static sfsm_machine *open_novel(lua_State *L, Frame *frame, int count) {
+static sfsm_machine *open_novel(lua_State *L, CoreCall *core_call, int count) {
     if (!sfl_to_machine_box(L, 1)) sfl_wrong_type(L, 1, "the first argument", "a machine");
-    return sfl_machine_frame(L, frame, count);
+    return sfl_begin_machine_call(L, core_call, count);
 }
 
 /* Returns whether it was taken, or nothing if it was queued. */
-static int push_answer(Frame *frame, sfsm_status status) {
-    if (sfl_finish(frame, status) == SFSM_QUEUED) return 0;
-    lua_pushboolean(frame->L, status == SFSM_OK);
+static int push_answer(CoreCall *core_call, sfsm_status status) {
+    if (sfl_finish(core_call, status) == SFSM_QUEUED) return 0;
+    lua_pushboolean(core_call->L, status == SFSM_OK);
     return 1;
 }
 
 static int ask(lua_State *L, sfsm_status (*request)(sfsm_machine *machine)) {
-    Frame frame;
-    sfsm_machine *machine = open_novel(L, &frame, 1);
-    sfl_enter(&frame);
-    return push_answer(&frame, request(machine));
+    CoreCall core_call;
+    sfsm_machine *machine = open_novel(L, &core_call, 1);
+    sfl_enter(&core_call);
+    return push_answer(&core_call, request(machine));
 }
 
 static int novel_click(lua_State *L) { return ask(L, sfsm_novel_click); }
 static int novel_back(lua_State *L) { return ask(L, sfsm_novel_back); }
 
 static int novel_choose(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     int64_t number;
-    sfsm_machine *machine = open_novel(L, &frame, 2);
+    sfsm_machine *machine = open_novel(L, &core_call, 2);
     if (!sfl_to_whole(L, 2, &number)) sfl_wrong_type(L, 2, "a choice", "a whole number");
-    sfl_enter(&frame);
-    return push_answer(&frame, sfsm_novel_choose(machine, number > 0 && number <= UINT32_MAX ? (size_t)number : 0));
+    sfl_enter(&core_call);
+    return push_answer(&core_call, sfsm_novel_choose(machine, number > 0 && number <= UINT32_MAX ? (size_t)number : 0));
 }
 
 static int novel_answer(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = open_novel(L, &frame, 2);
+    CoreCall core_call;
+    sfsm_machine *machine = open_novel(L, &core_call, 2);
     const char *text = lua_isnil(L, 2) ? NULL : sfl_check_name(L, 2, "an answer");
-    sfl_enter(&frame);
-    return push_answer(&frame, sfsm_novel_answer(machine, text));
+    sfl_enter(&core_call);
+    return push_answer(&core_call, sfsm_novel_answer(machine, text));
 }
 
 static int novel_skip(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = open_novel(L, &frame, 2);
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_novel_skip(machine, lua_isnil(L, 2) || lua_toboolean(L, 2)));
+    CoreCall core_call;
+    sfsm_machine *machine = open_novel(L, &core_call, 2);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_novel_skip(machine, lua_isnil(L, 2) || lua_toboolean(L, 2)));
     return 0;
 }
 
 static int fetch(lua_State *L, sfsm_status (*get)(sfsm_machine *machine, sfsm_value *out)) {
-    Frame frame;
+    CoreCall core_call;
     sfsm_value value;
-    sfsm_machine *machine = open_novel(L, &frame, 1);
-    sfl_enter(&frame);
-    sfl_finish(&frame, get(machine, &value));
-    sfl_push_and_release(&frame, value);
+    sfsm_machine *machine = open_novel(L, &core_call, 1);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, get(machine, &value));
+    sfl_push_and_release(&core_call, value);
     return 1;
 }
 
@@ -80,10 +80,10 @@ static int novel_memory(lua_State *L) { return fetch(L, sfsm_novel_memory); }
 static int novel_lines(lua_State *L) { return fetch(L, sfsm_novel_lines); }
 
 static int give(lua_State *L, sfsm_status (*take)(sfsm_machine *machine, sfsm_value value)) {
-    Frame frame;
-    sfsm_machine *machine = open_novel(L, &frame, 2);
-    sfl_enter(&frame);
-    sfl_finish(&frame, take(machine, sfl_lend(&frame, 2)));
+    CoreCall core_call;
+    sfsm_machine *machine = open_novel(L, &core_call, 2);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, take(machine, sfl_lend(&core_call, 2)));
     return 0;
 }
 

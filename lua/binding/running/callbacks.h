@@ -15,9 +15,9 @@ sfsm_value sfl_call_function(const sfsm_call *call, const sfsm_value *args, int 
 /* Its `user` is no Callback, but the function's number in the machine's table: see observers.h. */
 void sfl_call_observer(const sfsm_call *call, const sfsm_notice *notice);
 
-/* Starts a visit in a frame of the machine's owner. If it cannot, it fails the callback. */
+/* Starts a visit in a core call of the machine's owner. If it cannot, it fails the callback. */
 bool sfl_visit_machine(Visit *visit, Runtime *runtime, sfsm_machine *machine);
 /* Pushes the call's function, context, machine and data; or else an error, and returns false. It cannot raise. */
-bool sfl_push_call_with_data(Frame *frame, const sfsm_call *call);
+bool sfl_push_call_with_data(CoreCall *core_call, const sfsm_call *call);
 
 #endif

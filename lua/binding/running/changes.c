@@ -65,23 +65,23 @@ static void push_state(lua_State *L, int names_at, sfsm_id state) {
 }
 
 int sfl_crowd_changes(lua_State *L) {
-    Frame frame;
-    sfl_crowd_frame(L, &frame, 1);
-    Owner *owner = frame.box->owner;
+    CoreCall core_call;
+    sfl_begin_crowd_call(L, &core_call, 1);
+    Owner *owner = core_call.box->owner;
     const int queue_at = push_queue(L), names_at = queue_at + 1;
-    sfl_check_owner(L, frame.box, 1); /* a finaliser may have run */
+    sfl_check_owner(L, core_call.box, 1); /* a finaliser may have run */
     sfl_push_home_slot(L, 1, HOME_NAMES);
     size_t count;
-    sfl_enter(&frame);
+    sfl_enter(&core_call);
     const sfsm_change *changes = sfsm_crowd_changes(owner->crowd, &count);
-    sfl_finish(&frame, changes ? SFSM_OK : SFSM_LIMIT);
+    sfl_finish(&core_call, changes ? SFSM_OK : SFSM_LIMIT);
 
     /* Making a member's table may run a finaliser that frees the crowd, or that asks for changes and so ends this list.
      */
     const uint32_t asked = ++owner->changes_asked;
     for (size_t i = 0; i < count && owner->alive && owner->changes_asked == asked; i++) {
         const sfsm_change change = changes[i];
-        sfl_push_member(&frame, change.machine);
+        sfl_push_member(&core_call, change.machine);
         push_state(L, names_at, change.from);
         push_state(L, names_at, change.to);
         sfl_push_whole(L, (int64_t)change.key);

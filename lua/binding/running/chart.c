@@ -21,9 +21,9 @@ static int chart_meta(lua_State *L) {
         lua_pushlightuserdata(L, meta.as.record);
         if (lua_rawget(L, -2) != LUA_TNIL) return 1;
     }
-    Frame frame;
-    sfl_own_frame(L, self->runtime, &frame);
-    sfl_push_copy(&frame, meta);
+    CoreCall core_call;
+    sfl_begin_own_call(L, self->runtime, &core_call);
+    sfl_push_copy(&core_call, meta);
     return 1;
 }
 

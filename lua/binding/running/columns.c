@@ -18,11 +18,11 @@ typedef struct Column {
 
 /* Whatever allocates may run a finaliser that changes the crowd, so this comes last and counts until the answer holds.
  */
-static Column open_column(Frame *frame) {
-    lua_State *L = frame->L;
-    Owner *owner = frame->box->owner;
+static Column open_column(CoreCall *core_call) {
+    lua_State *L = core_call->L;
+    Owner *owner = core_call->box->owner;
     for (;;) {
-        sfl_check_owner(L, frame->box, 1);
+        sfl_check_owner(L, core_call->box, 1);
         Column column = {owner->crowd, NULL, sfsm_crowd_count(owner->crowd, SFSM_NONE)};
         sfl_push_home_slot(L, 1, HOME_BUFFER);
         column.numbers = lua_touserdata(L, -1);
@@ -33,8 +33,8 @@ static Column open_column(Frame *frame) {
     }
 }
 
-static void check(Frame *frame, sfsm_status status) {
-    if (status < SFSM_OK) sfl_raise(frame, status);
+static void check(CoreCall *core_call, sfsm_status status) {
+    if (status < SFSM_OK) sfl_raise(core_call, status);
 }
 
 /* The default fixes a variable's type, so any member's value shows it. */
@@ -59,44 +59,44 @@ static int cut_out(lua_State *L, int at, size_t count) {
 }
 
 /* Copies to or from an FFI array. Doubles need no buffer. */
-static int copy_array(Frame *frame, bool setting) {
-    lua_State *L = frame->L;
-    sfsm_array array = sfl_check_array(L, frame->runtime, LIST_AT, setting ? ARRAY_TO_READ : ARRAY_TO_FILL);
-    Column column = open_column(frame);
-    sfsm_id var = sfl_check_variable(L, frame->box->owner->chart, NAME_AT, false);
+static int copy_array(CoreCall *core_call, bool setting) {
+    lua_State *L = core_call->L;
+    sfsm_array array = sfl_check_array(L, core_call->runtime, LIST_AT, setting ? ARRAY_TO_READ : ARRAY_TO_FILL);
+    Column column = open_column(core_call);
+    sfsm_id var = sfl_check_variable(L, core_call->box->owner->chart, NAME_AT, false);
     if (array.count < column.count)
         sfl_error(L, "the crowd has %d members, but the array has room for %d", (int)column.count, (int)array.count);
     float *floats = array.type == SFSM_FLOAT ? array.items : NULL;
     double *numbers = floats || !column.count ? column.numbers : array.items;
     for (size_t i = 0; floats && setting && i < column.count; i++) numbers[i] = floats[i];
-    check(frame, setting ? sfsm_crowd_set(column.crowd, var, numbers, column.count)
-                         : sfsm_crowd_get(column.crowd, var, numbers, column.count));
+    check(core_call, setting ? sfsm_crowd_set(column.crowd, var, numbers, column.count)
+                             : sfsm_crowd_get(column.crowd, var, numbers, column.count));
     for (size_t i = 0; floats && !setting && i < column.count; i++) floats[i] = (float)numbers[i];
     lua_settop(L, LIST_AT);
     return !setting;
 }
 
-static size_t get_texts(Frame *frame, sfsm_id var) {
-    const Owner *owner = frame->box->owner;
+static size_t get_texts(CoreCall *core_call, sfsm_id var) {
+    const Owner *owner = core_call->box->owner;
     sfsm_cursor cursor = {0};
     size_t count = 0;
     for (const sfsm_machine *machine; owner->alive && (machine = sfsm_crowd_next(owner->crowd, SFSM_NONE, &cursor));) {
-        sfl_push_scalar(frame->L, sfsm_var(machine, var));
-        lua_rawseti(frame->L, LIST_AT, (lua_Integer)++count);
+        sfl_push_scalar(core_call->L, sfsm_var(machine, var));
+        lua_rawseti(core_call->L, LIST_AT, (lua_Integer)++count);
     }
     return count;
 }
 
 static int crowd_get(lua_State *L) {
-    Frame frame;
-    const sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, CAPACITY_AT);
-    if (sfl_is_cdata(L, LIST_AT)) return copy_array(&frame, false);
+    CoreCall core_call;
+    const sfsm_crowd *crowd = sfl_begin_crowd_call(L, &core_call, CAPACITY_AT);
+    if (sfl_is_cdata(L, LIST_AT)) return copy_array(&core_call, false);
     prepare_out(L, LIST_AT, crowd);
-    Column column = open_column(&frame);
-    sfsm_id var = sfl_check_variable(L, frame.box->owner->chart, NAME_AT, false);
+    Column column = open_column(&core_call);
+    sfsm_id var = sfl_check_variable(L, core_call.box->owner->chart, NAME_AT, false);
     sfsm_type type = type_of(&column, var);
-    if (type == SFSM_TEXT) return cut_out(L, LIST_AT, get_texts(&frame, var));
-    if (column.count) check(&frame, sfsm_crowd_get(column.crowd, var, column.numbers, column.count));
+    if (type == SFSM_TEXT) return cut_out(L, LIST_AT, get_texts(&core_call, var));
+    if (column.count) check(&core_call, sfsm_crowd_get(column.crowd, var, column.numbers, column.count));
     for (size_t i = 0; i < column.count; i++) {
         if (type == SFSM_NUMBER)
             sfl_push_number(L, column.numbers[i]);
@@ -107,23 +107,23 @@ static int crowd_get(lua_State *L) {
     return cut_out(L, LIST_AT, column.count);
 }
 
-static void set_texts(Frame *frame, const Column *column, sfsm_id var) {
+static void set_texts(CoreCall *core_call, const Column *column, sfsm_id var) {
     sfsm_cursor cursor = {0};
     for (size_t i = 0; i < column->count; i++) {
         sfsm_value text = sfsm_nil();
-        sfl_to_scalar(frame->L, -1, lua_rawgeti(frame->L, LIST_AT, (lua_Integer)i + 1), &text);
-        check(frame, sfsm_set_var(sfsm_crowd_next(column->crowd, SFSM_NONE, &cursor), var, text));
-        lua_pop(frame->L, 1);
+        sfl_to_scalar(core_call->L, -1, lua_rawgeti(core_call->L, LIST_AT, (lua_Integer)i + 1), &text);
+        check(core_call, sfsm_set_var(sfsm_crowd_next(column->crowd, SFSM_NONE, &cursor), var, text));
+        lua_pop(core_call->L, 1);
     }
 }
 
 /* The whole list is checked before anything is written. */
 static int crowd_set(lua_State *L) {
-    Frame frame;
-    sfl_crowd_frame(L, &frame, CAPACITY_AT);
-    if (sfl_is_cdata(L, LIST_AT)) return copy_array(&frame, true);
-    Column column = open_column(&frame);
-    sfsm_id var = sfl_check_variable(L, frame.box->owner->chart, NAME_AT, false);
+    CoreCall core_call;
+    sfl_begin_crowd_call(L, &core_call, CAPACITY_AT);
+    if (sfl_is_cdata(L, LIST_AT)) return copy_array(&core_call, true);
+    Column column = open_column(&core_call);
+    sfsm_id var = sfl_check_variable(L, core_call.box->owner->chart, NAME_AT, false);
     if (!lua_istable(L, LIST_AT)) sfl_wrong_type(L, LIST_AT, "a column", "a list");
     if (lua_rawlen(L, LIST_AT) != column.count)
         sfl_error(L, "the crowd has %d members, but the list has %d items", (int)column.count,
@@ -138,18 +138,18 @@ static int crowd_set(lua_State *L) {
         lua_pop(L, 1);
     }
     if (type == SFSM_TEXT)
-        set_texts(&frame, &column, var);
+        set_texts(&core_call, &column, var);
     else if (column.count)
-        check(&frame, sfsm_crowd_set(column.crowd, var, column.numbers, column.count));
+        check(&core_call, sfsm_crowd_set(column.crowd, var, column.numbers, column.count));
     return 0;
 }
 
 static int crowd_states(lua_State *L) {
-    Frame frame;
-    prepare_out(L, 2, sfl_crowd_frame(L, &frame, 2));
-    Column column = open_column(&frame);
+    CoreCall core_call;
+    prepare_out(L, 2, sfl_begin_crowd_call(L, &core_call, 2));
+    Column column = open_column(&core_call);
     sfsm_id *states = (sfsm_id *)(void *)column.numbers;
-    check(&frame, sfsm_crowd_states(column.crowd, states, column.count));
+    check(&core_call, sfsm_crowd_states(column.crowd, states, column.count));
     sfl_push_home_slot(L, 1, HOME_NAMES);
     for (size_t i = 0; i < column.count; i++) {
         if (states[i])
@@ -164,12 +164,12 @@ static int crowd_states(lua_State *L) {
 /* The home keeps the array alive. Its slot there is made first, so that nothing can fail once the core has the array.
  */
 static int crowd_bind(lua_State *L) {
-    Frame frame;
-    sfl_crowd_frame(L, &frame, STRIDE_AT);
+    CoreCall core_call;
+    sfl_begin_crowd_call(L, &core_call, STRIDE_AT);
     sfl_check_name(L, NAME_AT, "a variable's name");
     bool binds = !lua_isnil(L, LIST_AT);
     if (binds && !sfl_is_cdata(L, LIST_AT)) sfl_wrong_type(L, LIST_AT, "the array to bind", "one of LuaJIT's FFI");
-    sfsm_array array = binds ? sfl_check_array(L, frame.runtime, LIST_AT, ARRAY_TO_BIND) : (sfsm_array){0};
+    sfsm_array array = binds ? sfl_check_array(L, core_call.runtime, LIST_AT, ARRAY_TO_BIND) : (sfsm_array){0};
     sfl_push_home_slot(L, 1, HOME_ARRAYS);
     if (!lua_istable(L, -1)) {
         lua_newtable(L);
@@ -181,9 +181,9 @@ static int crowd_bind(lua_State *L) {
         lua_pushboolean(L, false);
         lua_setfield(L, arrays_at, lua_tostring(L, NAME_AT));
     }
-    sfl_check_owner(L, frame.box, 1); /* a finaliser may have run */
-    const Owner *owner = frame.box->owner;
-    check(&frame,
+    sfl_check_owner(L, core_call.box, 1); /* a finaliser may have run */
+    const Owner *owner = core_call.box->owner;
+    check(&core_call,
           sfsm_crowd_bind(owner->crowd, sfl_check_variable(L, owner->chart, NAME_AT, false), binds ? &array : NULL));
     lua_pushvalue(L, NAME_AT);
     lua_pushvalue(L, LIST_AT);

@@ -6,33 +6,33 @@
 #include "requests.h"
 
 static int crowd_update(lua_State *L) {
-    Frame frame;
-    sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, 3);
+    CoreCall core_call;
+    sfsm_crowd *crowd = sfl_begin_crowd_call(L, &core_call, 3);
     double dt = sfl_check_seconds(L, 2, "dt");
     unsigned tier = lua_isnil(L, 3) ? SFSM_TIERS : sfl_check_tier(L, 3);
-    sfl_enter(&frame);
-    sfl_finish(&frame, tier == SFSM_TIERS ? sfsm_crowd_update(crowd, dt) : sfsm_crowd_update_tier(crowd, tier, dt));
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, tier == SFSM_TIERS ? sfsm_crowd_update(crowd, dt) : sfsm_crowd_update_tier(crowd, tier, dt));
     return 0;
 }
 
 static int crowd_send(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     sfsm_request_desc event;
-    sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, 3);
-    sfl_read_event(&frame, 3, &event);
-    sfl_enter(&frame);
-    return sfl_push_answer(&frame, sfl_finish(&frame, sfsm_crowd_request(crowd, &event)));
+    sfsm_crowd *crowd = sfl_begin_crowd_call(L, &core_call, 3);
+    sfl_read_event(&core_call, 3, &event);
+    sfl_enter(&core_call);
+    return sfl_push_answer(&core_call, sfl_finish(&core_call, sfsm_crowd_request(crowd, &event)));
 }
 
 static int request_of_all(lua_State *L, sfsm_verb verb) {
-    Frame frame;
+    CoreCall core_call;
     Request request;
     int top = verb == SFSM_POP ? 2 : 3;
-    sfl_crowd_frame(L, &frame, top);
-    sfl_read_request(&frame, verb, top, &request);
-    sfl_check_owner(L, frame.box, 1); /* a finaliser may have run */
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_crowd_request(frame.box->owner->crowd, &request.desc));
+    sfl_begin_crowd_call(L, &core_call, top);
+    sfl_read_request(&core_call, verb, top, &request);
+    sfl_check_owner(L, core_call.box, 1); /* a finaliser may have run */
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_crowd_request(core_call.box->owner->crowd, &request.desc));
     return 0;
 }
 
@@ -41,14 +41,15 @@ static int crowd_push(lua_State *L) { return request_of_all(L, SFSM_PUSH); }
 static int crowd_pop(lua_State *L) { return request_of_all(L, SFSM_POP); }
 static int crowd_reset(lua_State *L) { return request_of_all(L, SFSM_RESET); }
 
-static sfsm_id optional_state(const Frame *frame) {
-    return lua_isnil(frame->L, 2) ? SFSM_NONE : sfl_check_id(frame->L, frame->box->owner->chart, SFSM_TAG, 2);
+static sfsm_id optional_state(const CoreCall *core_call) {
+    return lua_isnil(core_call->L, 2) ? SFSM_NONE
+                                      : sfl_check_id(core_call->L, core_call->box->owner->chart, SFSM_TAG, 2);
 }
 
 static int crowd_count(lua_State *L) {
-    Frame frame;
-    const sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, 2);
-    lua_pushinteger(L, (lua_Integer)sfsm_crowd_count(crowd, optional_state(&frame)));
+    CoreCall core_call;
+    const sfsm_crowd *crowd = sfl_begin_crowd_call(L, &core_call, 2);
+    lua_pushinteger(L, (lua_Integer)sfsm_crowd_count(crowd, optional_state(&core_call)));
     return 1;
 }
 
@@ -57,21 +58,21 @@ static int crowd_length(lua_State *L) {
     return crowd_count(L);
 }
 
-static int push_member_or_nil(Frame *frame, sfsm_machine *machine) {
+static int push_member_or_nil(CoreCall *core_call, sfsm_machine *machine) {
     if (machine)
-        sfl_push_member(frame, machine);
+        sfl_push_member(core_call, machine);
     else
-        lua_pushnil(frame->L);
+        lua_pushnil(core_call->L);
     return 1;
 }
 
 static int crowd_at(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     int64_t place;
-    sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, 2);
+    sfsm_crowd *crowd = sfl_begin_crowd_call(L, &core_call, 2);
     if (!sfl_to_whole(L, 2, &place)) sfl_wrong_type(L, 2, "a member's place", "a whole number");
     bool possible = place >= 1 && place <= SFSM_MAX_MEMBERS;
-    return push_member_or_nil(&frame, possible ? sfsm_crowd_at(crowd, (size_t)place - 1) : NULL);
+    return push_member_or_nil(&core_call, possible ? sfsm_crowd_at(crowd, (size_t)place - 1) : NULL);
 }
 
 typedef struct Walk {
@@ -91,15 +92,15 @@ static int next_member(lua_State *L) {
     Owner *owner = lua_touserdata(L, 1);
     if (walk->over || !owner->alive || owner->closed) return 0;
     if (walk->state && walk->chart != owner->chart) sfl_error(L, "the crowd was reloaded during crowd:each()");
-    Frame frame;
-    sfl_init_frame(&frame, L, &owner->box, 1, 0);
+    CoreCall core_call;
+    sfl_init_core_call(&core_call, L, &owner->box, 1, 0);
     sfsm_machine *machine = sfsm_crowd_next(owner->crowd, walk->state, &walk->cursor);
     if (!machine) {
         walk->over = true;
         lua_pushvalue(L, lua_upvalueindex(SELF_UPVALUE));
         sfl_set_home_slot(L, 1, HOME_ITERATOR);
     }
-    return push_member_or_nil(&frame, machine);
+    return push_member_or_nil(&core_call, machine);
 }
 
 static void push_iterator(lua_State *L) {
@@ -118,9 +119,9 @@ static void push_iterator(lua_State *L) {
 }
 
 static int crowd_each(lua_State *L) {
-    Frame frame;
-    sfl_crowd_frame(L, &frame, 2);
-    Walk walk = {.state = optional_state(&frame), .chart = frame.box->owner->chart};
+    CoreCall core_call;
+    sfl_begin_crowd_call(L, &core_call, 2);
+    Walk walk = {.state = optional_state(&core_call), .chart = core_call.box->owner->chart};
     push_iterator(L);
     lua_getupvalue(L, -1, WALK_UPVALUE);
     *(Walk *)lua_touserdata(L, -1) = walk;
@@ -129,8 +130,8 @@ static int crowd_each(lua_State *L) {
 }
 
 static int crowd_stats(lua_State *L) {
-    Frame frame;
-    sfsm_crowd_stats stats = sfsm_crowd_last_frame(sfl_crowd_frame(L, &frame, 1));
+    CoreCall core_call;
+    sfsm_crowd_stats stats = sfsm_crowd_last_frame(sfl_begin_crowd_call(L, &core_call, 1));
     lua_createtable(L, 0, 3);
     lua_pushstring(L, stats.kernel);
     lua_setfield(L, -2, "kernel");
@@ -142,8 +143,8 @@ static int crowd_stats(lua_State *L) {
 }
 
 static int crowd_chart(lua_State *L) {
-    Frame frame;
-    sfl_crowd_frame(L, &frame, 1);
+    CoreCall core_call;
+    sfl_begin_crowd_call(L, &core_call, 1);
     sfl_push_home_slot(L, 1, HOME_CHART);
     return 1;
 }
@@ -154,10 +155,10 @@ static int crowd_close(lua_State *L) {
     enum { MOST_ROUNDS = 16 };
     Owner *owner = sfl_to_object(L, 1, TAG_CROWD);
     if (owner && (owner->closed || !owner->alive)) return 0;
-    Frame frame;
+    CoreCall core_call;
     lua_settop(L, 1); /* as __close, it is also given an error */
-    sfl_crowd_frame(L, &frame, 1);
-    owner = frame.box->owner;
+    sfl_begin_crowd_call(L, &core_call, 1);
+    owner = core_call.box->owner;
     lua_pushcfunction(L, sfl_machine_close);
     bool failed = false;
     for (int round = 1; round <= MOST_ROUNDS && owner->alive && sfsm_crowd_count(owner->crowd, SFSM_NONE); round++) {
@@ -165,7 +166,7 @@ static int crowd_close(lua_State *L) {
         owner->closed |= round == MOST_ROUNDS;
         for (sfsm_machine *machine; owner->alive && (machine = sfsm_crowd_next(owner->crowd, SFSM_NONE, &cursor));) {
             lua_pushvalue(L, 2);
-            sfl_push_member(&frame, machine);
+            sfl_push_member(&core_call, machine);
             if (lua_pcall(L, 1, 0, 0) == LUA_OK) continue;
             if (failed) lua_pop(L, 1);
             failed = true;

@@ -76,11 +76,11 @@ int sfl_chart_describe(lua_State *L) {
     lua_newtable(L);
     sfl_check_chart(L, 1); /* finalisers may have run */
     if (chart->code) index_all_functions(L, chart->code);
-    Frame frame;
-    sfl_own_frame(L, chart->runtime, &frame);
+    CoreCall core_call;
+    sfl_begin_own_call(L, chart->runtime, &core_call);
     sfsm_value description = sfsm_describe(chart->chart);
     if (description.type == SFSM_NIL) sfl_error(L, "out of memory");
-    sfl_push_and_release(&frame, description);
+    sfl_push_and_release(&core_call, description);
     lua_pushnil(L);
     if (lua_next(L, FUNCTIONS_AT)) {
         lua_pop(L, 2);

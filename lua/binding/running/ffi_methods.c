@@ -112,31 +112,31 @@ static const char installation[] =
 
 /* Raises a failed status of the lone machine whose box is at 1, or returns what `send` does for any other. */
 static int answer(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     sfsm_status status = (sfsm_status)lua_tointeger(L, 2);
-    sfl_init_frame(&frame, L, lua_touserdata(L, 1), 1, 0);
-    if (status < SFSM_OK) sfl_raise(&frame, status);
-    return sfl_push_answer(&frame, status);
+    sfl_init_core_call(&core_call, L, lua_touserdata(L, 1), 1, 0);
+    if (status < SFSM_OK) sfl_raise(&core_call, status);
+    return sfl_push_answer(&core_call, status);
 }
 
 /* Fails the running callback of the box at 1 with the error at 2. */
 static int fail(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     lua_settop(L, 2);
-    sfl_init_frame(&frame, L, lua_touserdata(L, 1), 1, 0);
-    sfl_enter(&frame);
-    sfl_fail(&frame, frame.box->machine);
-    sfl_leave(&frame);
+    sfl_init_core_call(&core_call, L, lua_touserdata(L, 1), 1, 0);
+    sfl_enter(&core_call);
+    sfl_fail(&core_call, core_call.box->machine);
+    sfl_leave(&core_call);
     return 0;
 }
 
 /* The length of a table is always followed by a free place, even once collected functions have left gaps. */
-static int number_callback(Frame *frame, void *data) {
+static int number_callback(CoreCall *core_call, void *data) {
     Callback *callback = data;
-    sfl_push_ref(frame->L, frame->runtime, REF_CALLBACKS);
-    int number = (int)lua_rawlen(frame->L, -1) + 1;
-    sfl_push_callback(frame, callback);
-    lua_rawseti(frame->L, -2, number);
+    sfl_push_ref(core_call->L, core_call->runtime, REF_CALLBACKS);
+    int number = (int)lua_rawlen(core_call->L, -1) + 1;
+    sfl_push_callback(core_call, callback);
+    lua_rawseti(core_call->L, -2, number);
     callback->number = number;
     return 0;
 }
@@ -144,48 +144,49 @@ static int number_callback(Frame *frame, void *data) {
 /* Ends the staged frame of the machine whose table and box are given. If that stopped at a callback that Lua has no
  * number for, it gets one for the next time. */
 static int finish(lua_State *L) {
-    Frame frame;
-    sfl_init_frame(&frame, L, lua_touserdata(L, 2), 2, 1);
-    Owner *owner = frame.box->owner;
+    CoreCall core_call;
+    sfl_init_core_call(&core_call, L, lua_touserdata(L, 2), 2, 1);
+    Owner *owner = core_call.box->owner;
     if (owner->staging != AWAITS_FINISH) sfl_error(L, "attempt to yield across a callback");
     owner->staging = NOT_STAGED;
     Callback *callback = owner->staged->user;
     owner->could_yield = lua_isyieldable(L);
-    if (callback && !callback->number) sfl_try_in(&frame, number_callback, callback, 0, 0);
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_frame_finish(frame.box->machine, owner->staged));
-    lua_pushboolean(L, frame.box->machine && !sfsm_done(frame.box->machine));
+    if (callback && !callback->number) sfl_try_in(&core_call, number_callback, callback, 0, 0);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_frame_finish(core_call.box->machine, owner->staged));
+    lua_pushboolean(L, core_call.box->machine && !sfsm_done(core_call.box->machine));
     return 1;
 }
 
-/* Whether the Lua `update` of the frame's machine may still be running. Only the main thread can tell that it is not.
+/* Whether the Lua `update` of the core call's machine may still be running. Only the main thread can tell that it is
+ * not.
  */
-static bool is_being_updated(const Frame *frame) {
+static bool is_being_updated(const CoreCall *core_call) {
     enum { BOX_LOCAL = 5 };
-    lua_State *L = frame->L;
+    lua_State *L = core_call->L;
     int top = lua_gettop(L);
     bool found = !lua_pushthread(L);
-    sfl_push_ref(L, frame->runtime, REF_FFI_UPDATE);
+    sfl_push_ref(L, core_call->runtime, REF_FFI_UPDATE);
     lua_Debug caller;
     for (int level = 1; !found && lua_getstack(L, level, &caller) && lua_getinfo(L, "f", &caller); level++) {
-        found =
-            lua_rawequal(L, -1, top + 2) && lua_getlocal(L, &caller, BOX_LOCAL) && lua_rawequal(L, -1, frame->box_at);
+        found = lua_rawequal(L, -1, top + 2) && lua_getlocal(L, &caller, BOX_LOCAL) &&
+                lua_rawequal(L, -1, core_call->box_at);
         lua_settop(L, top + 2);
     }
     lua_settop(L, top);
     return found;
 }
 
-void sfl_end_abandoned_frame(Frame *frame) {
-    Owner *owner = frame->box->owner;
-    if (is_being_updated(frame)) return;
+void sfl_end_abandoned_frame(CoreCall *core_call) {
+    Owner *owner = core_call->box->owner;
+    if (is_being_updated(core_call)) return;
     bool was_in_callback = owner->staging == IN_CALLBACK;
-    frame->runtime->depth -= was_in_callback;
+    core_call->runtime->depth -= was_in_callback;
     owner->staging = NOT_STAGED;
-    sfl_enter(frame);
-    sfsm_fail(frame->box->machine, "its last frame was cut short, by a stack overflow or a yield");
-    if (was_in_callback) sfsm_frame_continue(frame->box->machine, owner->staged, false);
-    sfl_finish(frame, sfsm_frame_finish(frame->box->machine, owner->staged));
+    sfl_enter(core_call);
+    sfsm_fail(core_call->box->machine, "its last frame was cut short, by a stack overflow or a yield");
+    if (was_in_callback) sfsm_frame_continue(core_call->box->machine, owner->staged, false);
+    sfl_finish(core_call, sfsm_frame_finish(core_call->box->machine, owner->staged));
 }
 
 static void push_classic_parts(lua_State *L, Runtime *runtime) {

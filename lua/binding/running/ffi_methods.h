@@ -8,7 +8,7 @@
 void sfl_install_ffi_methods(lua_State *L, Runtime *runtime);
 
 /* Lua can unwind out of a staged frame, or yield from it, and leave the machine busy. If that has happened to the
- * frame's machine, this finishes the staged frame, and raises. */
-void sfl_end_abandoned_frame(Frame *frame);
+ * core call's machine, this finishes the staged frame, and raises. */
+void sfl_end_abandoned_frame(CoreCall *core_call);
 
 #endif

@@ -18,8 +18,8 @@ unsigned sfl_check_tier(lua_State *L, int at) {
 }
 
 int sfl_machine_key(lua_State *L) {
-    Frame frame;
-    uint64_t key = sfsm_key(sfl_machine_frame(L, &frame, 1));
+    CoreCall core_call;
+    uint64_t key = sfsm_key(sfl_begin_machine_call(L, &core_call, 1));
     if (key == SFSM_NO_KEY)
         lua_pushnil(L);
     else
@@ -28,20 +28,20 @@ int sfl_machine_key(lua_State *L) {
 }
 
 int sfl_machine_tier(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
+    CoreCall core_call;
+    sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 2);
     sfsm_status status = lua_isnil(L, 2) ? SFSM_OK : sfsm_set_tier(machine, sfl_check_tier(L, 2));
-    if (status < SFSM_OK) sfl_raise(&frame, status);
+    if (status < SFSM_OK) sfl_raise(&core_call, status);
     lua_pushinteger(L, (lua_Integer)sfsm_tier(machine));
     return 1;
 }
 
 int sfl_crowd_find(lua_State *L) {
-    Frame frame;
-    sfsm_crowd *crowd = sfl_crowd_frame(L, &frame, 2);
+    CoreCall core_call;
+    sfsm_crowd *crowd = sfl_begin_crowd_call(L, &core_call, 2);
     sfsm_machine *member = sfsm_crowd_find(crowd, sfl_check_key(L, 2));
     if (member)
-        sfl_push_member(&frame, member);
+        sfl_push_member(&core_call, member);
     else
         lua_pushnil(L);
     return 1;

@@ -8,90 +8,90 @@
 #include "requests.h"
 #include "routine.h"
 
-static SFL_INLINE double dt_of(const Frame *frame) {
-    return frame->box_at > 2 ? sfl_check_seconds(frame->L, 2, "dt") : 0;
+static SFL_INLINE double dt_of(const CoreCall *core_call) {
+    return core_call->box_at > 2 ? sfl_check_seconds(core_call->L, 2, "dt") : 0;
 }
 
 /* A member that closed itself has been freed by now. */
-static SFL_INLINE int push_running(const Frame *frame) {
-    lua_pushboolean(frame->L, frame->box->machine && !sfsm_done(frame->box->machine));
+static SFL_INLINE int push_running(const CoreCall *core_call) {
+    lua_pushboolean(core_call->L, core_call->box->machine && !sfsm_done(core_call->box->machine));
     return 1;
 }
 
 static int machine_update(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = sfl_request_frame(L, &frame, 2);
-    double dt = dt_of(&frame);
-    if (SFL_IS_LUAJIT && frame.box->owner->staging) sfl_end_abandoned_frame(&frame);
-    if (SFL_IS_LUAJIT) frame.box->owner->could_yield = lua_isyieldable(L);
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_update(machine, dt));
-    return push_running(&frame);
+    CoreCall core_call;
+    sfsm_machine *machine = sfl_begin_request(L, &core_call, 2);
+    double dt = dt_of(&core_call);
+    if (SFL_IS_LUAJIT && core_call.box->owner->staging) sfl_end_abandoned_frame(&core_call);
+    if (SFL_IS_LUAJIT) core_call.box->owner->could_yield = lua_isyieldable(L);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_update(machine, dt));
+    return push_running(&core_call);
 }
 
 static int machine_act(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = sfl_request_frame(L, &frame, 2);
-    double dt = dt_of(&frame);
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_act(machine, dt));
-    return push_running(&frame);
+    CoreCall core_call;
+    sfsm_machine *machine = sfl_begin_request(L, &core_call, 2);
+    double dt = dt_of(&core_call);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_act(machine, dt));
+    return push_running(&core_call);
 }
 
-static void run(lua_State *L, Frame *frame, sfsm_status (*fn)(sfsm_machine *machine)) {
-    sfsm_machine *machine = sfl_request_frame(L, frame, 1);
-    sfl_enter(frame);
-    sfl_finish(frame, fn(machine));
+static void run(lua_State *L, CoreCall *core_call, sfsm_status (*fn)(sfsm_machine *machine)) {
+    sfsm_machine *machine = sfl_begin_request(L, core_call, 1);
+    sfl_enter(core_call);
+    sfl_finish(core_call, fn(machine));
 }
 
 static int machine_poll(lua_State *L) {
-    Frame frame;
-    run(L, &frame, sfsm_poll);
-    return push_running(&frame);
+    CoreCall core_call;
+    run(L, &core_call, sfsm_poll);
+    return push_running(&core_call);
 }
 
 static int machine_draw(lua_State *L) {
-    Frame frame;
-    run(L, &frame, sfsm_draw);
+    CoreCall core_call;
+    run(L, &core_call, sfsm_draw);
     return 0;
 }
 
 static int machine_halt(lua_State *L) {
-    Frame frame;
-    run(L, &frame, sfsm_halt);
+    CoreCall core_call;
+    run(L, &core_call, sfsm_halt);
     return 0;
 }
 
 static SFL_NOINLINE int machine_send(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     sfsm_request_desc event;
-    sfsm_machine *machine = sfl_request_frame(L, &frame, 3);
-    sfl_read_event(&frame, frame.box_at - 1, &event);
-    sfl_enter(&frame);
-    return sfl_push_answer(&frame, sfl_finish(&frame, sfsm_request(machine, &event)));
+    sfsm_machine *machine = sfl_begin_request(L, &core_call, 3);
+    sfl_read_event(&core_call, core_call.box_at - 1, &event);
+    sfl_enter(&core_call);
+    return sfl_push_answer(&core_call, sfl_finish(&core_call, sfsm_request(machine, &event)));
 }
 
-/* A lone machine's own `send`, with its box as the upvalue. Given that machine and a bare event, it need not look for
+/* A lone machine's own `send`, with its box as the upvalue. Given that machine and no value, it need not look for
  * the box. */
 static int bound_send(lua_State *L) {
     Owner *owner = lua_touserdata(L, lua_upvalueindex(1));
     bool usual = lua_topointer(L, 1) == owner->table && owner->ready && lua_gettop(L) == 2;
     sfsm_id event = SFL_LIKELY(usual) ? sfl_cached_id(L, owner->chart, SFSM_EVENT, 2) : SFSM_NONE;
     if (!SFL_LIKELY(event)) return machine_send(L);
-    Frame frame;
+    CoreCall core_call;
     lua_pushvalue(L, lua_upvalueindex(1));
-    sfl_init_frame(&frame, L, &owner->box, 3, 1);
-    sfl_enter(&frame);
-    return sfl_push_answer(&frame, sfl_finish(&frame, sfsm_send(owner->box.machine, event, NULL)));
+    sfl_init_core_call(&core_call, L, &owner->box, 3, 1);
+    sfl_enter(&core_call);
+    return sfl_push_answer(&core_call, sfl_finish(&core_call, sfsm_send(owner->box.machine, event, NULL)));
 }
 
 static int request(lua_State *L, sfsm_verb verb) {
-    Frame frame;
+    CoreCall core_call;
     Request request;
-    sfsm_machine *machine = sfl_request_frame(L, &frame, verb == SFSM_POP ? 2 : 3);
-    sfl_read_request(&frame, verb, frame.box_at - 1, &request);
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_request(machine, &request.desc));
+    sfsm_machine *machine = sfl_begin_request(L, &core_call, verb == SFSM_POP ? 2 : 3);
+    sfl_read_request(&core_call, verb, core_call.box_at - 1, &request);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_request(machine, &request.desc));
     return 0;
 }
 
@@ -111,17 +111,17 @@ int sfl_machine_close(lua_State *L) {
     const Box *box = sfl_to_machine_box(L, 1);
     if (!box) sfl_not_a_machine(L);
     if (!box->machine || !box->owner->alive) return 0;
-    Frame frame;
+    CoreCall core_call;
     lua_settop(L, 1); /* as __close, it is also given an error */
-    sfsm_machine *machine = sfl_request_frame(L, &frame, 1);
-    Owner *owner = frame.box->owner;
-    if (owner->crowd) sfl_bury_member(&frame, machine);
-    if (!frame.box->machine || !owner->alive) return 0; /* a finaliser has closed it */
-    sfl_enter(&frame);
+    sfsm_machine *machine = sfl_begin_request(L, &core_call, 1);
+    Owner *owner = core_call.box->owner;
+    if (owner->crowd) sfl_bury_member(&core_call, machine);
+    if (!core_call.box->machine || !owner->alive) return 0; /* a finaliser has closed it */
+    sfl_enter(&core_call);
     sfsm_status status = sfsm_close(machine);
-    if (owner->crowd && !owner->borrowed && frame.box->machine) sfsm_free(machine);
-    if (status == SFSM_OK && owner->ready && !owner->crowd) sfl_free_closed_machine(&frame);
-    sfl_finish(&frame, status == SFSM_CLOSED ? SFSM_OK : status);
+    if (owner->crowd && !owner->borrowed && core_call.box->machine) sfsm_free(machine);
+    if (status == SFSM_OK && owner->ready && !owner->crowd) sfl_free_closed_machine(&core_call);
+    sfl_finish(&core_call, status == SFSM_CLOSED ? SFSM_OK : status);
     return 0;
 }
 

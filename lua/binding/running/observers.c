@@ -53,14 +53,14 @@ bool sfl_add_first_observers(Owner *owner, sfsm_machine *machine, FirstObservers
 }
 
 int sfl_machine_watch(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
+    CoreCall core_call;
+    sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 2);
     bool is_wanted = !lua_isnil(L, 2);
     if (is_wanted && !lua_isfunction(L, 2)) sfl_wrong_type(L, 2, "a watcher", "a function or nil");
     lua_pushvalue(L, 2);
     lua_rawseti(L, 1, MACHINE_WATCHER);
-    sfl_enter(&frame);
-    sfl_finish(&frame, set_watcher(frame.box->owner, machine, is_wanted));
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, set_watcher(core_call.box->owner, machine, is_wanted));
     return 0;
 }
 
@@ -78,28 +78,28 @@ static int stop_observing(lua_State *L) {
     put_observer(L, 1, number);
     Box *box = lua_touserdata(L, 2);
     if (!box->machine || !box->owner->alive || sfsm_closed(box->machine)) return 0;
-    Frame frame;
-    sfl_init_frame(&frame, L, box, 2, 1);
-    sfl_enter(&frame);
-    sfl_finish(&frame, set_observer(box->owner, box->machine, number, false));
+    CoreCall core_call;
+    sfl_init_core_call(&core_call, L, box, 2, 1);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, set_observer(box->owner, box->machine, number, false));
     return 0;
 }
 
 int sfl_machine_observe(lua_State *L) {
-    Frame frame;
-    sfl_machine_frame(L, &frame, 2);
+    CoreCall core_call;
+    sfl_begin_machine_call(L, &core_call, 2);
     if (!lua_isfunction(L, 2)) sfl_wrong_type(L, 2, "an observer", "a function");
-    uintptr_t number = FIRST_OBSERVER + ++frame.runtime->observers_added;
+    uintptr_t number = FIRST_OBSERVER + ++core_call.runtime->observers_added;
     lua_pushvalue(L, 2);
     put_observer(L, 1, number);
     lua_pushvalue(L, 1);
-    lua_pushvalue(L, frame.box_at);
+    lua_pushvalue(L, core_call.box_at);
     lua_pushnumber(L, (double)number);
     lua_pushcclosure(L, stop_observing, NUMBER_UPVALUE);
     int stop_at = lua_gettop(L);
-    sfl_check_owner(L, frame.box, frame.box_at); /* a finaliser may have run */
-    sfl_enter(&frame);
-    sfl_finish(&frame, set_observer(frame.box->owner, frame.box->machine, number, true));
+    sfl_check_owner(L, core_call.box, core_call.box_at); /* a finaliser may have run */
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, set_observer(core_call.box->owner, core_call.box->machine, number, true));
     lua_settop(L, stop_at);
     return 1;
 }

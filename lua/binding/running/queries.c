@@ -10,26 +10,26 @@ typedef size_t (*Lister)(const sfsm_machine *machine, sfsm_id *out, size_t capac
 enum { FEW_STATES = 16 };
 
 /* A long list goes in memory that is pushed. A finaliser may move the machine meanwhile, so it is asked again. */
-static const sfsm_id *list_states(Frame *frame, Lister list, sfsm_id *few, size_t *count) {
+static const sfsm_id *list_states(CoreCall *core_call, Lister list, sfsm_id *few, size_t *count) {
     sfsm_id *ids = few;
     size_t capacity = FEW_STATES;
-    while ((*count = list(frame->box->machine, ids, capacity)) > capacity) {
+    while ((*count = list(core_call->box->machine, ids, capacity)) > capacity) {
         capacity = *count;
-        lua_settop(frame->L, frame->box_at);
-        ids = sfl_new_userdata(frame->L, capacity * sizeof *ids);
-        sfl_check_owner(frame->L, frame->box, frame->box_at);
+        lua_settop(core_call->L, core_call->box_at);
+        ids = sfl_new_userdata(core_call->L, capacity * sizeof *ids);
+        sfl_check_owner(core_call->L, core_call->box, core_call->box_at);
     }
-    sfl_push_user_table(frame->L, frame->box_at);
-    lua_rawgeti(frame->L, -1, HOME_NAMES);
+    sfl_push_user_table(core_call->L, core_call->box_at);
+    lua_rawgeti(core_call->L, -1, HOME_NAMES);
     return ids;
 }
 
 static int machine_state(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     sfsm_id few[FEW_STATES];
     size_t count;
-    sfl_machine_frame(L, &frame, 1);
-    const sfsm_id *ids = list_states(&frame, sfsm_states, few, &count);
+    sfl_begin_machine_call(L, &core_call, 1);
+    const sfsm_id *ids = list_states(&core_call, sfsm_states, few, &count);
     if (count == 0) {
         lua_pushnil(L);
         return 1;
@@ -40,11 +40,11 @@ static int machine_state(lua_State *L) {
 }
 
 static int machine_stack(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     sfsm_id few[FEW_STATES];
     size_t count;
-    sfl_machine_frame(L, &frame, 1);
-    const sfsm_id *ids = list_states(&frame, sfsm_stack, few, &count);
+    sfl_begin_machine_call(L, &core_call, 1);
+    const sfsm_id *ids = list_states(&core_call, sfsm_stack, few, &count);
     lua_createtable(L, (int)count, 0);
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, -2, ids[i]);
@@ -54,20 +54,20 @@ static int machine_stack(lua_State *L) {
 }
 
 static int machine_is(lua_State *L) {
-    Frame frame;
-    const sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
-    lua_pushboolean(L, sfsm_is(machine, sfl_check_local_id(L, frame.box, SFSM_TAG, 2)));
+    CoreCall core_call;
+    const sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 2);
+    lua_pushboolean(L, sfsm_is(machine, sfl_check_local_id(L, core_call.box, SFSM_TAG, 2)));
     return 1;
 }
 
-static sfsm_id optional_state_of(const Frame *frame) {
-    return lua_isnil(frame->L, 2) ? SFSM_NONE : sfl_check_local_id(frame->L, frame->box, SFSM_STATE, 2);
+static sfsm_id optional_state_of(const CoreCall *core_call) {
+    return lua_isnil(core_call->L, 2) ? SFSM_NONE : sfl_check_local_id(core_call->L, core_call->box, SFSM_STATE, 2);
 }
 
 static int machine_time(lua_State *L) {
-    Frame frame;
-    const sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
-    double seconds = sfsm_time(machine, optional_state_of(&frame));
+    CoreCall core_call;
+    const sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 2);
+    double seconds = sfsm_time(machine, optional_state_of(&core_call));
     if (seconds < 0)
         lua_pushnil(L);
     else
@@ -77,20 +77,20 @@ static int machine_time(lua_State *L) {
 
 /* It is the very table that the state's callbacks are given. */
 static int machine_data(lua_State *L) {
-    Frame frame;
-    const sfsm_machine *machine = sfl_machine_frame(L, &frame, 2);
-    sfsm_value data = sfsm_data(machine, optional_state_of(&frame));
-    sfl_enter(&frame);
-    bool pushed = sfl_try_push(&frame, data, PUSH_ADOPTED);
-    sfl_leave(&frame);
+    CoreCall core_call;
+    const sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 2);
+    sfsm_value data = sfsm_data(machine, optional_state_of(&core_call));
+    sfl_enter(&core_call);
+    bool pushed = sfl_try_push(&core_call, data, PUSH_ADOPTED);
+    sfl_leave(&core_call);
     if (!pushed) sfl_throw(L);
     return 1;
 }
 
 static int machine_previous(lua_State *L) {
-    Frame frame;
-    sfsm_id state = sfsm_previous(sfl_machine_frame(L, &frame, 1));
-    sfl_push_home_slot(L, frame.box_at, HOME_NAMES);
+    CoreCall core_call;
+    sfsm_id state = sfsm_previous(sfl_begin_machine_call(L, &core_call, 1));
+    sfl_push_home_slot(L, core_call.box_at, HOME_NAMES);
     if (state)
         lua_rawgeti(L, -1, state);
     else
@@ -99,8 +99,8 @@ static int machine_previous(lua_State *L) {
 }
 
 static int machine_event(lua_State *L) {
-    Frame frame;
-    lua_pushstring(L, sfsm_event(sfl_machine_frame(L, &frame, 1)));
+    CoreCall core_call;
+    lua_pushstring(L, sfsm_event(sfl_begin_machine_call(L, &core_call, 1)));
     return 1;
 }
 
@@ -112,24 +112,24 @@ static int machine_closed(lua_State *L) {
 }
 
 static int machine_done(lua_State *L) {
-    Frame frame;
-    lua_pushboolean(L, sfsm_done(sfl_machine_frame(L, &frame, 1)));
+    CoreCall core_call;
+    lua_pushboolean(L, sfsm_done(sfl_begin_machine_call(L, &core_call, 1)));
     return 1;
 }
 
 static int machine_peek(lua_State *L) {
     static const char *const verbs[] = {
         [SFSM_GO] = "to", [SFSM_PUSH] = "push", [SFSM_POP] = "pop", [SFSM_RESET] = "reset"};
-    Frame frame;
+    CoreCall core_call;
     sfsm_verb verb = SFSM_STAY;
     sfsm_id target = SFSM_NONE;
-    sfsm_machine *machine = sfl_request_frame(L, &frame, 1);
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_peek(machine, &verb, &target));
+    sfsm_machine *machine = sfl_begin_request(L, &core_call, 1);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_peek(machine, &verb, &target));
     if (verb == SFSM_STAY || verb == SFSM_POP || !target) {
         lua_pushnil(L);
     } else {
-        sfl_push_home_slot(L, frame.box_at, HOME_NAMES);
+        sfl_push_home_slot(L, core_call.box_at, HOME_NAMES);
         lua_rawgeti(L, -1, target);
     }
     if (verb == SFSM_STAY) return 1;
@@ -138,12 +138,12 @@ static int machine_peek(lua_State *L) {
 }
 
 static int machine_can(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     sfsm_request_desc event;
-    sfsm_machine *machine = sfl_machine_frame(L, &frame, 3);
-    sfl_read_event(&frame, 3, &event);
-    sfl_enter(&frame);
-    lua_pushboolean(L, sfl_finish(&frame, sfsm_can(machine, &event)) == SFSM_OK);
+    sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 3);
+    sfl_read_event(&core_call, 3, &event);
+    sfl_enter(&core_call);
+    lua_pushboolean(L, sfl_finish(&core_call, sfsm_can(machine, &event)) == SFSM_OK);
     return 1;
 }
 
@@ -155,8 +155,8 @@ static int64_t check_bound(lua_State *L, int at) {
 
 static int machine_random(lua_State *L) {
     int count = lua_gettop(L) - 1;
-    Frame frame;
-    sfsm_machine *machine = sfl_machine_frame(L, &frame, 3);
+    CoreCall core_call;
+    sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 3);
     if (count > 2) count = 2; /* the others were nils */
     if (count == 0) {
         lua_pushnumber(L, sfsm_random(machine));
@@ -173,9 +173,9 @@ static int machine_random(lua_State *L) {
 }
 
 static int machine_chart(lua_State *L) {
-    Frame frame;
-    sfl_machine_frame(L, &frame, 1);
-    sfl_push_home_slot(L, frame.box_at, HOME_CHART);
+    CoreCall core_call;
+    sfl_begin_machine_call(L, &core_call, 1);
+    sfl_push_home_slot(L, core_call.box_at, HOME_CHART);
     return 1;
 }
 

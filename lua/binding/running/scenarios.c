@@ -6,22 +6,22 @@
 #include "methods.h"
 
 static int machine_jump(lua_State *L) {
-    Frame frame;
-    sfsm_machine *machine = sfl_machine_frame(L, &frame, 3);
+    CoreCall core_call;
+    sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 3);
     const char *label = lua_isnil(L, 2) ? NULL : sfl_check_name(L, 2, "a label");
     const char *file = lua_isnil(L, 3) ? NULL : sfl_check_name(L, 3, "a file's name");
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_jump(machine, label, file));
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_jump(machine, label, file));
     return 0;
 }
 
 static int machine_where(lua_State *L) {
-    Frame frame;
+    CoreCall core_call;
     sfsm_location at;
-    sfsm_machine *machine = sfl_machine_frame(L, &frame, 1);
-    sfl_enter(&frame);
+    sfsm_machine *machine = sfl_begin_machine_call(L, &core_call, 1);
+    sfl_enter(&core_call);
     bool found = sfsm_where(machine, &at);
-    sfl_leave(&frame);
+    sfl_leave(&core_call);
     if (!found) {
         lua_pushnil(L);
         return 1;
@@ -29,7 +29,7 @@ static int machine_where(lua_State *L) {
     const sfsm_field fields[] = {{"file", sfsm_text(at.file)},      {"label", sfsm_text(at.label)},
                                  {"title", sfsm_text(at.title)},    {"line", sfsm_number(at.line)},
                                  {"moved", sfsm_boolean(at.moved)}, {0}};
-    sfl_push_copy(&frame, sfsm_fields(fields));
+    sfl_push_copy(&core_call, sfsm_fields(fields));
     return 1;
 }
 

@@ -57,7 +57,7 @@ static void finish_making(lua_State *L, Owner *owner, sfsm_machine *machine, con
     sfl_error(L, "out of memory");
 }
 
-sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
+sfsm_machine *sfl_make_machine(lua_State *L, int options_at, CoreCall *core_call) {
     Runtime *runtime = sfl_check_chart(L, 1)->runtime;
     sfl_install_ffi_methods(L, runtime);
     sfl_count_new_machine(L, runtime);
@@ -68,26 +68,26 @@ sfsm_machine *sfl_make_machine(lua_State *L, int options_at, Frame *frame) {
     wanted.desc.allocator = allocator;
     sfl_new_machine_table(L, box_at);
     wanted.observers = sfl_read_observers(L, options_at);
-    sfl_init_frame(frame, L, &owner->box, box_at, lua_gettop(L));
+    sfl_init_core_call(core_call, L, &owner->box, box_at, lua_gettop(L));
     sfsm_error error;
     sfsm_machine *machine = sfsm_new(sfl_check_chart(L, 1)->chart, &wanted.desc, &error);
     finish_making(L, owner, machine, &wanted, &error);
     sfl_attach_machine(owner, machine);
     if (sfl_push_option(L, options_at, "shared", LUA_TTABLE)) sfl_set_all_shared(L, box_at, lua_gettop(L));
-    lua_settop(L, frame->self_at);
+    lua_settop(L, core_call->self_at);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     return machine;
 }
 
 /* A member's message is its crowd's, and a lone machine is freed when it is collected. */
-int sfl_deliver_machine(Frame *frame, sfsm_status status) {
-    Owner *owner = frame->box->owner;
+int sfl_deliver_machine(CoreCall *core_call, sfsm_status status) {
+    Owner *owner = core_call->box->owner;
     /* What failed may have been another member, and this one's states are still owed their exits. */
-    if (status < SFSM_OK && owner->crowd && frame->box->machine) sfsm_close(frame->box->machine);
-    if (status < SFSM_OK && owner->crowd && frame->box->machine) sfsm_free(frame->box->machine);
+    if (status < SFSM_OK && owner->crowd && core_call->box->machine) sfsm_close(core_call->box->machine);
+    if (status < SFSM_OK && owner->crowd && core_call->box->machine) sfsm_free(core_call->box->machine);
     if (status == SFSM_QUEUED) owner->late_spawns = owner->crowd != NULL;
-    sfl_finish(frame, status);
-    lua_settop(frame->L, frame->self_at);
+    sfl_finish(core_call, status);
+    lua_settop(core_call->L, core_call->self_at);
     return 1;
 }
 
@@ -115,25 +115,25 @@ static void read_key_and_tier(lua_State *L, const Owner *owner, sfsm_machine_des
 
 int sfl_chart_new(lua_State *L) {
     static const char *const options[] = {"context", "vars", "shared", "seed", "watch", "observe", "initial", NULL};
-    Frame frame;
+    CoreCall core_call;
     sfl_check_chart(L, 1);
     sfl_check_options(L, 2, options);
     sfsm_id initial = read_initial(L, sfl_check_chart(L, 1));
-    sfsm_machine *machine = sfl_make_machine(L, 2, &frame);
-    sfl_enter(&frame);
-    return sfl_deliver_machine(&frame, start(machine, initial));
+    sfsm_machine *machine = sfl_make_machine(L, 2, &core_call);
+    sfl_enter(&core_call);
+    return sfl_deliver_machine(&core_call, start(machine, initial));
 }
 
 int sfl_crowd_spawn(lua_State *L) {
     static const char *const options[] = {"context", "vars", "seed", "watch", "observe",
                                           "initial", "key",  "tier", NULL};
-    Frame crowd, frame;
-    sfl_crowd_frame(L, &crowd, 2);
+    CoreCall crowd, core_call;
+    sfl_begin_crowd_call(L, &crowd, 2);
     sfl_check_options(L, 2, options);
     MachineOptions wanted = read_options(L, 2);
     Box *box = sfl_new_member(&crowd);
     wanted.observers = sfl_read_observers(L, 2);
-    sfl_init_frame(&frame, L, box, lua_gettop(L) - 1, lua_gettop(L));
+    sfl_init_core_call(&core_call, L, box, lua_gettop(L) - 1, lua_gettop(L));
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     if (!box->owner->alive) sfl_error(L, "the crowd is closed");
     read_key_and_tier(L, box->owner, &wanted.desc);
@@ -141,10 +141,10 @@ int sfl_crowd_spawn(lua_State *L) {
     sfsm_error error;
     sfsm_machine *machine = sfsm_spawn(box->owner->crowd, &wanted.desc, &error);
     finish_making(L, box->owner, machine, &wanted, &error);
-    sfl_enter(&frame);
-    if (sfl_register_member(&frame, machine)) return sfl_deliver_machine(&frame, start(machine, initial));
+    sfl_enter(&core_call);
+    if (sfl_register_member(&core_call, machine)) return sfl_deliver_machine(&core_call, start(machine, initial));
     sfsm_free(machine);
-    sfl_leave(&frame);
+    sfl_leave(&core_call);
     sfl_throw(L);
 }
 

@@ -57,11 +57,11 @@ static SFL_INLINE Box *check_box(lua_State *L, bool shared) {
 /* A story's variable may be unset, or hold a table, of which Lua gets a copy. The box is the first argument. */
 static SFL_COLD void push_untyped(lua_State *L, Box *box, sfsm_value value, bool shared) {
     if (value.type == SFSM_NIL && (shared || sfsm_closed(box->machine))) sfl_error(L, "the machine is closed");
-    Frame frame;
-    sfl_init_frame(&frame, L, box, 1, 0);
+    CoreCall core_call;
+    sfl_init_core_call(&core_call, L, box, 1, 0);
     /* Making the copy may run a finaliser that sets the variable. */
     sfsm_keep(NULL, &value);
-    sfl_push_and_release(&frame, value);
+    sfl_push_and_release(&core_call, value);
 }
 
 static SFL_INLINE void push_variable(lua_State *L, Box *box, Access access, bool shared) {
@@ -83,10 +83,10 @@ static SFL_INLINE int get(lua_State *L, bool shared) {
 
 /* Only a story's variable takes one, as a copy. */
 static SFL_COLD void assign_table(lua_State *L, Box *box, int box_at, sfsm_id id, int at) {
-    Frame frame;
-    sfl_init_frame(&frame, L, box, box_at, 0);
-    sfl_enter(&frame);
-    sfl_finish(&frame, sfsm_set_var(box->machine, id, sfl_lend(&frame, at)));
+    CoreCall core_call;
+    sfl_init_core_call(&core_call, L, box, box_at, 0);
+    sfl_enter(&core_call);
+    sfl_finish(&core_call, sfsm_set_var(box->machine, id, sfl_lend(&core_call, at)));
 }
 
 /* The name is at `at`, and the value after it. */
@@ -105,9 +105,9 @@ static SFL_INLINE void assign(lua_State *L, Box *box, int box_at, int at, bool s
     sfsm_status status = shared && !access.machine ? sfsm_crowd_set_shared(box->owner->crowd, access.id, value)
                                                    : sfsm_set_var(access.machine, access.id, value);
     if (SFL_LIKELY(status >= SFSM_OK)) return;
-    Frame frame;
-    sfl_init_frame(&frame, L, box, box_at, 0);
-    sfl_raise(&frame, status);
+    CoreCall core_call;
+    sfl_init_core_call(&core_call, L, box, box_at, 0);
+    sfl_raise(&core_call, status);
 }
 
 static SFL_INLINE int set(lua_State *L, bool shared) {

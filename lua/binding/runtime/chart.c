@@ -93,10 +93,10 @@ Chart *sfl_check_chart(lua_State *L, int at) {
     return self;
 }
 
-void sfl_own_frame(lua_State *L, Runtime *runtime, Frame *frame) {
+void sfl_begin_own_call(lua_State *L, Runtime *runtime, CoreCall *core_call) {
     if (runtime->closed) sfl_error(L, "the Lua state is closing");
     sfl_push_ref(L, runtime, REF_OWN_BOX);
-    sfl_init_frame(frame, L, &runtime->own->box, lua_gettop(L), 0);
+    sfl_init_core_call(core_call, L, &runtime->own->box, lua_gettop(L), 0);
 }
 
 static int chart_tostring(lua_State *L) {

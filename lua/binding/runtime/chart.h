@@ -81,8 +81,8 @@ void sfl_pin_chart(lua_State *L, int at);
 Chart *sfl_check_chart(lua_State *L, int at);
 /* Pushes the table of the store of the chart at `at`. */
 void sfl_push_code(lua_State *L, int at);
-/* Starts a frame that belongs to no machine, by pushing the runtime's own box. */
-void sfl_own_frame(lua_State *L, Runtime *runtime, Frame *frame);
+/* Starts a core call that belongs to no machine, by pushing the runtime's own box. */
+void sfl_begin_own_call(lua_State *L, Runtime *runtime, CoreCall *core_call);
 
 extern const luaL_Reg sfl_chart_metamethods[];
 

@@ -4,13 +4,14 @@
 #include "members.h"
 
 /* The core carries only text, so any other value waits in the owner's home. A call from C gets just the text. */
-void sfl_fail(Frame *frame, sfsm_machine *machine) {
-    lua_State *L = frame->L;
-    Owner *owner = frame->box->owner;
+void sfl_fail(CoreCall *core_call, sfsm_machine *machine) {
+    lua_State *L = core_call->L;
+    Owner *owner = core_call->box->owner;
     bool first = sfsm_fail(machine, sfl_error_text(L));
-    if (first) owner->has_error = lua_type(L, -1) != LUA_TSTRING && (L != frame->runtime->service || frame->self_at);
+    if (first)
+        owner->has_error = lua_type(L, -1) != LUA_TSTRING && (L != core_call->runtime->service || core_call->self_at);
     if (first && owner->has_error)
-        sfl_set_home_slot(L, frame->box_at, HOME_ERROR);
+        sfl_set_home_slot(L, core_call->box_at, HOME_ERROR);
     else
         lua_pop(L, 1);
 }
@@ -20,16 +21,16 @@ static const char *message_of(const Owner *owner, sfsm_status status) {
     return owner->crowd ? sfsm_crowd_message(owner->crowd) : sfsm_message(owner->box.machine);
 }
 
-/* Pushes the error for a failed status of the frame's machine or crowd. The frame must have been left. */
-static void push_failure(Frame *frame, sfsm_status status) {
-    lua_State *L = frame->L;
-    Owner *owner = frame->box->owner;
+/* Pushes the error for a failed status of the core call's machine or crowd. The core call must have been left. */
+static void push_failure(CoreCall *core_call, sfsm_status status) {
+    lua_State *L = core_call->L;
+    Owner *owner = core_call->box->owner;
     bool refused = status == SFSM_INVALID || status == SFSM_CLOSED || status == SFSM_BUSY;
     if (!refused && owner->has_error) {
         owner->has_error = false;
-        sfl_push_home_slot(L, frame->box_at, HOME_ERROR);
+        sfl_push_home_slot(L, core_call->box_at, HOME_ERROR);
         lua_pushboolean(L, false);
-        sfl_set_home_slot(L, frame->box_at, HOME_ERROR);
+        sfl_set_home_slot(L, core_call->box_at, HOME_ERROR);
         if (status == SFSM_FAILED) return;
     }
     lua_pushstring(L, message_of(owner, status));
@@ -39,8 +40,8 @@ static void push_failure(Frame *frame, sfsm_status status) {
     lua_concat(L, 2);
 }
 
-void sfl_raise(Frame *frame, sfsm_status status) {
-    push_failure(frame, status);
-    if (status == SFSM_FAILED && frame->box->owner->late_spawns) sfl_free_closed_members(frame);
-    sfl_throw(frame->L);
+void sfl_raise(CoreCall *core_call, sfsm_status status) {
+    push_failure(core_call, status);
+    if (status == SFSM_FAILED && core_call->box->owner->late_spawns) sfl_free_closed_members(core_call);
+    sfl_throw(core_call->L);
 }

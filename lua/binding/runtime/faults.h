@@ -5,14 +5,14 @@
 #include "runtime.h"
 
 /* Pops an error, and fails the machine's running callback with it. It cannot raise. */
-void sfl_fail(Frame *frame, sfsm_machine *machine);
+void sfl_fail(CoreCall *core_call, sfsm_machine *machine);
 
-SFL_NORETURN void sfl_raise(Frame *frame, sfsm_status status);
+SFL_NORETURN void sfl_raise(CoreCall *core_call, sfsm_status status);
 
-/* Leaves the frame, and raises if the status is a failure. */
-static inline sfsm_status sfl_finish(Frame *frame, sfsm_status status) {
-    sfl_leave(frame);
-    if (!SFL_LIKELY(status >= SFSM_OK)) sfl_raise(frame, status);
+/* Leaves the core call, and raises if the status is a failure. */
+static inline sfsm_status sfl_finish(CoreCall *core_call, sfsm_status status) {
+    sfl_leave(core_call);
+    if (!SFL_LIKELY(status >= SFSM_OK)) sfl_raise(core_call, status);
     return status;
 }
 

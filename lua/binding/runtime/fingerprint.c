@@ -67,9 +67,9 @@ bool sfl_is_same_routine(void *old_user, void *user) {
     bool is_lua = old->fingerprint >> 32 != 0, same = is_lua && old->fingerprint == edited->fingerprint;
     Visit visit;
     if (same || !sfl_visit(&visit, runtime, NULL)) return same;
-    sfl_push_callback(visit.frame, old);
-    sfl_push_callback(visit.frame, edited);
-    sfl_try(visit.frame->L, runtime, compare_now, &same, 2, 0);
+    sfl_push_callback(visit.core_call, old);
+    sfl_push_callback(visit.core_call, edited);
+    sfl_try(visit.core_call->L, runtime, compare_now, &same, 2, 0);
     sfl_end_visit(&visit);
     return same;
 }

@@ -8,15 +8,15 @@
 static const char graves_key;
 
 /* Nil until the crowd's first snapshot. */
-static void push_graves(const Frame *frame) {
-    sfl_push_user_table(frame->L, frame->box_at);
-    (void)lua_rawgetp(frame->L, -1, &graves_key);
-    lua_replace(frame->L, -2);
+static void push_graves(const CoreCall *core_call) {
+    sfl_push_user_table(core_call->L, core_call->box_at);
+    (void)lua_rawgetp(core_call->L, -1, &graves_key);
+    lua_replace(core_call->L, -2);
 }
 
-void sfl_open_graveyard(Frame *frame, int at) {
-    lua_State *L = frame->L;
-    push_graves(frame);
+void sfl_open_graveyard(CoreCall *core_call, int at) {
+    lua_State *L = core_call->L;
+    push_graves(core_call);
     if (!lua_istable(L, -1)) {
         lua_newtable(L);
         lua_createtable(L, 0, 1);
@@ -24,7 +24,7 @@ void sfl_open_graveyard(Frame *frame, int at) {
         lua_setfield(L, -2, "__mode");
         lua_setmetatable(L, -2);
         lua_replace(L, -2);
-        sfl_push_user_table(L, frame->box_at);
+        sfl_push_user_table(L, core_call->box_at);
         lua_pushvalue(L, -2);
         lua_rawsetp(L, -2, &graves_key);
         lua_pop(L, 1);
@@ -57,25 +57,25 @@ static int bury(lua_State *L, void *unused) {
 }
 
 /* If memory runs out, a rewind gives the member a new table. */
-void sfl_bury_member(Frame *frame, const sfsm_machine *machine) {
-    lua_State *L = frame->L;
+void sfl_bury_member(CoreCall *core_call, const sfsm_machine *machine) {
+    lua_State *L = core_call->L;
     int top = lua_gettop(L);
-    push_graves(frame);
+    push_graves(core_call);
     if (lua_istable(L, -1)) {
-        sfl_push_home_slot(L, frame->box_at, HOME_BOXES);
+        sfl_push_home_slot(L, core_call->box_at, HOME_BOXES);
         (void)lua_rawgetp(L, -1, machine);
         lua_replace(L, -2);
-        if (sfl_push_known_member(frame, machine)) sfl_try(L, frame->runtime, bury, NULL, TABLE_AT, 0);
+        if (sfl_push_known_member(core_call, machine)) sfl_try(L, core_call->runtime, bury, NULL, TABLE_AT, 0);
     }
     lua_settop(L, top);
 }
 
 /* The graveyard keeps them, since the snapshot may be used again. */
-void sfl_revive_members(Frame *frame, int at) {
-    lua_State *L = frame->L;
-    const Owner *owner = frame->box->owner;
+void sfl_revive_members(CoreCall *core_call, int at) {
+    lua_State *L = core_call->L;
+    const Owner *owner = core_call->box->owner;
     int top = lua_gettop(L);
-    push_graves(frame);
+    push_graves(core_call);
     lua_pushvalue(L, at);
     if (lua_istable(L, -2) && lua_rawget(L, -2) == LUA_TTABLE) {
         for (lua_pushnil(L); owner->alive && lua_next(L, top + 2); lua_pop(L, 1)) {
@@ -83,8 +83,8 @@ void sfl_revive_members(Frame *frame, int at) {
             sfsm_machine *machine = sfsm_crowd_find(owner->crowd, member->key);
             if (machine == member->box.machine || sfsm_serial(machine) != member->serial) continue;
             /* A closed handle is not given back while the crowd's list of changes may point at it. */
-            if (member->box.machine) sfl_forget_member(frame->box->owner, member->box.machine);
-            if (!sfl_register_member(frame, machine)) sfl_throw(L);
+            if (member->box.machine) sfl_forget_member(core_call->box->owner, member->box.machine);
+            if (!sfl_register_member(core_call, machine)) sfl_throw(L);
         }
     }
     lua_settop(L, top);

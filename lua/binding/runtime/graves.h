@@ -1,5 +1,5 @@
 /* Keeps the table of a closed member, and so its context, for as long as a snapshot could bring that member back.
- * In each function, the frame is one of the crowd or of a member. */
+ * In each function, the core call is one of the crowd or of a member. */
 #ifndef SFL_GRAVES_H
 #define SFL_GRAVES_H
 
@@ -13,10 +13,10 @@ typedef struct Snapshot {
 } Snapshot;
 
 /* For the snapshot at `at`, which is about to be taken of the crowd. It may raise. */
-void sfl_open_graveyard(Frame *frame, int at);
+void sfl_open_graveyard(CoreCall *core_call, int at);
 /* For a member that is closed, or about to be, and has yet to be freed. It cannot raise. */
-void sfl_bury_member(Frame *frame, const sfsm_machine *machine);
+void sfl_bury_member(CoreCall *core_call, const sfsm_machine *machine);
 /* After a rewind to the snapshot at `at`: gives the members that came back their old tables. It may raise. */
-void sfl_revive_members(Frame *frame, int at);
+void sfl_revive_members(CoreCall *core_call, int at);
 
 #endif

@@ -37,20 +37,20 @@ void sfl_check_owner(lua_State *L, Box *box, int box_at) {
     check_alive(L, box); /* a finaliser may have run */
 }
 
-sfsm_machine *sfl_machine_frame(lua_State *L, Frame *frame, int count) {
+sfsm_machine *sfl_begin_machine_call(lua_State *L, CoreCall *core_call, int count) {
     if (lua_gettop(L) < count) lua_settop(L, count);
-    sfsm_machine *machine = sfl_request_frame(L, frame, count);
+    sfsm_machine *machine = sfl_begin_request(L, core_call, count);
     if (sfsm_closed(machine)) sfl_error(L, "the machine is closed");
     return machine;
 }
 
-sfsm_crowd *sfl_crowd_frame(lua_State *L, Frame *frame, int count) {
+sfsm_crowd *sfl_begin_crowd_call(lua_State *L, CoreCall *core_call, int count) {
     Owner *owner = sfl_to_object(L, 1, TAG_CROWD);
     if (!owner) sfl_wrong_self(L, "crowd", "crowd");
     sfl_limit_arguments(L, count);
     if (!owner->ready) sfl_check_owner(L, &owner->box, 1);
     if (owner->closed) sfl_error(L, "the crowd is closed");
-    sfl_init_frame(frame, L, &owner->box, 1, 0);
+    sfl_init_core_call(core_call, L, &owner->box, 1, 0);
     return owner->crowd;
 }
 
@@ -137,7 +137,7 @@ static void freed(void *user, sfsm_machine *machine) {
     detach(owner);
     Visit visit;
     if (!owner->borrowed || !sfl_visit(&visit, owner->runtime, NULL)) return;
-    sfl_unmap(visit.frame->L, owner->runtime, REF_PINS, owner);
+    sfl_unmap(visit.core_call->L, owner->runtime, REF_PINS, owner);
     sfl_end_visit(&visit);
 }
 
@@ -255,16 +255,16 @@ void sfl_count_new_machine(lua_State *L, Runtime *runtime) {
 }
 
 /* The box will outlast a cycle for its finaliser's sake, so it lets go of the machine's table and context now. */
-void sfl_free_closed_machine(Frame *frame) {
-    sfsm_free(frame->box->machine);
-    if (frame->box->machine) return;
-    if (frame->runtime->uncounted_machines) frame->runtime->uncounted_machines--;
-    lua_pushboolean(frame->L, false);
-    sfl_set_home_slot(frame->L, frame->box_at, HOME_SELF);
+void sfl_free_closed_machine(CoreCall *core_call) {
+    sfsm_free(core_call->box->machine);
+    if (core_call->box->machine) return;
+    if (core_call->runtime->uncounted_machines) core_call->runtime->uncounted_machines--;
+    lua_pushboolean(core_call->L, false);
+    sfl_set_home_slot(core_call->L, core_call->box_at, HOME_SELF);
 }
 
 /* An object that another finaliser revived may be in the middle of a call. The core then waits with the freeing, and
- * the call's frame keeps the box. One of C's is collected alive only when the state closes. */
+ * that call keeps the box. One of C's is collected alive only when the state closes. */
 int sfl_owner_gc(lua_State *L) {
     Owner *owner = sfl_to_object(L, 1, TAG_MACHINE);
     if (!owner) owner = sfl_to_object(L, 1, TAG_CROWD);

@@ -15,9 +15,9 @@ enum { MACHINE_BOX = 1, MACHINE_WATCHER, MACHINE_OBSERVERS };
 void sfl_check_owner(lua_State *L, Box *box, int box_at);
 SFL_NORETURN void sfl_not_a_machine(lua_State *L);
 
-/* Starts a frame for the machine at 1, by pushing its box: the arguments, at most `count` with the machine, end at
- * `frame->box_at - 1`. The machine may be closed, which the core's requests report. */
-static SFL_INLINE sfsm_machine *sfl_request_frame(lua_State *L, Frame *frame, int count) {
+/* Starts a core call for the machine at 1, by pushing its box: the arguments, at most `count` with the machine, end at
+ * `core_call->box_at - 1`. The machine may be closed, which the core's requests report. */
+static SFL_INLINE sfsm_machine *sfl_begin_request(lua_State *L, CoreCall *core_call, int count) {
     int top = lua_gettop(L);
     if (!SFL_LIKELY(lua_type(L, 1) == LUA_TTABLE)) sfl_not_a_machine(L);
     if (!SFL_LIKELY(top <= count)) sfl_limit_arguments(L, top = count);
@@ -25,13 +25,13 @@ static SFL_INLINE sfsm_machine *sfl_request_frame(lua_State *L, Frame *frame, in
     Box *box = sfl_to_object(L, top + 1, TAG_MACHINE);
     if (!SFL_LIKELY(box)) sfl_not_a_machine(L);
     if (!SFL_LIKELY(box->machine && box->owner->ready)) sfl_check_owner(L, box, top + 1);
-    sfl_init_frame(frame, L, box, top + 1, 1);
+    sfl_init_core_call(core_call, L, box, top + 1, 1);
     return box->machine;
 }
 
 /* Likewise, for a machine that is not closed, with exactly `count` arguments counting itself. */
-sfsm_machine *sfl_machine_frame(lua_State *L, Frame *frame, int count);
-sfsm_crowd *sfl_crowd_frame(lua_State *L, Frame *frame, int count);
+sfsm_machine *sfl_begin_machine_call(lua_State *L, CoreCall *core_call, int count);
+sfsm_crowd *sfl_begin_crowd_call(lua_State *L, CoreCall *core_call, int count);
 /* The box of the machine at `at`, or NULL. It pushes nothing. */
 Box *sfl_to_machine_box(lua_State *L, int at);
 
@@ -55,8 +55,8 @@ void sfl_push_c_context(lua_State *L, const sfsm_machine *machine);
 
 /* Tells the collector of a new lone machine's memory, which it cannot see. Finalisers may run. */
 void sfl_count_new_machine(lua_State *L, Runtime *runtime);
-/* Frees the core's part of the frame's lone machine, which is closed. The frame must be entered. */
-void sfl_free_closed_machine(Frame *frame);
+/* Frees the core's part of the core call's lone machine, which is closed. The core call must be entered. */
+void sfl_free_closed_machine(CoreCall *core_call);
 
 int sfl_owner_gc(lua_State *L);
 

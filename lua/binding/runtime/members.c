@@ -4,11 +4,11 @@
 #include "graves.h"
 #include "handles.h"
 
-Box *sfl_new_member(Frame *frame) {
-    lua_State *L = frame->L;
-    Box *box = sfl_new_object(L, frame->runtime, sizeof(MemberBox), TAG_MACHINE, META_MEMBER_BOX);
-    box->owner = frame->box->owner;
-    sfl_push_user_table(L, frame->box_at);
+Box *sfl_new_member(CoreCall *core_call) {
+    lua_State *L = core_call->L;
+    Box *box = sfl_new_object(L, core_call->runtime, sizeof(MemberBox), TAG_MACHINE, META_MEMBER_BOX);
+    box->owner = core_call->box->owner;
+    sfl_push_user_table(L, core_call->box_at);
     sfl_set_user_table(L, -2);
     lua_insert(L, -2);
     sfl_new_machine_table(L, lua_gettop(L) - 1);
@@ -30,15 +30,15 @@ static int register_member(lua_State *L, void *machine) {
     return 0;
 }
 
-bool sfl_register_member(Frame *frame, sfsm_machine *machine) {
-    lua_pushvalue(frame->L, -2);
-    lua_pushvalue(frame->L, -2);
-    return sfl_try(frame->L, frame->runtime, register_member, machine, 2, 0) == LUA_OK;
+bool sfl_register_member(CoreCall *core_call, sfsm_machine *machine) {
+    lua_pushvalue(core_call->L, -2);
+    lua_pushvalue(core_call->L, -2);
+    return sfl_try(core_call->L, core_call->runtime, register_member, machine, 2, 0) == LUA_OK;
 }
 
-bool sfl_push_known_member(Frame *frame, const sfsm_machine *machine) {
-    lua_State *L = frame->L;
-    sfl_push_user_table(L, frame->box_at);
+bool sfl_push_known_member(CoreCall *core_call, const sfsm_machine *machine) {
+    lua_State *L = core_call->L;
+    sfl_push_user_table(L, core_call->box_at);
     lua_rawgeti(L, -1, HOME_SELF);
     bool known = lua_rawgetp(L, -1, machine) != LUA_TNIL;
     lua_copy(L, -1, -3);
@@ -54,22 +54,22 @@ static bool is_member(const Owner *owner, const sfsm_machine *machine) {
     return false;
 }
 
-void sfl_push_member(Frame *frame, sfsm_machine *machine) {
-    lua_State *L = frame->L;
-    const Owner *owner = frame->box->owner;
-    if (sfl_push_known_member(frame, machine)) return;
+void sfl_push_member(CoreCall *core_call, sfsm_machine *machine) {
+    lua_State *L = core_call->L;
+    const Owner *owner = core_call->box->owner;
+    if (sfl_push_known_member(core_call, machine)) return;
     lua_pop(L, 1);
     uint32_t frees = owner->frees;
     sfl_push_c_context(L, machine);
-    sfl_new_member(frame);
+    sfl_new_member(core_call);
     /* Finalisers may have run meanwhile, and have freed the machine or asked for it themselves. */
-    bool known = sfl_push_known_member(frame, machine);
+    bool known = sfl_push_known_member(core_call, machine);
     if (known)
         lua_replace(L, -2);
     else
         lua_pop(L, 1);
     bool present = owner->alive && (owner->frees == frees || is_member(owner, machine));
-    if (!known && present && !sfl_register_member(frame, machine)) sfl_throw(L);
+    if (!known && present && !sfl_register_member(core_call, machine)) sfl_throw(L);
     lua_replace(L, -2);
 }
 
@@ -86,31 +86,31 @@ void sfl_forget_member(Owner *owner, const sfsm_machine *machine) {
         owner->alive = owner->ready = false; /* a box may be left pointing at the machine, so none can be trusted */
         return;
     }
-    lua_State *L = visit.frame->L;
-    sfl_push_home_slot(L, visit.frame->box_at, HOME_BOXES);
+    lua_State *L = visit.core_call->L;
+    sfl_push_home_slot(L, visit.core_call->box_at, HOME_BOXES);
     if (lua_rawgetp(L, -1, machine) != LUA_TNIL) {
         ((Box *)lua_touserdata(L, -1))->machine = NULL;
         remove_entry(L, machine);
-        sfl_push_home_slot(L, visit.frame->box_at, HOME_SELF);
+        sfl_push_home_slot(L, visit.core_call->box_at, HOME_SELF);
         if (lua_rawgetp(L, -1, machine) != LUA_TNIL) remove_entry(L, machine);
     }
     sfl_end_visit(&visit);
 }
 
-void sfl_free_closed_members(Frame *frame) {
-    Owner *owner = frame->box->owner;
+void sfl_free_closed_members(CoreCall *core_call) {
+    Owner *owner = core_call->box->owner;
     owner->late_spawns = false;
     size_t cursor = 0;
-    sfl_enter(frame);
+    sfl_enter(core_call);
     for (sfsm_machine *machine;
          owner->alive && !owner->borrowed && (machine = sfsm_crowd_next_closed(owner->crowd, &cursor));) {
         const uint32_t frees = owner->frees;
-        sfl_bury_member(frame, machine);
+        sfl_bury_member(core_call, machine);
         /* A finaliser may have freed it meanwhile. */
         if (owner->frees == frees)
             sfsm_free(machine);
         else
             cursor--;
     }
-    sfl_leave(frame);
+    sfl_leave(core_call);
 }

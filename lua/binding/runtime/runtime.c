@@ -108,42 +108,42 @@ void sfl_init_owner(lua_State *L, Runtime *runtime, Owner *owner, int home_size)
     sfl_set_user_table(L, -2);
 }
 
-void sfl_clear_temporaries(Frame *frame) {
-    Runtime *runtime = frame->runtime;
-    sfl_push_ref(frame->L, runtime, REF_TEMPORARIES);
-    for (int i = 0; i < TEMPORARY_COUNT && runtime->temporaries != frame->temporaries; i++) {
-        lua_pushboolean(frame->L, false);
-        lua_rawseti(frame->L, -2, (int)(runtime->temporaries-- % TEMPORARY_COUNT) + 1);
+void sfl_clear_temporaries(CoreCall *core_call) {
+    Runtime *runtime = core_call->runtime;
+    sfl_push_ref(core_call->L, runtime, REF_TEMPORARIES);
+    for (int i = 0; i < TEMPORARY_COUNT && runtime->temporaries != core_call->temporaries; i++) {
+        lua_pushboolean(core_call->L, false);
+        lua_rawseti(core_call->L, -2, (int)(runtime->temporaries-- % TEMPORARY_COUNT) + 1);
     }
-    lua_pop(frame->L, 1);
-    runtime->temporaries = frame->temporaries;
+    lua_pop(core_call->L, 1);
+    runtime->temporaries = core_call->temporaries;
 }
 
 bool sfl_visit(Visit *visit, Runtime *runtime, Owner *owner) {
     if (runtime->closed) return false;
-    Frame *frame = runtime->frame;
-    bool running = frame && (!owner || frame->box->owner == owner) && sfl_is_current(frame);
-    lua_State *L = running ? frame->L : runtime->service;
+    CoreCall *core_call = runtime->core_call;
+    bool running = core_call && (!owner || core_call->box->owner == owner) && sfl_is_current(core_call);
+    lua_State *L = running ? core_call->L : runtime->service;
     if (!lua_checkstack(L, VISIT_ROOM)) return false;
     visit->top = lua_gettop(L);
-    visit->frame = running ? frame : &visit->own;
+    visit->core_call = running ? core_call : &visit->own;
     if (running) return true;
     int type = owner ? sfl_push_mapped(L, runtime, REF_WEAK, owner) : sfl_push_ref(L, runtime, REF_OWN_BOX);
     if (type != LUA_TUSERDATA) {
         lua_pop(L, 1);
         return false;
     }
-    sfl_init_frame(&visit->own, L, lua_touserdata(L, -1), visit->top + 1, 0);
+    sfl_init_core_call(&visit->own, L, lua_touserdata(L, -1), visit->top + 1, 0);
     sfl_enter(&visit->own);
     return true;
 }
 
 /* Temporaries are left alone, since the visit's answer may be one. */
 void sfl_end_visit(Visit *visit) {
-    Frame *frame = visit->frame;
-    if (frame->tools_at > visit->top) frame->tools_at = 0;
-    lua_settop(frame->L, visit->top);
-    if (frame == &visit->own) frame->runtime->frame = frame->outer;
+    CoreCall *core_call = visit->core_call;
+    if (core_call->tools_at > visit->top) core_call->tools_at = 0;
+    lua_settop(core_call->L, visit->top);
+    if (core_call == &visit->own) core_call->runtime->core_call = core_call->outer;
 }
 
 static int run_job(lua_State *L) {
@@ -154,35 +154,35 @@ static int run_job(lua_State *L) {
 
 int sfl_try(lua_State *L, Runtime *runtime, int (*fn)(lua_State *L, void *data), void *data, int count, int results) {
     Job job = {fn, data, sfl_can_nest(runtime)}, *outer_job = runtime->job;
-    Frame *outer_frame = runtime->frame;
+    CoreCall *outer_call = runtime->core_call;
     runtime->job = &job;
-    runtime->frame = NULL;
+    runtime->core_call = NULL;
     sfl_push_ref(L, runtime, REF_JOB);
     lua_insert(L, -count - 1);
     int status = lua_pcall(L, count, results, 0);
     runtime->job = outer_job;
-    runtime->frame = outer_frame;
+    runtime->core_call = outer_call;
     return status;
 }
 
-typedef struct FramedJob {
-    int (*fn)(Frame *frame, void *data);
+typedef struct CoreCallJob {
+    int (*fn)(CoreCall *core_call, void *data);
     void *data;
-    Frame frame;
-} FramedJob;
+    CoreCall core_call;
+} CoreCallJob;
 
-static int run_framed_job(lua_State *L, void *data) {
-    FramedJob *job = data;
-    sfl_init_frame(&job->frame, L, lua_touserdata(L, 1), 1, 0);
-    sfl_enter(&job->frame);
-    return job->fn(&job->frame, job->data);
+static int run_job_in_core_call(lua_State *L, void *data) {
+    CoreCallJob *job = data;
+    sfl_init_core_call(&job->core_call, L, lua_touserdata(L, 1), 1, 0);
+    sfl_enter(&job->core_call);
+    return job->fn(&job->core_call, job->data);
 }
 
-int sfl_try_in(Frame *frame, int (*fn)(Frame *frame, void *data), void *data, int count, int results) {
-    FramedJob job = {.fn = fn, .data = data};
-    lua_pushvalue(frame->L, frame->box_at);
-    lua_insert(frame->L, -count - 1);
-    return sfl_try(frame->L, frame->runtime, run_framed_job, &job, count + 1, results);
+int sfl_try_in(CoreCall *core_call, int (*fn)(CoreCall *core_call, void *data), void *data, int count, int results) {
+    CoreCallJob job = {.fn = fn, .data = data};
+    lua_pushvalue(core_call->L, core_call->box_at);
+    lua_insert(core_call->L, -count - 1);
+    return sfl_try(core_call->L, core_call->runtime, run_job_in_core_call, &job, count + 1, results);
 }
 
 /* An error that has come up through several machines keeps its first traceback, which shows them all. */

@@ -4,13 +4,13 @@
  * raise, and does the rest as a *job*: a C function that runs under lua_pcall.
  *
  * The terms that the whole binding uses:
- *   owner   a lone machine or a crowd, which keeps alive the Lua values that the core holds for it
- *   box     the userdata that stands for an owner, a member, or an owner's shared variables
- *   home    the table in which an owner keeps those values; all its boxes have it as their user value
- *   frame   one call from Lua into the core, with the places of things on Lua's stack. It is not a game's frame
- *   visit   one call from the core back into Lua
- *   lend    to give the core a handle to a Lua value for the length of a call; if the core keeps it, it is *held*
- *   pin     to keep an object alive from the registry, because C may be using it though Lua no longer does
+ *   owner      a lone machine or a crowd, which keeps alive the Lua values that the core holds for it
+ *   box        the userdata that stands for an owner, a member, or an owner's shared variables
+ *   home       the table in which an owner keeps those values; all its boxes have it as their user value
+ *   core call  one call from Lua into the core, with the places of things on Lua's stack
+ *   visit      one call from the core back into Lua
+ *   lend       to give the core a handle to a Lua value for the length of a call; if the core keeps it, it is *held*
+ *   pin        to keep an object alive from the registry, because C may be using it though Lua no longer does
  * A parameter or field whose name ends in `_at` is a place on Lua's stack. */
 #ifndef SFL_RUNTIME_H
 #define SFL_RUNTIME_H
@@ -19,7 +19,7 @@
 #include "stackfsm_lua.h"
 
 typedef struct Runtime Runtime;
-typedef struct Frame Frame;
+typedef struct CoreCall CoreCall;
 typedef struct Owner Owner;
 typedef struct Store Store;
 typedef struct Chart Chart;
@@ -129,7 +129,7 @@ struct Owner {
     sfsm_frame staged[]; /* on LuaJIT, a lone machine has one: see running/ffi_calls.h */
 };
 
-/* Where a Lua value that the core has is: on a frame's stack, in REF_TEMPORARIES, or in a store. */
+/* Where a Lua value that the core has is: on a core call's stack, in REF_TEMPORARIES, or in a store. */
 typedef enum HostKind { HOST_STACK, HOST_TEMPORARY, HOST_STORE } HostKind;
 
 /* What the core sees as the owner of a Lua value. */
@@ -140,23 +140,23 @@ typedef struct Host {
 } Host;
 
 /* One call from Lua into the core, or from C into Lua. */
-struct Frame {
+struct CoreCall {
     Host lender; /* of the values on its stack; set when one is lent */
     lua_State *L;
     Runtime *runtime;
     Box *box;
-    Frame *outer;      /* the runtime's `frame` before this one was entered */
+    CoreCall *outer;   /* the runtime's `core_call` before this one was entered */
     const Store *code; /* the chart's functions, once `tools_at` is set */
     int box_at;
     int self_at;          /* the table of `box->machine`, or 0 */
     int tools_at;         /* what callbacks need, the table of `code` among it; 0 before the first */
-    uint32_t temporaries; /* the runtime's count as the frame was entered, to which leaving it goes back */
+    uint32_t temporaries; /* the runtime's count as the core call was entered, to which leaving it goes back */
 };
 
 enum { TEMPORARY_COUNT = 256, KEY_COUNT = 64 };
 
 struct Runtime {
-    Frame *frame;          /* NULL while Lua code runs */
+    CoreCall *core_call;   /* NULL while Lua code runs */
     uint32_t temporaries;  /* how many values have been put in the ring */
     int depth;             /* of callbacks */
     uintptr_t stack_start; /* the place on the C stack of the outermost callback or job that is running */
@@ -258,50 +258,52 @@ void sfl_set_home_slot(lua_State *L, int box_at, int slot);
 /* Gives the owner on top of the stack its runtime and a home. */
 void sfl_init_owner(lua_State *L, Runtime *runtime, Owner *owner, int home_size);
 
-static inline void sfl_init_frame(Frame *frame, lua_State *L, Box *box, int box_at, int self_at) {
-    frame->L = L;
-    frame->runtime = box->owner->runtime;
-    frame->box = box;
-    frame->box_at = box_at;
-    frame->self_at = self_at;
-    frame->tools_at = 0;
+static inline void sfl_init_core_call(CoreCall *core_call, lua_State *L, Box *box, int box_at, int self_at) {
+    core_call->L = L;
+    core_call->runtime = box->owner->runtime;
+    core_call->box = box;
+    core_call->box_at = box_at;
+    core_call->self_at = self_at;
+    core_call->tools_at = 0;
 }
 
-void sfl_clear_temporaries(Frame *frame);
+void sfl_clear_temporaries(CoreCall *core_call);
 
 /* These two go around every call of the core that may run a callback or touch a Lua value. Nothing between them may
  * raise. */
-static inline void sfl_enter(Frame *frame) {
-    frame->outer = frame->runtime->frame;
-    frame->temporaries = frame->runtime->temporaries;
-    frame->runtime->frame = frame;
+static inline void sfl_enter(CoreCall *core_call) {
+    core_call->outer = core_call->runtime->core_call;
+    core_call->temporaries = core_call->runtime->temporaries;
+    core_call->runtime->core_call = core_call;
 }
 
-static inline void sfl_leave(Frame *frame) {
-    frame->runtime->frame = frame->outer;
-    if (!SFL_LIKELY(frame->runtime->temporaries == frame->temporaries)) sfl_clear_temporaries(frame);
+static inline void sfl_leave(CoreCall *core_call) {
+    core_call->runtime->core_call = core_call->outer;
+    if (!SFL_LIKELY(core_call->runtime->temporaries == core_call->temporaries)) sfl_clear_temporaries(core_call);
 }
 
-/* Whether the frame's stack is the one that its thread now shows. */
-static inline bool sfl_is_current(const Frame *frame) { return lua_touserdata(frame->L, frame->box_at) == frame->box; }
+/* Whether the core call's stack is the one that its thread now shows. */
+static inline bool sfl_is_current(const CoreCall *core_call) {
+    return lua_touserdata(core_call->L, core_call->box_at) == core_call->box;
+}
 
-/* A call from the core into Lua. It uses the running frame's stack or, if C called the core, a frame of its own on the
- * service thread. */
+/* A call from the core into Lua. It uses the running core call's stack or, if C called the core, a core call of its own
+ * on the service thread. */
 typedef struct Visit {
-    Frame *frame;
+    CoreCall *core_call;
     int top;
-    Frame own;
+    CoreCall own;
 } Visit;
 
-/* With an `owner`, the frame is one of that owner's. False if Lua cannot be reached. */
+/* With an `owner`, the core call is one of that owner's. False if Lua cannot be reached. */
 bool sfl_visit(Visit *visit, Runtime *runtime, Owner *owner);
 /* Pops whatever the visit left. */
 void sfl_end_visit(Visit *visit);
 
 /* Runs `fn` as lua_pcall would a function. Its arguments start at 1. */
 int sfl_try(lua_State *L, Runtime *runtime, int (*fn)(lua_State *L, void *data), void *data, int count, int results);
-/* Likewise in a frame of the same box, which is at 1, before the arguments. */
-int sfl_try_in(Frame *frame, int (*fn)(Frame *frame, void *data), void *data, int count, int results);
+/* Likewise in a core call of the same box, which is at 1, before the arguments. */
+int sfl_try_in(CoreCall *core_call, int (*fn)(CoreCall *core_call, void *data), void *data, int count, int results);
 
 /* As luaL_error and lua_error, which compilers do not know never return. */
 SFL_NORETURN void sfl_error(lua_State *L, const char *format, ...);

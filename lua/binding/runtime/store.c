@@ -26,7 +26,7 @@ void sfl_drop_store(Store *store) {
     if (store->private_state) {
         store->close_state(store->private_state);
     } else if (store->pinned && sfl_visit(&visit, runtime, NULL)) {
-        sfl_unmap(visit.frame->L, runtime, REF_PINS, store);
+        sfl_unmap(visit.core_call->L, runtime, REF_PINS, store);
         sfl_end_visit(&visit);
     }
     sfsm_allocator allocator = store->allocator;
@@ -58,39 +58,39 @@ sfsm_value sfl_add_constant(lua_State *L, Runtime *runtime, Store *store, int ta
     return handle(&store->host, (uint32_t)++store->size);
 }
 
-bool sfl_push_store(Frame *frame, const Store *store) {
-    if (store != frame->box->owner->store)
-        return sfl_push_mapped(frame->L, frame->runtime, REF_WEAK, store) != LUA_TNIL;
-    sfl_push_home_slot(frame->L, frame->box_at, HOME_HELD);
+bool sfl_push_store(CoreCall *core_call, const Store *store) {
+    if (store != core_call->box->owner->store)
+        return sfl_push_mapped(core_call->L, core_call->runtime, REF_WEAK, store) != LUA_TNIL;
+    sfl_push_home_slot(core_call->L, core_call->box_at, HOME_HELD);
     return true;
 }
 
-void sfl_push_callback(Frame *frame, const Callback *callback) {
-    if (sfl_push_store(frame, callback->store))
-        lua_rawgeti(frame->L, -1, callback->slot);
+void sfl_push_callback(CoreCall *core_call, const Callback *callback) {
+    if (sfl_push_store(core_call, callback->store))
+        lua_rawgeti(core_call->L, -1, callback->slot);
     else
-        sfl_push_ref(frame->L, frame->runtime, REF_LOST);
-    lua_replace(frame->L, -2);
+        sfl_push_ref(core_call->L, core_call->runtime, REF_LOST);
+    lua_replace(core_call->L, -2);
 }
 
-sfsm_value sfl_lend_handle(Frame *frame, int at, uint32_t item) {
-    sfl_init_host(&frame->lender, frame->runtime, HOST_STACK);
-    sfsm_value value = handle(&frame->lender, item ? item : (uint32_t)at);
+sfsm_value sfl_lend_handle(CoreCall *core_call, int at, uint32_t item) {
+    sfl_init_host(&core_call->lender, core_call->runtime, HOST_STACK);
+    sfsm_value value = handle(&core_call->lender, item ? item : (uint32_t)at);
     value.tag = item ? (uint16_t)at : 0;
     return value;
 }
 
-sfsm_value sfl_lend_temporary(Frame *frame) {
-    Runtime *runtime = frame->runtime;
-    sfl_push_ref(frame->L, runtime, REF_TEMPORARIES);
-    lua_insert(frame->L, -2);
-    lua_rawseti(frame->L, -2, (int)(++runtime->temporaries % TEMPORARY_COUNT) + 1);
-    lua_pop(frame->L, 1);
+sfsm_value sfl_lend_temporary(CoreCall *core_call) {
+    Runtime *runtime = core_call->runtime;
+    sfl_push_ref(core_call->L, runtime, REF_TEMPORARIES);
+    lua_insert(core_call->L, -2);
+    lua_rawseti(core_call->L, -2, (int)(++runtime->temporaries % TEMPORARY_COUNT) + 1);
+    lua_pop(core_call->L, 1);
     return handle(&runtime->temporary_host, runtime->temporaries);
 }
 
 static void push_lent(lua_State *L, sfsm_value value) {
-    const Frame *lender = (const Frame *)value.as.host;
+    const CoreCall *lender = (const CoreCall *)value.as.host;
     if (!sfl_is_current(lender)) {
         lua_pushnil(L);
         return;
@@ -104,17 +104,17 @@ static void push_lent(lua_State *L, sfsm_value value) {
     if (lender->L != L) lua_xmove(lender->L, L, 1);
 }
 
-void sfl_push_handle(Frame *frame, sfsm_value value) {
-    lua_State *L = frame->L;
+void sfl_push_handle(CoreCall *core_call, sfsm_value value) {
+    lua_State *L = core_call->L;
     const Host *host = host_of(value);
     if (host->kind == HOST_STACK) {
         push_lent(L, value);
     } else if (host->kind == HOST_STORE) {
-        if (!sfl_push_store(frame, (const Store *)host)) return;
+        if (!sfl_push_store(core_call, (const Store *)host)) return;
         lua_rawgeti(L, -1, value.length);
         lua_replace(L, -2);
-    } else if (frame->runtime->temporaries - value.length < TEMPORARY_COUNT) {
-        sfl_push_ref(L, frame->runtime, REF_TEMPORARIES);
+    } else if (core_call->runtime->temporaries - value.length < TEMPORARY_COUNT) {
+        sfl_push_ref(L, core_call->runtime, REF_TEMPORARIES);
         lua_rawgeti(L, -1, value.length % TEMPORARY_COUNT + 1);
         lua_replace(L, -2);
     } else {
@@ -144,23 +144,23 @@ static int grow_store(lua_State *L, void *data) {
 }
 
 /* What a machine of C's holds may be passed on to others, so it must not go when that machine does. */
-const char *sfl_hold(Frame *frame, sfsm_value *out) {
+const char *sfl_hold(CoreCall *core_call, sfsm_value *out) {
     const char *problem = "out of memory";
-    lua_State *L = frame->L;
-    Owner *owner = frame->box->owner;
+    lua_State *L = core_call->L;
+    Owner *owner = core_call->box->owner;
     int top = lua_gettop(L);
-    if (owner->borrowed || owner->collected) owner = frame->runtime->own;
+    if (owner->borrowed || owner->collected) owner = core_call->runtime->own;
     if (!owner->store || !owner->store->vacant) {
-        if (owner == frame->runtime->own)
-            sfl_push_ref(L, frame->runtime, REF_OWN_BOX);
+        if (owner == core_call->runtime->own)
+            sfl_push_ref(L, core_call->runtime, REF_OWN_BOX);
         else
-            sfl_push_home_slot(L, frame->box_at, HOME_BOX);
+            sfl_push_home_slot(L, core_call->box_at, HOME_BOX);
         /* Lua's own limit on nesting may be what refuses, and it has no status of its own. */
-        int status = sfl_try(L, frame->runtime, grow_store, owner, 1, 0);
+        int status = sfl_try(L, core_call->runtime, grow_store, owner, 1, 0);
         if (status != LUA_OK && strstr(sfl_error_text(L), "stack overflow")) problem = TOO_DEEP;
     }
     Store *store = owner->store;
-    bool held = store && store->vacant && sfl_push_store(frame, store);
+    bool held = store && store->vacant && sfl_push_store(core_call, store);
     if (held) {
         *out = handle(&store->host, (uint32_t)store->vacant);
         lua_rawgeti(L, -1, out->length);
@@ -178,16 +178,16 @@ const char *sfl_hold(Frame *frame, sfsm_value *out) {
 static bool keep(sfsm_value *self) {
     Runtime *runtime = host_of(*self)->runtime;
     Store *from = host_of(*self)->kind == HOST_STORE ? (Store *)self->as.host : NULL;
-    if (from && (runtime->closed || (from->constant && !runtime->frame))) {
+    if (from && (runtime->closed || (from->constant && !runtime->core_call))) {
         from->references++;
         return true;
     }
     Visit visit;
     if (!sfl_visit(&visit, runtime, NULL)) return false;
-    sfl_push_handle(visit.frame, *self);
-    bool lost = lua_isnil(visit.frame->L, -1);
+    sfl_push_handle(visit.core_call, *self);
+    bool lost = lua_isnil(visit.core_call->L, -1);
     if (lost) *self = sfsm_nil();
-    bool kept = lost || !sfl_hold(visit.frame, self);
+    bool kept = lost || !sfl_hold(visit.core_call, self);
     sfl_end_visit(&visit);
     return kept;
 }
@@ -197,9 +197,9 @@ static void release(sfsm_value self) {
     Store *store = (Store *)self.as.host;
     Visit visit;
     if (!store->constant && !store->abandoned && sfl_visit(&visit, store->host.runtime, NULL)) {
-        if (sfl_push_store(visit.frame, store)) {
-            lua_pushinteger(visit.frame->L, store->vacant);
-            lua_rawseti(visit.frame->L, -2, (int)self.length);
+        if (sfl_push_store(visit.core_call, store)) {
+            lua_pushinteger(visit.core_call->L, store->vacant);
+            lua_rawseti(visit.core_call->L, -2, (int)self.length);
             store->vacant = (int)self.length;
         }
         sfl_end_visit(&visit);
@@ -210,8 +210,8 @@ static void release(sfsm_value self) {
 static const void *identity(sfsm_value self) {
     Visit visit;
     if (!sfl_visit(&visit, host_of(self)->runtime, NULL)) return NULL;
-    sfl_push_handle(visit.frame, self);
-    const void *address = lua_topointer(visit.frame->L, -1);
+    sfl_push_handle(visit.core_call, self);
+    const void *address = lua_topointer(visit.core_call->L, -1);
     sfl_end_visit(&visit);
     return address;
 }

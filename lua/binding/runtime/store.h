@@ -38,23 +38,23 @@ Store *sfl_new_store(const sfsm_allocator *allocator);
 void sfl_drop_store(Store *store);
 void sfl_abandon_store(Owner *owner);
 /* Pushes a store's table, or nil, and returns whether it is there. */
-bool sfl_push_store(Frame *frame, const Store *store);
+bool sfl_push_store(CoreCall *core_call, const Store *store);
 /* Pushes the function; if its chart has been collected, one that says so. */
-void sfl_push_callback(Frame *frame, const Callback *callback);
+void sfl_push_callback(CoreCall *core_call, const Callback *callback);
 /* Pops a value into a chart's store, whose table is at `table_at`, and returns it borrowed. It may raise. */
 sfsm_value sfl_add_constant(lua_State *L, Runtime *runtime, Store *store, int table_at);
 
 /* None of the following can raise. */
 
 /* The value at `at`, which counts from the bottom; or, with an `item`, the value `stack[at][item][2]`. */
-sfsm_value sfl_lend_handle(Frame *frame, int at, uint32_t item);
-/* Pops a value, and lends it until the frame is left or TEMPORARY_COUNT more have been lent. */
-sfsm_value sfl_lend_temporary(Frame *frame);
+sfsm_value sfl_lend_handle(CoreCall *core_call, int at, uint32_t item);
+/* Pops a value, and lends it until the core call is left or TEMPORARY_COUNT more have been lent. */
+sfsm_value sfl_lend_temporary(CoreCall *core_call);
 /* Pops a value and keeps it. Returns NULL, or why it could not. */
-const char *sfl_hold(Frame *frame, sfsm_value *out);
+const char *sfl_hold(CoreCall *core_call, sfsm_value *out);
 /* Whether a host value is one of this runtime's. */
 bool sfl_is_ours(const Runtime *runtime, sfsm_value value);
 /* Pushes one that is. */
-void sfl_push_handle(Frame *frame, sfsm_value value);
+void sfl_push_handle(CoreCall *core_call, sfsm_value value);
 
 #endif

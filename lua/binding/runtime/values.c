@@ -33,22 +33,22 @@ bool sfl_to_scalar(lua_State *L, int at, int type, sfsm_value *out) {
     }
 }
 
-sfsm_value sfl_lend(Frame *frame, int at) {
+sfsm_value sfl_lend(CoreCall *core_call, int at) {
     sfsm_value value;
-    int type = lua_type(frame->L, at);
-    if (sfl_to_scalar(frame->L, at, type, &value)) return value;
-    const Foreign *foreign = type == LUA_TUSERDATA ? sfl_to_object(frame->L, at, TAG_FOREIGN) : NULL;
-    return foreign ? foreign->value : sfl_lend_handle(frame, at, 0);
+    int type = lua_type(core_call->L, at);
+    if (sfl_to_scalar(core_call->L, at, type, &value)) return value;
+    const Foreign *foreign = type == LUA_TUSERDATA ? sfl_to_object(core_call->L, at, TAG_FOREIGN) : NULL;
+    return foreign ? foreign->value : sfl_lend_handle(core_call, at, 0);
 }
 
-sfsm_value sfl_pop_result(Frame *frame) {
-    sfsm_value value = sfl_lend(frame, -1);
+sfsm_value sfl_pop_result(CoreCall *core_call) {
+    sfsm_value value = sfl_lend(core_call, -1);
     if (value.type < SFSM_TEXT) {
-        lua_pop(frame->L, 1);
+        lua_pop(core_call->L, 1);
         return value;
     }
-    sfsm_value temporary = sfl_lend_temporary(frame);
-    return value.type == SFSM_HOST && value.as.host == &frame->lender.functions ? temporary : value;
+    sfsm_value temporary = sfl_lend_temporary(core_call);
+    return value.type == SFSM_HOST && value.as.host == &core_call->lender.functions ? temporary : value;
 }
 
 void sfl_push_scalar(lua_State *L, sfsm_value value) {
@@ -73,15 +73,15 @@ static sfsm_value follow(sfsm_value value) {
     return twin.type == SFSM_NIL ? value : twin;
 }
 
-static void push_foreign(Frame *frame, sfsm_value value) {
-    Foreign *foreign = sfl_new_object(frame->L, frame->runtime, sizeof *foreign, TAG_FOREIGN, META_FOREIGN);
-    if (sfsm_keep(&frame->runtime->allocator, &value) != SFSM_OK) sfl_error(frame->L, "out of memory");
+static void push_foreign(CoreCall *core_call, sfsm_value value) {
+    Foreign *foreign = sfl_new_object(core_call->L, core_call->runtime, sizeof *foreign, TAG_FOREIGN, META_FOREIGN);
+    if (sfsm_keep(&core_call->runtime->allocator, &value) != SFSM_OK) sfl_error(core_call->L, "out of memory");
     foreign->value = value;
-    frame->runtime->has_objects_of_c = true;
+    core_call->runtime->has_objects_of_c = true;
 }
 
 typedef struct Tree {
-    Frame *frame;
+    CoreCall *core_call;
     Pushing how;
     int copies_at; /* the tables made so far by their records' addresses, for PUSH_COPY; else 0 */
 } Tree;
@@ -89,15 +89,15 @@ typedef struct Tree {
 static void push_tree(const Tree *tree, sfsm_value value, int depth);
 
 static void push_fields(const Tree *tree, const sfsm_field *fields, int depth) {
-    lua_newtable(tree->frame->L);
+    lua_newtable(tree->core_call->L);
     for (const sfsm_field *field = fields; field->name; field++) {
         push_tree(tree, field->value, depth + 1);
-        lua_setfield(tree->frame->L, -2, field->name);
+        lua_setfield(tree->core_call->L, -2, field->name);
     }
 }
 
 static void push_record(const Tree *tree, sfsm_record *record, int depth) {
-    lua_State *L = tree->frame->L;
+    lua_State *L = tree->core_call->L;
     if (tree->copies_at && lua_rawgetp(L, tree->copies_at, record) != LUA_TNIL) return;
     if (tree->copies_at) lua_pop(L, 1);
     sfsm_value key, value;
@@ -113,13 +113,13 @@ static void push_record(const Tree *tree, sfsm_record *record, int depth) {
         lua_pushvalue(L, -1);
         lua_rawsetp(L, tree->copies_at, record);
     } else if (tree->how == PUSH_ADOPTED &&
-               sfsm_record_adopt(record, sfl_lend_handle(tree->frame, lua_gettop(L), 0)) != SFSM_OK) {
+               sfsm_record_adopt(record, sfl_lend_handle(tree->core_call, lua_gettop(L), 0)) != SFSM_OK) {
         sfl_error(L, "out of memory");
     }
 }
 
 static void push_tree(const Tree *tree, sfsm_value value, int depth) {
-    lua_State *L = tree->frame->L;
+    lua_State *L = tree->core_call->L;
     if (value.type < SFSM_RECORD) {
         sfl_push_scalar(L, value);
         return;
@@ -131,20 +131,20 @@ static void push_tree(const Tree *tree, sfsm_value value, int depth) {
         push_fields(tree, value.as.fields, depth);
     else if (value.type == SFSM_RECORD)
         push_record(tree, value.as.record, depth);
-    else if (sfl_is_ours(tree->frame->runtime, value))
-        sfl_push_handle(tree->frame, value);
+    else if (sfl_is_ours(tree->core_call->runtime, value))
+        sfl_push_handle(tree->core_call, value);
     else
-        push_foreign(tree->frame, value);
+        push_foreign(tree->core_call, value);
 }
 
-void sfl_push_copy(Frame *frame, sfsm_value value) {
+void sfl_push_copy(CoreCall *core_call, sfsm_value value) {
     if (value.type < SFSM_RECORD) {
-        sfl_push_scalar(frame->L, value);
+        sfl_push_scalar(core_call->L, value);
         return;
     }
-    lua_newtable(frame->L);
-    push_tree(&(Tree){frame, PUSH_COPY, lua_gettop(frame->L)}, value, 0);
-    lua_replace(frame->L, -2);
+    lua_newtable(core_call->L);
+    push_tree(&(Tree){core_call, PUSH_COPY, lua_gettop(core_call->L)}, value, 0);
+    lua_replace(core_call->L, -2);
 }
 
 typedef struct Push {
@@ -152,42 +152,42 @@ typedef struct Push {
     Pushing how;
 } Push;
 
-static int push_job(Frame *frame, void *data) {
+static int push_job(CoreCall *core_call, void *data) {
     const Push *push = data;
     if (push->how == PUSH_COPY)
-        sfl_push_copy(frame, push->value);
+        sfl_push_copy(core_call, push->value);
     else
-        push_tree(&(Tree){frame, push->how, 0}, push->value, 0);
+        push_tree(&(Tree){core_call, push->how, 0}, push->value, 0);
     return 1;
 }
 
-bool sfl_try_push(Frame *frame, sfsm_value value, Pushing how) {
+bool sfl_try_push(CoreCall *core_call, sfsm_value value, Pushing how) {
     value = follow(value);
     if (value.type < SFSM_TEXT)
-        sfl_push_scalar(frame->L, value);
-    else if (value.type == SFSM_HOST && sfl_is_ours(frame->runtime, value))
-        sfl_push_handle(frame, value);
+        sfl_push_scalar(core_call->L, value);
+    else if (value.type == SFSM_HOST && sfl_is_ours(core_call->runtime, value))
+        sfl_push_handle(core_call, value);
     else
-        return sfl_try_in(frame, push_job, &(Push){value, how}, 0, 1) == LUA_OK;
+        return sfl_try_in(core_call, push_job, &(Push){value, how}, 0, 1) == LUA_OK;
     return true;
 }
 
-void sfl_push_and_release_as(Frame *frame, sfsm_value value, Pushing how) {
-    sfl_enter(frame);
-    bool pushed = sfl_try_push(frame, value, how);
+void sfl_push_and_release_as(CoreCall *core_call, sfsm_value value, Pushing how) {
+    sfl_enter(core_call);
+    bool pushed = sfl_try_push(core_call, value, how);
     sfsm_release(value);
-    sfl_leave(frame);
-    if (!pushed) sfl_throw(frame->L);
+    sfl_leave(core_call);
+    if (!pushed) sfl_throw(core_call->L);
 }
 
 static int foreign_index(lua_State *L) {
     const Foreign *foreign = sfl_to_object(L, 1, TAG_FOREIGN);
     sfsm_value key;
     if (!foreign || !sfl_to_scalar(L, 2, lua_type(L, 2), &key)) return 0;
-    Frame frame;
+    CoreCall core_call;
     sfl_push_ref(L, sfl_runtime(L), REF_OWN_BOX);
-    sfl_init_frame(&frame, L, lua_touserdata(L, -1), lua_gettop(L), 0);
-    sfl_push_copy(&frame, sfsm_index(foreign->value, key));
+    sfl_init_core_call(&core_call, L, lua_touserdata(L, -1), lua_gettop(L), 0);
+    sfl_push_copy(&core_call, sfsm_index(foreign->value, key));
     return 1;
 }
 

@@ -25,14 +25,14 @@ static void sketch_text(Sketcher *sketcher, const char *text) {
 }
 
 /* Whether it has no words of its own, like a [p] on a line by itself. */
-static bool is_bare(const Scenario *s, const ScriptLine *line) {
+static bool is_wordless(const Scenario *s, const ScriptLine *line) {
     return !line->landmark && !s->commands.items[line->first].attribute_count;
 }
 
-/* A bare line is known by the text just before it. */
+/* A wordless line is known by the text just before it. */
 static const ScriptLine *sketched_line(const Scenario *s, const ScriptLine *line) {
     const ScriptLine *first = &s->lines.items[s->sections.items[line->section].first];
-    if (!is_bare(s, line)) return line;
+    if (!is_wordless(s, line)) return line;
     for (const ScriptLine *text = line; text > first && line - text < LINES_TO_TEXT;)
         if ((--text)->landmark) return text;
     return line;
@@ -89,7 +89,7 @@ static uint64_t evidence(const Scenario *s, uint32_t at, const Fingerprint *prin
     uint32_t neighbours = (uint32_t)(print->before == saved->before) + (print->after == saved->after);
     bool same = print->own == saved->own;
     if (!neighbours && !between && (!same || saved->twin)) return 0;
-    if (!same && (print->own == saved->before || print->own == saved->after || is_bare(s, &s->lines.items[at])))
+    if (!same && (print->own == saved->before || print->own == saved->after || is_wordless(s, &s->lines.items[at])))
         return 0;
     uint32_t alike = percent_alike(sketch, sfi_sketch(s, at));
     if (!same && alike < (neighbours == 2 ? ALIKE_PERCENT / 2 : ALIKE_PERCENT)) return 0;
@@ -194,8 +194,8 @@ static uint32_t find_gap(const Scenario *s, uint32_t section, const Fingerprint 
     return best;
 }
 
-/* Whether the saved line's neighbours have closed up, so that the line that was found merely resembles it. A bare line
- * goes with its text, so its neighbour is the text before that. */
+/* Whether the saved line's neighbours have closed up, so that the line that was found merely resembles it. A wordless
+ * line goes with its text, so its neighbour is the text before that. */
 static bool is_lookalike(const Scenario *s, const Fingerprint *saved, const ScriptLine *found, Fingerprint gap) {
     if ((found->print.own == saved->own && !saved->twin) || gap.after != saved->after) return false;
     if (gap.before == saved->before) return surroundings(saved, &gap) > surroundings(saved, &found->print);
@@ -203,7 +203,7 @@ static bool is_lookalike(const Scenario *s, const Fingerprint *saved, const Scri
     saved_text.earlier >>= 8;
     found_text.earlier >>= 8;
     gap.earlier &= 0xFFFFFF;
-    return is_bare(s, found) && found->print.before != saved->before &&
+    return is_wordless(s, found) && found->print.before != saved->before &&
            (uint8_t)gap.earlier == (uint8_t)saved_text.earlier &&
            surroundings(&saved_text, &gap) > surroundings(&saved_text, &found_text);
 }
