@@ -191,8 +191,9 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
     program->registers = program->temporaries = program->depth = 0;
     program->off_column = NULL;
     size_t locals_size = program->local_count * sizeof *g.locals;
-    g.locals = locals_size ? sfi_alloc_zeroed(g.allocator, locals_size) : NULL;
-    if (g.locals || !locals_size)
+    Operand few_locals[2] = {0}; /* spares most strings an allocation */
+    g.locals = locals_size > sizeof few_locals ? sfi_alloc_zeroed(g.allocator, locals_size) : few_locals;
+    if (g.locals)
         generate_root(&g);
     else
         sfi_generator_no_memory(&g);
@@ -200,7 +201,7 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
     if (!g.failed) sfi_find_borrowing(program);
     for (const Use *use = program->uses; use < program->uses + program->use_count; use++)
         if (use->kind == USE_READ || use->kind == USE_WRITE) program->variable_bits |= (uint64_t)1 << use->id % 64;
-    sfi_free(g.allocator, g.locals, locals_size);
+    if (g.locals != few_locals) sfi_free(g.allocator, g.locals, locals_size);
     FREE_ARRAY(g.allocator, g.code);
     FREE_ARRAY(g.allocator, g.places);
     FREE_ARRAY(g.allocator, g.arguments);
