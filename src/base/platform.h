@@ -16,7 +16,6 @@
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NO_INLINE __attribute__((noinline))
-#define FLATTENED __attribute__((flatten)) /* what it calls in its own file is inlined */
 #define PREFETCH(address) __builtin_prefetch(address)
 #define WITH_INSTRUCTIONS(set) __attribute__((target(set)))
 #else
@@ -24,7 +23,6 @@
 #define UNLIKELY(x) (x)
 #define ALWAYS_INLINE inline
 #define NO_INLINE
-#define FLATTENED
 #define PREFETCH(address) ((void)(address))
 #define WITH_INSTRUCTIONS(set)
 #endif

@@ -113,7 +113,7 @@ void sfi_run_due_routines(Runner *r) {
     }
 }
 
-FLATTENED void sfi_continue_routine(Runner *r, uint32_t slot) {
+void sfi_continue_routine(Runner *r, uint32_t slot) {
     const State *state = &r->chart->states[sfi_state_in(r, slot)];
     double time = r->state.cells[state->time_cell].number, *due = &r->state.cells[state->wait_cell].number;
     Task *task = sfi_has_reached(time, *due) ? task_in(r, slot) : NULL;

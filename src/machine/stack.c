@@ -178,7 +178,7 @@ void sfi_push_staged(Runner *r, uint32_t count, uint32_t caller) {
     sfi_wake(r);
 }
 
-FLATTENED void sfi_push(Runner *r, sfsm_id state) {
+void sfi_push(Runner *r, sfsm_id state) {
     Entry *entry = sfi_stage_push(r, 1);
     if (!entry) return;
     *entry = (Entry){.state = state};
@@ -186,4 +186,4 @@ FLATTENED void sfi_push(Runner *r, sfsm_id state) {
     sfi_push_staged(r, 1, 0);
 }
 
-FLATTENED void sfi_pop(Runner *r, const sfsm_value *result) { sfi_end_pop(r, sfi_begin_pop(r, result), result); }
+void sfi_pop(Runner *r, const sfsm_value *result) { sfi_end_pop(r, sfi_begin_pop(r, result), result); }

@@ -7,6 +7,11 @@ copy_game
 cc -Ivendor game.c vendor/stackfsm.c -lm -o game
 prints open ./game
 
+# In one file the compiler can inline anything, and an attribute such as `flatten` keeps it busy for hours.
+ulimit -t 600
+cc -O2 -Ivendor game.c vendor/stackfsm.c -lm -o game
+prints open ./game
+
 # The joined files take the place of the sources and headers.
 cd ../stackfsm || exit
 cp ../game/vendor/stackfsm.[ch] src && echo stackfsm.c >src/sources.txt
