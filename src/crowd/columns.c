@@ -131,11 +131,19 @@ static ALWAYS_INLINE void run_clocks(Pass *pass, ColumnPlan *plan, const Block *
                                      &clock->reached);
 }
 
+/* Strings read `dt` and `active` from the runner, which a member's turn may have used since the last block. */
+static ALWAYS_INLINE void lend_runner(const Pass *pass, const Block *block) {
+    Runner *r = &pass->crowd->runner;
+    r->state.configuration = block->group->kind.configuration;
+    r->state.extras = &sfi_no_extras;
+    sfi_set_dt(r, pass->dt);
+}
+
 static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block) {
     pass->block = block;
     pass->columns.own = block->cells;
     pass->columns.rows = pass->stopped->row_count = block->rows;
-    pass->crowd->runner.state.configuration = block->group->kind.configuration; /* for `active` */
+    lend_runner(pass, block);
     list_ahead(pass, plan, pass->fetches ? block->below : NULL);
     if (plan->can_block) pass->stopped->blocked = (Mask){{0}};
     for (uint32_t bit = 0; bit < plan->stop_bits; bit++) pass->stopped->bits[bit] = (Mask){{0}};
@@ -267,8 +275,6 @@ NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
                  .fetches = sfi_outgrows_cache(crowd),
                  .stopped = &stopped};
     crowd->last_frame.by_column = crowd->last_frame.by_row = 0;
-    r->state.extras = &sfi_no_extras;
-    sfi_set_dt(r, dt);
     /* Only a callback or the list of changes could tell that changes are not made in order. */
     if (layout->calls_host || crowd->changes.are_kept)
         run_and_mark(&pass, tier);

@@ -4,7 +4,7 @@
 #include "random_chart.h"
 #include "support.h"
 
-enum { MAX_MEMBERS = 600, MAX_KERNELS = 8, MAX_IDS = 64, FRAMES = 24 };
+enum { MAX_MEMBERS = 2500, MAX_KERNELS = 8, MAX_IDS = 64, FRAMES = 24 };
 
 typedef struct Lockstep {
     test_dice dice;
@@ -103,7 +103,7 @@ static void run_frame(Lockstep *run, int frame) {
     }
 }
 
-static void run_chart(Lockstep *run, bool columns) {
+static void run_chart(Lockstep *run, bool columns, size_t members) {
     sfsm_error error;
     run->dice = (test_dice){.seed = run->seed << 32};
     run->limit = 1.5;
@@ -112,8 +112,7 @@ static void run_chart(Lockstep *run, bool columns) {
     for (run->kernels = 0; sfsm_kernel_name(run->kernels); run->kernels++)
         run->crowds[run->kernels] =
             sfsm_crowd_new(run->chart, &(sfsm_crowd_desc){.kernel = sfsm_kernel_name(run->kernels)}, NULL);
-    /* Mostly small crowds of every length, and some that span blocks. */
-    for (size_t count = run->seed % 20 ? 1 + run->seed % 37 : MAX_MEMBERS - 1; count--;) spawn(run);
+    while (members--) spawn(run);
     for (int frame = 0; frame < FRAMES; frame++) {
         disturb(run);
         run_frame(run, frame);
@@ -129,16 +128,26 @@ static void run_chart(Lockstep *run, bool columns) {
     sfsm_chart_free(run->chart);
 }
 
+/* Mostly small crowds of every length, and some that span blocks. */
+static size_t usual_size(uint64_t seed) { return seed % 20 ? 1 + seed % 37 : 599; }
+
 TEST(charts_of_numbers_run_in_columns_and_match) {
     Lockstep run = {0};
-    for (run.seed = 1; run.seed <= 400; run.seed++) run_chart(&run, true);
+    for (run.seed = 1; run.seed <= 400; run.seed++) run_chart(&run, true, usual_size(run.seed));
     assert_true(run.by_column > 9 * run.by_row);
 }
 
 TEST(charts_that_leave_the_columns_match) {
     Lockstep run = {0};
-    for (run.seed = 1; run.seed <= 200; run.seed++) run_chart(&run, false);
+    for (run.seed = 1; run.seed <= 200; run.seed++) run_chart(&run, false, usual_size(run.seed));
     assert_true(run.by_column > 0 && run.by_row > 0);
+}
+
+/* Members of one block change state before the blocks below it have run, which must not notice. */
+TEST(groups_of_many_blocks_match) {
+    Lockstep run = {0};
+    for (run.seed = 1; run.seed <= cases_to_try(100); run.seed++) run_chart(&run, true, MAX_MEMBERS - FRAMES);
+    assert_true(run.by_column > run.by_row);
 }
 
 /* Or else the tests above could pass on the plain kernel alone. */
@@ -157,4 +166,4 @@ TEST(the_kernel_that_every_such_processor_has_is_offered) {
 
 RUN_TESTS(cmocka_unit_test(the_kernel_that_every_such_processor_has_is_offered),
           cmocka_unit_test(charts_of_numbers_run_in_columns_and_match),
-          cmocka_unit_test(charts_that_leave_the_columns_match))
+          cmocka_unit_test(charts_that_leave_the_columns_match), cmocka_unit_test(groups_of_many_blocks_match))
