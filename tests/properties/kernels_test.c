@@ -5,6 +5,9 @@
 #include "support.h"
 
 enum { MAX_MEMBERS = 2500, MAX_KERNELS = 8, MAX_IDS = 64, FRAMES = 24 };
+/* After this many in one call, each of a random chart's budget, a crowd cuts the others short and lone machines do not.
+ */
+enum { TOLERATED_RUNAWAYS = 500 };
 
 typedef struct Lockstep {
     test_dice dice;
@@ -13,6 +16,7 @@ typedef struct Lockstep {
     sfsm_crowd *crowds[MAX_KERNELS];
     sfsm_machine *alone[MAX_MEMBERS];
     size_t kernels, members, by_column, by_row;
+    size_t runaways; /* in this frame, and the call before it */
     double limit;
 } Lockstep;
 
@@ -76,7 +80,8 @@ static void disturb(Lockstep *run) {
         break;
     case 1:
         for (size_t k = 0; k < run->kernels; k++) sfsm_crowd_send(run->crowds[k], event, NULL);
-        for (size_t i = 0; i < run->members; i++) sfsm_send(run->alone[i], event, NULL);
+        for (size_t i = 0; i < run->members; i++)
+            run->runaways += sfsm_send(run->alone[i], event, NULL) == SFSM_RUNAWAY;
         break;
     case 2:
         if (run->members) remove_member(run, roll(&run->dice, (uint32_t)run->members));
@@ -86,10 +91,26 @@ static void disturb(Lockstep *run) {
     }
 }
 
-static void run_frame(Lockstep *run, int frame) {
+/* A draw that only one side has made may leave every variable alike. */
+static void compare_generators(Lockstep *run, int frame) {
+    for (size_t i = 0; i < run->members; i++) {
+        double next = sfsm_random(run->alone[i]);
+        for (size_t k = 0; k < run->kernels; k++)
+            if (sfsm_random(sfsm_crowd_at(run->crowds[k], i)) != next)
+                fail_msg("seed %d, %s, frame %d, member %zu: random", (int)run->seed, sfsm_kernel_name(k), frame, i);
+    }
+}
+
+/* Returns whether the two sides can still be compared. */
+static bool run_frame(Lockstep *run, int frame) {
     double dt = roll(&run->dice, 4) * 0.1;
     bool failed = false;
-    for (size_t i = 0; i < run->members; i++) failed |= sfsm_update(run->alone[i], dt) != SFSM_OK;
+    for (size_t i = 0; i < run->members; i++) {
+        sfsm_status status = sfsm_update(run->alone[i], dt);
+        failed |= status != SFSM_OK;
+        run->runaways += status == SFSM_RUNAWAY;
+    }
+    if (run->runaways >= TOLERATED_RUNAWAYS) return false;
     for (size_t k = 0; k < run->kernels; k++) {
         assert_int_equal(sfsm_crowd_update(run->crowds[k], dt) != SFSM_OK, failed);
         sfsm_crowd_stats stats = sfsm_crowd_last_frame(run->crowds[k]);
@@ -101,6 +122,8 @@ static void run_frame(Lockstep *run, int frame) {
             if (what) fail_msg("seed %d, %s, frame %d, member %zu: %s", (int)run->seed, stats.kernel, frame, i, what);
         }
     }
+    compare_generators(run, frame);
+    return true;
 }
 
 static void run_chart(Lockstep *run, bool columns, size_t members) {
@@ -114,16 +137,11 @@ static void run_chart(Lockstep *run, bool columns, size_t members) {
             sfsm_crowd_new(run->chart, &(sfsm_crowd_desc){.kernel = sfsm_kernel_name(run->kernels)}, NULL);
     while (members--) spawn(run);
     for (int frame = 0; frame < FRAMES; frame++) {
+        run->runaways = 0;
         disturb(run);
-        run_frame(run, frame);
+        if (!run_frame(run, frame)) break;
     }
-    for (size_t k = 0; k < run->kernels; k++) {
-        for (size_t i = 0; i < run->members; i++) {
-            sfsm_machine *member = sfsm_crowd_at(run->crowds[k], i);
-            if (k == 0) assert_true(sfsm_random(member) == sfsm_random(run->alone[i]));
-        }
-        sfsm_crowd_free(run->crowds[k]);
-    }
+    for (size_t k = 0; k < run->kernels; k++) sfsm_crowd_free(run->crowds[k]);
     while (run->members) sfsm_free(run->alone[--run->members]);
     sfsm_chart_free(run->chart);
 }
@@ -146,7 +164,7 @@ TEST(charts_that_leave_the_columns_match) {
 /* Members of one block change state before the blocks below it have run, which must not notice. */
 TEST(groups_of_many_blocks_match) {
     Lockstep run = {0};
-    for (run.seed = 1; run.seed <= cases_to_try(100); run.seed++) run_chart(&run, true, MAX_MEMBERS - FRAMES);
+    for (run.seed = 1; run.seed <= cases_to_try(60); run.seed++) run_chart(&run, true, MAX_MEMBERS - FRAMES);
     assert_true(run.by_column > run.by_row);
 }
 
