@@ -71,6 +71,6 @@ void sfsm_lua_push_machine(lua_State *L, sfsm_machine *machine) {
     if (owner->crowd)
         sfl_push_member(&core_call, machine);
     else
-        sfl_push_home_slot(L, core_call.box_at, HOME_SELF);
+        sfl_push_anchored(L, core_call.box_at, ANCHOR_SELF);
     lua_replace(L, -2);
 }

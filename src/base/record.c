@@ -43,7 +43,7 @@ static void empty(sfsm_record *record, sfsm_record **dead) {
     sfi_clear(&record->twin);
 }
 
-static void bury(sfsm_record *dead) {
+static void free_records(sfsm_record *dead) {
     while (dead) {
         sfsm_record *record = dead;
         dead = record->next_dead;
@@ -55,7 +55,7 @@ static void bury(sfsm_record *dead) {
 void sfi_record_release(sfsm_record *record) {
     sfsm_record *dead = NULL;
     release_into(sfsm_record_value(record), &dead);
-    bury(dead);
+    free_records(dead);
 }
 
 /* A record is freed by the allocator that its items came from, so the two must have the same. */
@@ -237,7 +237,7 @@ sfsm_status sfsm_record_adopt(sfsm_record *record, sfsm_value twin) {
     sfsm_record *dead = NULL;
     empty(record, &dead);
     record->twin = twin;
-    bury(dead);
+    free_records(dead);
     return SFSM_OK;
 }
 

@@ -7,18 +7,18 @@
 /* More than this many values in one state's data, as a table that holds itself has, are not told apart. */
 enum { MOST_VALUES = 100000 };
 
-typedef struct Summer {
+typedef struct ChecksumDraft {
     Search *search;
     Checksum sum;
     uint32_t values_left;
-} Summer;
+} ChecksumDraft;
 
 /* ---- Values ---- */
 
-static uint64_t hash_value(Summer *m, sfsm_value value, int depth);
+static uint64_t hash_value(ChecksumDraft *m, sfsm_value value, int depth);
 
 /* A sum, so that the order of the keys does not matter. */
-static uint64_t hash_record(Summer *m, const sfsm_record *record, int depth) {
+static uint64_t hash_record(ChecksumDraft *m, const sfsm_record *record, int depth) {
     uint64_t sum = 0;
     sfsm_value key, value;
     for (size_t cursor = 0; sfsm_record_next(record, &cursor, &key, &value);) {
@@ -28,7 +28,7 @@ static uint64_t hash_record(Summer *m, const sfsm_record *record, int depth) {
     return sum;
 }
 
-static uint64_t hash_host_value(Summer *m, sfsm_value value, int depth) {
+static uint64_t hash_host_value(ChecksumDraft *m, sfsm_value value, int depth) {
     sfsm_record *record = sfsm_record_new(m->search->allocator);
     if (!record) return sfi_search_ran_out(m->search);
     bool is_plain = value.as.host->to_record && value.as.host->to_record(value, record) == SFSM_OK;
@@ -37,7 +37,7 @@ static uint64_t hash_host_value(Summer *m, sfsm_value value, int depth) {
     return hash;
 }
 
-static uint64_t hash_value(Summer *m, sfsm_value value, int depth) {
+static uint64_t hash_value(ChecksumDraft *m, sfsm_value value, int depth) {
     value = sfi_follow(value);
     if (value.type == SFSM_NUMBER) return sfi_mix_number(SFSM_NUMBER, value.as.number);
     if (value.type == SFSM_TEXT) {
@@ -55,13 +55,13 @@ static uint64_t hash_value(Summer *m, sfsm_value value, int depth) {
 }
 
 static void add(uint64_t *part, uint64_t word) { *part = sfi_mix(*part, word); }
-static void add_value(Summer *m, uint64_t *part, sfsm_value value) { add(part, hash_value(m, value, 0)); }
+static void add_value(ChecksumDraft *m, uint64_t *part, sfsm_value value) { add(part, hash_value(m, value, 0)); }
 
 static void add_words(uint64_t *part, const uint32_t *words, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) add(part, words[i]);
 }
 
-static void add_variable(Summer *m, sfsm_id id, Cell cell) {
+static void add_variable(ChecksumDraft *m, sfsm_id id, Cell cell) {
     const Search *s = m->search;
     if (s->limits[id] == -HUGE_VAL) return;
     sfsm_value value = sfi_cell_value(cell, s->chart->variables.items[id - 1].type);
@@ -69,7 +69,7 @@ static void add_variable(Summer *m, sfsm_id id, Cell cell) {
     add_value(m, s->is_input[id] ? &m->sum.inputs : &m->sum.variables, value);
 }
 
-static void add_chart_variable(Summer *m, sfsm_id id) {
+static void add_chart_variable(ChecksumDraft *m, sfsm_id id) {
     const Variable *variable = &m->search->chart->variables.items[id - 1];
     if (!variable->state) add_variable(m, id, m->search->runner->state.cells[variable->cell]);
 }
@@ -83,12 +83,12 @@ typedef struct RisingTime {
     bool has_future; /* a deadline is still to come */
 } RisingTime;
 
-static void add_seconds(Summer *m, double seconds) {
+static void add_seconds(ChecksumDraft *m, double seconds) {
     m->sum.times = sfi_mix_number(m->sum.times, floor(seconds / TIME_TOLERANCE + 0.5));
 }
 
 /* An infinite deadline stands for one in every frame. */
-static void note_deadline(Summer *m, RisingTime *clock, double due) {
+static void note_deadline(ChecksumDraft *m, RisingTime *clock, double due) {
     if (sfi_has_reached(clock->time, due)) return;
     clock->has_future = true;
     double left = due == HUGE_VAL ? 0 : due - clock->time;
@@ -96,13 +96,13 @@ static void note_deadline(Summer *m, RisingTime *clock, double due) {
 }
 
 /* What matters of a timer or a wait is how long it has to go. */
-static void add_countdown(Summer *m, RisingTime clock, double due) {
+static void add_countdown(ChecksumDraft *m, RisingTime clock, double due) {
     clock.has_future = false;
     if (due < HUGE_VAL) note_deadline(m, &clock, due);
     add_seconds(m, clock.has_future ? due - clock.time : due < HUGE_VAL ? 0 : -1);
 }
 
-static void add_marked_time(Summer *m, RisingTime clock, sfsm_id id, bool since) {
+static void add_marked_time(ChecksumDraft *m, RisingTime clock, sfsm_id id, bool since) {
     const Search *s = m->search;
     const uint32_t *first = &s->first_mark[2 * id + since];
     for (uint32_t i = first[0]; i < first[1]; i++) note_deadline(m, &clock, s->marks[i]);
@@ -110,7 +110,7 @@ static void add_marked_time(Summer *m, RisingTime clock, sfsm_id id, bool since)
 }
 
 /* It stays at 0 while its state is active. */
-static void add_since(Summer *m, sfsm_id id, double seconds) {
+static void add_since(ChecksumDraft *m, sfsm_id id, double seconds) {
     bool runs = !sfi_has_match(m->search->chart, sfi_words(m->search->runner), id);
     add_marked_time(m, (RisingTime){seconds, runs, false}, id, true);
 }
@@ -125,7 +125,7 @@ typedef struct EntryView {
 
 static Cell cell_in(EntryView entry, uint32_t cell) { return entry.cells[cell - entry.first_cell]; }
 
-static void add_timer(Summer *m, EntryView entry, RisingTime clock, const Trigger *trigger) {
+static void add_timer(ChecksumDraft *m, EntryView entry, RisingTime clock, const Trigger *trigger) {
     const sfsm_chart *chart = m->search->chart;
     const Timer *timer = &trigger->timer;
     if (timer->kind == TIMER_HELD && !sfi_latch(chart, entry.words, trigger->holding_latch)) return;
@@ -139,7 +139,7 @@ static void add_timer(Summer *m, EntryView entry, RisingTime clock, const Trigge
     add_seconds(m, clock.has_future ? clock.time - start : -1);
 }
 
-static void add_state(Summer *m, EntryView entry, sfsm_id id) {
+static void add_state(ChecksumDraft *m, EntryView entry, sfsm_id id) {
     const Search *s = m->search;
     const State *state = &s->chart->states[id];
     RisingTime clock = {state->time_cell ? cell_in(entry, state->time_cell).number : 0, entry.is_awake, false};
@@ -160,7 +160,7 @@ static void add_state(Summer *m, EntryView entry, sfsm_id id) {
 
 /* ---- The whole machine ---- */
 
-static void add_entry(Summer *m, EntryView entry, uint32_t number) {
+static void add_entry(ChecksumDraft *m, EntryView entry, uint32_t number) {
     const sfsm_chart *chart = m->search->chart;
     const Extras *extras = m->search->runner->state.extras;
     add_words(&m->sum.place, entry.words, chart->config_words);
@@ -177,13 +177,13 @@ static void add_entry(Summer *m, EntryView entry, uint32_t number) {
     }
 }
 
-static void add_request(Summer *m, uint64_t *part, const Request *request) {
+static void add_request(ChecksumDraft *m, uint64_t *part, const Request *request) {
     add_words(part, (uint32_t[]){request->verb, request->id, request->entry}, 3);
     add_value(m, part, sfsm_text(request->name));
     add_value(m, part, request->value);
 }
 
-static void add_extras(Summer *m, const Extras *extras) {
+static void add_extras(ChecksumDraft *m, const Extras *extras) {
     const sfsm_chart *chart = m->search->chart;
     uint64_t *place = &m->sum.place;
     if (extras->pushed_as) add(place, extras->pushed_as);
@@ -209,7 +209,7 @@ static void add_extras(Summer *m, const Extras *extras) {
 
 Checksum sfi_situation_checksum(Search *s) {
     const MachineState *state = &s->runner->state;
-    Summer m = {s, {.next_due = HUGE_VAL}, MOST_VALUES};
+    ChecksumDraft m = {s, {.next_due = HUGE_VAL}, MOST_VALUES};
     EntryView awake = {state->configuration->words, state->cells, 0, true};
     add_state(&m, awake, SFSM_NONE);
     add_entry(&m, awake, state->extras->covered.count);

@@ -170,7 +170,7 @@ const FramePlan *sfi_cached_frame(sfsm_chart *chart, const Configuration *config
 
 /* Those of a plan's quick items that make no call, and the last, lead straight to where the change ends. */
 static bool finish_quick_items(sfsm_chart *chart, Planner *planner, const uint32_t *words, ChangePlan *plan) {
-    uint32_t count = sfi_boil_down(planner, words, plan, &chart->plans.arena);
+    uint32_t count = sfi_make_quick_items(planner, words, plan, &chart->plans.arena);
     const Configuration *end = count ? add_configuration(chart, planner->words.items) : NULL;
     if (!end) return false;
     chart->plans.bytes += count * (sizeof *end + chart->config_words * sizeof *words);
@@ -183,7 +183,7 @@ static bool finish_quick_items(sfsm_chart *chart, Planner *planner, const uint32
 }
 
 static ChangePlan *store_items(sfsm_chart *chart, Planner *planner, const uint32_t *words) {
-    uint32_t quick_count = sfi_boil_down(planner, words, &(ChangePlan){0}, NULL);
+    uint32_t quick_count = sfi_make_quick_items(planner, words, &(ChangePlan){0}, NULL);
     size_t size = planner->items.count * sizeof(Item);
     ChangePlan *plan = planner->failed ? NULL : allocate(chart, sizeof *plan + quick_count * sizeof(QuickItem) + size);
     if (!plan) return NULL;

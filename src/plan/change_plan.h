@@ -41,7 +41,7 @@ typedef struct Item {
     } with;
 } Item;
 
-/* Most changes only set cells and make calls. Their items are then boiled down to these, each of which sets a cell,
+/* Most changes only set cells and make calls. Their items are then reduced to these, each of which sets a cell,
  * moves to a configuration, and makes a call if it has one. */
 typedef struct QuickItem {
     Call call;
@@ -169,7 +169,7 @@ static inline void sfi_apply_item(const sfsm_chart *chart, uint32_t *words, cons
 /* Counts the quick items that the planner's items come to in this configuration. With none, the plan's obstacles have
  * QUICK_NEVER. Given a plan with room for them, it also fills them in, keeping the configurations on their way in the
  * arena, and leaves the last configuration in the planner's words. */
-uint32_t sfi_boil_down(Planner *planner, const uint32_t *words, ChangePlan *plan, Arena *arena);
+uint32_t sfi_make_quick_items(Planner *planner, const uint32_t *words, ChangePlan *plan, Arena *arena);
 
 /* ---- defaults.c: for an array with a state, or SFSM_NONE, for each slot ---- */
 

@@ -60,19 +60,19 @@ static bool read_event(Reader *reader, const Place *at, Request *event) {
 }
 
 /* A state of one entry, as `{ name, entry }` gives it. Both are 0 if it is not active there. */
-typedef struct Resident {
+typedef struct StateInEntry {
     sfsm_id state;
     uint32_t place;  /* the entry's index, plus 1 */
     uint32_t number; /* among the entered entries */
-} Resident;
+} StateInEntry;
 
-static Resident read_resident(Reader *reader, const Place *at) {
-    if (at->value.type == SFSM_NIL || !sfi_expect_type(reader->walk, at, SFSM_RECORD)) return (Resident){0};
+static StateInEntry read_resident(Reader *reader, const Place *at) {
+    if (at->value.type == SFSM_NIL || !sfi_expect_type(reader->walk, at, SFSM_RECORD)) return (StateInEntry){0};
     const Place name = sfi_field(at, "name"), entry = sfi_field(at, "entry");
     sfsm_id state = name.value.type == SFSM_NIL ? SFSM_NONE : sfi_read_name(reader, &name);
     uint32_t place = sfi_read_entry_place(reader, &entry),
              found = state && place ? sfi_find_active(reader, place - 1, state) : 0;
-    return found ? (Resident){state, place, found - 1} : (Resident){0};
+    return found ? (StateInEntry){state, place, found - 1} : (StateInEntry){0};
 }
 
 static bool defers(const sfsm_chart *chart, sfsm_id keeper, const Request *event) {
@@ -87,7 +87,7 @@ static bool defers(const sfsm_chart *chart, sfsm_id keeper, const Request *event
 static void read_kept_event(Reader *reader, const Place *at) {
     Walk *walk = reader->walk;
     const Place data = sfi_field(at, "data"), left = sfi_field(at, "left"), keeper_at = sfi_field(at, "keeper");
-    const Resident keeper = read_resident(reader, &keeper_at);
+    const StateInEntry keeper = read_resident(reader, &keeper_at);
     KeptEvent kept = {.seconds_left = HUGE_VAL,
                       .deferred = sfi_expect_flag(walk, at, "deferred"),
                       .keeper = keeper.state,
@@ -113,7 +113,7 @@ static void read_kept_event(Reader *reader, const Place *at) {
 /* ---- Routines that call ---- */
 
 /* The index of the task, if its routine is going on and waits for a call; else 0. */
-static uint32_t find_caller(const Reader *reader, Resident caller) {
+static uint32_t find_caller(const Reader *reader, StateInEntry caller) {
     size_t index = sfi_slot_index(reader->chart, caller.number, reader->chart->states[caller.state].slot);
     const Task *task = caller.state ? sfi_task_at(reader->extras, index) : NULL;
     return task && task->stage == TASK_CALLED ? (uint32_t)index : 0;
@@ -121,7 +121,7 @@ static uint32_t find_caller(const Reader *reader, Resident caller) {
 
 static void read_call(Reader *reader, const Place *at) {
     const Place caller_at = sfi_field(at, "caller"), first_at = sfi_field(at, "first"), last_at = sfi_field(at, "last");
-    const Resident caller = read_resident(reader, &caller_at);
+    const StateInEntry caller = read_resident(reader, &caller_at);
     uint64_t first = sfi_expect_whole(reader->walk, &first_at, 2, reader->heights.count);
     uint64_t last = sfi_expect_whole(reader->walk, &last_at, first, reader->heights.count);
     if (!sfi_walking(reader->walk)) return;

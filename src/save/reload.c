@@ -6,29 +6,29 @@
 
 /* ---- Reading ---- */
 
-static void add_duties(Reload *reload, sfsm_machine *machine, DutyKind kind, const ActiveStates *states) {
-    DutyList *list = kind < DUTY_ARRIVE ? &reload->farewells : &reload->greetings;
+static void add_calls(Reload *reload, sfsm_machine *machine, ReloadCallKind kind, const ActiveStates *states) {
+    ReloadCallList *list = kind < RELOAD_ARRIVE ? &reload->leaving_calls : &reload->arriving_calls;
     for (uint32_t i = 0; i < states->count; i++)
-        sfi_need(reload->walk, APPEND(reload->walk->allocator, *list, ((Duty){machine, kind, states->items[i]})));
+        sfi_need(reload->walk, APPEND(reload->walk->allocator, *list, ((ReloadCall){machine, kind, states->items[i]})));
 }
 
 /* Most members of a crowd have nothing to be told and nothing to settle, and are never loaded. */
-static void note_duties(Reload *reload, const ReadState *read, uint32_t position) {
+static void note_calls(Reload *reload, const ReadState *read, uint32_t position) {
     const Subject *subject = &reload->subject;
     bool must_settle = read->state.configuration->has_always || read->state.extras != &sfi_no_extras;
     if (LIKELY(!must_settle && !(read->leaving.count | read->stopping.count | read->arriving.count))) return;
     sfsm_machine *machine =
         subject->crowd ? sfi_member_at(&subject->crowd->roster, position) : subject->runner->env.call.machine;
-    add_duties(reload, machine, DUTY_LEAVE, &read->leaving);
-    add_duties(reload, machine, DUTY_STOP_ROUTINE, &read->stopping);
-    add_duties(reload, machine, DUTY_ARRIVE, &read->arriving);
-    add_duties(reload, machine, DUTY_SETTLE, &(ActiveStates){&(ActiveState){0}, 1, 0});
+    add_calls(reload, machine, RELOAD_LEAVE, &read->leaving);
+    add_calls(reload, machine, RELOAD_STOP_ROUTINE, &read->stopping);
+    add_calls(reload, machine, RELOAD_ARRIVE, &read->arriving);
+    add_calls(reload, machine, RELOAD_SETTLE, &(ActiveStates){&(ActiveState){0}, 1, 0});
 }
 
 static void forget_reading(Reload *reload) {
     sfsm_snapshot_free(reload->snapshot);
     reload->snapshot = NULL;
-    reload->farewells.count = reload->greetings.count = 0;
+    reload->leaving_calls.count = reload->arriving_calls.count = 0;
     while (reload->mending.edited_data.count)
         sfsm_release(reload->mending.edited_data.items[--reload->mending.edited_data.count].data);
 }
@@ -51,7 +51,7 @@ static bool read_all(Reload *reload) {
         sfi_fetch_ahead(subject, position);
         sfi_gather_row(&maker, &view, &row);
         sfi_load_row(&loader, &row);
-        if (sfi_walking(walk)) note_duties(reload, loader.last_read, position);
+        if (sfi_walking(walk)) note_calls(reload, loader.last_read, position);
     }
     sfi_end_loading(&loader);
     sfi_free_row_maker(&maker);
@@ -112,8 +112,8 @@ static void run_reload(Walk *walk, const Subject *subject, void *user) {
     reload->mending.old_chart = old;
     reload->detaches =
         reload->chart != old && attachment->ends_with_chart && attachment->ends_with_chart(attachment->user);
-    if (sfi_check_runnable(reload->chart, &walk->error) == SFSM_OK && read_all(reload) && reload->farewells.count) {
-        sfi_say_farewells(reload);
+    if (sfi_check_runnable(reload->chart, &walk->error) == SFSM_OK && read_all(reload) && reload->leaving_calls.count) {
+        sfi_make_leaving_calls(reload);
         forget_reading(reload);
         if (subject->crowd) reload->subject = sfi_whole_crowd(subject->crowd);
         read_all(reload);
@@ -125,11 +125,11 @@ static void run_reload(Walk *walk, const Subject *subject, void *user) {
         reload->snapshot->moves = NULL;
         sfi_follow_edited_data(subject->runner, &reload->mending);
         tell_of_reload(subject, reload->moves);
-        sfi_say_greetings(reload);
+        sfi_make_arriving_calls(reload);
     }
     forget_reading(reload);
-    FREE_ARRAY(walk->allocator, reload->farewells);
-    FREE_ARRAY(walk->allocator, reload->greetings);
+    FREE_ARRAY(walk->allocator, reload->leaving_calls);
+    FREE_ARRAY(walk->allocator, reload->arriving_calls);
     FREE_ARRAY(walk->allocator, reload->mending.edited_data);
     sfi_end_walk(walk);
     sfsm_chart_free(old);

@@ -5,17 +5,17 @@
 #include "loader.h"
 
 /* The first two are done under the old chart, and the others under the new. */
-typedef enum DutyKind { DUTY_STOP_ROUTINE, DUTY_LEAVE, DUTY_ARRIVE, DUTY_SETTLE } DutyKind;
+typedef enum ReloadCallKind { RELOAD_STOP_ROUTINE, RELOAD_LEAVE, RELOAD_ARRIVE, RELOAD_SETTLE } ReloadCallKind;
 
 /* Something that a reload must do to one machine, and that may run callbacks. */
-typedef struct Duty {
+typedef struct ReloadCall {
     sfsm_machine *machine;
-    DutyKind kind;
+    ReloadCallKind kind;
     ActiveState state;
-} Duty;
+} ReloadCall;
 
 /* By machine, and for each kind from the outermost state of the bottom entry on. */
-typedef ARRAY(Duty) DutyList;
+typedef ARRAY(ReloadCall) ReloadCallList;
 
 typedef struct Reload {
     sfsm_chart *chart; /* the new one */
@@ -24,14 +24,14 @@ typedef struct Reload {
     bool detaches; /* from a binding whose values end with the old chart */
     Mending mending;
     sfsm_snapshot *snapshot;
-    DutyList farewells, greetings;
+    ReloadCallList leaving_calls, arriving_calls;
     sfsm_value moves;
 } Reload;
 
 /* ---- reload_callbacks.c ---- */
 
-void sfi_say_farewells(const Reload *reload);
-void sfi_say_greetings(const Reload *reload);
+void sfi_make_leaving_calls(const Reload *reload);
+void sfi_make_arriving_calls(const Reload *reload);
 
 /* ---- reload_data.c ---- */
 

@@ -43,10 +43,10 @@ static void tell(Runner *r, ActiveState state, Callback callback) {
     trade_places(r, state.entry, awake);
 }
 
-static void say_farewell(Runner *r, const Duty *duties, uint32_t count) {
-    for (uint32_t i = count; i--;) tell(r, duties[i].state, CALLBACK_COUNT);
+static void leave_states(Runner *r, const ReloadCall *calls, uint32_t count) {
+    for (uint32_t i = count; i--;) tell(r, calls[i].state, CALLBACK_COUNT);
     for (uint32_t i = count; i--;)
-        if (duties[i].kind == DUTY_LEAVE) tell(r, duties[i].state, EXIT);
+        if (calls[i].kind == RELOAD_LEAVE) tell(r, calls[i].state, EXIT);
 }
 
 static void note_arrival(Runner *r, uint32_t slot) {
@@ -58,31 +58,35 @@ static void note_arrival(Runner *r, uint32_t slot) {
     sfi_run_planner(r, planner, &sfi_nil);
 }
 
-/* States that arrive in a covered entry are paused too, since they will be resumed. The last duty is to settle. */
-static void say_greeting(Runner *r, const Duty *duties, uint32_t count) {
+/* States that arrive in a covered entry are paused too, since they will be resumed. The last call is to settle. */
+static void enter_states(Runner *r, const ReloadCall *calls, uint32_t count) {
     const uint32_t arrivals = count - 1, awake = r->state.extras->covered.count;
     if (*sfi_words(r) & CONFIG_UNSTARTED) return;
-    for (uint32_t i = 0; i < arrivals; i++) tell(r, duties[i].state, ENTER);
+    for (uint32_t i = 0; i < arrivals; i++) tell(r, calls[i].state, ENTER);
     for (uint32_t i = arrivals; i--;)
-        if (duties[i].state.entry < awake) tell(r, duties[i].state, PAUSE);
+        if (calls[i].state.entry < awake) tell(r, calls[i].state, PAUSE);
     for (uint32_t i = 0; i < arrivals; i++)
-        if (duties[i].state.entry == awake) note_arrival(r, duties[i].state.slot);
+        if (calls[i].state.entry == awake) note_arrival(r, calls[i].state.slot);
     r->routines_due = r->chart->has_routines;
     r->flags |= RUNNER_UNSETTLED;
     sfi_settle(r);
 }
 
-/* Callbacks may change members' positions, so duties hold handles. No member is freed before the call ends. */
-static void do_duties(const Subject *subject, const DutyList *list,
-                      void (*say)(Runner *r, const Duty *duties, uint32_t count)) {
+/* Callbacks may change members' positions, so the list holds handles. No member is freed before the reload ends. */
+static void make_calls(const Subject *subject, const ReloadCallList *list,
+                       void (*make)(Runner *r, const ReloadCall *calls, uint32_t count)) {
     for (uint32_t first = 0, end; first < list->count; first = end) {
         const sfsm_machine *machine = list->items[first].machine;
         for (end = first; end < list->count && list->items[end].machine == machine;) end++;
         if (subject->crowd && !sfi_begin_member(subject->crowd, machine->position)) continue;
-        say(subject->runner, list->items + first, end - first);
+        make(subject->runner, list->items + first, end - first);
         if (subject->crowd) sfi_end_member(subject->crowd);
     }
 }
 
-void sfi_say_farewells(const Reload *reload) { do_duties(&reload->subject, &reload->farewells, say_farewell); }
-void sfi_say_greetings(const Reload *reload) { do_duties(&reload->subject, &reload->greetings, say_greeting); }
+void sfi_make_leaving_calls(const Reload *reload) {
+    make_calls(&reload->subject, &reload->leaving_calls, leave_states);
+}
+void sfi_make_arriving_calls(const Reload *reload) {
+    make_calls(&reload->subject, &reload->arriving_calls, enter_states);
+}

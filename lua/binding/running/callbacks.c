@@ -44,7 +44,7 @@ static int make_member(CoreCall *core_call, void *machine) {
 
 static bool push_machine(CoreCall *core_call, sfsm_machine *machine) {
     if (!core_call->box->owner->crowd) {
-        sfl_push_home_slot(core_call->L, core_call->box_at, HOME_SELF);
+        sfl_push_anchored(core_call->L, core_call->box_at, ANCHOR_SELF);
         return true;
     }
     if (sfl_push_known_member(core_call, machine)) return true;
@@ -67,7 +67,7 @@ static SFL_INLINE bool push_context_and_machine(CoreCall *core_call, sfsm_machin
     return true;
 }
 
-enum { TOOL_TRACEBACK, TOOL_HOME, TOOL_CODE };
+enum { TOOL_TRACEBACK, TOOL_ANCHORS, TOOL_CODE };
 
 /* They stay on the stack for the core call's later callbacks. */
 static SFL_INLINE void push_tools(CoreCall *core_call) {
@@ -75,11 +75,11 @@ static SFL_INLINE void push_tools(CoreCall *core_call) {
     sfl_push_ref(core_call->L, core_call->runtime, REF_TRACEBACK);
     core_call->tools_at = lua_gettop(core_call->L);
     sfl_push_user_table(core_call->L, core_call->box_at);
-    lua_rawgeti(core_call->L, -1, HOME_CODE);
+    lua_rawgeti(core_call->L, -1, ANCHOR_CODE);
     core_call->code = core_call->box->owner->chart->code;
 }
 
-/* During and after a reload, the function may be another chart's than the one that the home has. */
+/* During and after a reload, the function may be another chart's than the one that the anchor table has. */
 static SFL_INLINE void push_function(CoreCall *core_call, const Callback *callback) {
     if (SFL_LIKELY(callback->store == core_call->code)) {
         lua_rawgeti(core_call->L, core_call->tools_at + TOOL_CODE, callback->slot);

@@ -1,5 +1,5 @@
-/* crowd:changes(). The core's list is copied to a queue in the crowd's home, so that a loop may do anything to the
- * crowd, and one that ends early leaves the rest for the next. */
+/* crowd:changes(). The core's list is copied to a queue in the crowd's anchor table, so that a loop may do anything to
+ * the crowd, and one that ends early leaves the rest for the next. */
 #include "../runtime/faults.h"
 #include "../runtime/handles.h"
 #include "../runtime/members.h"
@@ -42,7 +42,7 @@ static int next_change(lua_State *L) {
 }
 
 static int push_queue(lua_State *L) {
-    sfl_push_home_slot(L, 1, HOME_CHANGES);
+    sfl_push_anchored(L, 1, ANCHOR_CHANGES);
     const int queue_at = lua_gettop(L);
     if (lua_istable(L, queue_at)) return queue_at;
     lua_createtable(L, QUEUE_FIRST, 0);
@@ -53,7 +53,7 @@ static int push_queue(lua_State *L) {
     write_index(L, queue_at, QUEUE_HEAD, QUEUE_FIRST);
     write_index(L, queue_at, QUEUE_END, QUEUE_FIRST);
     lua_pushvalue(L, queue_at);
-    sfl_set_home_slot(L, 1, HOME_CHANGES);
+    sfl_set_anchored(L, 1, ANCHOR_CHANGES);
     return queue_at;
 }
 
@@ -70,7 +70,7 @@ int sfl_crowd_changes(lua_State *L) {
     Owner *owner = core_call.box->owner;
     const int queue_at = push_queue(L), names_at = queue_at + 1;
     sfl_check_owner(L, core_call.box, 1); /* a finaliser may have run */
-    sfl_push_home_slot(L, 1, HOME_NAMES);
+    sfl_push_anchored(L, 1, ANCHOR_NAMES);
     size_t count;
     sfl_enter(&core_call);
     const sfsm_change *changes = sfsm_crowd_changes(owner->crowd, &count);

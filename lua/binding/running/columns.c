@@ -24,12 +24,12 @@ static Column open_column(CoreCall *core_call) {
     for (;;) {
         sfl_check_owner(L, core_call->box, 1);
         Column column = {owner->crowd, NULL, sfsm_crowd_count(owner->crowd, SFSM_NONE)};
-        sfl_push_home_slot(L, 1, HOME_BUFFER);
+        sfl_push_anchored(L, 1, ANCHOR_BUFFER);
         column.numbers = lua_touserdata(L, -1);
         if (column.numbers && lua_rawlen(L, -1) >= column.count * sizeof(double)) return column;
         lua_pop(L, 1);
         sfl_new_userdata(L, (column.count + column.count / 2 + 1) * sizeof(double));
-        sfl_set_home_slot(L, 1, HOME_BUFFER);
+        sfl_set_anchored(L, 1, ANCHOR_BUFFER);
     }
 }
 
@@ -150,7 +150,7 @@ static int crowd_states(lua_State *L) {
     Column column = open_column(&core_call);
     sfsm_id *states = (sfsm_id *)(void *)column.numbers;
     check(&core_call, sfsm_crowd_states(column.crowd, states, column.count));
-    sfl_push_home_slot(L, 1, HOME_NAMES);
+    sfl_push_anchored(L, 1, ANCHOR_NAMES);
     for (size_t i = 0; i < column.count; i++) {
         if (states[i])
             lua_rawgeti(L, -1, states[i]);
@@ -161,8 +161,7 @@ static int crowd_states(lua_State *L) {
     return cut_out(L, 2, column.count);
 }
 
-/* The home keeps the array alive. Its slot there is made first, so that nothing can fail once the core has the array.
- */
+/* The array is anchored. Its slot is made first, so that nothing can fail once the core has the array. */
 static int crowd_bind(lua_State *L) {
     CoreCall core_call;
     sfl_begin_crowd_call(L, &core_call, STRIDE_AT);
@@ -170,11 +169,11 @@ static int crowd_bind(lua_State *L) {
     bool binds = !lua_isnil(L, LIST_AT);
     if (binds && !sfl_is_cdata(L, LIST_AT)) sfl_wrong_type(L, LIST_AT, "the array to bind", "one of LuaJIT's FFI");
     sfsm_array array = binds ? sfl_check_array(L, core_call.runtime, LIST_AT, ARRAY_TO_BIND) : (sfsm_array){0};
-    sfl_push_home_slot(L, 1, HOME_ARRAYS);
+    sfl_push_anchored(L, 1, ANCHOR_ARRAYS);
     if (!lua_istable(L, -1)) {
         lua_newtable(L);
         lua_pushvalue(L, -1);
-        sfl_set_home_slot(L, 1, HOME_ARRAYS);
+        sfl_set_anchored(L, 1, ANCHOR_ARRAYS);
     }
     const int arrays_at = lua_gettop(L);
     if (sfl_push_raw(L, arrays_at, lua_tostring(L, NAME_AT)) == LUA_TNIL) {

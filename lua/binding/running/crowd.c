@@ -84,7 +84,8 @@ typedef struct Walk {
 
 enum { WALK_UPVALUE = 1, CROWD_UPVALUE, SELF_UPVALUE };
 
-/* A finished iterator waits in the crowd's home for the next loop, so that a loop in every frame makes no garbage. */
+/* A finished iterator waits in the crowd's anchor table for the next loop, so that a loop in every frame makes no
+ * garbage. */
 static int next_member(lua_State *L) {
     Walk *walk = lua_touserdata(L, lua_upvalueindex(WALK_UPVALUE));
     lua_settop(L, 0);
@@ -98,16 +99,16 @@ static int next_member(lua_State *L) {
     if (!machine) {
         walk->over = true;
         lua_pushvalue(L, lua_upvalueindex(SELF_UPVALUE));
-        sfl_set_home_slot(L, 1, HOME_ITERATOR);
+        sfl_set_anchored(L, 1, ANCHOR_ITERATOR);
     }
     return push_member_or_nil(&core_call, machine);
 }
 
 static void push_iterator(lua_State *L) {
-    sfl_push_home_slot(L, 1, HOME_ITERATOR);
+    sfl_push_anchored(L, 1, ANCHOR_ITERATOR);
     if (lua_isfunction(L, -1)) {
         lua_pushboolean(L, false);
-        sfl_set_home_slot(L, 1, HOME_ITERATOR);
+        sfl_set_anchored(L, 1, ANCHOR_ITERATOR);
         return;
     }
     sfl_new_userdata(L, sizeof(Walk));
@@ -145,7 +146,7 @@ static int crowd_stats(lua_State *L) {
 static int crowd_chart(lua_State *L) {
     CoreCall core_call;
     sfl_begin_crowd_call(L, &core_call, 1);
-    sfl_push_home_slot(L, 1, HOME_CHART);
+    sfl_push_anchored(L, 1, ANCHOR_CHART);
     return 1;
 }
 
@@ -182,7 +183,7 @@ int sfl_crowd_index(lua_State *L) {
     lua_pushvalue(L, 2);
     if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
     const char *key = sfl_to_name(L, 2);
-    if (key && strcmp(key, "shared") == 0 && sfl_to_object(L, 1, TAG_CROWD)) sfl_push_home_slot(L, 1, HOME_SHARED);
+    if (key && strcmp(key, "shared") == 0 && sfl_to_object(L, 1, TAG_CROWD)) sfl_push_anchored(L, 1, ANCHOR_SHARED);
     return 1;
 }
 

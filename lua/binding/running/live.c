@@ -36,7 +36,7 @@ int sfl_module_live(lua_State *L) {
         (void)lua_rawget(L, 1);
         const Owner *owner = lua_touserdata(L, -1);
         if (is_open(owner)) {
-            if (!owner->crowd) sfl_push_home_slot(L, list_at + 1, HOME_SELF);
+            if (!owner->crowd) sfl_push_anchored(L, list_at + 1, ANCHOR_SELF);
             lua_rawseti(L, list_at, ++length);
         }
         lua_settop(L, list_at);

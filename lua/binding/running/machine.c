@@ -1,6 +1,6 @@
 /* The methods that run a machine. */
+#include "../runtime/closed_members.h"
 #include "../runtime/faults.h"
-#include "../runtime/graves.h"
 #include "../runtime/handles.h"
 #include "ffi_methods.h"
 #include "methods.h"
@@ -115,7 +115,7 @@ int sfl_machine_close(lua_State *L) {
     lua_settop(L, 1); /* as __close, it is also given an error */
     sfsm_machine *machine = sfl_begin_request(L, &core_call, 1);
     Owner *owner = core_call.box->owner;
-    if (owner->crowd) sfl_bury_member(&core_call, machine);
+    if (owner->crowd) sfl_keep_closed_member(&core_call, machine);
     if (!core_call.box->machine || !owner->alive) return 0; /* a finaliser has closed it */
     sfl_enter(&core_call);
     sfsm_status status = sfsm_close(machine);

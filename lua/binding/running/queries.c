@@ -20,7 +20,7 @@ static const sfsm_id *list_states(CoreCall *core_call, Lister list, sfsm_id *few
         sfl_check_owner(core_call->L, core_call->box, core_call->box_at);
     }
     sfl_push_user_table(core_call->L, core_call->box_at);
-    lua_rawgeti(core_call->L, -1, HOME_NAMES);
+    lua_rawgeti(core_call->L, -1, ANCHOR_NAMES);
     return ids;
 }
 
@@ -90,7 +90,7 @@ static int machine_data(lua_State *L) {
 static int machine_previous(lua_State *L) {
     CoreCall core_call;
     sfsm_id state = sfsm_previous(sfl_begin_machine_call(L, &core_call, 1));
-    sfl_push_home_slot(L, core_call.box_at, HOME_NAMES);
+    sfl_push_anchored(L, core_call.box_at, ANCHOR_NAMES);
     if (state)
         lua_rawgeti(L, -1, state);
     else
@@ -129,7 +129,7 @@ static int machine_peek(lua_State *L) {
     if (verb == SFSM_STAY || verb == SFSM_POP || !target) {
         lua_pushnil(L);
     } else {
-        sfl_push_home_slot(L, core_call.box_at, HOME_NAMES);
+        sfl_push_anchored(L, core_call.box_at, ANCHOR_NAMES);
         lua_rawgeti(L, -1, target);
     }
     if (verb == SFSM_STAY) return 1;
@@ -175,7 +175,7 @@ static int machine_random(lua_State *L) {
 static int machine_chart(lua_State *L) {
     CoreCall core_call;
     sfl_begin_machine_call(L, &core_call, 1);
-    sfl_push_home_slot(L, core_call.box_at, HOME_CHART);
+    sfl_push_anchored(L, core_call.box_at, ANCHOR_CHART);
     return 1;
 }
 

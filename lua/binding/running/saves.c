@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "../runtime/arguments.h"
+#include "../runtime/closed_members.h"
 #include "../runtime/faults.h"
-#include "../runtime/graves.h"
 #include "../runtime/handles.h"
 #include "../runtime/members.h"
 #include "../runtime/values.h"
@@ -147,9 +147,9 @@ static int checksum(lua_State *L, Opener open) {
 static void hold_on_to_source(CoreCall *core_call) {
     lua_State *L = core_call->L;
     sfl_push_user_table(L, 2);
-    lua_rawgeti(L, -1, HOME_BOX);
+    lua_rawgeti(L, -1, ANCHOR_BOX);
     const Owner *source = lua_touserdata(L, -1);
-    if (source != core_call->box->owner && source->store) sfl_set_home_slot(L, core_call->box_at, HOME_SOURCE);
+    if (source != core_call->box->owner && source->store) sfl_set_anchored(L, core_call->box_at, ANCHOR_SOURCE);
 }
 
 /* Enters the core call, and restores the save or snapshot at 2. */
@@ -181,7 +181,7 @@ static void follow_turnover(CoreCall *core_call) {
     const Owner *owner = core_call->box->owner;
     if (!owner->alive || owner->borrowed || !sfsm_crowd_turnover(owner->crowd)) return;
     sfl_free_closed_members(core_call);
-    sfl_revive_members(core_call, 2);
+    sfl_give_back_tables(core_call, 2);
 }
 
 /* Pushes what the restore could not keep, if there is anything, and returns how many values that is. */
@@ -260,7 +260,7 @@ static int take_snapshot(lua_State *L, Opener open) {
     Snapshot *snapshot = sfl_to_object(L, 2, TAG_SNAPSHOT);
     if (!snapshot) sfl_wrong_type(L, 2, "the snapshot to use again", "a snapshot");
     if (open == open_crowd) {
-        sfl_open_graveyard(&core_call, 2);
+        sfl_note_snapshot(&core_call, 2);
         lua_settop(L, 2);
         open(L, &core_call, 2); /* likewise */
     }
@@ -295,7 +295,7 @@ static int reload(lua_State *L, Opener open) {
     if (owner->exposed) sfl_pin_chart(L, 2);
     lua_pushvalue(L, 2);
     sfl_set_mapped(L, core_call.runtime, REF_WEAK, chart);
-    sfl_push_home_slot(L, core_call.box_at, HOME_CHART);
+    sfl_push_anchored(L, core_call.box_at, ANCHOR_CHART);
     sfsm_value moves = sfsm_nil();
     bool was_ready = owner->ready;
     owner->ready = false;

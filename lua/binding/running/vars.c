@@ -138,7 +138,7 @@ static int next_variable(lua_State *L) {
     sfsm_id last = sfsm_count(chart->chart, SFSM_VAR);
     while (id <= last && sfsm_is_shared(chart->chart, id) != shared) id++;
     if (id > last) return 0;
-    sfl_push_home_slot(L, 1, HOME_NAMES);
+    sfl_push_anchored(L, 1, ANCHOR_NAMES);
     lua_rawgeti(L, -1, sfsm_count(chart->chart, SFSM_STATE) + sfsm_count(chart->chart, SFSM_EVENT) + id);
     push_variable(L, box, access_through(box, id, shared), shared);
     return 2;

@@ -3,7 +3,7 @@
 
 #include "members.h"
 
-/* The core carries only text, so any other value waits in the owner's home. A call from C gets just the text. */
+/* The core carries only text, so any other value waits in ANCHOR_ERROR. A call from C gets just the text. */
 void sfl_fail(CoreCall *core_call, sfsm_machine *machine) {
     lua_State *L = core_call->L;
     Owner *owner = core_call->box->owner;
@@ -11,7 +11,7 @@ void sfl_fail(CoreCall *core_call, sfsm_machine *machine) {
     if (first)
         owner->has_error = lua_type(L, -1) != LUA_TSTRING && (L != core_call->runtime->service || core_call->self_at);
     if (first && owner->has_error)
-        sfl_set_home_slot(L, core_call->box_at, HOME_ERROR);
+        sfl_set_anchored(L, core_call->box_at, ANCHOR_ERROR);
     else
         lua_pop(L, 1);
 }
@@ -28,9 +28,9 @@ static void push_failure(CoreCall *core_call, sfsm_status status) {
     bool refused = status == SFSM_INVALID || status == SFSM_CLOSED || status == SFSM_BUSY;
     if (!refused && owner->has_error) {
         owner->has_error = false;
-        sfl_push_home_slot(L, core_call->box_at, HOME_ERROR);
+        sfl_push_anchored(L, core_call->box_at, ANCHOR_ERROR);
         lua_pushboolean(L, false);
-        sfl_set_home_slot(L, core_call->box_at, HOME_ERROR);
+        sfl_set_anchored(L, core_call->box_at, ANCHOR_ERROR);
         if (status == SFSM_FAILED) return;
     }
     lua_pushstring(L, message_of(owner, status));

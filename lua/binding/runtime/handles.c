@@ -7,17 +7,17 @@
 
 void sfl_not_a_machine(lua_State *L) { sfl_wrong_self(L, "machine", "m"); }
 
-/* Pops a chart into the home of the box at `box_at`. */
+/* Pops a chart into the anchor table of the box at `box_at`. */
 static void set_chart(lua_State *L, Owner *owner, int box_at) {
     if (owner->exposed) sfl_pin_chart(L, -1);
     owner->chart = lua_touserdata(L, -1);
     sfl_push_user_table(L, box_at);
     sfl_push_user_table(L, -2);
     lua_rawgeti(L, -1, CHART_CODE);
-    lua_rawseti(L, -3, HOME_CODE);
-    lua_rawseti(L, -2, HOME_NAMES);
+    lua_rawseti(L, -3, ANCHOR_CODE);
+    lua_rawseti(L, -2, ANCHOR_NAMES);
     lua_insert(L, -2);
-    lua_rawseti(L, -2, HOME_CHART);
+    lua_rawseti(L, -2, ANCHOR_CHART);
     lua_pop(L, 1);
 }
 
@@ -75,7 +75,7 @@ Owner *sfl_new_owner(lua_State *L, int chart_at, Tag tag) {
     size_t size = sizeof(Owner) + (SFL_IS_LUAJIT && !is_crowd ? sizeof(sfsm_frame) : 0);
     Owner *owner = sfl_new_object(L, chart->runtime, size, tag, is_crowd ? META_CROWD : META_LONE_BOX);
     int box_at = lua_gettop(L);
-    sfl_init_owner(L, chart->runtime, owner, is_crowd ? CROWD_HOME_SIZE : LONE_HOME_SIZE);
+    sfl_init_owner(L, chart->runtime, owner, is_crowd ? CROWD_ANCHOR_COUNT : LONE_ANCHOR_COUNT);
     lua_pushvalue(L, chart_at);
     set_chart(L, owner, box_at);
     sfl_push_ref(L, chart->runtime, REF_OWNERS);
@@ -88,11 +88,11 @@ Owner *sfl_new_owner(lua_State *L, int chart_at, Tag tag) {
     lua_pushvalue(L, box_at);
     sfl_set_mapped(L, chart->runtime, REF_WEAK, owner);
     lua_newtable(L);
-    sfl_set_home_slot(L, box_at, HOME_SELF);
+    sfl_set_anchored(L, box_at, ANCHOR_SELF);
     lua_newtable(L);
-    sfl_set_home_slot(L, box_at, HOME_BOXES);
+    sfl_set_anchored(L, box_at, ANCHOR_BOXES);
     push_shared_view(L, owner, box_at);
-    sfl_set_home_slot(L, box_at, HOME_SHARED);
+    sfl_set_anchored(L, box_at, ANCHOR_SHARED);
     return owner;
 }
 
@@ -112,13 +112,13 @@ void sfl_new_machine_table(lua_State *L, int box_at) {
     if (lone)
         push_shared_view(L, owner, box_at);
     else
-        sfl_push_home_slot(L, box_at, HOME_SHARED);
+        sfl_push_anchored(L, box_at, ANCHOR_SHARED);
     lua_setfield(L, -2, "shared");
     sfl_push_ref(L, owner->runtime, META_MACHINE);
     lua_setmetatable(L, -2);
     if (!lone) return;
     lua_pushvalue(L, -1);
-    sfl_set_home_slot(L, box_at, HOME_SELF);
+    sfl_set_anchored(L, box_at, ANCHOR_SELF);
 }
 
 static void detach(Owner *owner) {
@@ -167,10 +167,10 @@ void sfl_attach_crowd(Owner *owner, sfsm_crowd *crowd) {
 void sfl_expose(lua_State *L, int box_at) {
     Owner *owner = ((Box *)lua_touserdata(L, box_at))->owner;
     if (owner->exposed) return;
-    sfl_push_home_slot(L, box_at, HOME_CHART);
+    sfl_push_anchored(L, box_at, ANCHOR_CHART);
     sfl_pin_chart(L, -1);
     lua_pop(L, 1);
-    sfl_push_home_slot(L, box_at, HOME_BOX);
+    sfl_push_anchored(L, box_at, ANCHOR_BOX);
     sfl_set_mapped(L, owner->runtime, REF_WEAK, owner);
     owner->exposed = true;
     owner->ready = false;
@@ -260,7 +260,7 @@ void sfl_free_closed_machine(CoreCall *core_call) {
     if (core_call->box->machine) return;
     if (core_call->runtime->uncounted_machines) core_call->runtime->uncounted_machines--;
     lua_pushboolean(core_call->L, false);
-    sfl_set_home_slot(core_call->L, core_call->box_at, HOME_SELF);
+    sfl_set_anchored(core_call->L, core_call->box_at, ANCHOR_SELF);
 }
 
 /* An object that another finaliser revived may be in the middle of a call. The core then waits with the freeing, and

@@ -1,7 +1,7 @@
 /* Keeps a crowd's two maps from its machines to their tables and to their boxes. */
 #include "members.h"
 
-#include "graves.h"
+#include "closed_members.h"
 #include "handles.h"
 
 Box *sfl_new_member(CoreCall *core_call) {
@@ -17,10 +17,10 @@ Box *sfl_new_member(CoreCall *core_call) {
 
 /* The box goes in first, since it is by the box that a member is forgotten. */
 static int register_member(lua_State *L, void *machine) {
-    sfl_push_home_slot(L, 1, HOME_BOXES);
+    sfl_push_anchored(L, 1, ANCHOR_BOXES);
     lua_pushvalue(L, 1);
     lua_rawsetp(L, -2, machine);
-    sfl_push_home_slot(L, 1, HOME_SELF);
+    sfl_push_anchored(L, 1, ANCHOR_SELF);
     lua_pushvalue(L, 2);
     lua_rawsetp(L, -2, machine);
     MemberBox *member = lua_touserdata(L, 1);
@@ -39,7 +39,7 @@ bool sfl_register_member(CoreCall *core_call, sfsm_machine *machine) {
 bool sfl_push_known_member(CoreCall *core_call, const sfsm_machine *machine) {
     lua_State *L = core_call->L;
     sfl_push_user_table(L, core_call->box_at);
-    lua_rawgeti(L, -1, HOME_SELF);
+    lua_rawgeti(L, -1, ANCHOR_SELF);
     bool known = lua_rawgetp(L, -1, machine) != LUA_TNIL;
     lua_copy(L, -1, -3);
     lua_pop(L, 2);
@@ -87,11 +87,11 @@ void sfl_forget_member(Owner *owner, const sfsm_machine *machine) {
         return;
     }
     lua_State *L = visit.core_call->L;
-    sfl_push_home_slot(L, visit.core_call->box_at, HOME_BOXES);
+    sfl_push_anchored(L, visit.core_call->box_at, ANCHOR_BOXES);
     if (lua_rawgetp(L, -1, machine) != LUA_TNIL) {
         ((Box *)lua_touserdata(L, -1))->machine = NULL;
         remove_entry(L, machine);
-        sfl_push_home_slot(L, visit.core_call->box_at, HOME_SELF);
+        sfl_push_anchored(L, visit.core_call->box_at, ANCHOR_SELF);
         if (lua_rawgetp(L, -1, machine) != LUA_TNIL) remove_entry(L, machine);
     }
     sfl_end_visit(&visit);
@@ -105,7 +105,7 @@ void sfl_free_closed_members(CoreCall *core_call) {
     for (sfsm_machine *machine;
          owner->alive && !owner->borrowed && (machine = sfsm_crowd_next_closed(owner->crowd, &cursor));) {
         const uint32_t frees = owner->frees;
-        sfl_bury_member(core_call, machine);
+        sfl_keep_closed_member(core_call, machine);
         /* A finaliser may have freed it meanwhile. */
         if (owner->frees == frees)
             sfsm_free(machine);

@@ -84,7 +84,7 @@ void *sfl_new_object(lua_State *L, const Runtime *runtime, size_t size, Tag tag,
     return (void *)object;
 }
 
-void sfl_set_home_slot(lua_State *L, int box_at, int slot) {
+void sfl_set_anchored(lua_State *L, int box_at, int slot) {
     sfl_push_user_table(L, box_at);
     lua_insert(L, -2);
     lua_rawseti(L, -2, slot);
@@ -99,12 +99,12 @@ static void push_falses(lua_State *L, int count) {
     }
 }
 
-void sfl_init_owner(lua_State *L, Runtime *runtime, Owner *owner, int home_size) {
+void sfl_init_owner(lua_State *L, Runtime *runtime, Owner *owner, int anchor_count) {
     owner->box.owner = owner;
     owner->runtime = sfl_keep_runtime(runtime);
-    lua_createtable(L, home_size, 0);
+    lua_createtable(L, anchor_count, 0);
     lua_pushvalue(L, -2);
-    lua_rawseti(L, -2, HOME_BOX);
+    lua_rawseti(L, -2, ANCHOR_BOX);
     sfl_set_user_table(L, -2);
 }
 
@@ -227,7 +227,7 @@ static Owner *push_own_box(lua_State *L) {
     if (!runtime) sfl_error(L, "out of memory");
     runtime->own = own;
     own->alive = true;
-    sfl_init_owner(L, runtime, own, LONE_HOME_SIZE);
+    sfl_init_owner(L, runtime, own, LONE_ANCHOR_COUNT);
     return own;
 }
 

@@ -6,7 +6,7 @@
  * The terms that the whole binding uses:
  *   owner      a lone machine or a crowd, which keeps alive the Lua values that the core holds for it
  *   box        the userdata that stands for an owner, a member, or an owner's shared variables
- *   home       the table in which an owner keeps those values; all its boxes have it as their user value
+ *   anchor     a slot of the *anchor table*, where an owner keeps those values; it is the user value of its boxes
  *   core call  one call from Lua into the core, with the places of things on Lua's stack
  *   visit      one call from the core back into Lua
  *   lend       to give the core a handle to a Lua value for the length of a call; if the core keeps it, it is *held*
@@ -73,50 +73,50 @@ typedef enum Tag {
 } Tag;
 extern const char sfl_tags[TAG_COUNT];
 
-/* The userdata behind a machine, a crowd or a view of shared variables. Its user table is its owner's home. */
+/* The userdata behind a machine, a crowd or a view of shared variables. Its user table is its owner's anchor table. */
 typedef struct Box {
     const char *tag;
     sfsm_machine *machine; /* NULL in a crowd's box, and once the machine is freed */
     Owner *owner;
 } Box;
 
-/* The slots of a home. It is made with room for them all, so that writing one does not allocate. */
+/* The slots of an anchor table. It is made with room for them all, so that writing one does not allocate. */
 enum {
-    HOME_BOX = 1, /* the owner's own */
-    HOME_CHART,
-    HOME_CODE,   /* the table of the chart's store */
-    HOME_NAMES,  /* the chart's user table */
-    HOME_HELD,   /* the table of the owner's store */
-    HOME_ERROR,  /* a callback's error that is not a string, until the call can raise it */
-    HOME_SOURCE, /* the box of another owner, whose snapshot this one restored */
-    HOME_SELF,   /* a lone machine's table, or a crowd's tables by their machines' addresses */
-    LONE_HOME_SIZE = HOME_SELF,
-    HOME_BOXES,    /* likewise, the members' boxes */
-    HOME_SHARED,   /* the box that is `crowd.shared` */
-    HOME_BUFFER,   /* memory for copying a column, kept for the next time */
-    HOME_ITERATOR, /* a finished iterator of crowd:each, likewise */
-    HOME_CHANGES,  /* the queue of crowd:changes */
-    HOME_ARRAYS,   /* by name, the FFI arrays that variables are bound to */
-    CROWD_HOME_SIZE = HOME_ARRAYS
+    ANCHOR_BOX = 1, /* the owner's own */
+    ANCHOR_CHART,
+    ANCHOR_CODE,   /* the table of the chart's store */
+    ANCHOR_NAMES,  /* the chart's user table */
+    ANCHOR_HELD,   /* the table of the owner's store */
+    ANCHOR_ERROR,  /* a callback's error that is not a string, until the call can raise it */
+    ANCHOR_SOURCE, /* the box of another owner, whose snapshot this one restored */
+    ANCHOR_SELF,   /* a lone machine's table, or a crowd's tables by their machines' addresses */
+    LONE_ANCHOR_COUNT = ANCHOR_SELF,
+    ANCHOR_BOXES,    /* likewise, the members' boxes */
+    ANCHOR_SHARED,   /* the box that is `crowd.shared` */
+    ANCHOR_BUFFER,   /* memory for copying a column, kept for the next time */
+    ANCHOR_ITERATOR, /* a finished iterator of crowd:each, likewise */
+    ANCHOR_CHANGES,  /* the queue of crowd:changes */
+    ANCHOR_ARRAYS,   /* by name, the FFI arrays that variables are bound to */
+    CROWD_ANCHOR_COUNT = ANCHOR_ARRAYS
 };
 
 /* Where Lua code is in a frame that it runs in stages. */
 typedef enum Staging { NOT_STAGED, IN_CALLBACK, AWAITS_FINISH } Staging;
 
-/* A lone machine or a crowd: what holds Lua values for the core. They hang from its home and not from the registry, so
- * a cycle through them is collected. */
+/* A lone machine or a crowd: what holds Lua values for the core. They hang from its anchor table and not from the
+ * registry, so a cycle through them is collected. */
 struct Owner {
     Box box;
     Runtime *runtime;
     const Chart *chart;
-    const void *table; /* a lone machine's, which its home keeps alive */
+    const void *table; /* a lone machine's, which its anchor table keeps alive */
     bool ready;        /* alive, and `chart` is sure to be the current one */
     bool alive;        /* the core's machine or crowd exists */
     bool collected;    /* its finaliser has run, though another finaliser may have brought it back */
     bool exposed;      /* C has a pointer to it */
     bool borrowed;     /* C made it, and will free it */
     bool closed;       /* by crowd:close() */
-    bool has_error;    /* HOME_ERROR is what the running call must raise */
+    bool has_error;    /* ANCHOR_ERROR is what the running call must raise */
     bool late_spawns;  /* members were spawned in callbacks, and may fail to start */
     bool has_watcher;  /* these two count Lua functions, and mean nothing in a crowd */
     int observer_count;
@@ -246,17 +246,17 @@ static inline void *sfl_to_object(lua_State *L, int at, Tag tag) {
     return object && lua_rawlen(L, at) >= sizeof *object && *object == &sfl_tags[tag] ? (void *)object : NULL;
 }
 
-/* Pushes a slot of the home of the box at `box_at`. */
-static inline void sfl_push_home_slot(lua_State *L, int box_at, int slot) {
+/* Pushes a slot of the anchor table of the box at `box_at`. */
+static inline void sfl_push_anchored(lua_State *L, int box_at, int slot) {
     sfl_push_user_table(L, box_at);
     lua_rawgeti(L, -1, slot);
     lua_replace(L, -2);
 }
 
 /* Pops a value into one. `box_at` counts from the bottom. */
-void sfl_set_home_slot(lua_State *L, int box_at, int slot);
-/* Gives the owner on top of the stack its runtime and a home. */
-void sfl_init_owner(lua_State *L, Runtime *runtime, Owner *owner, int home_size);
+void sfl_set_anchored(lua_State *L, int box_at, int slot);
+/* Gives the owner on top of the stack its runtime and an anchor table. */
+void sfl_init_owner(lua_State *L, Runtime *runtime, Owner *owner, int anchor_count);
 
 static inline void sfl_init_core_call(CoreCall *core_call, lua_State *L, Box *box, int box_at, int self_at) {
     core_call->L = L;

@@ -61,7 +61,7 @@ sfsm_value sfl_add_constant(lua_State *L, Runtime *runtime, Store *store, int ta
 bool sfl_push_store(CoreCall *core_call, const Store *store) {
     if (store != core_call->box->owner->store)
         return sfl_push_mapped(core_call->L, core_call->runtime, REF_WEAK, store) != LUA_TNIL;
-    sfl_push_home_slot(core_call->L, core_call->box_at, HOME_HELD);
+    sfl_push_anchored(core_call->L, core_call->box_at, ANCHOR_HELD);
     return true;
 }
 
@@ -125,11 +125,11 @@ void sfl_push_handle(CoreCall *core_call, sfsm_value value) {
 /* Gives the store of the box at 1 some vacant slots. */
 static int grow_store(lua_State *L, void *data) {
     Owner *owner = data;
-    sfl_push_home_slot(L, 1, HOME_HELD);
+    sfl_push_anchored(L, 1, ANCHOR_HELD);
     if (!lua_istable(L, 2)) {
         lua_createtable(L, 4, 0);
         lua_copy(L, -1, 2);
-        sfl_set_home_slot(L, 1, HOME_HELD);
+        sfl_set_anchored(L, 1, ANCHOR_HELD);
     }
     if (!owner->store) owner->store = sfl_new_store(&owner->runtime->allocator);
     Store *store = owner->store;
@@ -154,7 +154,7 @@ const char *sfl_hold(CoreCall *core_call, sfsm_value *out) {
         if (owner == core_call->runtime->own)
             sfl_push_ref(L, core_call->runtime, REF_OWN_BOX);
         else
-            sfl_push_home_slot(L, core_call->box_at, HOME_BOX);
+            sfl_push_anchored(L, core_call->box_at, ANCHOR_BOX);
         /* Lua's own limit on nesting may be what refuses, and it has no status of its own. */
         int status = sfl_try(L, core_call->runtime, grow_store, owner, 1, 0);
         if (status != LUA_OK && strstr(sfl_error_text(L), "stack overflow")) problem = TOO_DEEP;

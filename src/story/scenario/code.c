@@ -167,57 +167,58 @@ static sfsm_status resolve(const Scope *scope, UseKind use, const char *name, sf
 }
 
 /* What would be missed if the code were not run. */
-typedef struct Stakes {
+typedef struct SideEffects {
     char variable[MENTION_SIZE]; /* the first of the story's that it may set */
     char engine[MENTION_SIZE];   /* the first of the engine's objects that it uses */
     bool sets_variable;
-} Stakes;
+} SideEffects;
 
-static Stakes stakes_of(const Scenario *s, const Code *code) {
-    Stakes stakes = {"", "", false};
+static SideEffects side_effects_of(const Scenario *s, const Code *code) {
+    SideEffects effects = {"", "", false};
     for (Mentions m = {.code = code}; sfi_next_mention(&m);) {
-        if (m.kind == MENTION_ENGINE && !*stakes.engine) memcpy(stakes.engine, m.name, sizeof m.name);
-        if ((m.kind != MENTION_VARIABLE && m.kind != MENTION_GLOBAL) || !m.writes || stakes.sets_variable) continue;
+        if (m.kind == MENTION_ENGINE && !*effects.engine) memcpy(effects.engine, m.name, sizeof m.name);
+        if ((m.kind != MENTION_VARIABLE && m.kind != MENTION_GLOBAL) || !m.writes || effects.sets_variable) continue;
         /* A plugin's own variables, which the story never names, are no part of the story. */
         if (*m.name && (sfi_is_engines_variable(m.name) || !sfi_names_id(&s->story_variables, m.name))) continue;
-        stakes.sets_variable = true;
-        memcpy(stakes.variable, m.name, sizeof m.name);
+        effects.sets_variable = true;
+        memcpy(effects.variable, m.name, sizeof m.name);
     }
-    return stakes;
+    return effects;
 }
 
 /* Says why it was not compiled, on one line. */
-static void explain(const Code *code, const Stakes *stakes, sfsm_error *error) {
-    if (*stakes->engine)
-        sfi_error(error, SFSM_INVALID, "it uses '%s', which needs the browser or the engine", stakes->engine);
+static void explain(const Code *code, const SideEffects *effects, sfsm_error *error) {
+    if (*effects->engine)
+        sfi_error(error, SFSM_INVALID, "it uses '%s', which needs the browser or the engine", effects->engine);
     /* The lines that follow point at the column. */
     error->message[strcspn(error->message, "\n")] = '\0';
     if (code->kind == CODE_SCRIPT) return;
     size_t shown = strlen(code->source);
     if (shown > 120)
         for (shown = 120; ((unsigned char)code->source[shown] & 0xC0) == 0x80;) shown--;
-    sfi_error_append(error, "%s \"%.*s%s\"", *stakes->engine ? ", in" : " of", (int)shown, code->source,
+    sfi_error_append(error, "%s \"%.*s%s\"", *effects->engine ? ", in" : " of", (int)shown, code->source,
                      code->source[shown] ? "..." : "");
 }
 
 /* A mistake is an error. Code that is fine in its own engine is a warning, since the story may never come to it. */
 static void refuse_or_pass_over(Scenario *s, Code *code, sfsm_error *error) {
-    Stakes stakes = stakes_of(s, code);
+    SideEffects effects = side_effects_of(s, code);
     const char *what = code->kind == CODE_SCRIPT ? "[iscript]" : "expression";
     bool is_foreign =
-        code->kind == CODE_SCRIPT || *stakes.engine || (code->is_computed && code->kind == CODE_STATEMENTS);
-    bool is_needed = code->kind >= CODE_STATEMENTS ? stakes.sets_variable || code->is_computed : !code->is_presentation;
+        code->kind == CODE_SCRIPT || *effects.engine || (code->is_computed && code->kind == CODE_STATEMENTS);
+    bool is_needed =
+        code->kind >= CODE_STATEMENTS ? effects.sets_variable || code->is_computed : !code->is_presentation;
     /* A lenient scenario goes on past code that is malformed, as TyranoScript does. An unknown name is another matter,
      * since a script may have defined it. */
     if (!is_foreign && strncmp(error->message, "expected ", strlen("expected ")) == 0) is_needed = false;
-    explain(code, &stakes, error);
+    explain(code, &effects, error);
     if (!is_foreign) {
         sfi_report_at(s, code->line, "%s", error->message);
     } else if (!is_needed) {
         sfi_warn_at(s, "passed-over", code->line, "this %s is passed over: %s", what, error->message);
     } else {
-        if (*stakes.variable)
-            sfi_error_prepend(error, "this %s sets %s, and cannot be run: ", what, stakes.variable);
+        if (*effects.variable)
+            sfi_error_prepend(error, "this %s sets %s, and cannot be run: ", what, effects.variable);
         else
             sfi_error_prepend(error, "this %s cannot be run: ", what);
         sfi_warn_at(s, "unsupported", code->line, "%s; playing stops here", error->message);
