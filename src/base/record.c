@@ -245,11 +245,15 @@ sfsm_value sfsm_record_twin(const sfsm_record *record) { return record->twin; }
 
 void sfi_write(Writer *writer, sfsm_record *to, const char *key, sfsm_value value) {
     if (writer->status != SFSM_OK) return;
-    writer->status = key ? sfsm_record_set(to, sfsm_text(key), value) : sfsm_record_append(to, value);
+    writer->status = key ? set(to, sfsm_text(key), true, value) : sfsm_record_append(to, value);
 }
 
-void sfi_write_field(Writer *writer, sfsm_record *to, const char *literal, sfsm_value value) {
-    if (writer->status == SFSM_OK) writer->status = set(to, sfsm_text(literal), true, value);
+void sfi_write_named(Writer *writer, sfsm_record *to, const char *name, sfsm_value value) {
+    if (writer->status == SFSM_OK) writer->status = sfsm_record_set(to, sfsm_text(name), value);
+}
+
+void sfi_write_literal(Writer *writer, sfsm_record *to, const char *key, const char *literal) {
+    if (writer->status == SFSM_OK) writer->status = put_pair(to, sfsm_text(key), true, sfsm_text(literal));
 }
 
 sfsm_record *sfi_write_record(Writer *writer, sfsm_record *to, const char *key) {

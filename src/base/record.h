@@ -35,11 +35,13 @@ typedef struct Writer {
     sfsm_status status;
 } Writer;
 
-/* With no key, these append. */
+/* The key is a string literal, which outlasts any record and so is not copied. With no key, it appends. */
 void sfi_write(Writer *writer, sfsm_record *to, const char *key, sfsm_value value);
-/* Quicker, for a key that is a string literal: that outlasts any record, so it is not copied. */
-void sfi_write_field(Writer *writer, sfsm_record *to, const char *literal, sfsm_value value);
-/* A new record inside `to`, which owns it; or, with no `to`, one that the caller owns. */
+/* For a key that is not a literal. */
+void sfi_write_named(Writer *writer, sfsm_record *to, const char *name, sfsm_value value);
+/* As sfi_write, for a value that is a string literal too, or NULL for none. */
+void sfi_write_literal(Writer *writer, sfsm_record *to, const char *key, const char *literal);
+/* As sfi_write, for a new record, which `to` owns; or, with no `to`, one that the caller owns. */
 sfsm_record *sfi_write_record(Writer *writer, sfsm_record *to, const char *key);
 
 #endif

@@ -23,7 +23,7 @@ static bool copy_state(Copy *copy, sfsm_id id) {
     sfi_attach(builder, index, copy->indexes[from->parent]);
     draft->layer = from->layer;
     draft->part = copy->part + from->part;
-    draft->home = copy->part + from->home;
+    draft->first_part = copy->part + from->first_part;
     draft->uses = from->uses ? copy->part + from->uses : 0;
     if (draft->uses) builder->declaration->parts.items[draft->uses].state = index;
     copy->indexes[id] = index;
@@ -157,7 +157,7 @@ bool sfi_check_part(sfsm_builder *builder, uint32_t state) {
         return sfi_refuse(builder, "it cannot use the chart '%.200s', which starts with an empty stack",
                           part->states->name);
     for (uint32_t child = draft->children.first; child; child = sfi_draft(builder, child)->next_sibling)
-        if (sfi_draft(builder, child)->home == draft->uses &&
+        if (sfi_draft(builder, child)->first_part == draft->uses &&
             !check_top_state(builder, sfi_draft(builder, child), part))
             return false;
     return true;

@@ -28,9 +28,9 @@ typedef struct StateDraft {
     const char *name;
     const Layer *layer;
     uint32_t parent;
-    uint32_t part; /* in which its top layer was written */
-    uint32_t home; /* the part that brought it, whatever was laid over it since */
-    uint32_t uses; /* the part that it uses, or 0 */
+    uint32_t part;       /* in which its top layer was written */
+    uint32_t first_part; /* the part that brought it, whatever was laid over it since */
+    uint32_t uses;       /* the part that it uses, or 0 */
     /* The rest matters only while the chart is being built. */
     Chain children, own_triggers, copied_triggers;
     uint32_t previous_sibling, next_sibling;

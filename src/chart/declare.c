@@ -161,7 +161,7 @@ static bool choose_parent(sfsm_builder *builder, const sfsm_state_desc *desc, ui
     if (!sfi_building(builder)) return false;
     if (!sfi_is_in_tree(builder, *parent))
         return sfi_refuse(builder, "its parent '%.200s' is inside a state that was replaced", desc->parent);
-    if (index && sfi_draft(builder, index)->home && (inherited ? inherited->parent != *parent : desc->extends))
+    if (index && sfi_draft(builder, index)->first_part && (inherited ? inherited->parent != *parent : desc->extends))
         return sfi_refuse(builder, "it is a state of a part, so it cannot leave its place there");
     uint32_t depth = 1;
     for (uint32_t ancestor = *parent; ancestor; ancestor = sfi_draft(builder, ancestor)->parent, depth++)
@@ -222,7 +222,7 @@ static bool add_state(sfsm_builder *builder, const sfsm_state_desc *desc) {
 
     StateDraft *draft = sfi_draft(builder, index);
     if (!desc->extends) sfi_empty_state(builder, index);
-    if (!is_in_tree) draft->home = 0;
+    if (!is_in_tree) draft->first_part = 0;
     if (!is_in_tree || draft->parent != parent) sfi_attach(builder, index, parent);
     draft->layer = layer;
     draft->part = 0;

@@ -135,13 +135,13 @@ static void put_state(Describer *d, sfsm_record *to, const State *state) {
     static const char *const kinds[] = {"state", "state", "parallel", "final", "step", "history", "history"};
     put_body(d, to, state);
     put_state_name(d, to, "parent", state->parent);
-    put_text(d, to, "kind", kinds[state->kind]);
+    sfi_write_literal(&d->writer, to, "kind", kinds[state->kind]);
     if (sfi_is_history(state)) put_text(d, to, "history", state->kind == DEEP_HISTORY ? "deep" : "shallow");
     put_flag(d, to, "opaque", state->opaque);
     put_constant(d, to, "data", state->data);
     sfsm_record *tags = state->tags.count ? open_record(d, to, "tags") : NULL;
     for (uint32_t i = 0; i < state->tags.count; i++) put_state_name(d, tags, NULL, state->tags.items[i]);
-    put_part(d, to, d->chart->declaration->drafts.states.items[state - d->chart->states].home);
+    put_part(d, to, d->chart->declaration->drafts.states.items[state - d->chart->states].first_part);
     if (state->inner_part) put_used_chart(d, to, state);
     if (sfi_scenario_of(state))
         sfi_scenario_describe(sfi_scenario_of(state), &d->writer, open_record(d, to, "scenario"), put_program, d);
@@ -181,7 +181,7 @@ static void put_trigger(Describer *d, sfsm_record *to, const Trigger *trigger) {
     put_timer(d, to, &trigger->timer);
     put_flag(d, to, "always", trigger->always);
     put_action(d, to, "action", trigger->action);
-    put_text(d, to, "change", changes[trigger->verb]);
+    sfi_write_literal(&d->writer, to, "change", changes[trigger->verb]);
     put_state_name(d, to, "target", trigger->target);
     if (trigger->sequence) put_sequence(d, to, trigger);
     put_part(d, to, trigger->part);

@@ -67,7 +67,7 @@ void sfi_drop_part(sfsm_builder *builder, uint32_t state) {
     draft->uses = 0;
     draft->epoch++;
     for (uint32_t child = draft->children.first; child; child = sfi_draft(builder, child)->next_sibling)
-        if (sfi_draft(builder, child)->home == part) sfi_detach(builder, child);
+        if (sfi_draft(builder, child)->first_part == part) sfi_detach(builder, child);
     draft->copied_triggers = (Chain){0};
     for (uint32_t index = first, next; index; index = next) {
         next = builder->drafts.triggers.items[index].next;

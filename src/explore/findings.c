@@ -36,7 +36,7 @@ static void write_situation(Search *s, sfsm_record *to) {
         sfi_write(writer, list, NULL, sfsm_text(s->chart->states[states[i]].name));
     for (sfsm_id id = 1; id <= s->chart->variables.count; id++)
         if (s->limits[id] > -HUGE_VAL)
-            sfi_write(writer, vars, sfi_names_at(&s->chart->variable_names, id), sfsm_var(s->machine, id));
+            sfi_write_named(writer, vars, sfi_names_at(&s->chart->variable_names, id), sfsm_var(s->machine, id));
 }
 
 static bool is_wanted(const Search *s, FindingKind kind, uint64_t key) {

@@ -36,8 +36,8 @@ static void write_node(const Describer *d, sfsm_record *to, Node *node) {
     Writer *writer = d->writer;
     for (Node *child = sfi_first_child(node); child; child = sfi_next_sibling(child))
         sfi_write(writer, to, NULL, sfsm_number((double)(child - d->program->nodes + 1)));
-    sfi_write(writer, to, "kind", sfsm_text(kind_of(node)));
-    sfi_write(writer, to, "type", sfsm_text(types[node->type]));
+    sfi_write_literal(writer, to, "kind", kind_of(node));
+    sfi_write_literal(writer, to, "type", types[node->type]);
     sfi_write(writer, to, "name", sfsm_text(name_in(d, node)));
     if (node->kind == NODE_CONSTANT && node->type != SFSM_NIL)
         sfi_write(writer, to, "value", sfi_cell_value(node->constant, node->type));
@@ -55,7 +55,7 @@ void sfi_describe_program(const Program *program, Writer *writer, sfsm_record *t
     sfsm_record *list = sfi_write_record(writer, to, "uses");
     for (uint32_t i = 0; i < program->use_count; i++) {
         sfsm_record *record = sfi_write_record(writer, list, NULL);
-        sfi_write(writer, record, "kind", sfsm_text(uses[program->uses[i].kind]));
+        sfi_write_literal(writer, record, "kind", uses[program->uses[i].kind]);
         sfi_write(writer, record, "name", sfsm_text(name_of(user, program->uses[i])));
     }
     const Describer d = {program, writer, name_of, user};

@@ -2,6 +2,8 @@
 local model = require "stackfsm.model"
 local triggers = require "stackfsm.check.triggers"
 
+local NONE = {}
+
 -- Whether the trigger is sure to end its state once its `after` is due.
 local function is_timed_exit(trigger)
   return type(trigger.after) == "number" and triggers.is_polled(trigger) and not trigger.when and not trigger.dead
@@ -18,7 +20,7 @@ local function check_cut_off(chart, warn)
       if is_timed_exit(trigger) and not (exit and exit.after <= trigger.after) then exit = trigger end
     end
     first_exit[node] = exit
-    for _, trigger in ipairs(exit and node.own or {}) do
+    for _, trigger in ipairs(exit and node.own or NONE) do
       local seconds = trigger.after or trigger.every or trigger.held
       if type(seconds) == "number" and not trigger.dead and not trigger.always
         and (exit.after < seconds or exit.after == seconds and exit.owner ~= node) then
@@ -34,7 +36,7 @@ end
 local function listened(chart)
   local names, stems = {}, {}
   for _, trigger in ipairs(chart.chart.triggers) do
-    for _, name in ipairs(trigger.on or {}) do
+    for _, name in ipairs(trigger.on or NONE) do
       names[name], stems["*"] = true, true
       for dot in (name .. "."):gmatch("()%.") do stems[name:sub(1, dot - 1) .. ".*"] = true end
     end
@@ -43,15 +45,16 @@ local function listened(chart)
 end
 
 local function check_kept(chart, warn)
-  local names, stems = listened(chart)
+  local names, stems
   local function check(node, key, event)
+    if not names then names, stems = listened(chart) end
     local taken = names[event] or stems[event] or names["*"] and triggers.covers("*", event)
     for dot in (event .. "."):gmatch("()%.") do taken = taken or names[event:sub(1, dot - 1) .. ".*"] end
     if not taken then warn("never-taken", node, ("`%s` keeps '%s', but no trigger is `on` it"):format(key, event)) end
   end
   for _, node in ipairs(chart.nodes) do
-    for _, kept in ipairs(node.buffer or {}) do check(node, "buffer", kept.event) end
-    for _, event in ipairs(node.defer or {}) do check(node, "defer", event) end
+    for _, kept in ipairs(node.buffer or NONE) do check(node, "buffer", kept.event) end
+    for _, event in ipairs(node.defer or NONE) do check(node, "defer", event) end
   end
 end
 

@@ -108,18 +108,18 @@ sfsm_status sfsm_novel_view(sfsm_machine *machine, sfsm_value *view) {
     sfsm_record *tags = page.choice_count ? sfi_write_record(&writer, root, "attributes") : NULL;
     for (size_t number = 1; number <= page.choice_count; number++)
         sfi_write_items(&writer, sfi_write_record(&writer, tags, NULL), sfsm_novel_choice_attributes(machine, number));
-    sfi_write_field(&writer, root, "id", sfsm_text(page.id));
-    sfi_write_field(&writer, root, "initial", sfsm_text(page.initial));
-    sfi_write_field(&writer, root, "prompt", sfsm_text(page.prompt));
-    if (page.dead_end) sfi_write_field(&writer, root, "dead_end", sfsm_boolean(true));
+    sfi_write(&writer, root, "id", sfsm_text(page.id));
+    sfi_write(&writer, root, "initial", sfsm_text(page.initial));
+    sfi_write(&writer, root, "prompt", sfsm_text(page.prompt));
+    if (page.dead_end) sfi_write(&writer, root, "dead_end", sfsm_boolean(true));
     sfi_write_bytes(&writer, root, "text", page.text, page.shown);
-    sfi_write_field(&writer, root, "rest", sfsm_bytes(page.text + page.shown, page.length - page.shown));
-    sfi_write_field(&writer, root, "number", sfsm_number(page.number));
-    sfi_write_field(&writer, root, "speaker", sfsm_text(page.speaker));
-    sfi_write_field(&writer, root, "face", sfsm_text(page.face));
-    sfi_write_field(&writer, root, "waiting", sfsm_text(page.waiting));
-    sfi_write_field(&writer, root, "skipping", sfsm_boolean(page.skipping));
-    sfi_write_field(&writer, root, "can_go_back", sfsm_boolean(page.can_go_back));
+    sfi_write(&writer, root, "rest", sfsm_bytes(page.text + page.shown, page.length - page.shown));
+    sfi_write(&writer, root, "number", sfsm_number(page.number));
+    sfi_write(&writer, root, "speaker", sfsm_text(page.speaker));
+    sfi_write(&writer, root, "face", sfsm_text(page.face));
+    sfi_write(&writer, root, "waiting", sfsm_text(page.waiting));
+    sfi_write(&writer, root, "skipping", sfsm_boolean(page.skipping));
+    sfi_write(&writer, root, "can_go_back", sfsm_boolean(page.can_go_back));
     return sfi_hand_over(machine, &writer, root, view);
 }
 

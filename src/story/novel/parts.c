@@ -57,7 +57,7 @@ static void make_parts_from_page(const sfsm_machine *machine, Writer *writer, sf
         sfsm_record *part = sfi_write_record(writer, parts, NULL),
                     *attributes = sfi_write_record(writer, part, "attributes");
         bool is_open = number == count && sfi_story_get(machine, PAGE_LINKING).as.boolean;
-        sfi_write_field(writer, part, "tag", sfsm_text(is_open ? "link" : "glink"));
+        sfi_write(writer, part, "tag", sfsm_text(is_open ? "link" : "glink"));
         write_choice_line(machine, number, CHOICE_TEXT, writer, part, "text");
         write_choice_line(machine, number, CHOICE_FILE, writer, attributes, "storage");
         write_choice_line(machine, number, CHOICE_LABEL, writer, attributes, "target");
@@ -100,8 +100,8 @@ static void add_text_part(Writer *writer, sfsm_record *parts, sfsm_value data, s
     char digits[NUMBER_TEXT_SIZE];
     if (text.type == SFSM_NUMBER) text = sfsm_bytes(digits, sfi_format_number(text.as.number, LUA_DIGITS, digits));
     sfsm_record *part = sfi_write_record(writer, parts, NULL);
-    sfi_write_field(writer, part, "text", text);
-    for (size_t i = 0; i < COUNT_OF(fields); i++) sfi_write_field(writer, part, fields[i], sfsm_get(data, fields[i]));
+    sfi_write(writer, part, "text", text);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) sfi_write(writer, part, fields[i], sfsm_get(data, fields[i]));
 }
 
 /* A host that pushes the state itself gives only the tag's attributes. */
@@ -112,9 +112,9 @@ static void add_choice_part(Writer *writer, sfsm_record *parts, const char *tag,
         sfi_write(writer, parts, NULL, copy);
     } else {
         sfsm_record *part = sfi_write_record(writer, parts, NULL);
-        sfi_write_field(writer, part, "tag", sfsm_text(tag));
-        sfi_write_field(writer, part, "text", sfsm_get(copy, "text"));
-        sfi_write_field(writer, part, "attributes", copy);
+        sfi_write(writer, part, "tag", sfsm_text(tag));
+        sfi_write(writer, part, "text", sfsm_get(copy, "text"));
+        sfi_write(writer, part, "attributes", copy);
     }
     sfsm_release(copy);
 }
@@ -131,8 +131,8 @@ void sfi_add_part(Writer *writer, sfsm_record *parts, const char *state, sfsm_va
     } else if (strcmp(state, "@endlink") == 0) {
         sfsm_value link = open_link(parts);
         sfsm_record *part = link.type != SFSM_NIL ? sfi_write_record(writer, parts, NULL) : NULL;
-        if (part) sfi_write_field(writer, part, "tag", sfsm_text("endlink"));
-        if (part) sfi_write_field(writer, part, "in_sentence", sfsm_get(link, "in_sentence"));
+        if (part) sfi_write(writer, part, "tag", sfsm_text("endlink"));
+        if (part) sfi_write(writer, part, "in_sentence", sfsm_get(link, "in_sentence"));
     } else {
         add_choice_part(writer, parts, state + 1, data);
     }

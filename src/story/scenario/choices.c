@@ -76,17 +76,17 @@ static void offer_to_novel(Step *step, uint32_t to) {
             sfi_hide_choice(step);
             return;
         }
-        sfi_write_field(writer, part, "once", sfsm_text(name.message));
+        sfi_write(writer, part, "once", sfsm_text(name.message));
     }
     sfi_no_error(&name);
     name_section(s, from, &name);
-    sfi_write_field(writer, part, "from", sfsm_text(name.message));
-    sfi_write_field(writer, part, "tag", sfsm_text(sfi_tag_of(step->command)->name));
-    sfi_write_field(writer, part, "text", caption);
-    sfi_write_field(writer, part, "attributes", sfsm_record_value(step->values));
-    if (step->command->in_sentence) sfi_write_field(writer, part, "in_sentence", sfsm_boolean(true));
+    sfi_write(writer, part, "from", sfsm_text(name.message));
+    sfi_write(writer, part, "tag", sfsm_text(sfi_tag_of(step->command)->name));
+    sfi_write(writer, part, "text", caption);
+    sfi_write(writer, part, "attributes", sfsm_record_value(step->values));
+    if (step->command->in_sentence) sfi_write(writer, part, "in_sentence", sfsm_boolean(true));
     if (exp.length && strstr(exp.as.text, "mp") && step->mp.type != SFSM_FIELDS)
-        sfi_write_field(writer, part, "mp", step->mp);
+        sfi_write(writer, part, "mp", step->mp);
     sfi_step_push(step, step->command->state, part);
 }
 
@@ -114,16 +114,14 @@ void sfi_offer_choice(Step *step) {
     if (to == NOWHERE && !command->for_novel) return;
     /* The choice may be taken after the scenario has moved to another file, so `storage` always names its own. */
     if (to != NOWHERE)
-        sfi_write_field(&step->writer, step->values, "storage",
-                        sfsm_text(s->files.items[s->sections.items[to].file].name));
+        sfi_write(&step->writer, step->values, "storage", sfsm_text(s->files.items[s->sections.items[to].file].name));
     if (command->for_novel) {
         offer_to_novel(step, to);
         return;
     }
-    sfi_write_field(&step->writer, step->values, "target", target.length ? target : sfsm_nil());
-    sfi_write_field(
-        &step->writer, step->values, "text",
-        sfi_translate_phrase(step->language, PHRASE_CHOICE, sfsm_get(sfsm_record_value(step->values), "text")));
+    sfi_write(&step->writer, step->values, "target", target.length ? target : sfsm_nil());
+    sfi_write(&step->writer, step->values, "text",
+              sfi_translate_phrase(step->language, PHRASE_CHOICE, sfsm_get(sfsm_record_value(step->values), "text")));
     sfi_push_tag(step, command);
 }
 

@@ -131,17 +131,17 @@ static uint32_t find_file(const Scenario *s, const char *storage, sfsm_error *er
     return NOWHERE;
 }
 
-uint32_t sfi_find_destination(const Scenario *s, uint32_t home, uint32_t own, const char *storage, const char *target,
+uint32_t sfi_find_destination(const Scenario *s, uint32_t first, uint32_t own, const char *storage, const char *target,
                               sfsm_error *error) {
     const char *label = !target ? "" : target + (*target == '*');
     if (storage && *storage) {
-        home = own = find_file(s, storage, error);
-        if (home == NOWHERE) return NOWHERE;
+        first = own = find_file(s, storage, error);
+        if (first == NOWHERE) return NOWHERE;
     } else if (!*label) {
         sfi_error(error, SFSM_INVALID, "needs a target or a storage");
         return NOWHERE;
     }
-    const File *file = &s->files.items[home];
+    const File *file = &s->files.items[first];
     /* A garbled file has been reported once, and its labels are unknown. */
     uint32_t section = sfi_directory_find(&file->labels, file->garbled ? "" : label);
     uint32_t beside = sfi_directory_find(&s->files.items[own].labels, label);

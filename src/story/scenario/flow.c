@@ -53,7 +53,7 @@ static void call_section(Step *step, uint32_t section, sfsm_record *mp) {
         return;
     }
     step->call = sfi_write_spot(step->scenario, &step->writer, step->position.spot);
-    sfi_write_field(&step->writer, step->call, "mp", sfsm_record_value(mp));
+    sfi_write(&step->writer, step->call, "mp", sfsm_record_value(mp));
     step->position.spot = sfi_section_start(step->scenario, section);
 }
 
@@ -133,10 +133,10 @@ static void announce_label(Step *step) {
     if (!step->command->state) return;
     const Section *section = sfi_section_at(step->scenario, step->command->line);
     sfsm_record *data = sfi_step_record(step);
-    sfi_write_field(&step->writer, data, "name", sfsm_text(section->name));
-    sfi_write_field(&step->writer, data, "title",
-                    sfi_translate_phrase(step->language, PHRASE_TITLE, sfsm_text(section->title)));
-    sfi_write_field(&step->writer, data, "file", sfsm_text(step->scenario->files.items[section->file].name));
+    sfi_write(&step->writer, data, "name", sfsm_text(section->name));
+    sfi_write(&step->writer, data, "title",
+              sfi_translate_phrase(step->language, PHRASE_TITLE, sfsm_text(section->title)));
+    sfi_write(&step->writer, data, "file", sfsm_text(step->scenario->files.items[section->file].name));
     sfi_step_push(step, step->command->state, data);
 }
 

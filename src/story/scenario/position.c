@@ -152,12 +152,12 @@ sfsm_status sfi_leave_macros(const Scenario *s, Position *position, sfsm_error *
 }
 
 sfsm_status sfi_jump_to_section(const Scenario *s, Position *position, uint32_t section, sfsm_error *error) {
-    const Section *home = sfi_section_at(s, s->sections.items[section].first);
+    const Section *outer = sfi_section_at(s, s->sections.items[section].first);
     Position moved = *position;
-    while (!sfi_section_at(s, moved.spot.line)->label && sfi_section_at(s, moved.spot.line) != home)
+    while (!sfi_section_at(s, moved.spot.line)->label && sfi_section_at(s, moved.spot.line) != outer)
         if (sfi_return(s, &moved, error) != SFSM_OK) return SFSM_INVALID;
-    if (!home->label && sfi_section_at(s, moved.spot.line) != home)
-        return sfi_error(error, SFSM_INVALID, INNER_LABEL_MISTAKE, s->sections.items[section].name, home->name);
+    if (!outer->label && sfi_section_at(s, moved.spot.line) != outer)
+        return sfi_error(error, SFSM_INVALID, INNER_LABEL_MISTAKE, s->sections.items[section].name, outer->name);
     moved.spot = sfi_section_start(s, section);
     moved.said = false;
     *position = moved;
@@ -198,25 +198,24 @@ sfsm_record *sfi_write_spot(const Scenario *s, Writer *writer, ScriptSpot spot) 
     char fingerprint[FINGERPRINT_DIGITS + 1];
     write_fingerprint(s, spot.line, fingerprint);
     sfsm_record *record = sfi_write_record(writer, NULL, NULL);
-    if (section->label) sfi_write_field(writer, record, "file", sfsm_text(s->files.items[section->file].name));
-    sfi_write_field(writer, record, section->label ? "label" : "macro", sfsm_text(section->name));
-    if (section->varies) sfi_write_field(writer, record, "definition", sfsm_number(section->definition));
-    sfi_write_field(writer, record, "place", sfsm_number(spot.line - section->first));
-    if (spot.next < line->first + line->count)
-        sfi_write_field(writer, record, "done", sfsm_number(spot.next - line->first));
-    sfi_write_field(writer, record, "fingerprint", sfsm_text(fingerprint));
+    if (section->label) sfi_write(writer, record, "file", sfsm_text(s->files.items[section->file].name));
+    sfi_write(writer, record, section->label ? "label" : "macro", sfsm_text(section->name));
+    if (section->varies) sfi_write(writer, record, "definition", sfsm_number(section->definition));
+    sfi_write(writer, record, "place", sfsm_number(spot.line - section->first));
+    if (spot.next < line->first + line->count) sfi_write(writer, record, "done", sfsm_number(spot.next - line->first));
+    sfi_write(writer, record, "fingerprint", sfsm_text(fingerprint));
     return record;
 }
 
 sfsm_record *sfi_write_position(const Scenario *s, Writer *writer, const Position *position, sfsm_record *call) {
     sfsm_record *record = sfi_write_spot(s, writer, position->spot);
-    sfi_write_field(writer, record, "speaker", position->speaker);
-    sfi_write_field(writer, record, "face", position->face);
-    sfi_write_field(writer, record, "sleep", position->sleep);
-    if (position->said) sfi_write_field(writer, record, "said", sfsm_boolean(true));
+    sfi_write(writer, record, "speaker", position->speaker);
+    sfi_write(writer, record, "face", position->face);
+    sfi_write(writer, record, "sleep", position->sleep);
+    if (position->said) sfi_write(writer, record, "said", sfsm_boolean(true));
     if (!call && position->depth == position->stored_depth) {
         /* A position is never changed, so the next can share its list. */
-        sfi_write_field(writer, record, "calls", position->calls);
+        sfi_write(writer, record, "calls", position->calls);
     } else if (call || position->depth) {
         sfsm_record *calls = sfi_write_record(writer, record, "calls");
         for (uint32_t i = 1; i <= position->depth; i++) sfi_write(writer, calls, NULL, sfi_call_at(position, i));

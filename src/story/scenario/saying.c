@@ -16,7 +16,7 @@ static void write_read_id(Step *step, sfsm_record *data, const Command *command)
     sfsm_error id;
     sfi_error(&id, SFSM_OK, "%s*%.400s:%08lx-%lu", s->files.items[section->file].name, section->name,
               (unsigned long)hash, (unsigned long)command->occurrence);
-    sfi_write_field(&step->writer, data, "id", sfsm_text(id.message));
+    sfi_write(&step->writer, data, "id", sfsm_text(id.message));
 }
 
 /* Where some words stand in their line, by which the novel finds them again in another language. */
@@ -30,12 +30,12 @@ static void write_place(Step *step, sfsm_record *data, WordPlace place) {
     char id[ID_SIZE];
     if (!step->scenario->lines.items[place.line].source) return;
     sfi_line_id(step->scenario, place.line, id);
-    sfi_write_field(&step->writer, data, "line", sfsm_text(id));
+    sfi_write(&step->writer, data, "line", sfsm_text(id));
     if (!step->scenario->has_novel) return;
-    sfi_write_field(&step->writer, data, "index", sfsm_number(place.line));
-    if (place.segment) sfi_write_field(&step->writer, data, "segment", sfsm_number(place.segment));
-    if (!place.first) sfi_write_field(&step->writer, data, "continues", sfsm_boolean(true));
-    if (step->language.stamp) sfi_write_field(&step->writer, data, "language", sfsm_number(step->language.stamp));
+    sfi_write(&step->writer, data, "index", sfsm_number(place.line));
+    if (place.segment) sfi_write(&step->writer, data, "segment", sfsm_number(place.segment));
+    if (!place.first) sfi_write(&step->writer, data, "continues", sfsm_boolean(true));
+    if (step->language.stamp) sfi_write(&step->writer, data, "language", sfsm_number(step->language.stamp));
 }
 
 static bool starts_segment(const Scenario *s, const ScriptLine *line, uint32_t command) {
@@ -69,16 +69,16 @@ static void say(Step *step, const Command *command, WordPlace place) {
     if (!text.length) return;
     sfsm_value character = step->position.speaker, speaker = sfi_speaker_name(step->env->call.machine, character);
     sfsm_record *data = sfi_step_record(step);
-    sfi_write_field(writer, data, "text",
-                    command->is_phrase ? sfi_translate_phrase(step->language, PHRASE_WORDS, text) : text);
-    sfi_write_field(writer, data, "speaker", speaker);
-    if (!sfi_equal(speaker, character)) sfi_write_field(writer, data, "character", character);
-    sfi_write_field(writer, data, "face", step->position.face);
+    sfi_write(writer, data, "text",
+              command->is_phrase ? sfi_translate_phrase(step->language, PHRASE_WORDS, text) : text);
+    sfi_write(writer, data, "speaker", speaker);
+    if (!sfi_equal(speaker, character)) sfi_write(writer, data, "character", character);
+    sfi_write(writer, data, "face", step->position.face);
     write_read_id(step, data, place.marked);
     write_place(step, data, place);
-    if (step->scenario->has_novel && command->is_phrase) sfi_write_field(writer, data, "phrase", text);
+    if (step->scenario->has_novel && command->is_phrase) sfi_write(writer, data, "phrase", text);
     if (step->scenario->has_novel && sfi_is_value(command))
-        sfi_write_field(writer, data, "value", sfsm_number(command->hash));
+        sfi_write(writer, data, "value", sfsm_number(command->hash));
     sfi_step_push(step, step->scenario->text_state, data);
 }
 
@@ -93,8 +93,8 @@ static void push_values(Step *step, const Command *command) {
     sfsm_record *data = step->values;
     if (command->catch_all) {
         data = sfi_step_record(step);
-        sfi_write_field(&step->writer, data, "name", sfsm_text(command->text));
-        sfi_write_field(&step->writer, data, "attributes", sfsm_record_value(step->values));
+        sfi_write(&step->writer, data, "name", sfsm_text(command->text));
+        sfi_write(&step->writer, data, "attributes", sfsm_record_value(step->values));
     }
     sfi_step_push(step, command->state, data);
 }
@@ -104,8 +104,8 @@ void sfi_push_tag(Step *step, const Command *command) {
     if (command->for_novel && sfi_role(command) == ROLE_BREAK)
         write_place(step, step->values, place_of(step->scenario, command));
     if (command->for_novel && sfi_role(command) == ROLE_STOP) {
-        if (command->ends_menu) sfi_write_field(&step->writer, step->values, "menu", sfsm_boolean(true));
-        sfi_write_field(&step->writer, step->values, "edition", sfsm_number(step->scenario->edition));
+        if (command->ends_menu) sfi_write(&step->writer, step->values, "menu", sfsm_boolean(true));
+        sfi_write(&step->writer, step->values, "edition", sfsm_number(step->scenario->edition));
     }
     push_values(step, command);
 }
@@ -163,7 +163,7 @@ static bool is_open_gap(const Scenario *s, const ScriptLine *line, uint32_t at) 
 /* Gives the novel an empty text, which keeps the segment's place on the page in case the language changes. */
 static void mark_place(Step *step, WordPlace place) {
     sfsm_record *data = sfi_step_record(step);
-    sfi_write_field(&step->writer, data, "text", sfsm_text(""));
+    sfi_write(&step->writer, data, "text", sfsm_text(""));
     write_place(step, data, place);
     sfi_step_push(step, step->scenario->text_state, data);
 }

@@ -341,8 +341,8 @@ sfsm_status sfi_plain_file_name(const char *storage, char name[FILE_NAME_SIZE], 
 /* The file that [plugin] calls. `storage` may be NULL. */
 void sfi_plugin_file_name(const char *plugin, const char *storage, char name[FILE_NAME_SIZE]);
 /* The section that `storage` and `target` name; each may be NULL or empty. With no storage the label is sought in the
- * file `home`, then in `own`. NOWHERE if there is none. */
-uint32_t sfi_find_destination(const Scenario *s, uint32_t home, uint32_t own, const char *storage, const char *target,
+ * file `first`, then in `own`. NOWHERE if there is none. */
+uint32_t sfi_find_destination(const Scenario *s, uint32_t first, uint32_t own, const char *storage, const char *target,
                               sfsm_error *error);
 
 #endif

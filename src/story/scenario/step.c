@@ -109,7 +109,7 @@ bool sfi_evaluate_attributes(Step *step, const Command *command) {
             sfi_step_run(step, &step->scenario->codes.items[attribute->with.code], &value);
         else
             value = attribute->kind == ATTRIBUTE_TEXT ? sfsm_text(attribute->text) : parameter_value(step, attribute);
-        sfi_write(&step->writer, step->values, attribute->name, value);
+        sfi_write_named(&step->writer, step->values, attribute->name, value);
         if (attribute->kind == ATTRIBUTE_VALUE) sfsm_release(value);
     }
     return step->env->failures == failures && step->writer.status == SFSM_OK;
