@@ -58,18 +58,31 @@ sfsm_value sfl_add_constant(lua_State *L, Runtime *runtime, Store *store, int ta
     return handle(&store->host, (uint32_t)++store->size);
 }
 
-bool sfl_push_store(CoreCall *core_call, const Store *store) {
-    if (store != core_call->box->owner->store)
-        return sfl_push_mapped(core_call->L, core_call->runtime, REF_WEAK, store) != LUA_TNIL;
-    sfl_push_anchored(core_call->L, core_call->box_at, ANCHOR_HELD);
+/* Pushes two values, of which the second is a store's table or nil, and returns whether it is there. Taking the first
+ * away would cost as much as finding the table, and most callers cut the stack back anyway. */
+static inline bool find_table(CoreCall *core_call, const Store *store) {
+    lua_State *L = core_call->L;
+    if (store != core_call->box->owner->store) {
+        sfl_push_ref(L, core_call->runtime, REF_WEAK);
+        return lua_rawgetp(L, -1, store) != LUA_TNIL;
+    }
+    sfl_push_user_table(L, core_call->box_at);
+    lua_rawgeti(L, -1, ANCHOR_HELD);
     return true;
 }
 
+/* Pushes a slot of a store's table, or nil, and returns whether the table is there. */
+static bool push_slot(CoreCall *core_call, const Store *store, lua_Integer slot) {
+    bool is_there = find_table(core_call, store);
+    if (is_there) lua_rawgeti(core_call->L, -1, slot);
+    lua_copy(core_call->L, -1, -2 - is_there);
+    lua_pop(core_call->L, 1 + is_there);
+    return is_there;
+}
+
 void sfl_push_callback(CoreCall *core_call, const Callback *callback) {
-    if (sfl_push_store(core_call, callback->store))
-        lua_rawgeti(core_call->L, -1, callback->slot);
-    else
-        sfl_push_ref(core_call->L, core_call->runtime, REF_LOST);
+    if (push_slot(core_call, callback->store, callback->slot)) return;
+    sfl_push_ref(core_call->L, core_call->runtime, REF_LOST);
     lua_replace(core_call->L, -2);
 }
 
@@ -110,9 +123,7 @@ void sfl_push_handle(CoreCall *core_call, sfsm_value value) {
     if (host->kind == HOST_STACK) {
         push_lent(L, value);
     } else if (host->kind == HOST_STORE) {
-        if (!sfl_push_store(core_call, (const Store *)host)) return;
-        lua_rawgeti(L, -1, value.length);
-        lua_replace(L, -2);
+        push_slot(core_call, (const Store *)host, value.length);
     } else if (core_call->runtime->temporaries - value.length < TEMPORARY_COUNT) {
         sfl_push_ref(L, core_call->runtime, REF_TEMPORARIES);
         lua_rawgeti(L, -1, value.length % TEMPORARY_COUNT + 1);
@@ -143,12 +154,12 @@ static int grow_store(lua_State *L, void *data) {
     return 0;
 }
 
-/* What a machine of C's holds may be passed on to others, so it must not go when that machine does. */
-const char *sfl_hold(CoreCall *core_call, sfsm_value *out) {
+/* As sfl_hold, for the value on top, which is at `top`; but it leaves that and more on the stack. What a machine of C's
+ * holds may be passed on to others, so it must not go when that machine does. */
+static inline const char *hold(CoreCall *core_call, int top, sfsm_value *out) {
     const char *problem = "out of memory";
     lua_State *L = core_call->L;
     Owner *owner = core_call->box->owner;
-    int top = lua_gettop(L);
     if (owner->borrowed || owner->collected) owner = core_call->runtime->own;
     if (!owner->store || !owner->store->vacant) {
         if (owner == core_call->runtime->own)
@@ -160,7 +171,7 @@ const char *sfl_hold(CoreCall *core_call, sfsm_value *out) {
         if (status != LUA_OK && strstr(sfl_error_text(L), "stack overflow")) problem = TOO_DEEP;
     }
     Store *store = owner->store;
-    bool held = store && store->vacant && sfl_push_store(core_call, store);
+    bool held = store && store->vacant && find_table(core_call, store);
     if (held) {
         *out = handle(&store->host, (uint32_t)store->vacant);
         lua_rawgeti(L, -1, out->length);
@@ -169,8 +180,14 @@ const char *sfl_hold(CoreCall *core_call, sfsm_value *out) {
         lua_pushvalue(L, top);
         lua_rawseti(L, -3, (int)out->length);
     }
-    lua_settop(L, top - 1);
     return held ? NULL : problem;
+}
+
+const char *sfl_hold(CoreCall *core_call, sfsm_value *out) {
+    int top = lua_gettop(core_call->L);
+    const char *problem = hold(core_call, top, out);
+    lua_settop(core_call->L, top - 1);
+    return problem;
 }
 
 /* A value moves to the store of whoever is calling, so that it lives as long as they do: even a chart's constant, since
@@ -187,7 +204,7 @@ static bool keep(sfsm_value *self) {
     sfl_push_handle(visit.core_call, *self);
     bool lost = lua_isnil(visit.core_call->L, -1);
     if (lost) *self = sfsm_nil();
-    bool kept = lost || !sfl_hold(visit.core_call, self);
+    bool kept = lost || !hold(visit.core_call, lua_gettop(visit.core_call->L), self);
     sfl_end_visit(&visit);
     return kept;
 }
@@ -197,7 +214,7 @@ static void release(sfsm_value self) {
     Store *store = (Store *)self.as.host;
     Visit visit;
     if (!store->constant && !store->abandoned && sfl_visit(&visit, store->host.runtime, NULL)) {
-        if (sfl_push_store(visit.core_call, store)) {
+        if (find_table(visit.core_call, store)) {
             lua_pushinteger(visit.core_call->L, store->vacant);
             lua_rawseti(visit.core_call->L, -2, (int)self.length);
             store->vacant = (int)self.length;

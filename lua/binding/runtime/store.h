@@ -37,8 +37,6 @@ void sfl_init_host(Host *host, Runtime *runtime, HostKind kind);
 Store *sfl_new_store(const sfsm_allocator *allocator);
 void sfl_drop_store(Store *store);
 void sfl_abandon_store(Owner *owner);
-/* Pushes a store's table, or nil, and returns whether it is there. */
-bool sfl_push_store(CoreCall *core_call, const Store *store);
 /* Pushes the function; if its chart has been collected, one that says so. */
 void sfl_push_callback(CoreCall *core_call, const Callback *callback);
 /* Pops a value into a chart's store, whose table is at `table_at`, and returns it borrowed. It may raise. */
