@@ -40,8 +40,8 @@ bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, 
 #define END_OF(array) ((array).count ? (array).items + (array).count : (array).items)
 #define LAST(array) ((array).items[(array).count - 1])
 #define FREE_ARRAY(allocator, array)                                                                                   \
-    (sfi_free(allocator, (void *)(array).items, (array).capacity * sizeof *(array).items), (array).items = NULL,       \
-     (array).count = (array).capacity = 0)
+    ((array).items ? sfi_free(allocator, (void *)(array).items, (array).capacity * sizeof *(array).items) : (void)0,   \
+     (array).items = NULL, (array).count = (array).capacity = 0)
 
 static ALWAYS_INLINE size_t sfi_opaque(size_t value) {
     HIDE_VALUE(value);

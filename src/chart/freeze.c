@@ -153,10 +153,12 @@ static sfsm_id domain_of(const sfsm_chart *chart, sfsm_id source, sfsm_id target
 }
 
 sfsm_duration sfi_timer_of(const sfsm_trigger_desc *desc, TimerKind *kind) {
-    const sfsm_duration durations[] = {
-        [TIMER_AFTER] = sfi_after_of(desc), [TIMER_EVERY] = desc->every, [TIMER_HELD] = desc->held};
-    for (*kind = TIMER_HELD; *kind != NO_TIMER && !sfi_is_given(&durations[*kind]);) *kind = (TimerKind)(*kind - 1);
-    return durations[*kind];
+    const sfsm_duration after = sfi_after_of(desc);
+    *kind = sfi_is_given(&desc->held)    ? TIMER_HELD
+            : sfi_is_given(&desc->every) ? TIMER_EVERY
+            : sfi_is_given(&after)       ? TIMER_AFTER
+                                         : NO_TIMER;
+    return *kind == TIMER_HELD ? desc->held : *kind == TIMER_EVERY ? desc->every : after;
 }
 
 static Timer freeze_timer(const sfsm_trigger_desc *desc) {

@@ -72,6 +72,9 @@ typedef struct Round {
     Written written;
     sfsm_id state;
     uint32_t *since_cells;
+    Site site;   /* of the string that is being compiled */
+    Scope scope; /* at that site */
+    SpareLists spare;
 } Round;
 
 /* The cells themselves are given out later. */
@@ -89,16 +92,17 @@ static void note_since(Round *round, const Program *program) {
 static Program *compile_code(Round *round, const char *key, SourceKind kind, const char *code, Program *program,
                              uint32_t result_cell) {
     sfsm_builder *builder = round->builder;
-    const Site site = {builder->chart, round->written.part, round->state};
-    Scope scope = sfi_scope_at(&site);
-    scope.file = round->written.origin.file;
-    scope.line = round->written.origin.line;
-    scope.field = key;
-    scope.result_cell = result_cell;
+    Scope *scope = &round->scope;
+    round->site = (Site){builder->chart, round->written.part, round->state};
+    scope->time_cell = builder->chart->states[round->state].time_cell;
+    scope->file = round->written.origin.file;
+    scope->line = round->written.origin.line;
+    scope->field = key;
+    scope->result_cell = result_cell;
     if (!round->generates) {
-        program = sfi_parse(&scope, kind, code, &builder->error);
+        program = sfi_parse(scope, kind, code, &builder->error);
         if (program) note_since(round, program);
-    } else if (sfi_generate(&scope, program, &builder->error)) {
+    } else if (sfi_generate(scope, program, &builder->error)) {
         sfi_make_room_for(builder->chart, program);
     }
     if (!sfi_building(builder) && builder->error.status != SFSM_NO_MEMORY)
@@ -140,9 +144,9 @@ static bool compile_state(Round *round, const StateDraft *draft, State *state) {
     const StateDraft *inner = sfi_inner_draft(round->builder->declaration, draft);
     if (!compile_callbacks(round, draft, 0, state->on, CALLBACK_COUNT)) return false;
     if (draft->layer->merged->scenario.file) state->on[RUN] = (Action){draft->play.fn, draft->play.user};
-    round->written = sfi_key_written(draft, ROUTINE_KEY);
-    state->routine_program =
-        compile(round, "routine", SOURCE_ROUTINE, draft->layer->merged->routine.code, state->routine_program, 0);
+    const char *routine = draft->layer->merged->routine.code;
+    if (routine) round->written = sfi_key_written(draft, ROUTINE_KEY);
+    state->routine_program = compile(round, "routine", SOURCE_ROUTINE, routine, state->routine_program, 0);
     return goes_on(round) && (!inner || compile_callbacks(round, inner, draft->uses, state->inner, UPDATE + 1));
 }
 
@@ -162,16 +166,24 @@ static bool compile_trigger(Round *round, const TriggerDraft *draft, Trigger *tr
     return goes_on(round);
 }
 
-static bool run_round(sfsm_builder *builder, bool generates) {
-    sfsm_chart *chart = builder->chart;
-    const Drafts *drafts = &builder->declaration->drafts;
-    Round round = {.builder = builder, .generates = generates};
-    if (generates && !sfi_place_cells(builder)) return false;
-    for (round.state = 0; round.state < chart->state_count; round.state++)
-        if (!compile_state(&round, &drafts->states.items[round.state], &chart->states[round.state])) return false;
+static bool compile_all(Round *round) {
+    sfsm_chart *chart = round->builder->chart;
+    const Drafts *drafts = &round->builder->declaration->drafts;
+    for (round->state = 0; round->state < chart->state_count; round->state++)
+        if (!compile_state(round, &drafts->states.items[round->state], &chart->states[round->state])) return false;
     for (uint32_t i = 0; i < chart->trigger_count; i++)
-        if (!compile_trigger(&round, &drafts->triggers.items[i], &chart->triggers[i])) return false;
+        if (!compile_trigger(round, &drafts->triggers.items[i], &chart->triggers[i])) return false;
     return true;
+}
+
+static bool run_round(sfsm_builder *builder, bool generates) {
+    if (generates && !sfi_place_cells(builder)) return false;
+    Round round = {.builder = builder, .generates = generates, .site = {.chart = builder->chart}};
+    round.scope = sfi_scope_at(&round.site);
+    round.scope.spare = &round.spare;
+    bool is_whole = compile_all(&round);
+    sfi_free_spare_lists(&round.spare, &builder->chart->arena.allocator);
+    return is_whole;
 }
 
 bool sfi_compile_strings(sfsm_builder *builder) {

@@ -21,9 +21,23 @@ typedef struct Variable {
     bool any; /* a story's, which holds any value: its type is SFSM_TEXT, and what is not text is in a box */
 } Variable;
 
+typedef ARRAY(struct Node) NodeList;
+typedef ARRAY(Use) UseList;
+typedef ARRAY(Instruction) InstructionList;
+
+/* Empty lists that keep their memory from one string to the next, which would otherwise allocate each anew. */
+typedef struct SpareLists {
+    NodeList nodes;
+    UseList uses;
+    InstructionList code;
+} SpareLists;
+
+void sfi_free_spare_lists(SpareLists *lists, const sfsm_allocator *allocator);
+
 /* All that a string can name, and where its cells are. */
 typedef struct Scope {
-    Arena *arena; /* keeps the program */
+    Arena *arena;      /* keeps the program */
+    SpareLists *spare; /* may be NULL; its memory is from the arena's allocator */
     const void *user;
 
     /* For parsing. */

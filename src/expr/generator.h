@@ -42,7 +42,7 @@ typedef struct Generator {
     const Scope *scope;
     Program *program;
     const sfsm_allocator *allocator;
-    ARRAY(Instruction) code;
+    InstructionList code;
     ARRAY(RoutinePlace) places;
     ARRAY(Operand) arguments; /* of the calls to built-ins that are open */
     Operand *locals;          /* by id */

@@ -262,7 +262,7 @@ static const char *read_operator(Lexer *lexer, const char *c) {
 }
 
 static const char *read_symbol(Lexer *lexer, const char *c) {
-    const char *end = read_operator(lexer, c);
+    const char *end = *c == '(' || *c == ')' || *c == ',' ? NULL : read_operator(lexer, c);
     if (lexer->dialect != DIALECT_CHART && (*c == '+' || *c == '-') && c[1] == *c) {
         lexer->token.kind = TOKEN_STEP;
         return c + 2;

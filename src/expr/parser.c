@@ -100,14 +100,23 @@ static Program *keep_program(Parser *p) {
     return kept;
 }
 
+void sfi_free_spare_lists(SpareLists *lists, const sfsm_allocator *allocator) {
+    FREE_ARRAY(allocator, lists->nodes);
+    FREE_ARRAY(allocator, lists->uses);
+    FREE_ARRAY(allocator, lists->code);
+}
+
 Program *sfi_parse(const Scope *scope, SourceKind kind, const char *source, sfsm_error *error) {
     if (strlen(source) > SFSM_MAX_TEXT) {
         sfi_error(error, SFSM_LIMIT, "the string is past the limit of %d bytes", SFSM_MAX_TEXT);
         return NULL;
     }
     const sfsm_allocator *allocator = &scope->arena->allocator;
+    SpareLists own = {0}, *spare = scope->spare ? scope->spare : &own;
     Parser p = {.lexer = {.source = source, .dialect = scope->dialect, .allocator = allocator, .error = error},
                 .scope = scope,
+                .nodes = spare->nodes,
+                .uses = spare->uses,
                 .program = {.kind = (uint8_t)kind,
                             .dialect = (uint8_t)scope->dialect,
                             .file = scope->file,
@@ -116,8 +125,10 @@ Program *sfi_parse(const Scope *scope, SourceKind kind, const char *source, sfsm
     parse_source(&p, kind);
     Program *program = p.lexer.failed ? NULL : keep_program(&p);
     FREE_ARRAY(allocator, p.lexer.text);
-    FREE_ARRAY(allocator, p.nodes);
-    FREE_ARRAY(allocator, p.uses);
     FREE_ARRAY(allocator, p.locals);
+    p.nodes.count = p.uses.count = 0;
+    spare->nodes = p.nodes;
+    spare->uses = p.uses;
+    if (spare == &own) sfi_free_spare_lists(&own, allocator);
     return program;
 }

@@ -15,8 +15,8 @@ typedef struct Parser {
     Lexer lexer;
     const Scope *scope;
     Program program;
-    ARRAY(Node) nodes;
-    ARRAY(Use) uses;
+    NodeList nodes;
+    UseList uses;
     ARRAY(LocalName) locals;
     uint32_t expressions, blocks, loops, switches; /* how many of each are open */
     Node scratch;                                  /* written in place of the tree after a failure */
