@@ -50,17 +50,26 @@ static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) 
     return (Turn){stops ? &stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), row};
 }
 
-/* One link of the chain to a member's routine at a time, for the whole batch. */
+/* One link of the chain to a member's routine or covered entry at a time, for the whole batch. */
 static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positions, uint32_t count) {
-    const Extras *extras[MOST_LISTED];
+    const Extras *extras[MOST_LISTED], **end = extras;
     for (uint32_t i = 0; i < count; i++) {
-        extras[i] = sfi_extras_of(roster, &roster->lines[positions[i]]);
-        for (size_t at = 0; at < sizeof(Extras); at += COLUMN_ALIGNMENT) PREFETCH((const char *)extras[i] + at);
+        if (!roster->lines[positions[i]].has_extras) continue;
+        *end = sfi_extras_of(roster, &roster->lines[positions[i]]);
+        for (size_t at = 0; at < sizeof(Extras); at += COLUMN_ALIGNMENT) PREFETCH((const char *)*end + at);
+        end++;
     }
-    for (uint32_t i = 0; i < count; i++) {
-        if (!extras[i]->tasks.count) continue;
-        PREFETCH(&LAST(extras[i]->tasks));
-        PREFETCH(&LAST(extras[i]->tasks).shown.result);
+    for (const Extras **each = extras; each < end; each++) {
+        const Extras *own = *each;
+        if (own->covered.count) {
+            PREFETCH(&LAST(own->stack));
+            PREFETCH(&LAST(own->covered));
+            PREFETCH(&LAST(own->covered_words));
+            PREFETCH(own->covered_cells.items);
+        }
+        if (!own->tasks.count) continue;
+        PREFETCH(&LAST(own->tasks));
+        PREFETCH(&LAST(own->tasks).shown.result);
     }
 }
 
@@ -88,7 +97,7 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
     for (uint32_t i = 0; i < count; i++) turns[i] = find_turn(crowd, positions[i]);
     if (sfi_are_far_apart(crowd, positions, count)) {
         fetch_turns(crowd, turns, count);
-        if (crowd->roster.extras.count > crowd->roster.members / 8) fetch_extras(&crowd->roster, positions, count);
+        if (crowd->roster.extras.count) fetch_extras(&crowd->roster, positions, count);
     }
     /* With more groups than this, their plans outgrow the cache. */
     enum { MANY_GROUPS = 200, TURNS_AHEAD = 2 };
