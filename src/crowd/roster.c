@@ -210,12 +210,14 @@ static void make_hole(Roster *roster, uint32_t position, uint64_t number) {
 }
 
 void sfi_remove_from_roster(Roster *roster, uint32_t position) {
-    uint64_t number = sfi_identity_at(roster, position).number;
+    sfsm_machine *member = sfi_known_member(roster, position);
+    /* The handle is more likely to be in the cache. */
+    uint64_t number = member->number < LARGE_NUMBER ? member->number : sfi_identity_at(roster, position).number;
     if (sfi_find_low_key(roster, number))
         roster->by_low_key.items[number] = 0;
     else if (roster->keyed)
         sfi_table_remove(&roster->by_key, number);
-    sfi_known_member(roster, position)->position = NO_POSITION;
+    member->position = NO_POSITION;
     sfi_unmark(roster, position);
     make_hole(roster, position, number);
     roster->members--;

@@ -90,29 +90,33 @@ static sfsm_machine *mind_of(const Army *army, uint32_t entity) {
     return sfsm_crowd_find(army->crowds[army->world->kind[entity]], entity);
 }
 
+/* Finding a member starts to fetch it from memory, so each step finds all of its members first. The waits then overlap.
+ */
 void army_think(Army *army) {
     World *world = army->world;
+    sfsm_machine **minds = army->minds;
+    for (uint32_t i = 0; i < world->retiered_count; i++) minds[i] = mind_of(army, world->retiered[i]);
     for (uint32_t i = 0; i < world->retiered_count; i++) {
         uint32_t entity = world->retiered[i];
-        check(army->crowds[world->kind[entity]], sfsm_set_tier(mind_of(army, entity), world->tier[entity]));
+        check(army->crowds[world->kind[entity]], sfsm_set_tier(minds[i], world->tier[entity]));
     }
     for (int kind = 0; kind < KINDS; kind++) {
         sfsm_crowd *crowd = army->crowds[kind];
         check(crowd, sfsm_crowd_update_tier(crowd, 0, FRAME_SECONDS));
         check(crowd, sfsm_crowd_update_tier(crowd, 1 + world->frame % FAR_TIERS, FAR_TIERS * FRAME_SECONDS));
     }
-    /* Finding a member starts to fetch it from memory, so finding them all first lets the waits overlap. */
-    for (uint32_t i = 0; i < world->blow_count; i++) army->victims[i] = mind_of(army, world->blows[i].victim);
+    for (uint32_t i = 0; i < world->blow_count; i++) minds[i] = mind_of(army, world->blows[i].victim);
     for (uint32_t i = 0; i < world->blow_count; i++) {
         const Blow *blow = &world->blows[i];
         int kind = world->kind[blow->victim];
-        sfsm_machine *victim = army->victims[i];
+        sfsm_machine *victim = minds[i];
         check(army->crowds[kind],
               sfsm_send(victim, army->hit[kind], (sfsm_field[]){{"damage", sfsm_number(blow->damage)}, {0}}));
         if (blow->stuns) check(army->crowds[kind], sfsm_send(victim, army->stun[kind], NULL));
     }
+    for (uint32_t i = 0; i < world->dead_count; i++) minds[i] = mind_of(army, world->dead[i]);
     for (uint32_t i = 0; i < world->dead_count; i++) {
-        sfsm_free(mind_of(army, world->dead[i]));
+        sfsm_free(minds[i]);
         world_recruit(world, world->dead[i]);
         spawn(army, world->dead[i]);
     }

@@ -9,7 +9,7 @@ typedef struct Army {
     World *world;
     sfsm_crowd *crowds[KINDS];
     sfsm_id hit[KINDS], stun[KINDS];
-    sfsm_machine *victims[UNITS]; /* of this frame's blows */
+    sfsm_machine *minds[UNITS]; /* those that the frame is about to use */
 } Army;
 
 /* Loads the scripts from the folder, and spawns a member for each entity. These two print any failure, and exit. */
