@@ -113,7 +113,8 @@ static ALWAYS_INLINE Mask run_checks(Pass *pass, ColumnPlan *plan, Mask running,
 }
 
 /* Lists what to fetch of the block, which may be NULL. The head of the one after it must be there by then too. */
-static ALWAYS_INLINE void list_ahead(Pass *pass, const ColumnPlan *plan, const Block *block) {
+static ALWAYS_INLINE void list_ahead(Pass *pass, const Block *block) {
+    const ColumnPlan *plan = block ? block->group->plan : NULL;
     const Cell **ahead = pass->ahead;
     if (block && block->below) {
         PREFETCH(block->below);
@@ -139,12 +140,13 @@ static ALWAYS_INLINE void lend_runner(const Pass *pass, const Block *block) {
     sfi_set_dt(r, pass->dt);
 }
 
-static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block) {
+/* The next block, which may be NULL, is fetched meanwhile. Its group must have a plan. */
+static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, const Block *next) {
     pass->block = block;
     pass->columns.own = block->cells;
     pass->columns.rows = pass->stopped->row_count = block->rows;
     lend_runner(pass, block);
-    list_ahead(pass, plan, pass->fetches ? block->below : NULL);
+    list_ahead(pass, pass->fetches ? next : NULL);
     if (plan->can_block) pass->stopped->blocked = (Mask){{0}};
     for (uint32_t bit = 0; bit < plan->stop_bits; bit++) pass->stopped->bits[bit] = (Mask){{0}};
     for (uint32_t i = 0; i < plan->gathered_count; i++) {
@@ -192,6 +194,12 @@ static ALWAYS_INLINE void fetch_positions(const Block *block, uint32_t rows) {
         PREFETCH(&block->positions[row]);
 }
 
+static ALWAYS_INLINE void fetch_keys(const Block *block) {
+    if (!block || !block->group->plan->gathered_count) return;
+    for (uint32_t row = 0; row < block->rows; row += COLUMN_ALIGNMENT / sizeof *block->keys)
+        PREFETCH(&block->keys[row]);
+}
+
 /* Setting up the masks of a block would take longer than this, for a group whose rows fit in one word of them. */
 static ALWAYS_INLINE void wait_and_mark(Pass *pass, const Group *group) {
     const Block *block = group->top;
@@ -201,6 +209,16 @@ static ALWAYS_INLINE void wait_and_mark(Pass *pass, const Group *group) {
     pass->columns.loops->advance(&pass->columns, &times->number, pass->dt, group->wait.limit, &reached);
     for (uint64_t due = reached.words[0] & ~(UINT64_MAX << group->members); due; due &= due - 1)
         sfi_mark_stop(&pass->crowd->roster, block->positions[lowest_bit(due)], 0);
+}
+
+/* The first block of the group that runs next; or NULL if that has no plan, or is too far off to look for. */
+static const Block *next_group_top(const Storage *storage, uint32_t index, unsigned tier) {
+    enum { MOST_PASSED = 16 };
+    for (uint32_t i = index + 1; i < storage->groups.count && i <= index + MOST_PASSED; i++) {
+        const Group *group = storage->groups.items[i];
+        if (has_frame(group, tier)) return group->plan ? group->top : NULL;
+    }
+    return NULL;
 }
 
 static void run_and_mark(Pass *pass, unsigned tier) {
@@ -214,8 +232,13 @@ static void run_and_mark(Pass *pass, unsigned tier) {
         }
         ColumnPlan *plan = begin_group(pass->crowd, group, tier);
         for (Block *block = plan ? group->top : NULL; block; block = block->below) {
-            if (pass->fetches) fetch_positions(block, block->rows);
-            run_block(pass, plan, block);
+            const Block *next = NULL;
+            if (pass->fetches) {
+                next = block->below ? block->below : next_group_top(storage, i, tier);
+                fetch_positions(block, block->rows);
+                fetch_keys(next);
+            }
+            run_block(pass, plan, block, next);
             sfi_mark_stopped(pass->crowd, plan, block, pass->stopped);
         }
     }
@@ -230,7 +253,7 @@ static ALWAYS_INLINE void change_group(Pass *pass, ColumnPlan *plan, Stopped *sp
         if (below) {
             pass->stopped = stopped == spare ? plan->stopped : spare;
             if (pass->fetches && below->below) fetch_positions(below->below, BLOCK_ROWS);
-            run_block(pass, plan, below);
+            run_block(pass, plan, below, below->below);
             if (pass->fetches) sfi_fetch_stopped(pass->crowd, below, pass->stopped);
         }
         sfi_change_stopped(pass->crowd, plan, block, stopped, pass->dt);
@@ -250,7 +273,7 @@ static void run_and_change(Pass *pass, unsigned tier) {
         ColumnPlan *plan = begin_group(crowd, group, tier);
         if (!plan) continue;
         pass->stopped = plan->stopped;
-        run_block(pass, plan, plan->first_block = group->top);
+        run_block(pass, plan, plan->first_block = group->top, group->top->below);
         if (!group->top->below && !sfi_mask_any(sfi_read_mask(&pass->stopped->rows))) continue;
         *last = group;
         last = &plan->next_group;

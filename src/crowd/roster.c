@@ -378,6 +378,11 @@ static void begin_cursor(Roster *roster, MarkCursor *cursor) {
     const uint32_t *late_end = late + (roster->count - from);
     uint32_t count = (uint32_t)(list_range(roster->marks, &from, roster->count, late, late_end) - late);
     *cursor = (MarkCursor){.has_begun = true, .tidyings = roster->tidyings, .latecomer_count = count};
+    /* Each will be searched for among its neighbours' keys. */
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t key = roster->identities[late[i]].number;
+        if (key < roster->by_low_key.count) PREFETCH(&roster->by_low_key.items[key]);
+    }
     sort_latecomers(roster, count);
 }
 

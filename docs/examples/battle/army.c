@@ -90,8 +90,7 @@ static sfsm_machine *mind_of(const Army *army, uint32_t entity) {
     return sfsm_crowd_find(army->crowds[army->world->kind[entity]], entity);
 }
 
-/* Finding a member starts to fetch it from memory, so each step finds all of its members first. The waits then overlap.
- */
+/* Finding a member starts to fetch it from memory. Each step finds all of its members first, so the waits overlap. */
 void army_think(Army *army) {
     World *world = army->world;
     sfsm_machine **minds = army->minds;
