@@ -153,6 +153,7 @@ static sfsm_status put_pair(sfsm_record *record, sfsm_value key, bool is_literal
     if (!reserve_pairs(record, is_literal && !record->pairs.count ? PAIRS_WITHOUT_INDEX : 1)) return SFSM_NO_MEMORY;
     sfsm_status status = is_literal ? SFSM_OK : sfi_keep(&record->allocator, &key);
     if (status != SFSM_OK) return status;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with room has items. */
     record->pairs.items[record->pairs.count++] = (Pair){key, value};
     if (record->buckets) *bucket_of(record, key) = record->pairs.count;
     return SFSM_OK;
