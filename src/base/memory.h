@@ -39,6 +39,7 @@ bool sfi_grow(const sfsm_allocator *allocator, void *items, uint32_t *capacity, 
 /* An empty array may have no items, and C does not allow adding even 0 to NULL. */
 #define END_OF(array) ((array).count ? (array).items + (array).count : (array).items)
 #define LAST(array) ((array).items[(array).count - 1])
+/* Many arrays never get items, and the test saves those a call. */
 #define FREE_ARRAY(allocator, array)                                                                                   \
     ((array).items ? sfi_free(allocator, (void *)(array).items, (array).capacity * sizeof *(array).items) : (void)0,   \
      (array).items = NULL, (array).count = (array).capacity = 0)

@@ -35,7 +35,8 @@ typedef struct Writer {
     sfsm_status status;
 } Writer;
 
-/* The key is a string literal, which outlasts any record and so is not copied. With no key, it appends. */
+/* The key is a string literal, which outlasts any record and so is not copied. That holds for every sfi_write_ function
+ * but the next. With no key, it appends. */
 void sfi_write(Writer *writer, sfsm_record *to, const char *key, sfsm_value value);
 /* For a key that is not a literal. */
 void sfi_write_named(Writer *writer, sfsm_record *to, const char *name, sfsm_value value);

@@ -189,15 +189,9 @@ static ALWAYS_INLINE void fetch_groups(const Storage *storage, uint32_t index) {
     PREFETCH(sfi_cells_of_block(storage, group->top) + LINE_CELLS);
 }
 
-static ALWAYS_INLINE void fetch_positions(const Block *block, uint32_t rows) {
-    for (uint32_t row = 0; row < rows; row += COLUMN_ALIGNMENT / sizeof *block->positions)
-        PREFETCH(&block->positions[row]);
-}
-
-static ALWAYS_INLINE void fetch_keys(const Block *block) {
-    if (!block || !block->group->plan->gathered_count) return;
-    for (uint32_t row = 0; row < block->rows; row += COLUMN_ALIGNMENT / sizeof *block->keys)
-        PREFETCH(&block->keys[row]);
+/* For a block's positions or its keys. */
+static ALWAYS_INLINE void fetch_indexes(const uint32_t *indexes, uint32_t rows) {
+    for (uint32_t row = 0; row < rows; row += COLUMN_ALIGNMENT / sizeof *indexes) PREFETCH(&indexes[row]);
 }
 
 /* Setting up the masks of a block would take longer than this, for a group whose rows fit in one word of them. */
@@ -235,8 +229,8 @@ static void run_and_mark(Pass *pass, unsigned tier) {
             const Block *next = NULL;
             if (pass->fetches) {
                 next = block->below ? block->below : next_group_top(storage, i, tier);
-                fetch_positions(block, block->rows);
-                fetch_keys(next);
+                fetch_indexes(block->positions, block->rows);
+                if (next && next->group->plan->gathered_count) fetch_indexes(next->keys, next->rows);
             }
             run_block(pass, plan, block, next);
             sfi_mark_stopped(pass->crowd, plan, block, pass->stopped);
@@ -252,7 +246,7 @@ static ALWAYS_INLINE void change_group(Pass *pass, ColumnPlan *plan, Stopped *sp
         below = block->below;
         if (below) {
             pass->stopped = stopped == spare ? plan->stopped : spare;
-            if (pass->fetches && below->below) fetch_positions(below->below, BLOCK_ROWS);
+            if (pass->fetches && below->below) fetch_indexes(below->below->positions, BLOCK_ROWS);
             run_block(pass, plan, below, below->below);
             if (pass->fetches) sfi_fetch_stopped(pass->crowd, below, pass->stopped);
         }

@@ -66,7 +66,7 @@ typedef struct StateInEntry {
     uint32_t number; /* among the entered entries */
 } StateInEntry;
 
-static StateInEntry read_resident(Reader *reader, const Place *at) {
+static StateInEntry read_state_in_entry(Reader *reader, const Place *at) {
     if (at->value.type == SFSM_NIL || !sfi_expect_type(reader->walk, at, SFSM_RECORD)) return (StateInEntry){0};
     const Place name = sfi_field(at, "name"), entry = sfi_field(at, "entry");
     sfsm_id state = name.value.type == SFSM_NIL ? SFSM_NONE : sfi_read_name(reader, &name);
@@ -87,7 +87,7 @@ static bool defers(const sfsm_chart *chart, sfsm_id keeper, const Request *event
 static void read_kept_event(Reader *reader, const Place *at) {
     Walk *walk = reader->walk;
     const Place data = sfi_field(at, "data"), left = sfi_field(at, "left"), keeper_at = sfi_field(at, "keeper");
-    const StateInEntry keeper = read_resident(reader, &keeper_at);
+    const StateInEntry keeper = read_state_in_entry(reader, &keeper_at);
     KeptEvent kept = {.seconds_left = HUGE_VAL,
                       .deferred = sfi_expect_flag(walk, at, "deferred"),
                       .keeper = keeper.state,
@@ -121,7 +121,7 @@ static uint32_t find_caller(const Reader *reader, StateInEntry caller) {
 
 static void read_call(Reader *reader, const Place *at) {
     const Place caller_at = sfi_field(at, "caller"), first_at = sfi_field(at, "first"), last_at = sfi_field(at, "last");
-    const StateInEntry caller = read_resident(reader, &caller_at);
+    const StateInEntry caller = read_state_in_entry(reader, &caller_at);
     uint64_t first = sfi_expect_whole(reader->walk, &first_at, 2, reader->heights.count);
     uint64_t last = sfi_expect_whole(reader->walk, &last_at, first, reader->heights.count);
     if (!sfi_walking(reader->walk)) return;
@@ -146,7 +146,7 @@ static void read_push(Reader *reader, const Place *at) {
         const Request request = {.verb = SFSM_PUSH, .id = sfi_read_target(reader, &target, true)};
         if (request.id) enqueue(reader, &request, &target);
     }
-    uint32_t caller = first < queue->requests.count ? find_caller(reader, read_resident(reader, &caller_at)) : 0;
+    uint32_t caller = first < queue->requests.count ? find_caller(reader, read_state_in_entry(reader, &caller_at)) : 0;
     if (caller) reader->extras->tasks.items[caller].stage = TASK_CALLING;
     for (uint32_t i = first; i < queue->requests.count; i++) {
         queue->requests.items[i].more = queue->requests.count - 1 - i;
