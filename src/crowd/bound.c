@@ -56,15 +56,29 @@ void sfi_scatter(const Binding *binding, const uint32_t *keys, Cell *cells, uint
     scatter(binding, keys, cells, count);
 }
 
+/* The binding to copy for a use, before its string runs or afterwards; NULL for none. */
+static ALWAYS_INLINE const Binding *binding_to_copy(const Layout *layout, const Use *use, bool stores) {
+    if (use->kind != USE_WRITE && (stores || use->kind != USE_READ)) return NULL;
+    const Binding *binding = &layout->bindings[use->id - 1];
+    return binding->items ? binding : NULL;
+}
+
+void sfi_copy_bound_columns(const Layout *layout, const Program *program, const Block *block, bool stores) {
+    for (uint32_t i = 0; layout->bindings && i < program->use_count; i++) {
+        const Binding *binding = binding_to_copy(layout, &program->uses[i], stores);
+        if (binding)
+            (stores ? sfi_scatter : sfi_gather)(binding, block->keys, layout->apart[binding->cell], block->rows);
+    }
+}
+
 /* An Env's `copy_bound`. */
 static void copy_bound(Env *env, const Program *program, bool stores) {
     const Runner *r = (const Runner *)env;
     const sfsm_crowd *crowd = r->owner->crowd;
     const uint32_t *key = r == &crowd->runner ? &crowd->loaded_key : &crowd->second_key;
     for (const Use *use = program->uses, *end = use + program->use_count; use < end; use++) {
-        if (use->kind != USE_WRITE && (stores || use->kind != USE_READ)) continue;
-        const Binding *binding = &crowd->layout.bindings[use->id - 1];
-        if (!binding->items) continue;
+        const Binding *binding = binding_to_copy(&crowd->layout, use, stores);
+        if (!binding) continue;
         if (stores)
             scatter(binding, key, &env->cells[binding->cell], 1);
         else

@@ -24,6 +24,11 @@ bool sfi_read_bound(const sfsm_machine *member, sfsm_id var, Cell *cell);
 bool sfi_write_bound(sfsm_machine *member, sfsm_id var, Cell cell);
 
 struct Layout;
+struct Block;
+
+/* Reads the bound variables that the program uses, for a block's rows; or stores those that it writes. */
+void sfi_copy_bound_columns(const struct Layout *layout, const Program *program, const struct Block *block,
+                            bool stores);
 
 /* Gives a new layout the bindings of an old one, by the variables' names. False if memory ran out. */
 bool sfi_carry_bindings(struct Layout *to, const struct Layout *from);

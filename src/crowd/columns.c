@@ -20,6 +20,17 @@ static uint64_t *generator_of(const Columns *columns, uint32_t row) {
     return &pass->crowd->roster.lines[pass->block->positions[row]].generator;
 }
 
+static Columns columns_of(sfsm_crowd *crowd) {
+    static const Cell *const nothing_ahead = NULL;
+    return (Columns){.env = &crowd->runner.env,
+                     .apart = crowd->layout.apart,
+                     .branches = crowd->layout.branches,
+                     .first_own = crowd->layout.first_own_cell,
+                     .generator = generator_of,
+                     .loops = crowd->kernel->loops,
+                     .ahead = &nothing_ahead};
+}
+
 static ALWAYS_INLINE void stop_rows(Pass *pass, const ColumnPlan *plan, Mask *running, Mask rows, Mask blocked,
                                     uint32_t stop) {
     *running = sfi_mask_without(*running, rows);
@@ -158,6 +169,16 @@ static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, cons
     pass->stopped->rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, all), all));
 }
 
+void sfi_run_on_block(sfsm_crowd *crowd, const Program *program, Block *block) {
+    Pass pass = {.columns = columns_of(crowd), .crowd = crowd, .block = block};
+    Mask all = sfi_mask_of_first(block->rows);
+    pass.columns.own = block->cells;
+    pass.columns.rows = block->rows;
+    sfi_copy_bound_columns(&crowd->layout, program, block, false);
+    sfi_run_wide(program, &pass.columns, &all);
+    sfi_copy_bound_columns(&crowd->layout, program, block, true);
+}
+
 /* ---- A whole frame ---- */
 
 static bool has_frame(const Group *group, unsigned tier) {
@@ -277,25 +298,16 @@ static void run_and_change(Pass *pass, unsigned tier) {
 }
 
 NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
-    Layout *layout = &crowd->layout;
-    Runner *r = &crowd->runner;
     Stopped stopped;
-    Pass pass = {.columns = {.env = &r->env,
-                             .apart = layout->apart,
-                             .branches = layout->branches,
-                             .first_own = r->chart->first_own_cell,
-                             .generator = generator_of,
-                             .loops = crowd->kernel->loops,
-                             .ahead = pass.ahead},
+    Pass pass = {.columns = columns_of(crowd),
                  .crowd = crowd,
                  .dt = dt,
                  .fetches = sfi_outgrows_cache(crowd),
                  .stopped = &stopped};
     crowd->last_frame.by_column = crowd->last_frame.by_row = 0;
-    /* Only a callback or the list of changes could tell that changes are not made in order. */
-    if (layout->calls_host || crowd->changes.are_kept)
+    if (sfi_order_can_show(crowd))
         run_and_mark(&pass, tier);
     else
         run_and_change(&pass, tier);
-    sfi_set_dt(r, 0);
+    sfi_set_dt(&crowd->runner, 0);
 }

@@ -117,6 +117,8 @@ void sfi_drop_column_plans(Storage *storage);
 
 /* Runs the frame of a tier, or with SFSM_TIERS of all, and marks the members that need a turn. */
 void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt);
+/* Runs statements for every row, outside a frame. They must not use `active`. */
+void sfi_run_on_block(sfsm_crowd *crowd, const Program *program, Block *block);
 
 /* ---- marked.c ---- */
 
@@ -132,5 +134,12 @@ void sfi_decide_stop(sfsm_crowd *crowd, Stop *stop);
 void sfi_mark_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped);
 void sfi_fetch_stopped(const sfsm_crowd *crowd, Block *block, const Stopped *stopped); /* ahead of the second */
 void sfi_change_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped, double dt);
+
+/* ---- whole_groups.c ---- */
+
+/* False if the members need turns instead. Otherwise the group's blocks are added to the list of `movers`, which
+ * keeps them out of their next group until that has had the event too. */
+bool sfi_send_to_group(sfsm_crowd *crowd, Group *group, const Request *event, Block **movers);
+void sfi_settle_movers(sfsm_crowd *crowd, Block *movers);
 
 #endif

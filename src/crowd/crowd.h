@@ -119,6 +119,11 @@ static inline bool sfi_is_bound(const sfsm_crowd *crowd, sfsm_id var) {
     return crowd->layout.bindings && crowd->layout.bindings[var - 1].items;
 }
 
+/* Only a callback or the list of changes could tell that changes are not made in order. */
+static inline bool sfi_order_can_show(const sfsm_crowd *crowd) {
+    return crowd->layout.calls_host || crowd->changes.are_kept;
+}
+
 /* Fetching ahead only costs time while the cells fit in a processor's second cache. */
 static inline bool sfi_outgrows_cache(const sfsm_crowd *crowd) {
     enum { CACHED_BYTES = 768 << 10 };

@@ -1,4 +1,5 @@
 /* Events for one member, and requests for all. */
+#include "columns.h"
 #include "loading.h"
 
 /* ---- One member's turn ---- */
@@ -73,6 +74,20 @@ static bool passes_by(sfsm_crowd *crowd, const Group *group, const Request *requ
     return plan && !plan->question && plan->answer == SFSM_UNHANDLED;
 }
 
+static void serve_or_mark_groups(sfsm_crowd *crowd, Broadcast *broadcast) {
+    const Request *request = &broadcast->request;
+    Block *movers = NULL;
+    for (uint32_t i = 0; i < crowd->layout.storage.groups.count; i++) {
+        Group *group = crowd->layout.storage.groups.items[i];
+        if (passes_by(crowd, group, request)) continue;
+        if (request->verb == SFSM_SEND && sfi_send_to_group(crowd, group, request, &movers))
+            note_answer(broadcast, SFSM_OK);
+        else
+            sfi_mark_group(crowd, group);
+    }
+    sfi_settle_movers(crowd, movers);
+}
+
 static sfsm_status defer_for_all(sfsm_crowd *crowd, const Request *request, const sfsm_item *items) {
     Owner *owner = &crowd->owner;
     if (crowd->runner.in_condition || crowd->runner.probes || (owner->borrowed && owner->borrowed->probes))
@@ -93,10 +108,8 @@ sfsm_status sfsm_crowd_request(sfsm_crowd *crowd, const sfsm_request_desc *desc)
     status = sfi_keep(&owner->allocator, &request->value);
     if (status != SFSM_OK) return sfi_refuse_call(owner, status, "%s", sfi_keep_failure(status));
     sfi_begin_crowd_call(crowd);
-    const Storage *storage = &crowd->layout.storage;
-    for (uint32_t i = 0; i < storage->groups.count; i++)
-        if (!passes_by(crowd, storage->groups.items[i], request)) sfi_mark_group(crowd, storage->groups.items[i]);
     broadcast.answer = request->verb == SFSM_SEND ? sfi_untaken(owner->chart, request) : SFSM_OK;
+    serve_or_mark_groups(crowd, &broadcast);
     sfi_take_turns(crowd, serve_request, &broadcast);
     sfsm_release(request->value);
     return sfi_end_crowd_call(crowd, broadcast.answer);
