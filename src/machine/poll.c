@@ -31,6 +31,13 @@ static bool is_tried(const Poll *poll, const Check *check) {
 
 static double time_of(const Runner *r, const Check *check) { return r->state.cells[check->timer->time_cell].number; }
 
+/* Whether a glance shows that its timer is not due. That takes less than finding out whether it is to be tried. */
+static ALWAYS_INLINE bool is_plainly_early(const Runner *r, const Check *check) {
+    return r->state.cells[check->time_cell].number < check->not_before ||
+           (check->has_moving_timer && !sfi_has_stale_seconds(r, check->timer) &&
+            sfi_is_early(time_of(r, check), sfi_due_time(check->timer, r->state.cells)));
+}
+
 /* A period is never lost, so one from before this frame counts too. */
 static bool is_on_schedule(const Runner *r, const Check *check, double due) {
     if (!check->timer) return false;
@@ -106,8 +113,7 @@ static Overdue next_earlier(Poll *poll, Overdue reached, Overdue last) {
     poll->most_overdue = 0;
     for (uint32_t index = reached.index + 1; index < poll->plan->check_count; index++) {
         const Check *check = &poll->plan->checks[index];
-        if (!check->timer || r->state.cells[check->time_cell].number < check->not_before || !is_tried(poll, check))
-            continue;
+        if (!check->timer || is_plainly_early(r, check) || !is_tried(poll, check)) continue;
         double due = read_due(r, check), seconds = time_of(r, check) - due;
         if (!is_on_schedule(r, check, due)) continue;
         if (poll->most_overdue < seconds) poll->most_overdue = seconds;
@@ -140,8 +146,7 @@ static uint32_t visit(Poll *poll, uint32_t index, FrameStage stage) {
     Runner *r = poll->r;
     const Check *check = &poll->plan->checks[index];
     bool is_untested = stage == BEFORE_CHECK, holds = stage == CHECK_HELD;
-    if (is_untested && (r->state.cells[check->time_cell].number < check->not_before || !is_tried(poll, check)))
-        return index + 1;
+    if (is_untested && (is_plainly_early(r, check) || !is_tried(poll, check))) return index + 1;
     double due = check->timer && (is_untested || holds) ? read_due(r, check) : HUGE_VAL;
     bool on_schedule = is_on_schedule(r, check, due);
     if (index < poll->timers_only_end && !on_schedule && check->kind != CHECK_HOLD_END) return index + 1;
