@@ -16,7 +16,12 @@
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NO_INLINE __attribute__((noinline))
-#define PREFETCH(address) __builtin_prefetch(address)
+/* gcc drops a call of a function that only fetches, as having no effect. The empty statement counts as one. */
+#define PREFETCH(address)                                                                                              \
+    do {                                                                                                               \
+        __builtin_prefetch(address);                                                                                   \
+        __asm__ volatile("");                                                                                          \
+    } while (0)
 #define WITH_INSTRUCTIONS(set) __attribute__((target(set)))
 #else
 #define LIKELY(x) (x)
