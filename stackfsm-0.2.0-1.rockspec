@@ -135,6 +135,7 @@ build = {
         "src/crowd/storage.c",
         "src/crowd/table.c",
         "src/crowd/turns.c",
+        "src/crowd/unloaded.c",
         "src/crowd/whole_groups.c",
         "src/debug/debugger.c",
         "src/debug/orders.c",

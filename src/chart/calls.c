@@ -13,6 +13,11 @@ static void draw_seconds(const sfsm_call *call) {
     if (env->failures == failures) env->cells[timer->seconds_cell].number = seconds;
 }
 
+bool sfi_uses_cells(Call call) {
+    const Program *program = sfi_action_program((Action){call.fn, call.user});
+    return program ? !program->constant_call : call.fn == draw_seconds;
+}
+
 /* The first pass counts, and the second fills. */
 static void add_call(CallList *list, Action action, sfsm_id state, uint32_t part) {
     if (action.fn && list->items) ((Call *)list->items)[list->count] = (Call){action.fn, action.user, state, part};

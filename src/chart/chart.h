@@ -61,6 +61,9 @@ typedef struct Call {
     uint32_t part;
 } Call;
 
+/* False for one that reaches its machine only by the public functions, as a host's does. */
+bool sfi_uses_cells(Call call);
+
 typedef struct CallList {
     const Call *items;
     uint32_t count;

@@ -40,6 +40,7 @@ static void stop_all(const Drafting *draft, FrameStage stage, uint32_t index) {
     if (!check || check->timer || !check->when.fn || check->verdicts[false] != VERDICT_PASS) return;
     stop->kind = STOP_TEST;
     stop->check = check;
+    stop->stays_in_row = !sfi_condition_program(check->when);
 }
 
 static bool has_room(const ColumnPlan *plan) { return plan->stop_count + 3 <= MOST_STOPS; }

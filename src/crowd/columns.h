@@ -24,6 +24,7 @@ typedef struct Stop {
     uint8_t kind;
     bool has_rival_timers; /* a later timer may have come due before its own */
     bool has_moving_timer; /* in which case `due` means nothing */
+    bool stays_in_row;     /* a test or a quick change whose calls have needed nothing of a member so far */
     uint32_t time_cell;    /* its timer's, and the time there at which that is due; */
     double due;            /* or, with no timer, any cell of a row and infinity */
     const QuickItem *items;

@@ -54,6 +54,13 @@ typedef struct Difference {
     uint32_t source; /* where the image's member is in the crowd, or NO_SOURCE */
 } Difference;
 
+/* How far the turn has got of a member that is still in its row: see unloaded_turns.h. */
+typedef struct Unloaded {
+    struct Stop *stop;
+    const QuickItem *item; /* these two are a change's */
+    double lateness;
+} Unloaded;
+
 /* What a member's turn in a frame starts from: see marked.c. */
 typedef struct Turn {
     struct Stop *stop; /* NULL if it needs a full turn */
@@ -82,6 +89,7 @@ struct sfsm_crowd {
     sfsm_id loaded_innermost;        /* before its turn, while changes are kept */
     uint32_t budget;                 /* for each turn of this call */
     uint64_t wasted;                 /* by members that ran out of it */
+    Unloaded unloaded;
 
     uint64_t id;            /* unlike any other crowd's in this process */
     bool has_had_observers; /* of its members */
@@ -179,6 +187,14 @@ extern const CrowdHooks sfi_crowd_hooks;
 bool sfi_begin_member(sfsm_crowd *crowd, uint32_t position);
 /* Ends the turn, and files the member in the group that it now belongs to. */
 void sfi_end_member(sfsm_crowd *crowd);
+
+/* ---- unloaded.c ---- */
+
+/* A crowd's hook. */
+void sfi_load_late(Owner *owner);
+/* These go on from the call that has just returned, and end the turn. */
+void sfi_finish_unloaded_change(sfsm_crowd *crowd, double dt);
+void sfi_finish_unloaded_test(sfsm_crowd *crowd, bool holds, double dt);
 
 /* ---- turns.c ---- */
 

@@ -147,6 +147,6 @@ static void hook_note_edit(Owner *owner, const sfsm_machine *member) {
     sfi_note_edit(&owner->crowd->roster, member->position);
 }
 
-const CrowdHooks sfi_crowd_hooks = {hook_load,      hook_finish,     sfi_send_to_member, hook_view,
-                                    hook_borrow,    hook_give_back,  sfi_ask_to_free,    hook_deferred,
-                                    sfi_read_bound, sfi_write_bound, hook_note_edit};
+const CrowdHooks sfi_crowd_hooks = {hook_load,     sfi_load_late,  hook_finish,     sfi_send_to_member,
+                                    hook_view,     hook_borrow,    hook_give_back,  sfi_ask_to_free,
+                                    hook_deferred, sfi_read_bound, sfi_write_bound, hook_note_edit};

@@ -1,8 +1,8 @@
 /* Gives the members that the columns have marked the rest of their frame, a batch at a time. */
-#include "quick_turns.h"
+#include "unloaded_turns.h"
 
 /* Most such turns only let a routine go on, or test a condition, and leave the extras as they were. Returns
- * whether another member's store is still reserved. */
+ * whether another member's turn is still reserved for. */
 static NO_INLINE bool take_turn_with_extras(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
     const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
     Runner *r = &crowd->runner;
@@ -39,6 +39,28 @@ static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, doubl
     }
     sfi_end_member(crowd);
 }
+
+static NO_INLINE bool take_loaded_turn(sfsm_crowd *crowd, uint32_t position, const Turn *turn, StopKind kind,
+                                       double dt) {
+    const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
+    return kind >= STOP_QUICK ? sfi_take_quick_change(crowd, member, turn->stop, dt)
+                              : sfi_take_quick_turn(crowd, member, turn->stop, dt);
+}
+
+/* Returns whether another member's turn is still reserved for, as this one's must be. */
+static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
+    const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
+    Stop *stop = turn->stop;
+    /* An earlier turn may have moved it to another tier. */
+    if (UNLIKELY(!stop || stop->from != member.row.block->group)) return take_full_turn(crowd, position, dt), false;
+    if (UNLIKELY(crowd->roster.lines[position].has_extras)) return take_turn_with_extras(crowd, position, turn, dt);
+    const StopKind kind = sfi_kind_for_row(crowd, stop, member.row);
+    if (stop->stays_in_row && kind >= STOP_QUICK) return sfi_change_unloaded(crowd, member, stop, dt);
+    if (stop->stays_in_row && kind == STOP_TEST) return sfi_test_unloaded(crowd, member, stop, dt);
+    return take_loaded_turn(crowd, position, turn, kind, dt);
+}
+
+/* ---- Looking ahead ---- */
 
 /* This takes a chain of pointers, so it is done for a whole batch at once, and the waits overlap. */
 static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) {
@@ -105,20 +127,9 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
     bool is_reserved = false;
     FOR_EACH_TURN(i, position, crowd, positions, count) {
         if (i + TURNS_AHEAD < fetched_end) fetch_change(&crowd->layout.storage, turns[i + TURNS_AHEAD].stop);
-        const Turn *turn = &turns[i];
-        const Line *line = &crowd->roster.lines[position];
-        if (UNLIKELY(!is_reserved)) is_reserved = sfi_reserve_stores(crowd, 1);
-        const QuickMember quick = {position, sfi_row_at(&crowd->layout.storage, line->place), turn->member, false};
-        /* An earlier turn may have moved it to another tier. */
-        if (UNLIKELY(!turn->stop || turn->stop->from != quick.row.block->group || !is_reserved)) {
+        if (LIKELY(is_reserved) || sfi_reserve_stores(crowd, STORES_FOR_A_TURN))
+            is_reserved = take_turn(crowd, position, &turns[i], dt);
+        else
             take_full_turn(crowd, position, dt);
-            is_reserved = false;
-        } else if (UNLIKELY(line->has_extras)) {
-            is_reserved = take_turn_with_extras(crowd, position, turn, dt);
-        } else if (sfi_kind_for_row(crowd, turn->stop, quick.row) >= STOP_QUICK) {
-            is_reserved = sfi_take_quick_change(crowd, quick, turn->stop, dt);
-        } else {
-            is_reserved = sfi_take_quick_turn(crowd, quick, turn->stop, dt);
-        }
     }
 }

@@ -9,13 +9,33 @@ static ALWAYS_INLINE Cell *sfi_cell_in_row(const sfsm_crowd *crowd, Cell *row, u
     return row + (size_t)(cell - crowd->layout.first_own_cell) * BLOCK_ROWS;
 }
 
+/* Whether it is a fixed timer that is not due. */
+static ALWAYS_INLINE bool sfi_is_early_in_row(const sfsm_crowd *crowd, const Check *check, Cell *row) {
+    return check->time_cell != DT_CELL && sfi_cell_in_row(crowd, row, check->time_cell)->number < check->not_before;
+}
+
+/* These three are the parts of a quick change that need no runner. The first is not for a moving timer. */
+
+static ALWAYS_INLINE double sfi_lateness_in_row(const sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
+    return sfi_lateness(sfi_cell_in_row(crowd, sfi_row_cells(row), stop->time_cell)->number, stop->due, dt);
+}
+
+static ALWAYS_INLINE void sfi_note_previous_in_row(const sfsm_crowd *crowd, Cell *row, const QuickItem *first) {
+    if (first->previous)
+        sfi_cell_in_row(crowd, row, crowd->layout.storage.chart->previous_cell)->number = first->previous;
+}
+
+static ALWAYS_INLINE void sfi_set_cell_in_row(const sfsm_crowd *crowd, Cell *row, const QuickItem *item,
+                                              double lateness) {
+    if (item->cell != CONSTANT_CELL)
+        sfi_cell_in_row(crowd, row, item->cell)->number = item->is_time ? lateness : item->number;
+}
+
 /* Which of two such timers goes first is for the poll to say. */
 static inline bool sfi_rival_may_be_due(const sfsm_crowd *crowd, const FramePlan *frame, const Check *check,
                                         Cell *row) {
     for (const Check *end = frame->checks + frame->check_count; ++check < end;)
-        if (check->timer && (check->time_cell == DT_CELL ||
-                             !(sfi_cell_in_row(crowd, row, check->time_cell)->number < check->not_before)))
-            return true;
+        if (check->timer && !sfi_is_early_in_row(crowd, check, row)) return true;
     return false;
 }
 
@@ -32,7 +52,10 @@ static ALWAYS_INLINE double sfi_lateness_at(Runner *r, const Stop *stop, double 
     return sfi_lateness(r->state.cells[stop->time_cell].number, stop->due, dt);
 }
 
-/* These two return whether another member's store is still reserved. */
+/* A turn that begins in its row may move that twice. */
+enum { STORES_FOR_A_TURN = 2 };
+
+/* These two return whether another member's turn is still reserved for. */
 
 static ALWAYS_INLINE bool sfi_take_quick_change(sfsm_crowd *crowd, QuickMember member, const Stop *stop, double dt) {
     Runner *r = &crowd->runner;
@@ -46,7 +69,7 @@ static ALWAYS_INLINE bool sfi_take_quick_change(sfsm_crowd *crowd, QuickMember m
         return false;
     }
     sfi_store_quick_member(crowd, member, stop->to);
-    return crowd->layout.storage.spare_blocks != NULL;
+    return crowd->layout.storage.spare_block_count >= STORES_FOR_A_TURN;
 }
 
 static ALWAYS_INLINE bool sfi_take_quick_turn(sfsm_crowd *crowd, QuickMember member, const Stop *stop, double dt) {

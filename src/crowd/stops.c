@@ -10,8 +10,11 @@ void sfi_decide_stop(sfsm_crowd *crowd, Stop *stop) {
     if (!sfi_reserve_groups(&crowd->layout.storage, 2)) return; /* one is kept for storing the member */
     const QuickItem *item = stop->items = change->quick;
     bool needs_runner = stop->has_moving_timer;
-    do needs_runner |= item->call.fn != NULL;
-    while (!item++->is_last);
+    stop->stays_in_row = !stop->has_moving_timer;
+    do {
+        needs_runner |= item->call.fn != NULL;
+        stop->stays_in_row &= !sfi_uses_cells(item->call);
+    } while (!item++->is_last);
     stop->to = sfi_group_for(&crowd->layout.storage, (GroupKind){item[-1].configuration, stop->from->kind.tier, false});
     stop->kind = !change->is_numeric ? STOP_QUICK : needs_runner ? STOP_NUMERIC : STOP_NO_CALLS;
 }
@@ -34,15 +37,12 @@ static NO_INLINE bool take_turn_at_once(sfsm_crowd *crowd, BlockRow row, const S
 }
 
 static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
-    Storage *storage = &crowd->layout.storage;
-    double lateness = sfi_lateness(sfi_cell_in_row(crowd, sfi_row_cells(row), stop->time_cell)->number, stop->due, dt);
-    Cell *cells = sfi_move_row(storage, crowd->roster.lines, row, stop->to);
+    const double lateness = sfi_lateness_in_row(crowd, row, stop, dt);
+    Cell *cells = sfi_move_row(&crowd->layout.storage, crowd->roster.lines, row, stop->to);
     const QuickItem *item = stop->items;
-    if (item->previous) sfi_cell_in_row(crowd, cells, storage->chart->previous_cell)->number = item->previous;
-    do {
-        if (item->cell != CONSTANT_CELL)
-            sfi_cell_in_row(crowd, cells, item->cell)->number = item->is_time ? lateness : item->number;
-    } while (!item++->is_last);
+    sfi_note_previous_in_row(crowd, cells, item);
+    do sfi_set_cell_in_row(crowd, cells, item, lateness);
+    while (!item++->is_last);
 }
 
 static ALWAYS_INLINE bool change_at_once(sfsm_crowd *crowd, Stop *stop, BlockRow row, double dt) {

@@ -25,10 +25,24 @@ static bool can_borrow(const Program *program) {
     return true;
 }
 
-void sfi_find_borrowing(Program *program) {
+static bool prepare_constant_call(Program *program, const Instruction *call, Arena *arena) {
+    ConstantCall *prepared = sfi_arena_alloc(arena, sizeof *prepared + call->b * sizeof(sfsm_value));
+    if (!prepared) return false;
+    prepared->function = call->c - 1;
+    prepared->count = call->b;
+    for (const Instruction *in = program->code; in < call; in++)
+        prepared->arguments[in->to - call->a] = sfi_borrow(in, &in->constant);
+    program->constant_call = prepared;
+    return true;
+}
+
+bool sfi_find_borrowing(Program *program, Arena *arena) {
     const Instruction *in = program->code;
+    bool has_only_constants = true;
     program->borrows = can_borrow(program);
-    while (in->op == OP_BOX || in->op == OP_LOAD_TEXT) in++;
+    for (; in->op == OP_BOX || in->op == OP_LOAD_TEXT; in++) has_only_constants &= in->a == CONSTANT_CELL;
     program->is_one_call =
         program->borrows && program->kind == SOURCE_STATEMENTS && in->op == OP_CALL && in[1].op == OP_RETURN;
+    program->constant_call = NULL;
+    return !program->is_one_call || !has_only_constants || prepare_constant_call(program, in, arena);
 }

@@ -199,7 +199,7 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
     else
         sfi_generator_no_memory(&g);
     if (!g.failed) keep_code(&g);
-    if (!g.failed) sfi_find_borrowing(program);
+    if (!g.failed && !sfi_find_borrowing(program, scope->arena)) sfi_generator_no_memory(&g);
     for (const Use *use = program->uses; use < program->uses + program->use_count; use++)
         if (use->kind == USE_READ || use->kind == USE_WRITE) program->variable_bits |= (uint64_t)1 << use->id % 64;
     if (g.locals != few_locals) sfi_free(g.allocator, g.locals, locals_size);

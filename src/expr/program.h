@@ -132,6 +132,12 @@ typedef struct RoutineLayout {
     uint32_t first_temporary;
 } RoutineLayout;
 
+/* A call of a host's function, with its arguments ready. */
+typedef struct ConstantCall {
+    uint32_t function, count; /* the first is an index */
+    sfsm_value arguments[];
+} ConstantCall;
+
 typedef struct Program {
     /* What sfi_generate makes. */
     const Instruction *code;
@@ -140,9 +146,10 @@ typedef struct Program {
     uint16_t depth;                  /* of its deepest branch */
     bool borrows;                    /* its registers own nothing: see borrowing.c */
     bool is_one_call;                /* it borrows, and is one statement that calls with constants or variables */
-    uint64_t variable_bits;          /* the bit id % 64 for each variable that it reads or writes */
-    const char *off_column;          /* why it cannot run in columns, or NULL */
-    const RoutineLayout *routine;    /* for a SOURCE_ROUTINE */
+    const struct ConstantCall *constant_call; /* if it is one call, and has only constants; else NULL */
+    uint64_t variable_bits;                   /* the bit id % 64 for each variable that it reads or writes */
+    const char *off_column;                   /* why it cannot run in columns, or NULL */
+    const RoutineLayout *routine;             /* for a SOURCE_ROUTINE */
 
     /* What sfi_parse finds. */
     const char *source;

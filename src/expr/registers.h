@@ -16,8 +16,14 @@ typedef struct Registers {
 } Registers;
 
 enum { BORROWING_REGISTERS = 8 };
-/* Sets a program's `borrows` and `is_one_call`. */
-void sfi_find_borrowing(Program *program);
+/* Sets a program's `borrows`, `is_one_call` and `constant_call`. False if memory ran out. */
+bool sfi_find_borrowing(Program *program, Arena *arena);
+
+/* The value of an OP_BOX whose operand is in `cell`, or of an OP_LOAD_TEXT of a constant. */
+static ALWAYS_INLINE sfsm_value sfi_borrow(const Instruction *in, const Cell *cell) {
+    if (in->op == OP_LOAD_TEXT) return sfi_unbox(in->constant.text);
+    return in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(*cell, (int)in->c);
+}
 
 /* Stores the bound variables that the program writes, or copies in those that it uses. */
 static inline void sfi_copy_bound(const Program *program, Env *env, bool stores) {

@@ -54,19 +54,13 @@ static NO_INLINE bool convert_slowly(const Program *program, Env *env, const Ins
     return sfi_run_on_registers(&(Registers){program, env, values, NULL, NULL}, in);
 }
 
-/* For OP_BOX, and OP_LOAD_TEXT of a constant. */
-static ALWAYS_INLINE sfsm_value borrow(const Env *env, const Instruction *in) {
-    if (in->op == OP_LOAD_TEXT) return sfi_unbox(in->constant.text);
-    return in->c == SFSM_NIL ? sfsm_nil() : sfi_cell_value(env->cells[in->a], (int)in->c);
-}
-
 /* The instructions that a program which borrows may have. */
 static ALWAYS_INLINE bool run_on_borrowed(const Program *program, Env *env, const Instruction *in, sfsm_value *values) {
     const uint32_t failures = env->failures;
     if (in->op == OP_CALL) {
         values[in->to] = sfi_call_function(program, env, in, values);
     } else if (in->op == OP_BOX || in->op == OP_LOAD_TEXT) {
-        values[in->to] = borrow(env, in);
+        values[in->to] = sfi_borrow(in, &env->cells[in->a]);
     } else if (in->op == OP_FIELD) {
         const sfsm_value *from = in->a == EVENT_REGISTER ? env->call.event : env->call.data;
         if (UNLIKELY(!sfi_is_table(*from))) return convert_slowly(program, env, in, values);
@@ -231,9 +225,15 @@ static NO_INLINE void run_one_call(const Program *program, Env *env) {
     const Instruction *in = program->code;
     for (; in->op != OP_CALL; in++) {
         env->cells[CONSTANT_CELL] = in->constant;
-        values[in->to] = borrow(env, in);
+        values[in->to] = sfi_borrow(in, &env->cells[in->a]);
     }
     sfi_call_host(env, in, values);
+}
+
+static ALWAYS_INLINE void run_constant_call(const ConstantCall *call, Env *env) {
+    const sfsm_function *function = &env->functions[call->function].host;
+    env->call.user = function->user;
+    function->fn(&env->call, call->arguments, (int)call->count);
 }
 
 static NO_INLINE bool run_rest(const Program *program, Env *env, const Instruction *in) {
@@ -267,7 +267,9 @@ NO_INLINE bool sfi_run(const Program *program, Env *env) { return run_any(progra
 void sfi_run_action(const sfsm_call *call) {
     const Program *program = call->user;
     Env *env = (Env *)call;
-    if (program->is_one_call && !(program->variable_bits & env->bound_bits))
+    if (program->constant_call)
+        run_constant_call(program->constant_call, env);
+    else if (program->is_one_call && !(program->variable_bits & env->bound_bits))
         run_one_call(program, env);
     else
         run_any(program, env);

@@ -108,6 +108,14 @@ static ALWAYS_INLINE double sfi_lateness_of(Runner *r, const Timer *timer, doubl
     return sfi_lateness(r->state.cells[timer->time_cell].number, sfi_due_time(timer, r->state.cells), dt);
 }
 
+/* The rest of such a change as the next function makes, after a call that has touched the runner; with NULL, after all.
+ */
+static ALWAYS_INLINE void sfi_finish_last_check(Runner *r, const QuickItem *last) {
+    if (last) sfi_run_items(r, last->rest, last->rest_count, &sfi_nil);
+    sfi_settle(r);
+    r->lateness = 0;
+}
+
 /* Fires a check that holds, and that leaves the poll nothing more to do. The items must lead to no `always` trigger,
  * and the runner must have the frame's `dt`. Returns true if that has ended the frame, with the runner untouched;
  * otherwise the frame has yet to be finished from beyond its last check. */
@@ -117,9 +125,7 @@ static ALWAYS_INLINE bool sfi_fire_last_check(Runner *r, const QuickItem *items,
     r->lateness = lateness;
     const QuickItem *last = sfi_run_quick_items(r, items, &lateness);
     if (UNLIKELY(last || (r->flags & UNSETTLING_FLAGS))) {
-        if (last) sfi_run_items(r, last->rest, last->rest_count, &sfi_nil);
-        sfi_settle(r);
-        r->lateness = 0;
+        sfi_finish_last_check(r, last);
         return false;
     }
     r->lateness = 0;

@@ -8,6 +8,7 @@
 /* What the machine's code needs of the crowd that owns it. */
 typedef struct CrowdHooks {
     bool (*load)(Owner *owner, sfsm_machine *member); /* into the owner's runner; false if memory ran out */
+    void (*load_late)(Owner *owner);                  /* see a runner's `is_unloaded` */
     /* Ends a call on the loaded member: stores it, does what waited for the call's own work, and gives the status. */
     sfsm_status (*finish)(Owner *owner);
     /* The whole of a call that sends a checked event, whose value needs no keeping. The crowd is not busy. */
@@ -79,12 +80,13 @@ struct Runner {
     bool resumed;                    /* an entry has been resumed in this frame, */
     bool just_resumed;               /* or since its updates began */
     bool routines_due, deferred_due; /* some routine can go on; some state that deferred events has exited */
-    sfsm_id event;                   /* that is being handled */
-    uint32_t fuel;                   /* what is left of the budget */
-    const char *event_name;          /* of one that has no id */
-    double lateness;                 /* the time at which states start, which is 0 unless a timer is firing */
-    uint32_t *fresh;   /* a bit for each slot that has been entered in this frame. It is in the state's block */
-    sfsm_chart *chart; /* the owner's */
+    bool is_unloaded;       /* a member's callback is running, but only `env.call` is set until it needs more */
+    sfsm_id event;          /* that is being handled */
+    uint32_t fuel;          /* what is left of the budget */
+    const char *event_name; /* of one that has no id */
+    double lateness;        /* the time at which states start, which is 0 unless a timer is firing */
+    uint32_t *fresh;        /* a bit for each slot that has been entered in this frame. It is in the state's block */
+    sfsm_chart *chart;      /* the owner's */
     Owner *owner;
     Workspace *workspace;  /* may be NULL */
     uint32_t routine;      /* the index of the task that is running, or 0 */
@@ -113,12 +115,14 @@ static inline Runner *sfi_lone_runner(const sfsm_machine *machine) {
     return &((Lone *)(void *)((char *)machine - offsetof(Lone, machine)))->runner;
 }
 
-/* The runner that the machine is in just now, or NULL. */
+/* The runner that the machine is in just now, or NULL. A member whose callback is running is loaded if it must be. */
 static inline Runner *sfi_runner_of(const sfsm_machine *machine) {
     if (LIKELY(sfi_is_lone(machine))) return sfi_lone_runner(machine);
-    const Owner *owner = sfi_owner_of(machine);
-    if (owner->runner->env.call.machine == machine) return owner->runner;
-    return owner->borrowed && owner->borrowed->env.call.machine == machine ? owner->borrowed : NULL;
+    Owner *owner = sfi_owner_of(machine);
+    if (owner->runner->env.call.machine != machine)
+        return owner->borrowed && owner->borrowed->env.call.machine == machine ? owner->borrowed : NULL;
+    if (UNLIKELY(owner->runner->is_unloaded)) owner->hooks->load_late(owner);
+    return owner->runner;
 }
 
 static inline bool sfi_is_busy(const Owner *owner) { return owner->runner->flags & RUNNER_BUSY; }

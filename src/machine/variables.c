@@ -14,7 +14,8 @@ const Variable *sfi_variable(Owner *owner, sfsm_id var) {
 static inline Cell *cell_of(const sfsm_machine *machine, const Owner *owner, const Variable *variable) {
     if (UNLIKELY(variable->state)) return sfi_cell_of_state(machine, variable->state, variable->cell);
     const Runner *r = owner->runner;
-    if (LIKELY(r->env.call.machine == machine) || variable->shared) return &r->state.cells[variable->cell];
+    if (LIKELY(r->env.call.machine == machine && !r->is_unloaded) || variable->shared)
+        return &r->state.cells[variable->cell];
     return sfi_view_cell(sfi_view(machine), owner->chart, variable->cell);
 }
 

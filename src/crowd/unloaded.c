@@ -1,0 +1,54 @@
+/* The general way on from a turn that began with its member in its row: see unloaded_turns.h. */
+#include "unloaded_turns.h"
+
+/* Leaves the runner as the quick items so far would have. */
+static void catch_up_with_change(Runner *r, const Unloaded *turn) {
+    r->state.configuration = turn->item->configuration;
+    r->flags |= RUNNER_CHANGED;
+    r->lateness = turn->lateness;
+    for (const QuickItem *item = turn->stop->items; item <= turn->item; item++) *r->fresh |= item->entered;
+}
+
+void sfi_load_late(Owner *owner) {
+    sfsm_crowd *crowd = owner->crowd;
+    Runner *r = &crowd->runner;
+    const Stop *stop = crowd->unloaded.stop;
+    const BlockRow row = sfi_row_of(crowd, crowd->roster.loaded);
+    /* In a change the row is in its next group already, which may use fewer columns than the states that exit. */
+    sfi_copy_columns(&crowd->layout.storage, crowd->layout.storage.most_used_count,
+                     r->env.cells + crowd->layout.first_own_cell, 1, sfi_row_cells(row), BLOCK_ROWS);
+    r->state.configuration = stop->from->kind.configuration;
+    r->state.generator = crowd->roster.lines[crowd->roster.loaded].generator;
+    sfi_begin_quick_turn(r, r->env.call.machine, r->env.call.context);
+    sfi_set_dt(r, r->env.call.dt);
+    r->fuel = crowd->budget;
+    r->in_frame = true;
+    r->is_unloaded = false;
+    crowd->loaded_key = r->env.call.machine->number;
+    crowd->loaded_innermost = stop->from->innermost;
+    if (stop->to) catch_up_with_change(r, &crowd->unloaded);
+}
+
+/* A callback that has needed its member is likely to need the next, and loading that first takes less. */
+static void load_for_the_rest(sfsm_crowd *crowd) {
+    Stop *stop = crowd->unloaded.stop;
+    if (!sfi_is_still_in_row(crowd)) stop->stays_in_row = false;
+    if (crowd->runner.is_unloaded) sfi_load_late(&crowd->owner);
+}
+
+void sfi_finish_unloaded_change(sfsm_crowd *crowd, double dt) {
+    Runner *r = &crowd->runner;
+    const FramePlan *frame = crowd->unloaded.stop->frame;
+    load_for_the_rest(crowd);
+    sfi_finish_last_check(r, crowd->unloaded.item);
+    sfi_finish_frame(r, dt, frame, (FramePosition){BEFORE_CHECK, frame->check_count, false});
+    sfi_end_member(crowd);
+}
+
+void sfi_finish_unloaded_test(sfsm_crowd *crowd, bool holds, double dt) {
+    const Stop *stop = crowd->unloaded.stop;
+    load_for_the_rest(crowd);
+    sfi_finish_frame(&crowd->runner, dt, stop->frame,
+                     (FramePosition){holds ? CHECK_HELD : CHECK_FAILED, stop->position.index, false});
+    sfi_end_member(crowd);
+}
