@@ -88,7 +88,7 @@ static sfsm_chart *make_chart(void) {
         .vars = FIELDS({"x", sfsm_number(0)}), .functions = (sfsm_function[]){{"play", "nsb->", play, NULL}, {0}}});
     TRIGGER(b, .on = "poke", .action.code = "x += 100");
     STATE(b, .name = "walk", .vars = FIELDS({"steps", sfsm_number(1)}, {"pace", sfsm_number(2)}),
-          .update.code = "steps += pace; x += random()", .exit.fn = on_exit_walk);
+          .update.code = "pace += random(); steps += pace; x += pace", .exit.fn = on_exit_walk);
     TRIGGER(b, .state = "walk", .after = 0.375, .action.fn = on_action, .to = "rest");
     STATE(b, .name = "rest", .enter.fn = on_enter_rest);
     STATE(b, .name = "sit", .parent = "rest", .enter.code = "play(7, 'sit', true)");
@@ -104,8 +104,8 @@ static void follow_lone_machines(sfsm_chart *chart, Deed deed, Moment moment) {
     Actor ours[MEMBERS], theirs[MEMBERS];
     for (int i = 0; i < MEMBERS; i++) {
         ours[i] = theirs[i] = (Actor){.deed = deed, .moment = i == DOER ? moment : MOMENTS};
-        members[i] = sfsm_spawn(crowd, &(sfsm_machine_desc){.context = &ours[i], .seed = 9}, NULL);
-        alone[i] = sfsm_new(chart, &(sfsm_machine_desc){.context = &theirs[i], .seed = 9}, NULL);
+        members[i] = sfsm_spawn(crowd, &(sfsm_machine_desc){.context = &ours[i], .seed = 1U + i}, NULL);
+        alone[i] = sfsm_new(chart, &(sfsm_machine_desc){.context = &theirs[i], .seed = 1U + i}, NULL);
     }
     size_t count;
     sfsm_crowd_changes(crowd, &count);
