@@ -11,21 +11,19 @@ size_t sfi_view_states(View view, const sfsm_chart *chart, sfsm_id *out, size_t 
     return top.waiting ? 1 : sfi_innermost_states(chart, top.words, out, capacity);
 }
 
-static const sfsm_chart *chart_of(const sfsm_machine *machine) { return sfi_owner_of(machine)->chart; }
-
 static TopEntry top_of(const sfsm_machine *machine) {
     View view = sfi_view(machine);
-    return sfi_top_entry(chart_of(machine), view.words, view.extras);
+    return sfi_top_entry(sfi_chart_of(machine), view.words, view.extras);
 }
 
 size_t sfsm_states(const sfsm_machine *machine, sfsm_id *out, size_t capacity) {
-    return sfi_is_closed(machine) ? 0 : sfi_view_states(sfi_view(machine), chart_of(machine), out, capacity);
+    return sfi_is_closed(machine) ? 0 : sfi_view_states(sfi_view(machine), sfi_chart_of(machine), out, capacity);
 }
 
 sfsm_id sfsm_state(const sfsm_machine *machine) {
     if (sfi_is_closed(machine)) return SFSM_NONE;
     TopEntry top = top_of(machine);
-    return top.waiting ? top.waiting : sfi_first_innermost(chart_of(machine), top.words, TOP_SLOT);
+    return top.waiting ? top.waiting : sfi_first_innermost(sfi_chart_of(machine), top.words, TOP_SLOT);
 }
 
 size_t sfsm_stack(const sfsm_machine *machine, sfsm_id *out, size_t capacity) {
@@ -40,7 +38,7 @@ size_t sfsm_stack(const sfsm_machine *machine, sfsm_id *out, size_t capacity) {
 
 bool sfsm_is(const sfsm_machine *machine, sfsm_id state) {
     if (sfi_is_closed(machine)) return false;
-    const sfsm_chart *chart = chart_of(machine);
+    const sfsm_chart *chart = sfi_chart_of(machine);
     return state && state < chart->state_count + chart->tag_names.list.count &&
            sfi_top_has(chart, top_of(machine), state);
 }
@@ -48,12 +46,13 @@ bool sfsm_is(const sfsm_machine *machine, sfsm_id state) {
 bool sfsm_done(const sfsm_machine *machine) {
     if (!machine || machine->position == NO_POSITION) return true;
     sfsm_id top = LIKELY(sfi_is_lone(machine)) ? sfi_top(sfi_lone_runner(machine)) : sfi_top_state(top_of(machine));
-    return !top || chart_of(machine)->states[top].kind == FINAL;
+    return !top || sfi_chart_of(machine)->states[top].kind == FINAL;
 }
 
 sfsm_id sfsm_previous(const sfsm_machine *machine) {
     if (sfi_is_closed(machine)) return SFSM_NONE;
-    return (sfsm_id)sfi_view_cell(sfi_view(machine), chart_of(machine), chart_of(machine)->previous_cell)->number;
+    return (sfsm_id)sfi_view_cell(sfi_view(machine), sfi_chart_of(machine), sfi_chart_of(machine)->previous_cell)
+        ->number;
 }
 
 /* The machine's runner, while one of its callbacks is running. */
@@ -81,7 +80,7 @@ static uint32_t find_entry(View view, const sfsm_chart *chart, sfsm_id state) {
 }
 
 static Cell *entry_cell(const sfsm_machine *machine, sfsm_id state, uint32_t cell) {
-    const sfsm_chart *chart = chart_of(machine);
+    const sfsm_chart *chart = sfi_chart_of(machine);
     const Runner *r = running(machine);
     View view = sfi_view(machine);
     uint32_t entry = find_entry(view, chart, state), awake = view.extras->covered.count + 1;
@@ -101,7 +100,7 @@ Cell *sfi_cell_of_state(const sfsm_machine *machine, sfsm_id state, uint32_t cel
 
 double sfsm_time(const sfsm_machine *machine, sfsm_id state) {
     if (sfi_is_closed(machine)) return -1;
-    const sfsm_chart *chart = chart_of(machine);
+    const sfsm_chart *chart = sfi_chart_of(machine);
     const Runner *r = state ? NULL : running(machine);
     if (r) {
         uint32_t cell = chart->states[r->env.call.state].time_cell;
@@ -115,7 +114,7 @@ double sfsm_time(const sfsm_machine *machine, sfsm_id state) {
 
 sfsm_value sfsm_data(const sfsm_machine *machine, sfsm_id state) {
     if (sfi_is_closed(machine)) return sfsm_nil();
-    const sfsm_chart *chart = chart_of(machine);
+    const sfsm_chart *chart = sfi_chart_of(machine);
     const Runner *r = state ? NULL : running(machine);
     if (r) return *r->env.call.data;
     if (!state) state = sfsm_state(machine);

@@ -125,6 +125,11 @@ static inline Runner *sfi_runner_of(const sfsm_machine *machine) {
     return owner->runner;
 }
 
+/* A lone machine's runner has it beside the handle, which saves bringing the owner into the cache. */
+static inline sfsm_chart *sfi_chart_of(const sfsm_machine *machine) {
+    return sfi_is_lone(machine) ? sfi_lone_runner(machine)->chart : sfi_owner_of(machine)->chart;
+}
+
 static inline bool sfi_is_busy(const Owner *owner) { return owner->runner->flags & RUNNER_BUSY; }
 
 /* The machine must not be closed. */

@@ -10,6 +10,16 @@ const Variable *sfi_variable(Owner *owner, sfsm_id var) {
     return NULL;
 }
 
+/* The usual case, which needs nothing of the owner: a lone machine's number that is the chart's own. Otherwise NULL. */
+static ALWAYS_INLINE Cell *plain_number(const sfsm_machine *machine, sfsm_id var) {
+    if (!machine || !sfi_is_lone(machine)) return NULL;
+    const Runner *r = sfi_lone_runner(machine);
+    if (var - 1 >= r->chart->variables.count) return NULL;
+    const Variable *variable = &r->chart->variables.items[var - 1];
+    return variable->type == SFSM_NUMBER && !variable->state && !variable->shared ? &r->state.cells[variable->cell]
+                                                                                  : NULL;
+}
+
 /* NULL for a variable of a state that is not active. */
 static inline Cell *cell_of(const sfsm_machine *machine, const Owner *owner, const Variable *variable) {
     if (UNLIKELY(variable->state)) return sfi_cell_of_state(machine, variable->state, variable->cell);
@@ -19,7 +29,7 @@ static inline Cell *cell_of(const sfsm_machine *machine, const Owner *owner, con
     return sfi_view_cell(sfi_view(machine), owner->chart, variable->cell);
 }
 
-sfsm_value sfsm_var(const sfsm_machine *machine, sfsm_id var) {
+static NO_INLINE sfsm_value read_any(const sfsm_machine *machine, sfsm_id var) {
     if (!machine || machine->position == NO_POSITION) return sfsm_nil();
     const Owner *owner = sfi_owner_of(machine);
     if (var - 1 >= owner->chart->variables.count) return sfsm_nil();
@@ -29,6 +39,11 @@ sfsm_value sfsm_var(const sfsm_machine *machine, sfsm_id var) {
         return sfi_cell_value(bound, variable->type);
     const Cell *cell = cell_of(machine, owner, variable);
     return sfi_cell_value(cell ? *cell : variable->initial, variable->type);
+}
+
+sfsm_value sfsm_var(const sfsm_machine *machine, sfsm_id var) {
+    const Cell *cell = plain_number(machine, var);
+    return LIKELY(cell) ? sfi_cell_value(*cell, SFSM_NUMBER) : read_any(machine, var);
 }
 
 /* A member that is being looked into has its own copy of the shared cells. */
@@ -56,7 +71,7 @@ sfsm_status sfi_write_variable(Owner *owner, sfsm_id var, Cell *cell, sfsm_value
     return SFSM_OK;
 }
 
-sfsm_status sfsm_set_var(sfsm_machine *machine, sfsm_id var, sfsm_value value) {
+static NO_INLINE sfsm_status write_any(sfsm_machine *machine, sfsm_id var, sfsm_value value) {
     if (!machine) return SFSM_INVALID;
     Owner *owner = sfi_owner_of(machine);
     if (machine->position == NO_POSITION) return sfi_refuse_closed(owner);
@@ -72,4 +87,11 @@ sfsm_status sfsm_set_var(sfsm_machine *machine, sfsm_id var, sfsm_value value) {
     if (LIKELY(cell)) return sfi_write_variable(owner, var, cell, value);
     return sfi_refuse_call(owner, SFSM_INVALID, "the variable '%.200s' cannot be set, since its state is not active",
                            sfi_names_at(&owner->chart->variable_names, var));
+}
+
+sfsm_status sfsm_set_var(sfsm_machine *machine, sfsm_id var, sfsm_value value) {
+    Cell *cell = value.type == SFSM_NUMBER ? plain_number(machine, var) : NULL;
+    if (UNLIKELY(!cell)) return write_any(machine, var, value);
+    cell->number = value.as.number;
+    return SFSM_OK;
 }

@@ -159,6 +159,8 @@ void sfl_add_hot_methods(lua_State *L, int box_at) {
     lua_pushvalue(L, box_at);
     lua_pushcclosure(L, bound_send, 1);
     lua_setfield(L, -2, "send");
+    lua_pushcfunction(L, machine_update);
+    lua_setfield(L, -2, "update");
 }
 
 const luaL_Reg sfl_machine_metamethods[] = {

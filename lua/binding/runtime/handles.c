@@ -100,9 +100,9 @@ void sfl_new_machine_table(lua_State *L, int box_at) {
     const Box *box = lua_touserdata(L, box_at);
     Owner *owner = box->owner;
     bool lone = box == &owner->box;
-    lua_createtable(L, 1, 4);
-    if (lone && owner->runtime->add_hot_methods)
-        owner->runtime->add_hot_methods(L, box_at); /* first, so that they win any collision */
+    bool has_hot_methods = lone && owner->runtime->add_hot_methods;
+    lua_createtable(L, 1, has_hot_methods ? 5 : 4);
+    if (has_hot_methods) owner->runtime->add_hot_methods(L, box_at); /* first, so that they win any collision */
     lua_insert(L, -2);
     lua_setfield(L, -2, "context");
     lua_pushvalue(L, box_at);
