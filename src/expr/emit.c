@@ -23,17 +23,6 @@ void sfi_leave_columns(Generator *g, const char *reason) {
 
 /* ---- Operands ---- */
 
-Operand sfi_constant(int type, double number, uint32_t at) {
-    Operand operand = sfi_cell_operand(type, CONSTANT_CELL, true, at);
-    operand.where = IN_CONSTANT;
-    operand.constant.number = number;
-    return operand;
-}
-
-Operand sfi_cell_operand(int type, uint32_t cell, bool uniform, uint32_t at) {
-    return (Operand){.type = (uint8_t)type, .where = IN_CELL, .index = cell, .uniform = uniform, .at = at};
-}
-
 Operand sfi_fresh(Generator *g, int type, uint32_t at) {
     bool in_cell = type == SFSM_NUMBER || type == SFSM_BOOLEAN;
     uint32_t *taken = in_cell ? &g->top.temporaries : &g->top.registers;
@@ -146,17 +135,17 @@ Operand sfi_in_cell(Generator *g, Operand operand) {
 /* ---- Instructions ---- */
 
 Instruction *sfi_emit(Generator *g, Op op, uint32_t at) {
-    Instruction instruction = {.op = (uint8_t)op, .flags = UNIFORM_A | UNIFORM_B | UNIFORM_C, .at = at};
     if (op >= OP_BOX) {
         if (!g->program->registers) g->program->registers = FIRST_FREE_REGISTER;
         sfi_leave_columns(g, "uses text, or a value whose type is not known");
     }
-    if (APPEND(g->allocator, g->code, instruction)) return &LAST(g->code);
-    sfi_generator_no_memory(g);
-    return &g->scratch;
+    if (!RESERVE(g->allocator, g->code, 1)) return sfi_generator_no_memory(g), &g->scratch;
+    Instruction *in = &g->code.items[g->code.count++];
+    *in = (Instruction){.op = (uint8_t)op, .flags = UNIFORM_A | UNIFORM_B | UNIFORM_C, .at = at};
+    return in;
 }
 
-static void set_operand(Instruction *in, uint32_t *field, int uniform_flag, Operand operand) {
+static ALWAYS_INLINE void set_operand(Instruction *in, uint32_t *field, int uniform_flag, Operand operand) {
     *field = operand.index;
     if (!operand.uniform) in->flags &= (uint8_t)~uniform_flag;
     if (operand.where == IN_CONSTANT) in->constant = operand.constant;
@@ -176,14 +165,14 @@ Operand sfi_emit_result(Generator *g, Mark mark, int type, uint32_t at) {
 }
 
 /* The last instruction, if it is an operator of ops.h that has just made this temporary, a different value per row. */
-static Instruction *maker_of(Generator *g, Operand operand) {
+static ALWAYS_INLINE Instruction *maker_of(Generator *g, Operand operand) {
     if (operand.where != IN_TEMPORARY || operand.uniform || !g->code.count) return NULL;
     Instruction *last = &LAST(g->code);
     return last->op < OP_PUT && last->to == operand.index ? last : NULL;
 }
 
 /* `x + a * b` is the commonest shape in an update, so the product's instruction is made to do the sum as well. */
-static bool merge_into_product(Generator *g, Op op, Operand sum, Operand product, uint32_t to) {
+static ALWAYS_INLINE bool merge_into_product(Generator *g, Op op, Operand sum, Operand product, uint32_t to) {
     Instruction *in = maker_of(g, product);
     if (!in || in->op != OP_MUL) return false;
     if (sum.where == IN_CONSTANT && (in->a == CONSTANT_CELL || in->b == CONSTANT_CELL)) return false; /* one each */

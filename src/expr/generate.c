@@ -188,7 +188,8 @@ static void keep_code(Generator *g) {
 bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor, sfsm_error *error) {
     Generator g = {
         .scope = scope, .program = program, .allocator = &scope->arena->allocator, .visitor = visitor, .error = error};
-    if (scope->spare) g.code = scope->spare->code;
+    SpareLists own = {0}, *spare = scope->spare ? scope->spare : &own;
+    g.code = (InstructionList){spare->code.items, 0, spare->code.capacity};
     program->registers = program->temporaries = program->depth = 0;
     program->off_column = NULL;
     size_t locals_size = program->local_count * sizeof *g.locals;
@@ -203,10 +204,8 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
     for (const Use *use = program->uses; use < program->uses + program->use_count; use++)
         if (use->kind == USE_READ || use->kind == USE_WRITE) program->variable_bits |= (uint64_t)1 << use->id % 64;
     if (g.locals != few_locals) sfi_free(g.allocator, g.locals, locals_size);
-    if (scope->spare)
-        scope->spare->code = (InstructionList){g.code.items, 0, g.code.capacity};
-    else
-        FREE_ARRAY(g.allocator, g.code);
+    spare->code = g.code;
+    if (spare == &own) sfi_free_spare_lists(&own, g.allocator);
     FREE_ARRAY(g.allocator, g.places);
     FREE_ARRAY(g.allocator, g.arguments);
     return !g.failed;

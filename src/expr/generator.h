@@ -63,8 +63,19 @@ void sfi_mistake(Generator *g, sfsm_status status, uint32_t at, const char *form
 void sfi_generator_no_memory(Generator *g);
 void sfi_leave_columns(Generator *g, const char *reason);
 
-Operand sfi_constant(int type, double number, uint32_t at);
-Operand sfi_cell_operand(int type, uint32_t cell, bool uniform, uint32_t at);
+static inline Operand sfi_constant(int type, double number, uint32_t at) {
+    return (Operand){.constant.number = number,
+                     .type = (uint8_t)type,
+                     .where = IN_CONSTANT,
+                     .index = CONSTANT_CELL,
+                     .uniform = true,
+                     .at = at};
+}
+
+static inline Operand sfi_cell_operand(int type, uint32_t cell, bool uniform, uint32_t at) {
+    return (Operand){.type = (uint8_t)type, .where = IN_CELL, .index = cell, .uniform = uniform, .at = at};
+}
+
 /* A new temporary or register, whichever suits the type. */
 Operand sfi_fresh(Generator *g, int type, uint32_t at);
 const char *sfi_static_type_name(int type);

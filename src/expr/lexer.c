@@ -78,14 +78,14 @@ int sfi_word_kind(const char *word, size_t length) {
 }
 
 /* What a word processor or an input method puts in place of a plain character. */
-static const char *lookalike(const char *c) {
+static NO_INLINE const char *lookalike(const char *c) {
     if (strncmp(c, "\xE2\x80", 2) == 0 && (unsigned char)c[2] >= 0x98 && (unsigned char)c[2] <= 0x9F)
         return "a curly quote; use ' or \"";
     if (strncmp(c, "\xC2\xA0", 2) == 0 || strncmp(c, "\xE3\x80\x80", 3) == 0) return "a special space; use a plain one";
     return NULL;
 }
 
-static bool is_word_part(const char *c) {
+static ALWAYS_INLINE bool is_word_part(const char *c) {
     return sfi_digit_value(*c) < 36 || *c == '_' || ((unsigned char)*c >= 0x80 && !lookalike(c));
 }
 
@@ -269,17 +269,21 @@ static const char *read_symbol(Lexer *lexer, const char *c) {
     }
     if (end) return end;
     lexer->token.kind = *c == '!' ? TOKEN_NOT : (unsigned char)*c;
-    if (lookalike(c)) sfi_syntax_error(lexer, lexer->token.at, "found %s", lookalike(c));
+    if ((unsigned char)*c >= 0x80 && lookalike(c)) sfi_syntax_error(lexer, lexer->token.at, "found %s", lookalike(c));
     return c + 1;
+}
+
+static void hash_token(Lexer *lexer) {
+    for (uint32_t i = lexer->token.at; i < lexer->previous_end; i++)
+        lexer->hash = sfi_mix_hash(lexer->hash, (unsigned char)lexer->source[i]);
+    lexer->hash = sfi_mix_hash(lexer->hash, 0);
 }
 
 void sfi_lex(Lexer *lexer) {
     if (lexer->failed) return;
     Token *token = &lexer->token;
     lexer->previous_end = token->at + token->length;
-    for (uint32_t i = token->at; i < lexer->previous_end; i++)
-        lexer->hash = sfi_mix_hash(lexer->hash, (unsigned char)lexer->source[i]);
-    lexer->hash = sfi_mix_hash(lexer->hash, 0);
+    if (lexer->keeps_hash) hash_token(lexer);
 
     const char *start = skip_blanks(lexer, lexer->source + lexer->previous_end), *end = start;
     *token = (Token){.kind = TOKEN_END_OF_TEXT, .at = (uint32_t)(start - lexer->source)};

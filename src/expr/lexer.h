@@ -46,7 +46,8 @@ typedef struct Lexer {
     Token token;
     ARRAY(char) text;      /* of the current TOKEN_TEXT, with escapes undone */
     uint32_t previous_end; /* of the token before this one */
-    uint64_t hash;         /* of all tokens before this one */
+    bool keeps_hash;
+    uint64_t hash; /* of all tokens before this one */
     sfsm_error *error;
     bool failed;
 } Lexer;

@@ -48,12 +48,6 @@ bool sfi_accept(Parser *p, int kind) {
     return true;
 }
 
-bool sfi_accept_javascript(Parser *p, const char *word) {
-    Token token = p->lexer.token;
-    return sfi_takes_javascript(p) && token.kind >= TOKEN_NAME && sfi_token_is(&p->lexer, token, word) &&
-           sfi_accept(p, token.kind);
-}
-
 void sfi_unexpected(Parser *p, const char *wanted) {
     Token token = p->lexer.token;
     const char *text = p->lexer.source + token.at;
@@ -113,10 +107,14 @@ Program *sfi_parse(const Scope *scope, SourceKind kind, const char *source, sfsm
     }
     const sfsm_allocator *allocator = &scope->arena->allocator;
     SpareLists own = {0}, *spare = scope->spare ? scope->spare : &own;
-    Parser p = {.lexer = {.source = source, .dialect = scope->dialect, .allocator = allocator, .error = error},
+    Parser p = {.lexer = {.source = source,
+                          .dialect = scope->dialect,
+                          .keeps_hash = kind == SOURCE_ROUTINE,
+                          .allocator = allocator,
+                          .error = error},
                 .scope = scope,
-                .nodes = spare->nodes,
-                .uses = spare->uses,
+                .nodes = {spare->nodes.items, 0, spare->nodes.capacity},
+                .uses = {spare->uses.items, 0, spare->uses.capacity},
                 .program = {.kind = (uint8_t)kind,
                             .dialect = (uint8_t)scope->dialect,
                             .file = scope->file,
@@ -126,7 +124,6 @@ Program *sfi_parse(const Scope *scope, SourceKind kind, const char *source, sfsm
     Program *program = p.lexer.failed ? NULL : keep_program(&p);
     FREE_ARRAY(allocator, p.lexer.text);
     FREE_ARRAY(allocator, p.locals);
-    p.nodes.count = p.uses.count = 0;
     spare->nodes = p.nodes;
     spare->uses = p.uses;
     if (spare == &own) sfi_free_spare_lists(&own, allocator);

@@ -41,8 +41,13 @@ void sfi_note_use(Parser *p, UseKind kind, sfsm_id id);
 /* Counts one more level in `*open`, which the caller uncounts. */
 void sfi_descend(Parser *p, uint32_t *open);
 bool sfi_accept(Parser *p, int kind);
+
 /* Accepts a word that is a keyword only in JavaScript, if this is a scenario. */
-bool sfi_accept_javascript(Parser *p, const char *word);
+static inline bool sfi_accept_javascript(Parser *p, const char *word) {
+    return sfi_takes_javascript(p) && p->lexer.token.kind >= TOKEN_NAME &&
+           sfi_token_is(&p->lexer, p->lexer.token, word) && sfi_accept(p, p->lexer.token.kind);
+}
+
 void sfi_expect(Parser *p, int kind, const char *spelling);
 void sfi_unexpected(Parser *p, const char *wanted);
 

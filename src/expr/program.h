@@ -158,7 +158,7 @@ typedef struct Program {
     struct Node *nodes; /* see tree.h */
     const Use *uses;
     uint32_t node_count, use_count, local_count;
-    uint64_t token_hash;
+    uint64_t token_hash; /* of a routine */
     uint32_t caret_at;
     uint8_t kind, dialect;
     bool reads_time;
