@@ -157,9 +157,10 @@ static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, cons
     pass->columns.own = block->cells;
     pass->columns.rows = pass->stopped->row_count = block->rows;
     lend_runner(pass, block);
+    PREFETCH(next);
     list_ahead(pass, pass->fetches ? next : NULL);
     if (plan->can_block) pass->stopped->blocked = (Mask){{0}};
-    for (uint32_t bit = 0; bit < plan->stop_bits; bit++) pass->stopped->bits[bit] = (Mask){{0}};
+    FOR_FEW(bit, plan->stop_bits) pass->stopped->bits[bit] = (Mask){{0}};
     for (uint32_t i = 0; i < plan->gathered_count; i++) {
         const Binding *binding = plan->bindings[i];
         sfi_gather(binding, block->keys, pass->columns.apart[binding->cell], block->rows);
