@@ -54,6 +54,15 @@ static NO_INLINE bool convert_slowly(const Program *program, Env *env, const Ins
     return sfi_run_on_registers(&(Registers){program, env, values, NULL, NULL}, in);
 }
 
+/* Most fields and results are numbers, which the next instruction moves to a cell. Doing that at once saves a jump that
+ * is hard to predict. Returns whether it has. */
+static ALWAYS_INLINE bool take_number(Cell *cells, const Instruction *next, const sfsm_value *values) {
+    bool wants_number = next->op == OP_TO_NUMBER || (next->op == OP_UNBOX && next->c == SFSM_NUMBER);
+    if (!wants_number || values[next->a].type != SFSM_NUMBER) return false;
+    cells[next->to].number = values[next->a].as.number;
+    return true;
+}
+
 /* The instructions that a program which borrows may have. */
 static ALWAYS_INLINE bool run_on_borrowed(const Program *program, Env *env, const Instruction *in, sfsm_value *values) {
     const uint32_t failures = env->failures;
@@ -68,9 +77,7 @@ static ALWAYS_INLINE bool run_on_borrowed(const Program *program, Env *env, cons
     } else if (in->op == OP_TRUTH ||
                (in->op == OP_UNBOX && in->c == SFSM_BOOLEAN && values[in->a].type == SFSM_BOOLEAN)) {
         env->cells[in->to].number = sfi_truthy(values[in->a]);
-    } else if (values[in->a].type == SFSM_NUMBER && (in->op == OP_TO_NUMBER || in->c == SFSM_NUMBER)) {
-        env->cells[in->to].number = values[in->a].as.number;
-    } else {
+    } else if (!take_number(env->cells, in, values)) {
         return convert_slowly(program, env, in, values);
     }
     return env->failures == failures;
@@ -105,6 +112,7 @@ static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instructio
             if (borrowed ? !run_on_borrowed(program, env, in, borrowed)
                          : !registers || !sfi_run_on_registers(registers, in))
                 return false;
+            if (borrowed) in += take_number(cells, in + 1, borrowed);
         }
     }
 }
