@@ -122,6 +122,10 @@ void sfi_wake(Runner *r);
 void sfi_unwind_to(Runner *r, uint32_t count);
 /* Drops what belonged to the entry that has just left the top. */
 void sfi_forget_entry(Runner *r);
+/* False if that would do nothing. */
+static inline bool sfi_has_entry_to_forget(const Extras *extras) {
+    return extras->pushed_as || extras->queue.bound || extras->calls.count;
+}
 /* Tells observers, and runs the callbacks, of the awake entry's state in the slot, if there is one. */
 void sfi_tell_state(Runner *r, uint32_t slot, Callback callback);
 
@@ -199,6 +203,7 @@ static inline void sfi_settle(Runner *r) {
 /* ---- frame.c, poll.c and steps.c ---- */
 
 typedef enum FrameStage {
+    BEFORE_CLOCKS, /* nothing has run */
     BEFORE_UPDATE, /* the clocks have run, and the updates before the index */
     AFTER_UPDATE,  /* that update has run too, and the machine has yet to settle */
     BEFORE_CHECK,  /* all updates have run, and the checks before the index came to nothing */

@@ -60,7 +60,7 @@ void sfi_run_steps(Runner *r) {
         if (!sfi_spend(r, sfi_top(r))) break;
         if (UNLIKELY(sfi_scenario_of(step)) && !reserve_for_scenario(r)) break;
         uint32_t failures = r->env.failures;
-        if (step->direct_run && !(r->flags & NOT_DIRECT) && !r->state.extras->calls.count)
+        if (step->direct_run && !(r->flags & NOT_DIRECT) && !sfi_has_entry_to_forget(r->state.extras))
             run_direct_steps(r);
         else
             run_step(r, sfi_top(r));

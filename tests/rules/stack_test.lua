@@ -279,4 +279,25 @@ test("a step may be the initial state, or the target of a change", function()
   t.eq(m:stack(), { "boot" })
 end)
 
+-- Nothing watches this machine, so it takes the quick way through its steps.
+t.test("the name that an entry was pushed as ends with the step that it became", function()
+  local fsm = require "stackfsm"
+  local m = fsm.chart "c" {
+    vars = { heard = "" },
+    fsm.state "game" {
+      { on = "popped.menu", action = "heard = 'menu'" },
+      { on = "popped.later", action = "heard = 'later'" },
+    },
+    fsm.state "menu" {},
+    fsm.state "close" { run = "halt()" },
+    fsm.state "later" { run = "halt()" },
+  }:new()
+  m:push { "menu", "later" }
+  m:go "close"
+  m:update(0)
+  t.eq(m:state(), "later")
+  m:pop()
+  t.eq({ m:state(), m.vars.heard }, { "game", "later" })
+end)
+
 t.done()
