@@ -156,6 +156,7 @@ build = {
         "src/expr/generate.c",
         "src/expr/generate_operator.c",
         "src/expr/generate_value.c",
+        "src/expr/guard.c",
         "src/expr/javascript.c",
         "src/expr/javascript_values.c",
         "src/expr/lexer.c",

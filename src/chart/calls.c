@@ -13,10 +13,7 @@ static void draw_seconds(const sfsm_call *call) {
     if (env->failures == failures) env->cells[timer->seconds_cell].number = seconds;
 }
 
-bool sfi_uses_cells(Call call) {
-    const Program *program = sfi_action_program((Action){call.fn, call.user});
-    return program ? !program->constant_call : call.fn == draw_seconds;
-}
+bool sfi_draws_seconds(Call call) { return call.fn == draw_seconds; }
 
 /* The first pass counts, and the second fills. */
 static void add_call(CallList *list, Action action, sfsm_id state, uint32_t part) {
@@ -42,7 +39,7 @@ static void add_calls(const sfsm_chart *chart, sfsm_id id, Callback callback, Ca
 
 static void note_off_column(sfsm_builder *builder, State *state, const char *what, const Program *program) {
     const char *why = program ? program->off_column : "is a function";
-    if (!why || state->off_column) return;
+    if (!why || (program && program->has_guard) || state->off_column) return;
     size_t head = strlen(what), tail = strlen(why);
     char *reason = sfi_chart_alloc(builder, head + tail + 2, 1);
     if (!reason) return;
@@ -55,7 +52,9 @@ static void note_off_column(sfsm_builder *builder, State *state, const char *wha
 static void find_off_column(sfsm_builder *builder, State *state) {
     static const char *const timers[] = {"", "an 'after'", "an 'every'", "a 'held'"};
     if (state->kind == STEP) state->off_column = "it is a step";
-    if (state->always.count) state->off_column = "it has an 'always' trigger";
+    for (uint32_t i = 0; i < state->always.count; i++)
+        if (!sfi_is_pure_test(state->always.items[i]))
+            state->off_column = "it has an 'always' trigger that is not just a test of numbers";
     for (const Call *call = state->calls[UPDATE].items; call < state->calls[UPDATE].items + state->calls[UPDATE].count;
          call++)
         note_off_column(builder, state, "its 'update'", sfi_action_program((Action){call->fn, call->user}));

@@ -61,8 +61,8 @@ typedef struct Call {
     uint32_t part;
 } Call;
 
-/* False for one that reaches its machine only by the public functions, as a host's does. */
-bool sfi_uses_cells(Call call);
+/* Whether it asks a timer's function for its seconds, and so writes a cell. */
+bool sfi_draws_seconds(Call call);
 
 typedef struct CallList {
     const Call *items;
@@ -201,6 +201,12 @@ struct Trigger {
     uint64_t fingerprint;  /* the host's, of its functions; 0 if it gave none */
     Origin origin;
 };
+
+/* Whether its condition is all of its test, and can be tried twice or by column with no harm. */
+static inline bool sfi_is_pure_test(const Trigger *trigger) {
+    const Program *when = sfi_condition_program(trigger->when);
+    return !trigger->timer.kind && when && !when->off_column && !when->random;
+}
 
 static inline Call sfi_action_of(const Trigger *trigger) {
     return (Call){trigger->action.fn, trigger->action.user, trigger->source, trigger->part};

@@ -8,8 +8,15 @@ typedef struct Drafting {
     ColumnPlan *plan;
     Instruction *next_instruction;
     uint32_t binding_count;
-    bool sets_aside; /* an update follows a routine */
+    bool sets_aside; /* rows may have stopped by the time of a clock or an update */
 } Drafting;
+
+static void consider_test(const Drafting *draft, Stop *stop, const Check *check) {
+    if (check->timer || !check->when.fn || check->verdicts[false] != VERDICT_PASS) return;
+    stop->kind = STOP_TEST;
+    stop->check = check;
+    stop->stays_in_row = !sfi_needs_row(draft->layout, sfi_condition_program(check->when));
+}
 
 static uint16_t add_stop(const Drafting *draft, FrameStage stage, uint32_t index) {
     ColumnPlan *plan = draft->plan;
@@ -29,18 +36,13 @@ static uint16_t add_stop(const Drafting *draft, FrameStage stage, uint32_t index
                .frame = plan->frame,
                .check = check,
                .position = {stage, index, false}};
+    if (stage == BEFORE_CHECK) consider_test(draft, &plan->stops[plan->stop_count], &plan->frame->checks[index]);
     return (uint16_t)plan->stop_count++;
 }
 
 static void stop_all(const Drafting *draft, FrameStage stage, uint32_t index) {
-    ColumnPlan *plan = draft->plan;
-    const Check *check = stage == BEFORE_CHECK ? &plan->frame->checks[index] : NULL;
-    Stop *stop = &plan->stops[add_stop(draft, stage, index)];
-    plan->stops_all = true;
-    if (!check || check->timer || !check->when.fn || check->verdicts[false] != VERDICT_PASS) return;
-    stop->kind = STOP_TEST;
-    stop->check = check;
-    stop->stays_in_row = !sfi_condition_program(check->when);
+    add_stop(draft, stage, index);
+    draft->plan->stops_all = true;
 }
 
 static bool has_room(const ColumnPlan *plan) { return plan->stop_count + 3 <= MOST_STOPS; }
@@ -82,6 +84,21 @@ static void draft_clocks(const Drafting *draft) {
     }
 }
 
+static void draft_always(Drafting *draft) {
+    ColumnPlan *plan = draft->plan;
+    plan->always_count =
+        sfi_list_always_conditions(draft->layout->storage.chart, draft->group->kind.configuration->words, plan->always);
+    if (!plan->always_count) return;
+    for (uint32_t i = 0; i < plan->always_count; i++) note_variables(draft, plan->always[i]);
+    add_stop(draft, BEFORE_CLOCKS, 0);
+    draft->sets_aside = true;
+}
+
+static void add_settling(const Drafting *draft, FrameStage stage, uint32_t index) {
+    ColumnPlan *plan = draft->plan;
+    if (plan->always_count) plan->updates[plan->update_count++] = (ColumnUpdate){.stop = add_stop(draft, stage, index)};
+}
+
 static void draft_updates(Drafting *draft) {
     ColumnPlan *plan = draft->plan;
     bool follows_routine = false;
@@ -98,7 +115,10 @@ static void draft_updates(Drafting *draft) {
         draft->sets_aside |= update->numeric && follows_routine;
         follows_routine |= !update->numeric;
         note_variables(draft, update->numeric);
+        add_settling(draft, AFTER_UPDATE, i);
     }
+    /* The clocks alone may have made a condition true, which the frame then finds as it ends. */
+    if (!plan->frame->update_count) add_settling(draft, BEFORE_UPDATE, 0);
 }
 
 /* The operands of a kernel's test: AT_MOST for a fixed timer, and otherwise `narrow_due`. */
@@ -130,20 +150,21 @@ static void draft_check(Drafting *draft, uint32_t index, uint32_t *clock) {
     const Check *check = &plan->frame->checks[index];
     const Program *when = sfi_condition_program(check->when);
     ColumnCheck planned = {.seconds = check->timer ? sfi_polled_program(check->timer) : NULL,
-                           .when = when && !when->off_column ? when : NULL,
+                           .when = when && (!when->off_column || when->has_guard) ? when : NULL,
                            .starts_state = index && check[-1].trigger->source != check->trigger->source,
                            .blockable = check->blockable};
     /* Columns cannot finish such a check. The machine looks at a period itself, since one that is not positive fails.
      */
-    bool stops_when_due = (check->when.fn && !planned.when) || check->kind == CHECK_PERIOD;
-    if ((planned.seconds && planned.seconds->off_column) || (stops_when_due && !check->timer) || !has_room(plan)) {
+    bool stops_if_it_may_hold = (check->when.fn && (!when || when->off_column)) || check->kind == CHECK_PERIOD;
+    if ((planned.seconds && planned.seconds->off_column) || (stops_if_it_may_hold && !check->timer && !planned.when) ||
+        !has_room(plan)) {
         /* The last stop has every row that is left, and must not take an earlier state's blocking for its own. */
         if (planned.starts_state) plan->checks[plan->check_count++] = (ColumnCheck){.starts_state = true};
         stop_all(draft, BEFORE_CHECK, index);
         return;
     }
     for (int holds = 0; holds < 2; holds++) {
-        bool is_unknown = holds && stops_when_due;
+        bool is_unknown = holds && stops_if_it_may_hold;
         planned.verdicts[holds] = is_unknown ? VERDICT_FIRE : check->verdicts[holds];
         plan->can_block |= planned.verdicts[holds] == VERDICT_THERE;
         if (!sfi_changes_nothing((Verdict)planned.verdicts[holds]))
@@ -179,6 +200,7 @@ static void draft_scattering(Drafting *draft, ColumnUpdate *update) {
 static void give_to_group(Group *group, ColumnPlan *plan) {
     const ColumnCheck *check = plan->checks;
     group->plan = plan;
+    if (!group->is_at_rest) return; /* its members need full turns */
     group->stops = plan->stops;
     if (plan->clock_count == 1 && !plan->update_count && !plan->stops_all && plan->check_count == 1 && check->clock &&
         !check->is_due && !check->when && check->verdicts[false] == VERDICT_PASS && plan->stop_count == 1)
@@ -204,14 +226,18 @@ static void *next_array(void *block, size_t *size, size_t count, size_t item_siz
 
 /* Those that every frame reads come first. Returns the size of the block, which may be NULL. */
 static size_t lay_out(Drafting *draft, ColumnPlan *plan, const FramePlan *frame, void *block) {
+    const size_t always =
+        sfi_list_always_conditions(draft->layout->storage.chart, draft->group->kind.configuration->words, NULL);
+    const size_t updates = always ? 2 * (size_t)frame->update_count + 2 : frame->update_count;
     size_t size = 0;
     next_array(block, &size, 1, sizeof *plan);
     plan->clocks = next_array(block, &size, frame->clock_count, sizeof *plan->clocks);
-    plan->updates = next_array(block, &size, frame->update_count, sizeof *plan->updates);
+    plan->updates = next_array(block, &size, updates, sizeof *plan->updates);
     plan->checks = next_array(block, &size, frame->check_count, sizeof *plan->checks);
-    plan->stops = next_array(block, &size, frame->update_count + (size_t)2 * frame->check_count, sizeof *plan->stops);
+    plan->stops = next_array(block, &size, updates + (size_t)2 * frame->check_count, sizeof *plan->stops);
     draft->next_instruction = next_array(block, &size, frame->check_count, sizeof(Instruction));
     plan->bindings = (const Binding **)next_array(block, &size, most_bindings(draft->layout, frame), sizeof(Binding *));
+    plan->always = (const Program **)next_array(block, &size, always, sizeof(Program *));
     plan->fetched = next_array(block, &size, MOST_FETCHED, sizeof *plan->fetched);
     plan->stopped = next_array(block, &size, !draft->layout->calls_host, sizeof(Stopped));
     return size;
@@ -245,6 +271,7 @@ ColumnPlan *sfi_make_column_plan(sfsm_crowd *crowd, Group *group) {
     Drafting draft = {.layout = layout, .group = group};
     ColumnPlan *plan = draft.plan = new_plan(&draft, group->kind.configuration);
     if (!plan) return NULL;
+    draft_always(&draft);
     draft_clocks(&draft);
     draft_updates(&draft);
     draft_checks(&draft);

@@ -48,16 +48,30 @@ static NO_INLINE Mask waits_over(const Pass *pass, const State *state, Mask rows
     return sfi_mask_and(over, rows);
 }
 
-/* An update writes every row of a block, so those that have stopped are put back afterwards. */
+static NO_INLINE Mask where_always_may_fire(Pass *pass, const ColumnPlan *plan, Mask rows) {
+    Mask any = {{0}};
+    for (uint32_t i = 0; i < plan->always_count; i++) {
+        Mask holds = rows;
+        sfi_run_wide(plan->always[i], &pass->columns, &holds);
+        any = sfi_mask_or(any, sfi_read_mask(&holds));
+    }
+    return any;
+}
+
+/* Clocks and updates write every row of a block, so those that have stopped are set aside, and then put back. */
+static void copy_rows(const Pass *pass, Mask rows, bool puts_back) {
+    const Layout *layout = &pass->crowd->layout;
+    Cell *to = puts_back ? pass->block->cells : layout->set_aside;
+    const Cell *from = puts_back ? layout->set_aside : pass->block->cells;
+    FOR_EACH_ROW(row, rows) sfi_copy_row(&layout->storage, to + row, BLOCK_ROWS, from + row, BLOCK_ROWS);
+}
+
 static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const ColumnUpdate *update, Mask running,
                                        Mask stopped) {
     const Layout *layout = &pass->crowd->layout;
-    Cell *cells = pass->block->cells;
-    FOR_EACH_ROW(row, stopped)
-    sfi_copy_row(&layout->storage, layout->set_aside + row, BLOCK_ROWS, cells + row, BLOCK_ROWS);
+    copy_rows(pass, stopped, false);
     sfi_run_wide(update->program, &pass->columns, &running);
-    FOR_EACH_ROW(row, stopped)
-    sfi_copy_row(&layout->storage, cells + row, BLOCK_ROWS, layout->set_aside + row, BLOCK_ROWS);
+    copy_rows(pass, stopped, true);
     for (uint32_t i = update->scattered.first; i < update->scattered.end; i++) {
         const Binding *binding = plan->bindings[i];
         FOR_EACH_ROW(row, running) sfi_scatter(binding, pass->block->keys + row, layout->apart[binding->cell] + row, 1);
@@ -65,12 +79,12 @@ static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const
 }
 
 /* Returns the rows that have not stopped. */
-static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask all) {
-    Mask running = all;
-    bool some_stopped = false;
+static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask running, Mask all) {
+    bool some_stopped = UNLIKELY(plan->always_count) && sfi_mask_any(sfi_mask_without(all, running));
     for (const ColumnUpdate *update = plan->updates, *end = update + plan->update_count; update < end; update++) {
         if (UNLIKELY(!update->program)) {
-            Mask over = waits_over(pass, update->waiting, running);
+            Mask over = update->waiting ? waits_over(pass, update->waiting, running)
+                                        : where_always_may_fire(pass, plan, running);
             some_stopped |= sfi_mask_any(over);
             stop_rows(pass, plan, &running, over, (Mask){{0}}, update->stop);
         } else if (UNLIKELY(some_stopped)) {
@@ -143,6 +157,15 @@ static ALWAYS_INLINE void run_clocks(Pass *pass, ColumnPlan *plan, const Block *
                                      &clock->reached);
 }
 
+/* Returns the rows that have not stopped first. Their stop is the first, whose index needs no bits set. */
+static NO_INLINE Mask settle_and_run_clocks(Pass *pass, ColumnPlan *plan, Mask all) {
+    const Mask stopped = where_always_may_fire(pass, plan, all);
+    copy_rows(pass, stopped, false);
+    run_clocks(pass, plan, pass->block);
+    copy_rows(pass, stopped, true);
+    return sfi_mask_without(all, stopped);
+}
+
 /* Strings read `dt` and `active` from the runner, which a member's turn may have used since the last block. */
 static ALWAYS_INLINE void lend_runner(const Pass *pass, const Block *block) {
     Runner *r = &pass->crowd->runner;
@@ -165,9 +188,12 @@ static NO_INLINE void run_block(Pass *pass, ColumnPlan *plan, Block *block, cons
         const Binding *binding = plan->bindings[i];
         sfi_gather(binding, block->keys, pass->columns.apart[binding->cell], block->rows);
     }
-    run_clocks(pass, plan, block);
-    Mask all = sfi_mask_of_first(block->rows);
-    pass->stopped->rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, all), all));
+    Mask all = sfi_mask_of_first(block->rows), running = all;
+    if (UNLIKELY(plan->always_count))
+        running = settle_and_run_clocks(pass, plan, all);
+    else
+        run_clocks(pass, plan, block);
+    pass->stopped->rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, running, all), all));
 }
 
 void sfi_run_on_block(sfsm_crowd *crowd, const Program *program, Block *block) {

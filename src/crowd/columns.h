@@ -39,6 +39,7 @@ typedef struct Span {
     uint32_t first, end;
 } Span;
 
+/* With neither of its first two, it stands for the settling after an update, and stops the rows that need that. */
 typedef struct ColumnUpdate {
     const Program *program; /* NULL for a routine, */
     const State *waiting;   /* which stops the rows whose wait is over */
@@ -82,6 +83,9 @@ typedef struct ColumnPlan {
     bool stops_all;          /* the rows that get through the checks stop at the last stop */
     bool can_block;
     ColumnUpdate *updates;
+    /* See sfi_list_always_conditions. If there are any, the first stop is before the clocks. */
+    const Program **always;
+    uint32_t always_count;
     const Binding **bindings;         /* those that it reads or writes, and then those that each update writes */
     uint32_t *fetched, fetched_count; /* the first few columns that it uses */
     size_t size, own_frame_size;      /* the second is 0 if the frame plan is the cache's */

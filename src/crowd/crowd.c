@@ -25,13 +25,15 @@ static bool is_numeric(Action action) {
 }
 
 static bool state_only_computes(const State *state) {
-    bool computes = !state->off_column && !sfi_has_routine(state) && !state->done_event;
+    bool computes = !state->off_column && !state->always.count && !sfi_has_routine(state) && !state->done_event;
     for (int callback = ENTER; callback <= EXIT; callback++)
         for (const Call *call = state->calls[callback].items; call < END_OF(state->calls[callback]); call++)
             computes &= is_numeric((Action){call->fn, call->user});
     for (uint32_t i = 0; i < state->polled.count; i++) {
         const Trigger *trigger = state->polled.items[i];
-        computes &= trigger->verb <= SFSM_GO && trigger->timer.kind != TIMER_EVERY && is_numeric(trigger->action);
+        const Program *when = sfi_condition_program(trigger->when);
+        computes &= !(when && when->has_guard) && trigger->verb <= SFSM_GO && trigger->timer.kind != TIMER_EVERY &&
+                    is_numeric(trigger->action);
     }
     return computes;
 }

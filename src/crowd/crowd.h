@@ -190,6 +190,8 @@ void sfi_end_member(sfsm_crowd *crowd);
 
 /* ---- unloaded.c ---- */
 
+/* Whether a string needs its member loaded before it runs. It may be NULL, for a function. */
+bool sfi_needs_row(const Layout *layout, const Program *program);
 /* A crowd's hook. */
 void sfi_load_late(Owner *owner);
 /* These go on from the call that has just returned, and end the turn. */

@@ -6,7 +6,7 @@
 
 /* Whether an event can be delivered to the member with no settling first. */
 static ALWAYS_INLINE bool is_at_rest(const sfsm_crowd *crowd, QuickMember member) {
-    return member.row.block->group->runs_by_column && !crowd->roster.lines[member.position].has_extras;
+    return member.row.block->group->is_at_rest && !crowd->roster.lines[member.position].has_extras;
 }
 
 static ALWAYS_INLINE sfsm_status send_at_rest(sfsm_crowd *crowd, QuickMember member, const Request *event) {

@@ -13,7 +13,9 @@ void sfi_decide_stop(sfsm_crowd *crowd, Stop *stop) {
     stop->stays_in_row = !stop->has_moving_timer;
     do {
         needs_runner |= item->call.fn != NULL;
-        stop->stays_in_row &= !sfi_uses_cells(item->call);
+        stop->stays_in_row &=
+            !sfi_draws_seconds(item->call) &&
+            !sfi_needs_row(&crowd->layout, sfi_action_program((Action){item->call.fn, item->call.user}));
     } while (!item++->is_last);
     stop->to = sfi_group_for(&crowd->layout.storage, (GroupKind){item[-1].configuration, stop->from->kind.tier, false});
     stop->kind = !change->is_numeric ? STOP_QUICK : needs_runner ? STOP_NUMERIC : STOP_NO_CALLS;
@@ -120,5 +122,8 @@ void sfi_mark_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const S
 }
 
 void sfi_change_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped, double dt) {
-    follow_stops(crowd, plan, block, stopped, true, dt);
+    if (LIKELY(block->group->is_at_rest))
+        follow_stops(crowd, plan, block, stopped, true, dt);
+    else
+        sfi_mark_stopped(crowd, plan, block, stopped);
 }

@@ -137,9 +137,12 @@ static NO_INLINE Group *add_group(Storage *storage, GroupKind kind, uint64_t has
         kind.configuration = copy;
     }
     bool is_started = !(kind.configuration->words[0] & CONFIG_UNSTARTED);
+    bool is_usual = is_started && !kind.needs_whole_frame;
     *group = (Group){.kind = kind,
                      .is_started = is_started,
-                     .runs_by_column = is_started && !kind.needs_whole_frame && !kind.configuration->has_always,
+                     .is_at_rest = is_usual && !kind.configuration->has_always,
+                     .runs_by_column = is_usual && sfi_list_always_conditions(storage->chart, kind.configuration->words,
+                                                                              NULL) != NOT_ONLY_CONDITIONS,
                      .innermost = sfi_first_innermost(storage->chart, kind.configuration->words, TOP_SLOT),
                      .hash = hash};
     count_used_columns(storage, group);

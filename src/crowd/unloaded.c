@@ -1,6 +1,18 @@
 /* The general way on from a turn that began with its member in its row: see unloaded_turns.h. */
 #include "unloaded_turns.h"
 
+bool sfi_needs_row(const Layout *layout, const Program *program) {
+    if (!program) return false;
+    if (program->reads_time || program->random || program->kind == SOURCE_NUMBER) return true;
+    for (const Use *use = program->uses; use < program->uses + program->use_count; use++) {
+        if (use->kind == USE_CALL) continue;
+        if (use->kind != USE_READ && use->kind != USE_WRITE) return true;
+        bool is_bound = layout->bindings && layout->bindings[use->id - 1].items;
+        if (!is_bound && !layout->storage.chart->variables.items[use->id - 1].shared) return true;
+    }
+    return false;
+}
+
 /* Leaves the runner as the quick items so far would have. */
 static void catch_up_with_change(Runner *r, const Unloaded *turn) {
     r->state.configuration = turn->item->configuration;
@@ -20,11 +32,9 @@ void sfi_load_late(Owner *owner) {
     r->state.configuration = stop->from->kind.configuration;
     r->state.generator = crowd->roster.lines[crowd->roster.loaded].generator;
     sfi_begin_quick_turn(r, r->env.call.machine, r->env.call.context);
-    sfi_set_dt(r, r->env.call.dt);
     r->fuel = crowd->budget;
     r->in_frame = true;
     r->is_unloaded = false;
-    crowd->loaded_key = r->env.call.machine->number;
     crowd->loaded_innermost = stop->from->innermost;
     if (stop->to) catch_up_with_change(r, &crowd->unloaded);
 }

@@ -1,5 +1,6 @@
-/* Turns that only call the host, and leave the member in its row. Most such callbacks use just their context or the
- * member's key. If one asks the library for more, the member is loaded then, and its turn ends the general way. */
+/* Turns that leave the member in its row, since their strings use none of its cells. Most of the host's functions use
+ * just their context or the member's key. If one asks the library for more, the member is loaded then, and its turn
+ * ends the general way. */
 #ifndef SFSM_CROWD_UNLOADED_TURNS_H
 #define SFSM_CROWD_UNLOADED_TURNS_H
 
@@ -9,9 +10,10 @@ static ALWAYS_INLINE void sfi_begin_unloaded(sfsm_crowd *crowd, QuickMember memb
     Runner *r = &crowd->runner;
     r->env.call.machine = member.handle;
     r->env.call.context = member.handle->context;
-    r->env.call.dt = dt;
+    sfi_set_dt(r, dt);
     r->is_unloaded = true;
     crowd->roster.loaded = member.position;
+    crowd->loaded_key = member.handle->number;
     crowd->unloaded.stop = stop;
     crowd->rows_moved = false;
 }

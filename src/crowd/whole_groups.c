@@ -11,7 +11,7 @@ static bool has_extras(const sfsm_crowd *crowd, const Group *group) {
 
 /* NULL unless the event only computes, and does so alike for every member. */
 static const QuickItem *common_items(sfsm_crowd *crowd, const Group *group, const Request *event) {
-    if (!event->id || !group->runs_by_column || !group->kind.configuration->number) return NULL;
+    if (!event->id || !group->is_at_rest || !group->kind.configuration->number) return NULL;
     const ChangePlan *plan = sfi_cached_choice(crowd->owner.chart, group->kind.configuration, event->id);
     if (!plan || plan->question || plan->answer != SFSM_OK || !plan->is_numeric || plan->leads_to_always) return NULL;
     const int flags = QUICK_NEVER | (event->value.type == SFSM_NIL ? 0 : QUICK_NOT_CARRYING);

@@ -132,4 +132,9 @@ Operand sfi_read_variable(Generator *g, sfsm_id id, uint32_t at);
 /* sfi_generate, with code that shows the value of each part to `visitor` unless that is NULL. */
 bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor, sfsm_error *error);
 
+/* ---- guard.c ---- */
+
+/* Once all the code is there. */
+void sfi_find_guard(Generator *g);
+
 #endif

@@ -71,7 +71,8 @@ enum {
     UNIFORM_RESULT = 8,
     FEEDS_TEST = 16, /* only the next instruction, an `if` or return, reads the result */
     WHEN_FALSE = 32,
-    ENDS = 64 /* an operator after which the program returns */
+    ENDS = 64,       /* an operator after which the program returns */
+    ENDS_GUARD = 128 /* an `if` whose test is all that columns find out: see guard.c */
 };
 
 typedef struct Instruction {
@@ -146,6 +147,7 @@ typedef struct Program {
     uint16_t depth;                  /* of its deepest branch */
     bool borrows;                    /* its registers own nothing: see borrowing.c */
     bool is_one_call;                /* it borrows, and is one statement that calls with constants or variables */
+    bool has_guard;                  /* it is off the columns, but for a first part: see guard.c */
     const struct ConstantCall *constant_call; /* if it is one call, and has only constants; else NULL */
     uint64_t variable_bits;                   /* the bit id % 64 for each variable that it reads or writes */
     const char *off_column;                   /* why it cannot run in columns, or NULL */

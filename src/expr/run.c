@@ -54,12 +54,16 @@ static NO_INLINE bool convert_slowly(const Program *program, Env *env, const Ins
     return sfi_run_on_registers(&(Registers){program, env, values, NULL, NULL}, in);
 }
 
-/* Most fields and results are numbers, which the next instruction moves to a cell. Doing that at once saves a jump that
- * is hard to predict. Returns whether it has. */
-static ALWAYS_INLINE bool take_number(Cell *cells, const Instruction *next, const sfsm_value *values) {
-    bool wants_number = next->op == OP_TO_NUMBER || (next->op == OP_UNBOX && next->c == SFSM_NUMBER);
-    if (!wants_number || values[next->a].type != SFSM_NUMBER) return false;
-    cells[next->to].number = values[next->a].as.number;
+/* Runs an instruction that moves a register's number or truth to a cell, and returns whether it was such. */
+static ALWAYS_INLINE bool convert_quickly(Cell *cells, const Instruction *in, const sfsm_value *values) {
+    if (in->op != OP_UNBOX && in->op != OP_TO_NUMBER && in->op != OP_TRUTH) return false;
+    const sfsm_value *value = &values[in->a];
+    if (in->op == OP_TRUTH || (in->op == OP_UNBOX && in->c == SFSM_BOOLEAN && value->type == SFSM_BOOLEAN))
+        cells[in->to].number = sfi_truthy(*value);
+    else if (value->type == SFSM_NUMBER && (in->op == OP_TO_NUMBER || in->c == SFSM_NUMBER))
+        cells[in->to].number = value->as.number;
+    else
+        return false;
     return true;
 }
 
@@ -74,10 +78,7 @@ static ALWAYS_INLINE bool run_on_borrowed(const Program *program, Env *env, cons
         const sfsm_value *from = in->a == EVENT_REGISTER ? env->call.event : env->call.data;
         if (UNLIKELY(!sfi_is_table(*from))) return convert_slowly(program, env, in, values);
         values[in->to] = sfi_index(*from, sfi_headed_text(in->constant.text), env->call.machine);
-    } else if (in->op == OP_TRUTH ||
-               (in->op == OP_UNBOX && in->c == SFSM_BOOLEAN && values[in->a].type == SFSM_BOOLEAN)) {
-        env->cells[in->to].number = sfi_truthy(values[in->a]);
-    } else if (!take_number(env->cells, in, values)) {
+    } else {
         return convert_slowly(program, env, in, values);
     }
     return env->failures == failures;
@@ -112,7 +113,8 @@ static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instructio
             if (borrowed ? !run_on_borrowed(program, env, in, borrowed)
                          : !registers || !sfi_run_on_registers(registers, in))
                 return false;
-            if (borrowed) in += take_number(cells, in + 1, borrowed);
+            /* A conversion follows most calls and fields. Doing it now saves a jump that is hard to predict. */
+            if (borrowed) in += convert_quickly(cells, in + 1, borrowed);
         }
     }
 }

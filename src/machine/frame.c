@@ -122,6 +122,10 @@ static ALWAYS_INLINE void run_frame(Runner *r, double dt) {
 void sfi_run_frame(Runner *r, double dt) { run_frame(r, dt); }
 
 void sfi_finish_frame(Runner *r, double dt, const FramePlan *plan, FramePosition from) {
+    if (UNLIKELY(from.stage == BEFORE_CLOCKS)) {
+        sfi_run_frame(r, dt);
+        return;
+    }
     begin_frame(r, dt);
     if (from.stage == AFTER_UPDATE) sfi_settle(r);
     if (from.stage <= AFTER_UPDATE) {

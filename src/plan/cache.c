@@ -229,9 +229,8 @@ static ChangePlan *plan_choice(sfsm_chart *chart, Planner *planner, const uint32
     plan->keeping = event && !replay.question ? sfi_find_keeping(chart, words, &key, &plan->keeper) : NULL;
     plan->answer = plan->keeping ? SFSM_KEPT : SFSM_UNHANDLED;
     if (plan->question || plan->keeping) plan->obstacles = QUICK_NEVER;
-    const Program *when =
-        plan->question && !plan->question->timer.kind ? sfi_condition_program(plan->question->when) : NULL;
-    if (when && !when->off_column && !when->random) plan->pure_question = when;
+    if (plan->question && sfi_is_pure_test(plan->question))
+        plan->pure_question = sfi_condition_program(plan->question->when);
     return plan;
 }
 

@@ -127,6 +127,10 @@ typedef struct Judge {
 /* Chooses the triggers that take an event or, with no event, the `always` triggers that fire: innermost first, and one
  * for each region. */
 void sfi_choose(const sfsm_chart *chart, const uint32_t *words, TopEntry top, const EventKey *event, Judge *judge);
+enum { NOT_ONLY_CONDITIONS = INT32_MAX };
+/* Lists strings that only compute, and of which one must hold for the `always` triggers to do anything. Returns how
+ * many; or NOT_ONLY_CONDITIONS if there is no such list. With no `conditions`, it only counts. */
+uint32_t sfi_list_always_conditions(const sfsm_chart *chart, const uint32_t *words, const Program **conditions);
 /* The innermost active state that keeps an event which nothing took; NULL for none. */
 const Keeping *sfi_find_keeping(const sfsm_chart *chart, const uint32_t *words, const EventKey *event, sfsm_id *keeper);
 /* The state's next trigger that is `on` the event, in written order, after `tried` unless that is NULL. */

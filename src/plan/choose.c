@@ -97,6 +97,23 @@ void sfi_choose(const sfsm_chart *chart, const uint32_t *words, TopEntry top, co
         pick_upwards(&choice, sfi_first_innermost(chart, words, TOP_SLOT), NULL);
 }
 
+uint32_t sfi_list_always_conditions(const sfsm_chart *chart, const uint32_t *words, const Program **conditions) {
+    const TopEntry top = {.words = words};
+    uint32_t count = 0;
+    for (uint32_t slot = 0; chart->has_always && slot < chart->slot_count; slot++) {
+        const State *state = &chart->states[sfi_slots(words)[slot]];
+        for (uint32_t i = 0; state->slot == slot && i < state->always.count; i++) {
+            const Trigger *trigger = state->always.items[i];
+            if (!sfi_is_pure_test(trigger) || sfi_verdict(chart, words, top, trigger, false) != VERDICT_PASS)
+                return NOT_ONLY_CONDITIONS;
+            if (sfi_changes_nothing(sfi_verdict(chart, words, top, trigger, true))) continue;
+            if (conditions) conditions[count] = sfi_condition_program(trigger->when);
+            count++;
+        }
+    }
+    return count;
+}
+
 const Keeping *sfi_find_keeping(const sfsm_chart *chart, const uint32_t *words, const EventKey *event,
                                 sfsm_id *keeper) {
     if (!chart->keeps_events || chart->states[sfi_slots(words)[TOP_SLOT]].kind == FINAL) return NULL;

@@ -66,7 +66,7 @@ void sfi_run_wide(const Program *program, Columns *columns, Mask *mask) {
         } else if (LIKELY(loop)) {
             loop(in, columns, mask);
             if (in->flags & ENDS) return;
-        } else if (in->op == OP_RETURN) {
+        } else if (in->op == OP_RETURN || (in->flags & ENDS_GUARD)) {
             keep_true(program, in, columns, mask);
             return;
         } else if (in->op == OP_END_IF) {

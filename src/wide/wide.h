@@ -109,7 +109,7 @@ typedef struct Kernel {
 } Kernel;
 
 /* A program with no `off_column`. A condition runs for the rows in the mask, and leaves those for which it holds.
- * Statements must be given every row. */
+ * Statements must be given every row. Of a condition with a guard, only that is run. */
 void sfi_run_wide(const Program *program, Columns *columns, Mask *mask);
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))

@@ -27,11 +27,11 @@ static const char *numbered(char *name, const char *stem, size_t number) {
     return name;
 }
 
-static sfsm_builder *begin_with_vars(size_t count) {
+static sfsm_builder *begin_with(size_t var_count, const sfsm_function *functions) {
     char names[WIDE_VARS][NAME_SIZE];
     sfsm_field vars[WIDE_VARS + 1] = {{0}};
-    for (size_t i = 0; i < count; i++) vars[i] = (sfsm_field){numbered(names[i], "v", i), sfsm_number(0)};
-    return sfsm_begin(&(sfsm_chart_desc){.vars = vars});
+    for (size_t i = 0; i < var_count; i++) vars[i] = (sfsm_field){numbered(names[i], "v", i), sfsm_number(0)};
+    return sfsm_begin(&(sfsm_chart_desc){.vars = vars, .functions = functions});
 }
 
 /* States that follow each other on a timer and on the event "next". They start after `first` others. */
@@ -49,7 +49,7 @@ static void add_ring(sfsm_builder *builder, const char *parent, size_t first, si
 }
 
 static sfsm_chart *ring_of(size_t states, size_t vars, const char *update) {
-    sfsm_builder *builder = begin_with_vars(vars);
+    sfsm_builder *builder = begin_with(vars, NULL);
     sfsm_add_trigger(builder, &(sfsm_trigger_desc){.on = "hit", .action.code = "v2 -= event.damage"});
     add_ring(builder, NULL, 0, states, update);
     return built(builder);
@@ -64,7 +64,7 @@ static sfsm_chart *branching_ring(void) {
 }
 
 static sfsm_chart *regions(void) {
-    sfsm_builder *builder = begin_with_vars(5);
+    sfsm_builder *builder = begin_with(5, NULL);
     sfsm_add_state(builder, &(sfsm_state_desc){.name = "all", .parallel = true});
     for (size_t i = 0; i < 3; i++) {
         char region[NAME_SIZE];
@@ -76,7 +76,7 @@ static sfsm_chart *regions(void) {
 
 /* The ring, with a trigger of the chart's own. */
 static sfsm_chart *ring_with(const sfsm_trigger_desc *trigger) {
-    sfsm_builder *builder = begin_with_vars(5);
+    sfsm_builder *builder = begin_with(5, NULL);
     sfsm_add_trigger(builder, trigger);
     add_ring(builder, NULL, 0, 8, "v0 += dt");
     return built(builder);
@@ -90,6 +90,23 @@ static sfsm_chart *with_held(void) {
 }
 static sfsm_chart *with_since(void) {
     return ring_with(&(sfsm_trigger_desc){.when.code = "since('s0') < 0", .action.code = "v2 += 1"});
+}
+
+static sfsm_chart *with_always(void) {
+    return ring_with(&(sfsm_trigger_desc){.always = true, .when.code = "v2 < 0", .action.code = "v2 = 0"});
+}
+
+static sfsm_value say_no(const sfsm_call *call, const sfsm_value *args, int count) {
+    (void)call, (void)args, (void)count;
+    return sfsm_boolean(false);
+}
+
+/* The first half holds for about one member in a hundred. */
+static sfsm_chart *with_guarded_call(void) {
+    sfsm_builder *builder = begin_with(5, (sfsm_function[]){{"sees", "->b", say_no, NULL}, {0}});
+    sfsm_add_trigger(builder, &(sfsm_trigger_desc){.when.code = "v1 > 1.99 and sees()", .action.code = "v2 += 1"});
+    add_ring(builder, NULL, 0, 8, "v0 += dt");
+    return built(builder);
 }
 
 /* Each state takes the event only after a while, and until then it is kept. */
@@ -225,6 +242,8 @@ int main(int argc, char **argv) {
         {"a member's frame, `every`", 10000, with_every, CROWD, update_crowd},
         {"a member's frame, `held`", 10000, with_held, CROWD, update_crowd},
         {"a member's frame, `since`", 10000, with_since, CROWD, update_crowd},
+        {"a member's frame, `always`", 10000, with_always, CROWD, update_crowd},
+        {"a member's frame, a call behind a test", 10000, with_guarded_call, CROWD, update_crowd},
         {"an event that moves every member", 10000, ring, CROWD, send_change},
         {"an event with a value to every member", 10000, ring, CROWD, send_value},
         {"a walk over one state, a member", 10000, ring, CROWD, walk},

@@ -30,7 +30,8 @@ typedef struct Maker {
     const random_chart_desc *desc;
     sfsm_builder *builder;
     /* Each chart has its own mix, so that plain ones, which take the fast paths, come up as often as tangled ones. */
-    bool nesting, regions, histories, finals, stack, steps, callbacks, data, always, timers, chart_triggers, wildcard;
+    bool imports, nesting, regions, histories, finals, stack, steps, callbacks, data, always, timers, chart_triggers,
+        wildcard;
     bool requests, richer_timers, kept_events, string_routines, own_variables;
     bool sees_own;      /* the string that is being written can name the variables of its top-level state */
     uint32_t functions; /* of every two callbacks */
@@ -88,6 +89,12 @@ static void put_boolean(Maker *maker, int depth) {
         expand(maker, PICK(maker->dice, timely), depth);
         return;
     }
+    static const char *const calling[] = {"(B and above(N))", "(B and B and bump())", "(above(N) and B)",
+                                          "above(limit)",     "(B and bump() and B)", "(B and above(N) or B)"};
+    if (maker->imports && one_in(maker->dice, 3)) {
+        expand(maker, PICK(maker->dice, calling), depth);
+        return;
+    }
     static const char *const atoms[] = {"flag", "(x < y)", "(z > limit)", "(time > 0.3)", "(random() < 0.3)"};
     static const char *const patterns[] = {"(N < N)",   "(N >= N)", "(N == N)", "(N ~= N)",
                                            "(B and B)", "(B or B)", "(not B)",  "(B == B)"};
@@ -110,6 +117,8 @@ static void put_statement(Maker *maker, int depth) {
                                          "halt()"};
     if (maker->requests && one_in(maker->dice, 3))
         expand(maker, PICK(maker->dice, others), depth);
+    else if (maker->imports && one_in(maker->dice, 2))
+        expand(maker, one_in(maker->dice, 3) ? "bump()" : "above(1)", depth);
     else if (maker->sees_own && one_in(maker->dice, 4))
         expand(maker,
                maker->requests && one_in(maker->dice, 3) ? "word = label; label = 'at ' .. floor(time)" : "own += N",
@@ -297,10 +306,10 @@ static void add_trigger(Maker *maker, const Node *node) {
 }
 
 static void choose_features(Maker *maker) {
-    bool *const in_columns[] = {&maker->regions,       &maker->histories,       &maker->finals,
-                                &maker->stack,         &maker->chart_triggers,  &maker->wildcard,
-                                &maker->richer_timers, &maker->string_routines, &maker->own_variables};
-    bool *const by_row[] = {&maker->steps, &maker->data, &maker->always, &maker->requests, &maker->kept_events};
+    bool *const in_columns[] = {
+        &maker->regions,  &maker->histories,     &maker->finals,          &maker->stack,         &maker->chart_triggers,
+        &maker->wildcard, &maker->richer_timers, &maker->string_routines, &maker->own_variables, &maker->always};
+    bool *const by_row[] = {&maker->steps, &maker->data, &maker->requests, &maker->kept_events, &maker->imports};
     test_dice *dice = maker->dice;
     uint32_t richness = one_in(dice, 2) ? 6 : roll(dice, 3);
     for (size_t i = 0; i < sizeof in_columns / sizeof *in_columns; i++) *in_columns[i] = roll(dice, 8) < richness;
@@ -310,6 +319,20 @@ static void choose_features(Maker *maker) {
     maker->timers = !one_in(dice, 3);
     maker->callbacks = !one_in(dice, 3);
     maker->functions = roll(dice, 3);
+}
+
+/* Of the functions that strings call, the first needs nothing of its machine, and the second reads and writes it. */
+static sfsm_value above(const sfsm_call *call, const sfsm_value *args, int count) {
+    (void)call, (void)count;
+    return sfsm_boolean(args[0].as.number > 0.5);
+}
+
+static sfsm_value bump(const sfsm_call *call, const sfsm_value *args, int count) {
+    (void)args, (void)count;
+    const sfsm_id z = sfsm_var_id(sfsm_chart_of(call->machine), "z");
+    const double bumped = sfsm_var(call->machine, z).as.number + 0.25;
+    sfsm_set_var(call->machine, z, sfsm_number(bumped));
+    return sfsm_boolean(bumped > 2.5);
 }
 
 sfsm_chart *random_chart(test_dice *dice, const random_chart_desc *desc, sfsm_error *error) {
@@ -323,9 +346,11 @@ sfsm_chart *random_chart(test_dice *dice, const random_chart_desc *desc, sfsm_er
                                {"flag", sfsm_boolean(false)},
                                {"word", sfsm_text("")},
                                {0}};
+    const sfsm_function functions[] = {{"above", "n->b", above, NULL}, {"bump", "->b", bump, NULL}, {0}};
     maker->builder =
         sfsm_begin(&(sfsm_chart_desc){.name = "random",
                                       .vars = vars,
+                                      .functions = maker->imports ? functions : NULL,
                                       .shared = (sfsm_field[]){{"limit", sfsm_number(1.5)}, {0}},
                                       .update = maker->chart_triggers ? rare_callback(maker) : (sfsm_action){0},
                                       .budget = 100,
