@@ -69,15 +69,11 @@ static bool is_in_columns(const sfsm_crowd *crowd, sfsm_id var, const Variable *
     return !sfi_is_busy(&crowd->owner) && !variable->state && !sfi_is_bound(crowd, var);
 }
 
-static Cell *column_in(const sfsm_crowd *crowd, const Block *block, const Variable *variable) {
-    return block->cells + (size_t)(variable->cell - crowd->owner.chart->first_own_cell) * BLOCK_ROWS;
-}
-
 /* Runs the statement for each `row` of a block, and fetches that column of the next block meanwhile. */
 #define FOR_ROWS_FETCHING(statement)                                                                                   \
     do {                                                                                                               \
         const Block *next = block->below ? block->below : block;                                                       \
-        const Cell *next_column = column_in(crowd, next, variable);                                                    \
+        const Cell *next_column = next->cells + offset;                                                                \
         size_t first = 0;                                                                                              \
         for (; first + LINE_CELLS <= block->rows; first += LINE_CELLS) {                                               \
             PREFETCH(next_column + first);                                                                             \
@@ -98,8 +94,9 @@ sfsm_status sfsm_crowd_get(sfsm_crowd *crowd, sfsm_id var, double *out, size_t c
         }
         return SFSM_OK;
     }
+    const size_t offset = sfi_column_offset(&crowd->layout, var);
     FOR_EACH_BLOCK(block, &crowd->layout.storage) {
-        const Cell *column = column_in(crowd, block, variable);
+        const Cell *column = block->cells + offset;
         FOR_ROWS_FETCHING(out[block->positions[row]] = sfi_canonical(column[row].number));
     }
     return SFSM_OK;
@@ -118,8 +115,9 @@ sfsm_status sfsm_crowd_set(sfsm_crowd *crowd, sfsm_id var, const double *values,
         }
         return SFSM_OK;
     }
+    const size_t offset = sfi_column_offset(&crowd->layout, var);
     FOR_EACH_BLOCK(block, &crowd->layout.storage) {
-        Cell *column = column_in(crowd, block, variable);
+        Cell *column = block->cells + offset;
         FOR_ROWS_FETCHING(column[row].number = values[block->positions[row]]);
         for (size_t row = 0; is_boolean && row < block->rows; row++) column[row].number = column[row].number != 0;
     }

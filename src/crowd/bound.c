@@ -232,7 +232,7 @@ sfsm_status sfsm_crowd_bind(sfsm_crowd *crowd, sfsm_id var, const sfsm_array *ar
     if (!binding) return sfi_refuse_call(&crowd->owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
 
     if (!array) {
-        size_t start = (size_t)(variable->cell - crowd->owner.chart->first_own_cell) * BLOCK_ROWS;
+        size_t start = sfi_column_offset(layout, var);
         FOR_EACH_BLOCK(block, &layout->storage) sfi_gather(binding, block->keys, block->cells + start, block->rows);
     }
     if (!(array && was_bound)) sfi_drop_column_plans(&layout->storage);

@@ -99,22 +99,27 @@ static void add_settling(const Drafting *draft, FrameStage stage, uint32_t index
     if (plan->always_count) plan->updates[plan->update_count++] = (ColumnUpdate){.stop = add_stop(draft, stage, index)};
 }
 
+/* NULL if it cannot run by column. */
+static const Program *column_program(const Update *update) {
+    const Program *program = sfi_action_program((Action){update->call.fn, update->call.user});
+    return update->numeric || (program && program->has_guard) ? program : NULL;
+}
+
 static void draft_updates(Drafting *draft) {
     ColumnPlan *plan = draft->plan;
-    bool follows_routine = false;
     for (uint32_t i = 0; i < plan->frame->update_count; i++) {
         const Update *update = &plan->frame->updates[i];
-        if ((update->call.fn && !update->numeric) || !has_room(plan)) {
+        const Program *program = column_program(update);
+        if ((update->call.fn && !program) || !has_room(plan)) {
             stop_all(draft, BEFORE_UPDATE, i);
             return;
         }
         plan->updates[plan->update_count++] =
-            (ColumnUpdate){.program = update->numeric,
+            (ColumnUpdate){.program = program,
                            .waiting = &draft->layout->storage.chart->states[update->call.state],
                            .stop = update->numeric ? 0 : add_stop(draft, BEFORE_UPDATE, i)};
-        draft->sets_aside |= update->numeric && follows_routine;
-        follows_routine |= !update->numeric;
-        note_variables(draft, update->numeric);
+        draft->sets_aside |= program && plan->stop_count;
+        note_variables(draft, program);
         add_settling(draft, AFTER_UPDATE, i);
     }
     /* The clocks alone may have made a condition true, which the frame then finds as it ends. */
@@ -213,7 +218,7 @@ static size_t most_bindings(const Layout *layout, const FramePlan *frame) {
     if (!layout->bindings) return 0;
     size_t count = layout->storage.chart->variables.count;
     for (const Update *update = frame->updates; update < frame->updates + frame->update_count; update++)
-        count += update->numeric ? update->numeric->use_count : 0;
+        count += column_program(update) ? column_program(update)->use_count : 0;
     return count;
 }
 

@@ -58,37 +58,53 @@ static NO_INLINE Mask where_always_may_fire(Pass *pass, const ColumnPlan *plan, 
     return any;
 }
 
-/* Clocks and updates write every row of a block, so those that have stopped are set aside, and then put back. */
-static void copy_rows(const Pass *pass, Mask rows, bool puts_back) {
-    const Layout *layout = &pass->crowd->layout;
-    Cell *to = puts_back ? pass->block->cells : layout->set_aside;
-    const Cell *from = puts_back ? layout->set_aside : pass->block->cells;
-    FOR_EACH_ROW(row, rows) sfi_copy_row(&layout->storage, to + row, BLOCK_ROWS, from + row, BLOCK_ROWS);
+/* Clocks and updates write every row of a block. So a column is set aside first, and the rows that have stopped are
+ * then put back. */
+static void set_aside(const Pass *pass, size_t offset) {
+    memcpy(pass->crowd->layout.set_aside + offset, pass->block->cells + offset, pass->block->rows * sizeof(Cell));
 }
 
-static NO_INLINE void update_some_rows(Pass *pass, const ColumnPlan *plan, const ColumnUpdate *update, Mask running,
+static void put_back(const Pass *pass, size_t offset, Mask rows) {
+    FOR_EACH_ROW(row, rows) pass->block->cells[offset + row] = pass->crowd->layout.set_aside[offset + row];
+}
+
+static void scatter_all_but(const Pass *pass, const Binding *binding, Mask stopped) {
+    const uint32_t *keys = pass->block->keys;
+    Cell *cells = pass->columns.apart[binding->cell];
+    uint32_t first = 0;
+    FOR_EACH_ROW(row, stopped) {
+        sfi_scatter(binding, keys + first, cells + first, (uint32_t)row - first);
+        first = (uint32_t)row + 1;
+    }
+    sfi_scatter(binding, keys + first, cells + first, pass->block->rows - first);
+}
+
+/* Returns the rows that got past its guard, which are left as they were. */
+static NO_INLINE Mask update_some_rows(Pass *pass, const ColumnPlan *plan, const ColumnUpdate *update, Mask running,
                                        Mask stopped) {
     const Layout *layout = &pass->crowd->layout;
-    copy_rows(pass, stopped, false);
-    sfi_run_wide(update->program, &pass->columns, &running);
-    copy_rows(pass, stopped, true);
-    for (uint32_t i = update->scattered.first; i < update->scattered.end; i++) {
-        const Binding *binding = plan->bindings[i];
-        FOR_EACH_ROW(row, running) sfi_scatter(binding, pass->block->keys + row, layout->apart[binding->cell] + row, 1);
-    }
+    const Use *uses = update->program->uses, *end = uses + update->program->use_count;
+    for (const Use *use = uses; use < end; use++)
+        if (use->kind == USE_WRITE) set_aside(pass, sfi_column_offset(layout, use->id));
+    const Mask past_guard = sfi_run_guarded(update->program, &pass->columns, &running);
+    stopped = sfi_mask_or(stopped, past_guard);
+    for (const Use *use = uses; use < end; use++)
+        if (use->kind == USE_WRITE) put_back(pass, sfi_column_offset(layout, use->id), stopped);
+    for (uint32_t i = update->scattered.first; i < update->scattered.end; i++)
+        scatter_all_but(pass, plan->bindings[i], stopped);
+    return past_guard;
 }
 
 /* Returns the rows that have not stopped. */
 static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask running, Mask all) {
     bool some_stopped = UNLIKELY(plan->always_count) && sfi_mask_any(sfi_mask_without(all, running));
     for (const ColumnUpdate *update = plan->updates, *end = update + plan->update_count; update < end; update++) {
-        if (UNLIKELY(!update->program)) {
-            Mask over = update->waiting ? waits_over(pass, update->waiting, running)
-                                        : where_always_may_fire(pass, plan, running);
+        if (UNLIKELY(!update->program || some_stopped || update->program->has_guard)) {
+            Mask over = update->program ? update_some_rows(pass, plan, update, running, sfi_mask_without(all, running))
+                        : update->waiting ? waits_over(pass, update->waiting, running)
+                                          : where_always_may_fire(pass, plan, running);
             some_stopped |= sfi_mask_any(over);
             stop_rows(pass, plan, &running, over, (Mask){{0}}, update->stop);
-        } else if (UNLIKELY(some_stopped)) {
-            update_some_rows(pass, plan, update, running, sfi_mask_without(all, running));
         } else {
             Mask rows = all;
             sfi_run_wide(update->program, &pass->columns, &rows);
@@ -99,6 +115,11 @@ static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask running
         }
     }
     return running;
+}
+
+static NO_INLINE Mask where_may_hold(const Program *guarded, Columns *columns, Mask rows) {
+    const Mask past_guard = sfi_run_guarded(guarded, columns, &rows);
+    return sfi_mask_or(rows, past_guard);
 }
 
 static ALWAYS_INLINE Mask where_holds(const ColumnCheck *check, Columns *columns, Mask rows, Mask all) {
@@ -115,8 +136,9 @@ static ALWAYS_INLINE Mask where_holds(const ColumnCheck *check, Columns *columns
     if (check->is_due)
         (check->clock ? loops->narrow[OP_AT_MOST - OP_LESS][UNIFORM_A | UNIFORM_C] : loops->narrow_due)(check->is_due,
                                                                                                         columns, &left);
-    if (check->when && (!check->is_due || sfi_mask_any(sfi_read_mask(&left))))
-        sfi_run_wide(check->when, columns, &left);
+    if (!check->when || (check->is_due && !sfi_mask_any(sfi_read_mask(&left)))) return sfi_read_mask(&left);
+    if (UNLIKELY(check->when->has_guard)) return where_may_hold(check->when, columns, sfi_read_mask(&left));
+    sfi_run_wide(check->when, columns, &left);
     return sfi_read_mask(&left);
 }
 
@@ -160,9 +182,10 @@ static ALWAYS_INLINE void run_clocks(Pass *pass, ColumnPlan *plan, const Block *
 /* Returns the rows that have not stopped first. Their stop is the first, whose index needs no bits set. */
 static NO_INLINE Mask settle_and_run_clocks(Pass *pass, ColumnPlan *plan, Mask all) {
     const Mask stopped = where_always_may_fire(pass, plan, all);
-    copy_rows(pass, stopped, false);
+    const uint32_t kept_count = sfi_mask_any(stopped) ? plan->clock_count : 0;
+    for (uint32_t i = 0; i < kept_count; i++) set_aside(pass, plan->clocks[i].offset);
     run_clocks(pass, plan, pass->block);
-    copy_rows(pass, stopped, true);
+    for (uint32_t i = 0; i < kept_count; i++) put_back(pass, plan->clocks[i].offset, stopped);
     return sfi_mask_without(all, stopped);
 }
 

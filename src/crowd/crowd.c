@@ -26,7 +26,7 @@ static bool is_numeric(Action action) {
 
 static bool state_only_computes(const State *state) {
     bool computes = !state->off_column && !state->always.count && !sfi_has_routine(state) && !state->done_event;
-    for (int callback = ENTER; callback <= EXIT; callback++)
+    for (int callback = ENTER; callback <= UPDATE; callback++)
         for (const Call *call = state->calls[callback].items; call < END_OF(state->calls[callback]); call++)
             computes &= is_numeric((Action){call->fn, call->user});
     for (uint32_t i = 0; i < state->polled.count; i++) {

@@ -123,6 +123,11 @@ static inline sfsm_machine *sfi_fetch_member(const sfsm_crowd *crowd, uint32_t p
     return member;
 }
 
+/* Of a variable's column, among a block's cells. */
+static inline size_t sfi_column_offset(const Layout *layout, sfsm_id var) {
+    return (size_t)(layout->storage.chart->variables.items[var - 1].cell - layout->first_own_cell) * BLOCK_ROWS;
+}
+
 static inline bool sfi_is_bound(const sfsm_crowd *crowd, sfsm_id var) {
     return crowd->layout.bindings && crowd->layout.bindings[var - 1].items;
 }

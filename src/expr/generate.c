@@ -199,7 +199,7 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
         generate_root(&g);
     else
         sfi_generator_no_memory(&g);
-    if (!g.failed) sfi_find_guard(&g);
+    program->has_guard = !g.failed && sfi_has_guard(&g);
     if (!g.failed) keep_code(&g);
     if (!g.failed && !sfi_find_borrowing(program, scope->arena)) sfi_generator_no_memory(&g);
     for (const Use *use = program->uses; use < program->uses + program->use_count; use++)

@@ -135,6 +135,6 @@ bool sfi_generate_for(const Scope *scope, Program *program, const void *visitor,
 /* ---- guard.c ---- */
 
 /* Once all the code is there. */
-void sfi_find_guard(Generator *g);
+bool sfi_has_guard(const Generator *g);
 
 #endif

@@ -71,8 +71,7 @@ enum {
     UNIFORM_RESULT = 8,
     FEEDS_TEST = 16, /* only the next instruction, an `if` or return, reads the result */
     WHEN_FALSE = 32,
-    ENDS = 64,       /* an operator after which the program returns */
-    ENDS_GUARD = 128 /* an `if` whose test is all that columns find out: see guard.c */
+    ENDS = 64 /* an operator after which the program returns */
 };
 
 typedef struct Instruction {
@@ -81,6 +80,16 @@ typedef struct Instruction {
     uint32_t at; /* the place in the source, for messages */
     Cell constant;
 } Instruction;
+
+enum { TRUTH_REGISTERS = 8 };
+
+/* Whether it only puts a boolean in one of the first few registers, copies one of those, or tests one. That is how
+ * `dist < 9 and sees()` gives false when the function's result has no type, and columns can do it too. */
+static inline bool sfi_hands_on_truth(const Instruction *in) {
+    bool reads_one = in->a >= FIRST_FREE_REGISTER && in->a < TRUTH_REGISTERS;
+    if (in->op == OP_TRUTH) return reads_one;
+    return in->to < TRUTH_REGISTERS && (in->op == OP_COPY ? reads_one : in->op == OP_BOX && in->c == SFSM_BOOLEAN);
+}
 
 typedef enum UseKind {
     USE_READ,
@@ -147,7 +156,7 @@ typedef struct Program {
     uint16_t depth;                  /* of its deepest branch */
     bool borrows;                    /* its registers own nothing: see borrowing.c */
     bool is_one_call;                /* it borrows, and is one statement that calls with constants or variables */
-    bool has_guard;                  /* it is off the columns, but for a first part: see guard.c */
+    bool has_guard;                  /* it is off the columns only past a test of numbers: see guard.c */
     const struct ConstantCall *constant_call; /* if it is one call, and has only constants; else NULL */
     uint64_t variable_bits;                   /* the bit id % 64 for each variable that it reads or writes */
     const char *off_column;                   /* why it cannot run in columns, or NULL */

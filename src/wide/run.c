@@ -53,7 +53,28 @@ static NO_INLINE void open_branch(const Program *program, const Instruction *in,
     if (in->flags & WHEN_FALSE) *mask = others;
 }
 
-void sfi_run_wide(const Program *program, Columns *columns, Mask *mask) {
+/* For a program with a guard. The rows that are short of that can have nothing but booleans in their registers. */
+typedef struct Guarding {
+    Mask past;
+    Mask truths[TRUTH_REGISTERS];
+} Guarding;
+
+static NO_INLINE void run_at_guard(const Program *program, const Instruction *in, Columns *columns, Mask rows,
+                                   Guarding *guarding) {
+    if (!sfi_hands_on_truth(in)) {
+        guarding->past = sfi_mask_or(guarding->past, rows);
+    } else if (in->op == OP_TRUTH) {
+        double *to = sfi_column(columns, in->to);
+        memset(to, 0, columns->rows * sizeof *to);
+        FOR_EACH_ROW(row, guarding->truths[in->a]) to[row] = 1;
+    } else {
+        Mask truths = in->op == OP_COPY ? sfi_mask_and(rows, guarding->truths[in->a]) : rows;
+        if (in->op == OP_BOX) keep_true(program, in, columns, &truths);
+        guarding->truths[in->to] = sfi_mask_or(sfi_mask_without(guarding->truths[in->to], rows), truths);
+    }
+}
+
+static ALWAYS_INLINE void run(const Program *program, Columns *columns, Mask *mask, Guarding *guarding) {
     Mask *branch = columns->branches;
     for (const Instruction *in = program->code;; in++) {
         Loop loop = in->op <= OP_PUT ? loop_for(in, columns->loops->store[in->op]) : NULL;
@@ -66,7 +87,7 @@ void sfi_run_wide(const Program *program, Columns *columns, Mask *mask) {
         } else if (LIKELY(loop)) {
             loop(in, columns, mask);
             if (in->flags & ENDS) return;
-        } else if (in->op == OP_RETURN || (in->flags & ENDS_GUARD)) {
+        } else if (in->op == OP_RETURN) {
             keep_true(program, in, columns, mask);
             return;
         } else if (in->op == OP_END_IF) {
@@ -78,8 +99,18 @@ void sfi_run_wide(const Program *program, Columns *columns, Mask *mask) {
             else
                 *mask = branch[-1];
             if (!sfi_mask_any(sfi_read_mask(mask))) in += in->c - 1;
+        } else if (guarding && in->op > OP_PUT) {
+            run_at_guard(program, in, columns, sfi_read_mask(mask), guarding);
         } else {
             run_by_row(in, columns, mask);
         }
     }
+}
+
+void sfi_run_wide(const Program *program, Columns *columns, Mask *mask) { run(program, columns, mask, NULL); }
+
+Mask sfi_run_guarded(const Program *program, Columns *columns, Mask *mask) {
+    Guarding guarding = {0};
+    run(program, columns, mask, program->has_guard ? &guarding : NULL);
+    return guarding.past;
 }

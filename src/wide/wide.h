@@ -108,9 +108,12 @@ typedef struct Kernel {
     const Loops *loops;
 } Kernel;
 
-/* A program with no `off_column`. A condition runs for the rows in the mask, and leaves those for which it holds.
- * Statements must be given every row. Of a condition with a guard, only that is run. */
+/* A program with no `off_column`. A condition runs for the rows in the mask, and leaves those for
+ * which it holds. Statements must be given every row. */
 void sfi_run_wide(const Program *program, Columns *columns, Mask *mask);
+/* Likewise for a program that may have a guard. Returns the rows that got past that, whose cells and results mean
+ * nothing. */
+Mask sfi_run_guarded(const Program *program, Columns *columns, Mask *mask);
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define WIDE_X86 1

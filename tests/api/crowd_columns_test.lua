@@ -18,8 +18,8 @@ local function beside_lone_machines(body, frames)
   local chart = fsm.chart "twin" (body)
   local crowd, alone = chart:crowd(), {}
   for n = 1, MEMBERS do
-    crowd:spawn { vars = { n = n } }
-    alone[n] = chart:new { vars = { n = n } }
+    crowd:spawn { vars = { n = n }, seed = n }
+    alone[n] = chart:new { vars = { n = n }, seed = n }
   end
   for _ = 1, frames do crowd:update(0.25) end
   local crowd_calls = calls
@@ -36,7 +36,7 @@ local function with_condition(when)
   return { state "a" { { when = when, to = "b" } }, state "b" {} }
 end
 
-t.test("arithmetic before an `and` is tested by column, and the rest only where that holds", function()
+t.test("a condition leaves the columns only for the members that come to more than computing", function()
   for _, case in ipairs {
     { "n <= 10 and odd(n)", 5, 10 },
     { "n > 2 and n <= 10 and odd(n)", 4, 8 },
@@ -46,22 +46,41 @@ t.test("arithmetic before an `and` is tested by column, and the rest only where 
     { "(n < 3 or n == 9) and odd(n)", 2, 3 },
     { "dt > 1 and odd(n)", 0, 0 },
     { "n <= 10 and mood == 'calm'", 10, 0 },
+    { "n <= 10 or odd(n)", 155, 290 },
+    { "n <= 10 and odd(n) or n == 20", 6, 10 },
+    { "not (n <= 10 and odd(n))", 295, 10 },
+    { "n <= 10 and random() < 2 and odd(n)", 5, 10 },
   } do
     local crowd, calls = beside_lone_machines(with_condition(case[1]), 1)
     t.eq({ case[1], crowd:count("b"), calls, crowd:stats().by_row }, { case[1], case[2], case[3], 0 })
   end
 end)
 
-t.test("a condition that may hold without its first part is run for every member", function()
+t.test("one that always does more is run for every member", function()
   for _, case in ipairs {
-    { "n <= 10 or odd(n)", 155 },
-    { "n <= 10 and odd(n) or n == 20", 6 },
-    { "not (n <= 10 and odd(n))", 295 },
+    { "random() < 2 and odd(n)", 150 },
     { "(n <= 10 and odd(n)) == false", 295 },
     { "odd(n) and n <= 10", 5 },
   } do
     local crowd = beside_lone_machines(with_condition(case[1]), 1)
     t.eq({ case[1], crowd:count("b"), crowd:stats().by_row }, { case[1], case[2], MEMBERS })
+  end
+end)
+
+t.test("an update leaves them only for such members too", function()
+  for _, case in ipairs {
+    { "x += n; if n <= 10 then odd(n) end", 20, 0 },
+    { "x += 1; if n <= 10 then x *= 3; odd(n); x += 1 end; x += x", 20, 0 },
+    { "local twice = 2 * n; if twice > 20 then x += twice else odd(n) end", 20, 0 },
+    { "if n <= 10 then if n > 7 then odd(n) end; x += 1 end", 6, 0 },
+    { "x += 1; if n == 1 then go('b') elseif n == 2 then mood = 'cross' end", 0, 0 },
+    { "x += 1; if n <= 10 and odd(n) then x += random() else x += 2 end", 20, 0 },
+    { "if n <= 10 then odd(n) else odd(x) end", 2 * MEMBERS, MEMBERS },
+    { "x += random(); if n <= 10 then odd(n) end", 20, MEMBERS },
+  } do
+    local body = { state "a" { update = case[1], state "inner" { update = "x += 0.5" } }, state "b" {} }
+    local crowd, calls = beside_lone_machines(body, 2)
+    t.eq({ case[1], calls, crowd:stats().by_row }, case)
   end
 end)
 

@@ -346,7 +346,8 @@ sfsm_chart *random_chart(test_dice *dice, const random_chart_desc *desc, sfsm_er
                                {"flag", sfsm_boolean(false)},
                                {"word", sfsm_text("")},
                                {0}};
-    const sfsm_function functions[] = {{"above", "n->b", above, NULL}, {"bump", "->b", bump, NULL}, {0}};
+    const sfsm_function functions[] = {
+        {"above", maker->count % 2 ? "n->b" : NULL, above, NULL}, {"bump", "->b", bump, NULL}, {0}};
     maker->builder =
         sfsm_begin(&(sfsm_chart_desc){.name = "random",
                                       .vars = vars,
