@@ -128,6 +128,7 @@ build = {
         "src/crowd/loading.c",
         "src/crowd/marked.c",
         "src/crowd/members.c",
+        "src/crowd/pass.c",
         "src/crowd/requests.c",
         "src/crowd/rewind.c",
         "src/crowd/roster.c",

@@ -122,6 +122,9 @@ void sfi_drop_column_plans(Storage *storage);
 
 /* Runs the frame of a tier, or with SFSM_TIERS of all, and marks the members that need a turn. */
 void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt);
+
+/* ---- pass.c ---- */
+
 /* Runs statements for every row, outside a frame. They must not use `active`. */
 void sfi_run_on_block(sfsm_crowd *crowd, const Program *program, Block *block);
 

@@ -54,7 +54,7 @@ typedef struct Difference {
     uint32_t source; /* where the image's member is in the crowd, or NO_SOURCE */
 } Difference;
 
-/* How far the turn has got of a member that is still in its row: see unloaded_turns.h. */
+/* How far a turn has got, while its member is still in its row: see unloaded_turns.h. */
 typedef struct Unloaded {
     struct Stop *stop;
     const QuickItem *item; /* these two are a change's */

@@ -2,7 +2,7 @@
 #include "unloaded_turns.h"
 
 /* Most such turns only let a routine go on, or test a condition, and leave the extras as they were. Returns
- * whether another member's turn is still reserved for. */
+ * whether the stores for another turn are still reserved. */
 static NO_INLINE bool take_turn_with_extras(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
     const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
     Runner *r = &crowd->runner;
@@ -47,7 +47,7 @@ static NO_INLINE bool take_loaded_turn(sfsm_crowd *crowd, uint32_t position, con
                               : sfi_take_quick_turn(crowd, member, turn->stop, dt);
 }
 
-/* Returns whether another member's turn is still reserved for, as this one's must be. */
+/* Returns whether the stores for another turn are still reserved, as this one's must be. */
 static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
     const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
     Stop *stop = turn->stop;

@@ -55,7 +55,7 @@ static ALWAYS_INLINE double sfi_lateness_at(Runner *r, const Stop *stop, double 
 /* A turn that begins in its row may move that twice. */
 enum { STORES_FOR_A_TURN = 2 };
 
-/* These two return whether another member's turn is still reserved for. */
+/* These two return whether the stores for another turn are still reserved. */
 
 static ALWAYS_INLINE bool sfi_take_quick_change(sfsm_crowd *crowd, QuickMember member, const Stop *stop, double dt) {
     Runner *r = &crowd->runner;

@@ -27,7 +27,7 @@ static ALWAYS_INLINE void sfi_end_unloaded(sfsm_crowd *crowd) {
     crowd->runner.is_unloaded = false;
 }
 
-/* These two return whether another member's turn is still reserved for. */
+/* These two return whether the stores for another turn are still reserved. */
 
 static ALWAYS_INLINE bool sfi_change_unloaded(sfsm_crowd *crowd, QuickMember member, Stop *stop, double dt) {
     Storage *storage = &crowd->layout.storage;
@@ -49,7 +49,7 @@ static ALWAYS_INLINE bool sfi_change_unloaded(sfsm_crowd *crowd, QuickMember mem
     return storage->spare_block_count >= STORES_FOR_A_TURN;
 }
 
-/* Whether the checks after this one are all fixed timers that are not due. */
+/* Whether the checks after the stop's are all fixed timers that are not due. */
 static ALWAYS_INLINE bool sfi_are_the_rest_early(const sfsm_crowd *crowd, const Stop *stop, Cell *row) {
     for (const Check *check = stop->check, *end = stop->frame->checks + stop->frame->check_count; ++check < end;)
         if (!sfi_is_early_in_row(crowd, check, row)) return false;

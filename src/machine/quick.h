@@ -108,8 +108,7 @@ static ALWAYS_INLINE double sfi_lateness_of(Runner *r, const Timer *timer, doubl
     return sfi_lateness(r->state.cells[timer->time_cell].number, sfi_due_time(timer, r->state.cells), dt);
 }
 
-/* The rest of such a change as the next function makes, after a call that has touched the runner; with NULL, after all.
- */
+/* Ends the change of sfi_fire_last_check the general way, after the item `last`; with NULL, after all of them. */
 static ALWAYS_INLINE void sfi_finish_last_check(Runner *r, const QuickItem *last) {
     if (last) sfi_run_items(r, last->rest, last->rest_count, &sfi_nil);
     sfi_settle(r);
