@@ -5,7 +5,7 @@
 #   meson test -C build FOLDER/NAME             one file
 #   meson test -C build --suite FOLDER          one folder; the suite `lua` is every test that uses Lua
 #   ONLY=text meson test -C build -v ...        only the Lua tests whose names contain the text
-#   EFFORT=20 meson test -C build ...           20 times the random cases in C; SEEDS=first:last picks those in Lua
+#   EFFORT=20 meson test -C build ...           20 times the random cases in properties/calls and properties/twins
 
 has_threads = host_machine.system() != 'emscripten'
 c_tests = []

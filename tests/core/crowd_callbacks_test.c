@@ -38,7 +38,7 @@ static double do_deed(Actor *actor, sfsm_machine *m) {
     sfsm_verb verb = SFSM_STAY;
     sfsm_id target = SFSM_NONE;
     switch (actor->deed) {
-    case READ_OWN: return var_named(m, "steps").as.number + var_named(m, "pace").as.number;
+    case READ_OWN: return var_named(m, "walk.steps").as.number + var_named(m, "walk.pace").as.number;
     case WRITE: return sfsm_set_var(m, sfsm_var_id(chart, "x"), sfsm_number(40));
     case ASK_TIME: return sfsm_time(m, SFSM_NONE);
     case ASK_STATE: return sfsm_state(m) * 10 + sfsm_previous(m);

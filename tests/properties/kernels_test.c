@@ -151,13 +151,13 @@ static size_t usual_size(uint64_t seed) { return seed % 20 ? 1 + seed % 37 : 599
 
 TEST(charts_of_numbers_run_in_columns_and_match) {
     Lockstep run = {0};
-    for (run.seed = 1; run.seed <= cases_to_try(400); run.seed++) run_chart(&run, true, usual_size(run.seed));
+    for (run.seed = 1; run.seed <= 400; run.seed++) run_chart(&run, true, usual_size(run.seed));
     assert_true(run.by_column > 9 * run.by_row);
 }
 
 TEST(charts_that_leave_the_columns_match) {
     Lockstep run = {0};
-    for (run.seed = 1; run.seed <= cases_to_try(200); run.seed++) run_chart(&run, false, usual_size(run.seed));
+    for (run.seed = 1; run.seed <= 200; run.seed++) run_chart(&run, false, usual_size(run.seed));
     assert_true(run.by_column > 0 && run.by_row > 0);
 }
 
