@@ -66,7 +66,7 @@ static const Variable *open_column(sfsm_crowd *crowd, sfsm_id var, const void *l
 
 /* Otherwise it is read and written member by member: a state's own variable has a cell only while that is active. */
 static bool is_in_columns(const sfsm_crowd *crowd, sfsm_id var, const Variable *variable) {
-    return !sfi_is_busy(&crowd->owner) && !variable->state && !sfi_is_bound(crowd, var);
+    return !sfi_is_busy(&crowd->owner) && !variable->state && !sfi_is_bound(&crowd->layout, var);
 }
 
 /* Runs the statement for each `row` of a block, and fetches that column of the next block meanwhile. */

@@ -88,7 +88,7 @@ static void copy_bound(Env *env, const Program *program, bool stores) {
 
 static const Binding *binding_of(const sfsm_machine *member, sfsm_id var, uint32_t *key) {
     const sfsm_crowd *crowd = sfi_owner_of(member)->crowd;
-    if (!sfi_is_bound(crowd, var)) return NULL;
+    if (!sfi_is_bound(&crowd->layout, var)) return NULL;
     *key = member->number;
     return &crowd->layout.bindings[var - 1];
 }
@@ -176,7 +176,7 @@ void sfi_review_bindings(sfsm_crowd *crowd) {
     crowd->owner.has_bound_variables = crowd->layout.key_limit != UINT64_MAX;
     uint64_t bits = 0;
     for (sfsm_id var = 1; crowd->layout.bindings && var <= crowd->owner.chart->variables.count; var++)
-        bits |= (uint64_t)sfi_is_bound(crowd, var) << var % 64;
+        bits |= (uint64_t)sfi_is_bound(&crowd->layout, var) << var % 64;
     crowd->runner.env.bound_bits = crowd->second.env.bound_bits = bits;
     crowd->runner.env.copy_bound = crowd->second.env.copy_bound = copy_bound;
 }
@@ -216,7 +216,7 @@ sfsm_status sfsm_crowd_bind(sfsm_crowd *crowd, sfsm_id var, const sfsm_array *ar
     if (!variable) return SFSM_INVALID;
     Layout *layout = &crowd->layout;
     const char *name = sfi_names_at(&crowd->owner.chart->variable_names, var);
-    bool was_bound = sfi_is_bound(crowd, var);
+    bool was_bound = sfi_is_bound(&crowd->layout, var);
     if (!crowd->roster.keyed)
         return sfi_refuse_call(&crowd->owner, SFSM_INVALID,
                                "only a crowd that was made with 'keyed' can bind a variable");

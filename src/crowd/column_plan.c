@@ -58,8 +58,8 @@ static void note_column(const Drafting *draft, uint32_t cell) {
 
 /* Adds the variable's binding, if it has one that is not yet among the plan's from `first` on. */
 static void note_binding(Drafting *draft, sfsm_id var, uint32_t first) {
-    const Binding *binding = draft->layout->bindings ? &draft->layout->bindings[var - 1] : NULL;
-    if (!binding || !binding->items) return;
+    if (!sfi_is_bound(draft->layout, var)) return;
+    const Binding *binding = &draft->layout->bindings[var - 1];
     for (uint32_t i = first; i < draft->binding_count; i++)
         if (draft->plan->bindings[i] == binding) return;
     draft->plan->bindings[draft->binding_count++] = binding;

@@ -128,8 +128,8 @@ static inline size_t sfi_column_offset(const Layout *layout, sfsm_id var) {
     return (size_t)(layout->storage.chart->variables.items[var - 1].cell - layout->first_own_cell) * BLOCK_ROWS;
 }
 
-static inline bool sfi_is_bound(const sfsm_crowd *crowd, sfsm_id var) {
-    return crowd->layout.bindings && crowd->layout.bindings[var - 1].items;
+static inline bool sfi_is_bound(const Layout *layout, sfsm_id var) {
+    return layout->bindings && layout->bindings[var - 1].items;
 }
 
 /* Only a callback or the list of changes could tell that changes are not made in order. */

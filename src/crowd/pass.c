@@ -83,14 +83,19 @@ static NO_INLINE Mask update_some_rows(Pass *pass, const ColumnPlan *plan, const
     return past_guard;
 }
 
+/* For an update that may stop rows, or that must leave some alone. Returns the rows that it stops. */
+static Mask run_update_with_stops(Pass *pass, const ColumnPlan *plan, const ColumnUpdate *update, Mask running,
+                                  Mask all) {
+    if (update->program) return update_some_rows(pass, plan, update, running, sfi_mask_without(all, running));
+    return update->waiting ? waits_over(pass, update->waiting, running) : where_always_may_fire(pass, plan, running);
+}
+
 /* Returns the rows that have not stopped. */
 static ALWAYS_INLINE Mask run_updates(Pass *pass, ColumnPlan *plan, Mask running, Mask all) {
     bool some_stopped = UNLIKELY(plan->always_count) && sfi_mask_any(sfi_mask_without(all, running));
     for (const ColumnUpdate *update = plan->updates, *end = update + plan->update_count; update < end; update++) {
         if (UNLIKELY(!update->program || some_stopped || update->program->has_guard)) {
-            Mask over = update->program ? update_some_rows(pass, plan, update, running, sfi_mask_without(all, running))
-                        : update->waiting ? waits_over(pass, update->waiting, running)
-                                          : where_always_may_fire(pass, plan, running);
+            Mask over = run_update_with_stops(pass, plan, update, running, all);
             some_stopped |= sfi_mask_any(over);
             stop_rows(pass, plan, &running, over, (Mask){{0}}, update->stop);
         } else {

@@ -7,8 +7,7 @@ bool sfi_needs_row(const Layout *layout, const Program *program) {
     for (const Use *use = program->uses; use < program->uses + program->use_count; use++) {
         if (use->kind == USE_CALL) continue;
         if (use->kind != USE_READ && use->kind != USE_WRITE) return true;
-        bool is_bound = layout->bindings && layout->bindings[use->id - 1].items;
-        if (!is_bound && !layout->storage.chart->variables.items[use->id - 1].shared) return true;
+        if (!sfi_is_bound(layout, use->id) && !layout->storage.chart->variables.items[use->id - 1].shared) return true;
     }
     return false;
 }

@@ -14,8 +14,7 @@ static const QuickItem *common_items(sfsm_crowd *crowd, const Group *group, cons
     if (!event->id || !group->is_at_rest || !group->kind.configuration->number) return NULL;
     const ChangePlan *plan = sfi_cached_choice(crowd->owner.chart, group->kind.configuration, event->id);
     if (!plan || plan->question || plan->answer != SFSM_OK || !plan->is_numeric || plan->leads_to_always) return NULL;
-    const int flags = QUICK_NEVER | (event->value.type == SFSM_NIL ? 0 : QUICK_NOT_CARRYING);
-    return (plan->obstacles & flags) || has_extras(crowd, group) ? NULL : plan->quick;
+    return sfi_has_no_obstacles(RUNNER_BUSY, plan, &event->value) && !has_extras(crowd, group) ? plan->quick : NULL;
 }
 
 static void fill_column(const sfsm_crowd *crowd, Block *block, uint32_t cell, double number) {

@@ -28,7 +28,7 @@ static bool can_borrow(const Program *program) {
 static bool prepare_constant_call(Program *program, const Instruction *call, Arena *arena) {
     ConstantCall *prepared = sfi_arena_alloc(arena, sizeof *prepared + call->b * sizeof(sfsm_value));
     if (!prepared) return false;
-    prepared->function = call->c - 1;
+    prepared->function = call->c;
     prepared->count = call->b;
     for (const Instruction *in = program->code; in < call; in++)
         prepared->arguments[in->to - call->a] = sfi_borrow(in, &in->constant);

@@ -144,7 +144,8 @@ typedef struct RoutineLayout {
 
 /* A call of a host's function, with its arguments ready. */
 typedef struct ConstantCall {
-    uint32_t function, count; /* the first is an index */
+    sfsm_id function;
+    uint32_t count;
     sfsm_value arguments[];
 } ConstantCall;
 

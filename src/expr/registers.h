@@ -31,17 +31,17 @@ static inline void sfi_copy_bound(const Program *program, Env *env, bool stores)
 }
 
 /* The result is borrowed, and means nothing if a callback failed meanwhile. */
-static ALWAYS_INLINE sfsm_value sfi_call_host(Env *env, const Instruction *in, const sfsm_value *values) {
-    const sfsm_function *function = &env->functions[in->c - 1].host;
+static ALWAYS_INLINE sfsm_value sfi_call_host(Env *env, sfsm_id id, const sfsm_value *arguments, uint32_t count) {
+    const sfsm_function *function = &env->functions[id - 1].host;
     env->call.user = function->user;
-    return function->fn(&env->call, &values[in->a], (int)in->b);
+    return function->fn(&env->call, arguments, (int)count);
 }
 
 /* Likewise, for a program that may use bound variables. */
 static ALWAYS_INLINE sfsm_value sfi_call_function(const Program *program, Env *env, const Instruction *in,
                                                   const sfsm_value *values) {
     sfi_copy_bound(program, env, true);
-    sfsm_value result = sfi_call_host(env, in, values);
+    sfsm_value result = sfi_call_host(env, in->c, &values[in->a], in->b);
     sfi_copy_bound(program, env, false);
     return result;
 }

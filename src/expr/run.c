@@ -237,13 +237,7 @@ static NO_INLINE void run_one_call(const Program *program, Env *env) {
         env->cells[CONSTANT_CELL] = in->constant;
         values[in->to] = sfi_borrow(in, &env->cells[in->a]);
     }
-    sfi_call_host(env, in, values);
-}
-
-static ALWAYS_INLINE void run_constant_call(const ConstantCall *call, Env *env) {
-    const sfsm_function *function = &env->functions[call->function].host;
-    env->call.user = function->user;
-    function->fn(&env->call, call->arguments, (int)call->count);
+    sfi_call_host(env, in->c, &values[in->a], in->b);
 }
 
 static NO_INLINE bool run_rest(const Program *program, Env *env, const Instruction *in) {
@@ -277,8 +271,9 @@ NO_INLINE bool sfi_run(const Program *program, Env *env) { return run_any(progra
 void sfi_run_action(const sfsm_call *call) {
     const Program *program = call->user;
     Env *env = (Env *)call;
-    if (program->constant_call)
-        run_constant_call(program->constant_call, env);
+    const ConstantCall *constant = program->constant_call;
+    if (constant)
+        sfi_call_host(env, constant->function, constant->arguments, constant->count);
     else if (program->is_one_call && !(program->variable_bits & env->bound_bits))
         run_one_call(program, env);
     else

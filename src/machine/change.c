@@ -223,7 +223,7 @@ void sfi_run_items(Runner *r, const Item *items, uint32_t count, const sfsm_valu
 }
 
 void sfi_run_plan(Runner *r, const ChangePlan *plan, const sfsm_value *value) {
-    if (!sfi_has_no_obstacles(r, plan, value)) {
+    if (!sfi_has_no_obstacles(r->flags, plan, value)) {
         sfi_run_items(r, plan->items, plan->item_count, value);
         if (plan->end) r->state.configuration = plan->end; /* which saves looking it up */
         return;

@@ -27,8 +27,9 @@ static ALWAYS_INLINE const QuickItem *sfi_run_quick_items(Runner *r, const Quick
     return NULL;
 }
 
-static ALWAYS_INLINE bool sfi_has_no_obstacles(const Runner *r, const ChangePlan *plan, const sfsm_value *value) {
-    return !(plan->obstacles & (r->flags | (value->type == SFSM_NIL ? 0 : QUICK_NOT_CARRYING)));
+/* For a runner that has these flags. */
+static ALWAYS_INLINE bool sfi_has_no_obstacles(unsigned flags, const ChangePlan *plan, const sfsm_value *value) {
+    return !(plan->obstacles & (flags | (value->type == SFSM_NIL ? 0 : QUICK_NOT_CARRYING)));
 }
 
 /* The whole of such a plan. */
@@ -70,7 +71,7 @@ static ALWAYS_INLINE bool sfi_is_untouched(const Runner *r) {
 static ALWAYS_INLINE sfsm_status sfi_send_at_rest(Runner *r, const Request *event) {
     const ChangePlan *plan = sfi_listed_choice(r->state.configuration, event->id);
     sfsm_status answer = SFSM_OK;
-    if (LIKELY(plan) && plan->answer == SFSM_OK && sfi_has_no_obstacles(r, plan, &event->value)) {
+    if (LIKELY(plan) && plan->answer == SFSM_OK && sfi_has_no_obstacles(r->flags, plan, &event->value)) {
         r->event = event->id;
         sfi_run_quick_plan(r, plan, &event->value, NULL);
         r->event = SFSM_NONE;

@@ -4,7 +4,7 @@
 
 /* A bound variable is the host's to save. */
 bool sfi_is_carried(const sfsm_chart *chart, const sfsm_crowd *crowd, sfsm_id variable, bool in_reload) {
-    if (crowd && sfi_is_bound(crowd, variable)) return false;
+    if (crowd && sfi_is_bound(&crowd->layout, variable)) return false;
     return in_reload || chart->variables.items[variable - 1].lifetime == LIFETIME_SAVED;
 }
 

@@ -65,7 +65,7 @@ static void copy_machine(Taking *taking, const Runner *r) {
     /* The cell of a bound variable means nothing, and another machine may be given it. */
     for (sfsm_id id = 1; r->owner->has_bound_variables && id <= r->chart->variables.count; id++) {
         const Variable *variable = &r->chart->variables.items[id - 1];
-        if (sfi_is_bound(r->owner->crowd, id)) state->cells[variable->cell] = variable->initial;
+        if (sfi_is_bound(&r->owner->crowd->layout, id)) state->cells[variable->cell] = variable->initial;
     }
     if (state->extras != &sfi_no_extras) sfi_visit_values((Extras *)state->extras, copy_tables, taking);
 }
