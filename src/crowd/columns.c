@@ -1,28 +1,26 @@
 /* Takes a frame's pass through a crowd's groups and their blocks. */
 #include "pass.h"
 
-static bool has_frame(const Group *group, unsigned tier) {
-    return group->members && (tier == SFSM_TIERS || tier == group->kind.tier) && group->is_started;
+/* Lists the groups that have this frame, and returns how many. Nothing could predict which, so there is no branch. */
+static uint32_t list_due_groups(Storage *storage, unsigned tier) {
+    Group **due = storage->due.items;
+    for (Group **each = storage->groups.items, **end = each + storage->groups.count; each < end; each++) {
+        Group *group = *due = *each;
+        due += (group->members != 0) & ((tier == SFSM_TIERS) | (tier == group->kind.tier)) & group->is_started;
+    }
+    return (uint32_t)(due - storage->due.items);
 }
 
-/* Returns its plan; or NULL if its members are left to their turns, or sit this frame out. */
-static ALWAYS_INLINE ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group, unsigned tier) {
-    if (!has_frame(group, tier)) return NULL;
+/* Returns its plan; or NULL if its members are left to their turns. */
+static ALWAYS_INLINE ColumnPlan *begin_group(sfsm_crowd *crowd, Group *group) {
     ColumnPlan *plan = group->runs_by_column ? sfi_column_plan(crowd, group) : NULL;
     *(plan && !plan->stops_all ? &crowd->last_frame.by_column : &crowd->last_frame.by_row) += group->members;
     if (!plan) sfi_mark_group(crowd, group);
     return plan;
 }
 
-/* Each link of the chain from a group to its first column is fetched a few groups before the next. */
-static ALWAYS_INLINE void fetch_groups(const Storage *storage, uint32_t index) {
-    enum { STEP_AHEAD = 2 };
-    if (index + 2 * STEP_AHEAD >= storage->groups.count) return;
-    PREFETCH(storage->groups.items[index + 2 * STEP_AHEAD]);
-    PREFETCH(&storage->groups.items[index + 2 * STEP_AHEAD]->plan);
-    const Group *group = storage->groups.items[index + STEP_AHEAD];
-    if (!group->top || !group->plan) return;
-    for (size_t line = 0; line < 4 && !group->wait.is_all; line++)
+static ALWAYS_INLINE void fetch_group(const Storage *storage, const Group *group) {
+    for (size_t line = 0; line < 4 && group->plan && !group->wait.is_all; line++)
         PREFETCH((const char *)group->plan + line * COLUMN_ALIGNMENT);
     PREFETCH(group->top);
     PREFETCH(&group->top->positions[LINE_CELLS]);
@@ -46,30 +44,22 @@ static ALWAYS_INLINE void wait_and_mark(Pass *pass, const Group *group) {
         sfi_mark_stop(&pass->crowd->roster, block->positions[lowest_bit(due)], 0);
 }
 
-/* The first block of the group that runs next; or NULL if that has no plan, or is too far off to look for. */
-static const Block *next_group_top(const Storage *storage, uint32_t index, unsigned tier) {
-    enum { MOST_PASSED = 16 };
-    for (uint32_t i = index + 1; i < storage->groups.count && i <= index + MOST_PASSED; i++) {
-        const Group *group = storage->groups.items[i];
-        if (has_frame(group, tier)) return group->plan ? group->top : NULL;
-    }
-    return NULL;
-}
-
-static void run_and_mark(Pass *pass, unsigned tier) {
+static void run_and_mark(Pass *pass, uint32_t count) {
+    enum { GROUPS_AHEAD = 2 };
     const Storage *storage = &pass->crowd->layout.storage;
-    for (uint32_t i = 0; i < storage->groups.count; i++) {
-        fetch_groups(storage, i);
-        Group *group = storage->groups.items[i];
-        if (group->wait.is_all && group->members < 64 && has_frame(group, tier)) {
+    Group *const *due = storage->due.items;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + GROUPS_AHEAD < count) fetch_group(storage, due[i + GROUPS_AHEAD]);
+        Group *group = due[i];
+        if (group->wait.is_all && group->members < 64) {
             wait_and_mark(pass, group);
             continue;
         }
-        ColumnPlan *plan = begin_group(pass->crowd, group, tier);
+        ColumnPlan *plan = begin_group(pass->crowd, group);
         for (Block *block = plan ? group->top : NULL; block; block = block->below) {
             const Block *next = NULL;
             if (pass->fetches) {
-                next = block->below ? block->below : next_group_top(storage, i, tier);
+                next = block->below ? block->below : i + 1 < count && due[i + 1]->plan ? due[i + 1]->top : NULL;
                 fetch_indexes(block->positions, block->rows);
                 if (next && next->group->plan->gathered_count) fetch_indexes(next->keys, next->rows);
             }
@@ -99,22 +89,19 @@ static ALWAYS_INLINE void change_group(Pass *pass, ColumnPlan *plan, Stopped *sp
 /* A row that changes at once joins the top of another group, where it must not be run again. So each group's top block
  * runs before any row moves, and the full blocks below it afterwards. Their changes then find them still in the cache.
  */
-static void run_and_change(Pass *pass, unsigned tier) {
-    sfsm_crowd *crowd = pass->crowd;
+static void run_and_change(Pass *pass, uint32_t count) {
+    Storage *storage = &pass->crowd->layout.storage;
     Stopped *spare = pass->stopped;
-    Group *first = NULL, **last = &first;
-    for (uint32_t i = 0; i < crowd->layout.storage.groups.count; i++) {
-        Group *group = crowd->layout.storage.groups.items[i];
-        ColumnPlan *plan = begin_group(crowd, group, tier);
+    uint32_t unfinished = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        Group *group = storage->due.items[unfinished] = storage->due.items[i];
+        ColumnPlan *plan = begin_group(pass->crowd, group);
         if (!plan) continue;
         pass->stopped = plan->stopped;
         sfi_run_block(pass, plan, plan->first_block = group->top, group->top->below);
-        if (!group->top->below && !sfi_mask_any(sfi_read_mask(&pass->stopped->rows))) continue;
-        *last = group;
-        last = &plan->next_group;
+        unfinished += group->top->below || sfi_mask_any(sfi_read_mask(&pass->stopped->rows));
     }
-    *last = NULL;
-    for (const Group *group = first; group; group = group->plan->next_group) change_group(pass, group->plan, spare);
+    for (uint32_t i = 0; i < unfinished; i++) change_group(pass, storage->due.items[i]->plan, spare);
 }
 
 NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
@@ -125,9 +112,10 @@ NO_INLINE void sfi_run_columns(sfsm_crowd *crowd, unsigned tier, double dt) {
                  .fetches = sfi_outgrows_cache(crowd),
                  .stopped = &stopped};
     crowd->last_frame.by_column = crowd->last_frame.by_row = 0;
+    const uint32_t count = list_due_groups(&crowd->layout.storage, tier);
     if (sfi_order_can_show(crowd))
-        run_and_mark(&pass, tier);
+        run_and_mark(&pass, count);
     else
-        run_and_change(&pass, tier);
+        run_and_change(&pass, count);
     sfi_set_dt(&crowd->runner, 0);
 }

@@ -93,7 +93,6 @@ typedef struct ColumnPlan {
     /* In a frame whose changes are made at once. */
     Block *first_block; /* which ran first */
     Stopped *stopped;   /* in the block that ran last */
-    Group *next_group;  /* that has more to do after its first block */
 } ColumnPlan;
 
 enum { MOST_FETCHED = 16 };

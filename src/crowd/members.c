@@ -173,7 +173,11 @@ sfsm_machine *sfsm_crowd_find(sfsm_crowd *crowd, uint64_t key) {
     if (!crowd) return NULL;
     const Roster *roster = &crowd->roster;
     uint32_t low = sfi_find_low_key(roster, key);
-    if (low) return sfi_fetch_member(crowd, low - 1); /* since the host is about to use it */
+    if (low) {
+        /* The host is about to use it, which begins with finding its owner. */
+        PREFETCH(&roster->pages.items[roster->lines[low - 1].handle / PAGE_HANDLES]->header);
+        return sfi_fetch_member(crowd, low - 1);
+    }
     if (roster->keyed) return sfi_table_find(&roster->by_key, key);
     uint32_t position = sfi_search_roster(roster, key);
     return position < roster->count && sfi_identity_at(roster, position).number == key ? sfi_member_at(roster, position)

@@ -80,6 +80,7 @@ static size_t group_size(const Storage *storage) { return sizeof(Group) + sizeof
 bool sfi_reserve_groups(Storage *storage, uint32_t count) {
     while (storage->spare_group_count < count) {
         if (!RESERVE(storage->allocator, storage->groups, count) ||
+            !RESERVE(storage->allocator, storage->due, storage->groups.count + count) ||
             !sfi_table_reserve(&storage->groups_by_hash, storage->allocator, count))
             return false;
         Group *group = sfi_alloc_zeroed(storage->allocator, group_size(storage));
@@ -223,6 +224,7 @@ void sfi_storage_free(Storage *storage) {
     sfi_free(storage->allocator, storage->used_offsets, storage->width * sizeof(size_t));
     sfi_table_free(&storage->groups_by_hash, storage->allocator);
     FREE_ARRAY(storage->allocator, storage->groups);
+    FREE_ARRAY(storage->allocator, storage->due);
     FREE_ARRAY(storage->allocator, storage->blocks);
     storage->chart = NULL;
 }

@@ -70,6 +70,7 @@ typedef struct Storage {
     uint32_t most_used_count; /* of any group */
 
     ARRAY(Group *) groups;
+    ARRAY(Group *) due; /* working memory for a frame, with room for all of them */
     Table groups_by_hash;
     ARRAY(BlockId) blocks;
     uint32_t free_block_id; /* plus 1 */
