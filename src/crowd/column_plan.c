@@ -35,7 +35,7 @@ static uint16_t add_stop(const Drafting *draft, FrameStage stage, uint32_t index
                .from = draft->group,
                .frame = plan->frame,
                .check = check,
-               .position = {stage, index, false}};
+               .position = {index, (uint8_t)stage, false}};
     if (stage == BEFORE_CHECK) consider_test(draft, &plan->stops[plan->stop_count], &plan->frame->checks[index]);
     return (uint16_t)plan->stop_count++;
 }

@@ -63,7 +63,7 @@ static ALWAYS_INLINE bool sfi_take_quick_change(sfsm_crowd *crowd, QuickMember m
     sfi_set_dt(r, dt);
     const bool has_ended = sfi_fire_last_check(r, stop->items, sfi_lateness_at(r, stop, dt));
     if (UNLIKELY(!has_ended))
-        sfi_finish_frame(r, dt, stop->frame, (FramePosition){BEFORE_CHECK, stop->frame->check_count, false});
+        sfi_finish_frame(r, dt, stop->frame, (FramePosition){stop->frame->check_count, BEFORE_CHECK, false});
     if (UNLIKELY(!has_ended || crowd->rows_moved)) {
         sfi_end_member(crowd);
         return false;

@@ -50,7 +50,7 @@ void sfi_finish_unloaded_change(sfsm_crowd *crowd, double dt) {
     const FramePlan *frame = crowd->unloaded.stop->frame;
     load_for_the_rest(crowd);
     sfi_finish_last_check(r, crowd->unloaded.item);
-    sfi_finish_frame(r, dt, frame, (FramePosition){BEFORE_CHECK, frame->check_count, false});
+    sfi_finish_frame(r, dt, frame, (FramePosition){frame->check_count, BEFORE_CHECK, false});
     sfi_end_member(crowd);
 }
 
@@ -58,6 +58,6 @@ void sfi_finish_unloaded_test(sfsm_crowd *crowd, bool holds, double dt) {
     const Stop *stop = crowd->unloaded.stop;
     load_for_the_rest(crowd);
     sfi_finish_frame(&crowd->runner, dt, stop->frame,
-                     (FramePosition){holds ? CHECK_HELD : CHECK_FAILED, stop->position.index, false});
+                     (FramePosition){stop->position.index, holds ? CHECK_HELD : CHECK_FAILED, false});
     sfi_end_member(crowd);
 }

@@ -30,16 +30,22 @@ static void take(Registers *r, const Instruction *in, sfsm_value owned) {
     r->values[in->to] = owned;
 }
 
-bool sfi_store_result(Registers *r, const Instruction *in, sfsm_value value) {
+static NO_INLINE bool keep_result(Registers *r, const Instruction *in, sfsm_value value) {
     if (value.type == SFSM_TEXT && value.storage == TEXT_BORROWED && value.length < SHORT_TEXT) {
         char *text = r->short_texts[in->to];
         memmove(text, value.as.text, value.length);
         text[value.length] = '\0';
         value.as.text = text;
-    } else if (!(value.type == SFSM_TEXT && value.storage == TEXT_CONSTANT) &&
-               !kept(r, in, sfi_keep(r->env->allocator, &value))) {
+    } else if (!kept(r, in, sfsm_keep(r->env->allocator, &value))) {
         return false;
     }
+    take(r, in, value);
+    return true;
+}
+
+bool sfi_store_result(Registers *r, const Instruction *in, sfsm_value value) {
+    if (value.type > SFSM_TEXT || (value.type == SFSM_TEXT && value.storage != TEXT_CONSTANT))
+        return keep_result(r, in, value);
     take(r, in, value);
     return true;
 }

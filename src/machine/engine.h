@@ -154,7 +154,15 @@ void sfi_note_left(Runner *r, const State *state, uint32_t index);
 sfsm_status sfi_deliver(Runner *r, const Request *event);
 /* Likewise for a kept event, which is not kept a second time. Returns whether a trigger took it. */
 bool sfi_offer(Runner *r, const Request *event);
-EventKey sfi_key_of(const sfsm_chart *chart, const Request *event);
+static ALWAYS_INLINE EventKey sfi_key_of(const sfsm_chart *chart, const Request *event) {
+    if (!event->id)
+        return (EventKey){event->name ? sfi_pattern_for(chart, event->name) : SFSM_NONE, SFSM_NONE,
+                          chart->has_wildcard && !(event->name && sfi_is_popped_name(event->name))};
+    EventKey key = sfi_event_key(chart, event->id);
+    key.alias = event->alias;
+    return key;
+}
+
 /* The answer to an event that no trigger took. */
 sfsm_status sfi_untaken(const sfsm_chart *chart, const Request *event);
 /* Whether anything happened. */
@@ -213,9 +221,9 @@ typedef enum FrameStage {
 
 /* How far someone else, such as a crowd by column, has run a frame's plan. Nothing has changed so far. */
 typedef struct FramePosition {
-    FrameStage stage;
     uint32_t index;
-    bool blocked; /* an earlier check of the same state had VERDICT_THERE */
+    uint8_t stage; /* a FrameStage. A byte lets the whole be passed in one register */
+    bool blocked;  /* an earlier check of the same state had VERDICT_THERE */
 } FramePosition;
 
 sfsm_status sfi_check_dt(Owner *owner, double dt);

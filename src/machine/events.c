@@ -10,15 +10,6 @@ void sfi_notice_event(Runner *r, sfsm_notice_type type, const Request *event, sf
     if (sfi_is_observed(r, type)) sfi_tell(r, (sfsm_notice){NULL, name_of(r->chart, event), event->value, type, state});
 }
 
-EventKey sfi_key_of(const sfsm_chart *chart, const Request *event) {
-    if (!event->id)
-        return (EventKey){event->name ? sfi_pattern_for(chart, event->name) : SFSM_NONE, SFSM_NONE,
-                          chart->has_wildcard && !(event->name && sfi_is_popped_name(event->name))};
-    EventKey key = sfi_event_key(chart, event->id);
-    key.alias = event->alias;
-    return key;
-}
-
 sfsm_status sfi_untaken(const sfsm_chart *chart, const Request *event) {
     const EventKey key = sfi_key_of(chart, event);
     return key.id || key.matches_any ? SFSM_UNHANDLED : SFSM_UNKNOWN;

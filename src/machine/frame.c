@@ -73,7 +73,7 @@ static ALWAYS_INLINE const FramePlan *act(Runner *r, double dt) {
 /* ---- Polling ---- */
 
 static ALWAYS_INLINE void poll_checks(Runner *r, const FramePlan *plan, uint32_t first) {
-    FramePosition at = {BEFORE_CHECK, first, false};
+    FramePosition at = {first, BEFORE_CHECK, false};
     if (UNLIKELY(skip_checks(r, plan, &at, false))) sfi_poll_from(r, plan, at);
 }
 
@@ -169,7 +169,7 @@ static NO_INLINE sfsm_status update_lone(Runner *r, double dt) {
 static NO_INLINE sfsm_status finish_chained_frame(Runner *r, uint32_t check) {
     const FramePlan *plan = sfi_load_pointer(&r->state.configuration->frame);
     r->flags |= RUNNER_BUSY;
-    sfi_finish_frame(r, r->state.cells[DT_CELL].number, plan, (FramePosition){BEFORE_CHECK, check, false});
+    sfi_finish_frame(r, r->state.cells[DT_CELL].number, plan, (FramePosition){check, BEFORE_CHECK, false});
     return sfi_end_call(r, SFSM_OK);
 }
 

@@ -177,6 +177,6 @@ const Trigger *sfi_poll_from(Runner *r, const FramePlan *plan, FramePosition fro
     if (from.index >= plan->check_count) return NULL;
     Poll poll = {r, plan, from.blocked ? plan->checks[from.index].trigger->slot : NO_SLOT, 0, HUGE_VAL, NULL};
     for (; from.index < plan->check_count && !poll.found; from.stage = BEFORE_CHECK)
-        from.index = visit(&poll, from.index, from.stage);
+        from.index = visit(&poll, from.index, (FrameStage)from.stage);
     return poll.found;
 }

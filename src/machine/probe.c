@@ -61,7 +61,7 @@ static sfsm_status find_first_change(Runner *r, void *peek) {
     void *memory = plan ? NULL : sfi_alloc(&r->owner->allocator, size);
     if (memory) plan = sfi_make_frame_plan(r->chart, sfi_words(r), memory);
     if (!plan) return sfi_refuse_call(r->owner, SFSM_NO_MEMORY, OUT_OF_MEMORY);
-    const Trigger *change = sfi_poll_from(r, plan, (FramePosition){BEFORE_CHECK, 0, false});
+    const Trigger *change = sfi_poll_from(r, plan, (FramePosition){0, BEFORE_CHECK, false});
     if (change) *(Peek *)peek = (Peek){(sfsm_verb)change->verb, change->target};
     sfi_free(&r->owner->allocator, memory, size);
     return SFSM_OK;

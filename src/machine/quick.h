@@ -96,11 +96,11 @@ static ALWAYS_INLINE void sfi_test_check(Runner *r, const FramePlan *frame, cons
         do {
             if (++check == frame->checks + frame->check_count) return;
         } while (r->state.cells[check->time_cell].number < check->not_before);
-        sfi_finish_frame(r, dt, frame, (FramePosition){BEFORE_CHECK, (uint32_t)(check - frame->checks), false});
+        sfi_finish_frame(r, dt, frame, (FramePosition){(uint32_t)(check - frame->checks), BEFORE_CHECK, false});
         return;
     }
     sfi_finish_frame(r, dt, frame,
-                     (FramePosition){holds ? CHECK_HELD : CHECK_FAILED, (uint32_t)(check - frame->checks), false});
+                     (FramePosition){(uint32_t)(check - frame->checks), holds ? CHECK_HELD : CHECK_FAILED, false});
 }
 
 /* How late a timer is that has been found due. */

@@ -12,7 +12,7 @@ static inline sfsm_stage stop_at(sfsm_frame *frame, sfsm_stage stage, FrameStage
 }
 
 static ALWAYS_INLINE sfsm_stage stage_checks(Runner *r, sfsm_frame *frame, const FramePlan *plan, uint32_t first) {
-    FramePosition at = {BEFORE_CHECK, first, false};
+    FramePosition at = {first, BEFORE_CHECK, false};
     if (!skip_checks(r, plan, &at, true)) {
         leave_frame(r);
         r->flags &= RUNNER_STACKED;
@@ -70,6 +70,6 @@ sfsm_stage sfsm_frame_continue(sfsm_machine *machine, sfsm_frame *frame, bool ho
 sfsm_status sfsm_frame_finish(sfsm_machine *machine, const sfsm_frame *frame) {
     Runner *r = sfi_lone_runner(machine);
     r->in_condition = false;
-    sfi_finish_frame(r, r->env.call.dt, frame->plan, (FramePosition){(FrameStage)frame->place, frame->index, false});
+    sfi_finish_frame(r, r->env.call.dt, frame->plan, (FramePosition){frame->index, (uint8_t)frame->place, false});
     return sfi_end_call(r, SFSM_OK);
 }

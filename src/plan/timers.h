@@ -17,8 +17,12 @@ static inline bool sfi_came_due(double time, double due, double dt) {
  * number of frames leaves none. */
 static inline double sfi_lateness(double time, double due, double dt) {
     /* Timers and other triggers fire in no order that a processor could predict, so this has no branch. */
-    const double choices[2] = {0, time - due};
-    return choices[(time - due > TIME_TOLERANCE) & !sfi_has_reached(time - dt, due)];
+    union {
+        double seconds;
+        uint64_t bits;
+    } late = {time - due};
+    late.bits &= 0 - (uint64_t)((late.seconds > TIME_TOLERANCE) & !sfi_has_reached(time - dt, due));
+    return late.seconds;
 }
 
 /* `cells` are a whole machine's. A program that is not drawn must have just run. */
