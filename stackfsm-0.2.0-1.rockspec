@@ -137,6 +137,7 @@ build = {
         "src/crowd/table.c",
         "src/crowd/turns.c",
         "src/crowd/unloaded.c",
+        "src/crowd/unloaded_plan.c",
         "src/crowd/whole_groups.c",
         "src/debug/debugger.c",
         "src/debug/orders.c",

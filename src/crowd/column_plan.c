@@ -7,15 +7,15 @@ typedef struct Drafting {
     Group *group;
     ColumnPlan *plan;
     Instruction *next_instruction;
+    UnloadedCall *calls;
     uint32_t binding_count;
     bool sets_aside; /* rows may have stopped by the time of a clock or an update */
 } Drafting;
 
-static void consider_test(const Drafting *draft, Stop *stop, const Check *check) {
+static void consider_test(Stop *stop, const Check *check) {
     if (check->timer || !check->when.fn || check->verdicts[false] != VERDICT_PASS) return;
     stop->kind = STOP_TEST;
     stop->check = check;
-    stop->stays_in_row = !sfi_needs_row(draft->layout, sfi_condition_program(check->when));
 }
 
 static uint16_t add_stop(const Drafting *draft, FrameStage stage, uint32_t index) {
@@ -36,7 +36,7 @@ static uint16_t add_stop(const Drafting *draft, FrameStage stage, uint32_t index
                .frame = plan->frame,
                .check = check,
                .position = {index, (uint8_t)stage, false}};
-    if (stage == BEFORE_CHECK) consider_test(draft, &plan->stops[plan->stop_count], &plan->frame->checks[index]);
+    if (stage == BEFORE_CHECK) consider_test(&plan->stops[plan->stop_count], &plan->frame->checks[index]);
     return (uint16_t)plan->stop_count++;
 }
 
@@ -189,6 +189,8 @@ static void draft_checks(Drafting *draft) {
     ColumnPlan *plan = draft->plan;
     for (uint32_t i = 0, clock = 0; i < plan->frame->check_count && !plan->stops_all; i++)
         draft_check(draft, i, &clock);
+    if (draft->layout->calls_host && draft->group->is_at_rest)
+        sfi_plan_unloaded_calls(draft->layout, plan, draft->calls);
     for (ColumnCheck *check = plan->checks; check < plan->checks + plan->check_count; check++)
         if (check->clock && check->is_due->constant.number == check->clock->limit) check->is_due = NULL;
     while (plan->stop_count > 1U << plan->stop_bits) plan->stop_bits++;
@@ -243,6 +245,8 @@ static size_t lay_out(Drafting *draft, ColumnPlan *plan, const FramePlan *frame,
     draft->next_instruction = next_array(block, &size, frame->check_count, sizeof(Instruction));
     plan->bindings = (const Binding **)next_array(block, &size, most_bindings(draft->layout, frame), sizeof(Binding *));
     plan->always = (const Program **)next_array(block, &size, always, sizeof(Program *));
+    draft->calls = next_array(block, &size, updates + frame->check_count + 1, sizeof *draft->calls);
+    plan->foreseen = (const Program **)next_array(block, &size, frame->check_count, sizeof(Program *));
     plan->fetched = next_array(block, &size, MOST_FETCHED, sizeof *plan->fetched);
     plan->stopped = next_array(block, &size, !draft->layout->calls_host, sizeof(Stopped));
     return size;

@@ -5,8 +5,21 @@
 
 #include "crowd.h"
 
-/* A member's outcome is the index of its stop, with OUTCOME_BLOCKED as in a FramePosition; or WHOLE_FRAME. */
-enum { STOP_BITS = 12, MOST_STOPS = 1 << STOP_BITS, OUTCOME_BLOCKED = MOST_STOPS, WHOLE_FRAME = 0xFFFF };
+/* A member's outcome is the index of its stop, with flags; or WHOLE_FRAME. */
+enum {
+    STOP_BITS = 12,
+    MOST_STOPS = 1 << STOP_BITS,
+    OUTCOME_BLOCKED = MOST_STOPS,      /* as in a FramePosition */
+    OUTCOME_EVENTFUL = 2 * MOST_STOPS, /* a foreseen check may hold: see unloaded_plan.c */
+    WHOLE_FRAME = 0xFFFF
+};
+
+/* An update or a condition that can run while its member stays in its row. A list ends with one that is neither. */
+typedef struct UnloadedCall {
+    Call call;                           /* its `fn` is an update's */
+    bool (*test)(const sfsm_call *call); /* a condition's */
+    uint32_t index;                      /* among the frame's updates or checks */
+} UnloadedCall;
 
 /* How a member with no extras goes on from a stop. A change is *quick* if the poll has nothing left after it, and its
  * plan has quick items. */
@@ -22,12 +35,13 @@ typedef enum StopKind {
 /* It has copies of all that a quick change needs, so that a turn has few pointers to follow. */
 typedef struct Stop {
     uint8_t kind;
-    bool has_rival_timers; /* a later timer may have come due before its own */
-    bool has_moving_timer; /* in which case `due` means nothing */
-    bool stays_in_row;     /* a test or a quick change whose calls have needed nothing of a member so far */
-    uint32_t time_cell;    /* its timer's, and the time there at which that is due; */
-    double due;            /* or, with no timer, any cell of a row and infinity */
-    const QuickItem *items;
+    bool has_rival_timers;     /* a later timer may have come due before its own */
+    bool has_moving_timer;     /* in which case `due` means nothing */
+    bool stays_in_row;         /* its `calls` or `items` have needed nothing of a member so far */
+    uint32_t time_cell;        /* its timer's, and the time there at which that is due; */
+    double due;                /* or, with no timer, any cell of a row and infinity */
+    const QuickItem *items;    /* of a quick change */
+    const UnloadedCall *calls; /* otherwise: the rest of the frame, if nothing that is foreseen holds; or NULL */
     Group *from, *to;
     const FramePlan *frame;
     const Check *check;
@@ -66,9 +80,9 @@ typedef struct ColumnCheck {
 
 /* Where the rows of one block have stopped. */
 typedef struct Stopped {
-    uint32_t row_count; /* that ran; others may have joined the block since */
-    Mask rows, blocked;
-    Mask bits[STOP_BITS]; /* of the indexes of their stops */
+    uint32_t row_count;           /* that ran; others may have joined the block since */
+    Mask rows, blocked, eventful; /* the last two are set only if the plan can block, and foresees */
+    Mask bits[STOP_BITS];         /* of the indexes of their stops */
 } Stopped;
 
 /* Its arrays follow it in one block. */
@@ -81,11 +95,12 @@ typedef struct ColumnPlan {
     uint32_t gathered_count; /* of the bindings */
     uint8_t stop_bits;       /* enough to number the stops */
     bool stops_all;          /* the rows that get through the checks stop at the last stop */
-    bool can_block;
+    bool can_block, foresees;
     ColumnUpdate *updates;
     /* See sfi_list_always_conditions. If there are any, the first stop is before the clocks. */
     const Program **always;
-    uint32_t always_count;
+    uint32_t always_count, foreseen_count;
+    const Program **foreseen;         /* conditions; the clocks' limits stand for the timers that are foreseen */
     const Binding **bindings;         /* those that it reads or writes, and then those that each update writes */
     uint32_t *fetched, fetched_count; /* the first few columns that it uses */
     size_t size, own_frame_size;      /* the second is 0 if the frame plan is the cache's */
@@ -116,6 +131,13 @@ static inline ColumnPlan *sfi_column_plan(sfsm_crowd *crowd, Group *group) {
 }
 
 void sfi_drop_column_plans(Storage *storage);
+
+/* ---- unloaded_plan.c ---- */
+
+/* Whether a string needs its member loaded before it runs. It may be NULL, for a function. */
+bool sfi_needs_row(const Layout *layout, const Program *program);
+/* For a plan whose stops are complete. `next` has room for each update and check, and one more. */
+void sfi_plan_unloaded_calls(const Layout *layout, ColumnPlan *plan, UnloadedCall *next);
 
 /* ---- columns.c ---- */
 

@@ -65,13 +65,16 @@ typedef struct Unloaded {
 typedef struct Turn {
     struct Stop *stop; /* NULL if it needs a full turn */
     sfsm_machine *member;
-    BlockRow row; /* only for fetching, since an earlier turn may move it */
+    Block *block; /* these two are only for fetching, since an earlier turn may move its row */
+    uint32_t index;
+    bool has_extras, is_eventful;
 } Turn;
 
 /* The members whose turns come next. Crowds may update each other many levels deep, so it is not on the C stack. */
 typedef struct Batch {
     uint32_t positions[MOST_LISTED];
     Turn turns[MOST_LISTED];
+    bool is_stale; /* a callback may have changed a member since those were found */
 } Batch;
 
 struct sfsm_crowd {
@@ -132,6 +135,10 @@ static inline bool sfi_is_bound(const Layout *layout, sfsm_id var) {
     return layout->bindings && layout->bindings[var - 1].items;
 }
 
+static inline bool sfi_is_in_row(const Layout *layout, sfsm_id var) {
+    return !sfi_is_bound(layout, var) && !layout->storage.chart->variables.items[var - 1].shared;
+}
+
 /* Only a callback or the list of changes could tell that changes are not made in order. */
 static inline bool sfi_order_can_show(const sfsm_crowd *crowd) {
     return crowd->layout.calls_host || crowd->changes.are_kept;
@@ -153,7 +160,7 @@ static inline bool sfi_reserve_stores(sfsm_crowd *crowd, uint32_t count) {
 
 /* For whatever adds or moves a row, and may be called by a callback: there must be enough left for both runners. */
 static inline bool sfi_prepare_to_move_rows(sfsm_crowd *crowd) {
-    crowd->rows_moved = true;
+    crowd->rows_moved = crowd->batch.is_stale = true;
     return sfi_reserve_stores(crowd, 3);
 }
 
@@ -195,13 +202,11 @@ void sfi_end_member(sfsm_crowd *crowd);
 
 /* ---- unloaded.c ---- */
 
-/* Whether a string needs its member loaded before it runs. It may be NULL, for a function. */
-bool sfi_needs_row(const Layout *layout, const Program *program);
 /* A crowd's hook. */
 void sfi_load_late(Owner *owner);
 /* These go on from the call that has just returned, and end the turn. */
 void sfi_finish_unloaded_change(sfsm_crowd *crowd, double dt);
-void sfi_finish_unloaded_test(sfsm_crowd *crowd, bool holds, double dt);
+void sfi_finish_unloaded_calls(sfsm_crowd *crowd, FramePosition from, double dt);
 
 /* ---- turns.c ---- */
 

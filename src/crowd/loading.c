@@ -1,6 +1,8 @@
 /* Loads members for their turns, and files them afterwards. These are the hooks that the machine's code calls. */
 #include "loading.h"
 
+#include "columns.h"
+
 static ALWAYS_INLINE void load(sfsm_crowd *crowd, Runner *r, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
     sfi_row_to_runner(crowd, r, line, sfi_row_at(&crowd->layout.storage, line->place));
@@ -144,7 +146,11 @@ static void hook_give_back(Owner *owner) {
 static Queue *hook_deferred(Owner *owner) { return &owner->crowd->deferred.queue; }
 
 static void hook_note_edit(Owner *owner, const sfsm_machine *member) {
-    sfi_note_edit(&owner->crowd->roster, member->position);
+    sfsm_crowd *crowd = owner->crowd;
+    sfi_note_edit(&crowd->roster, member->position);
+    /* Its turn may be yet to come, and what the columns foresaw no longer holds. */
+    crowd->roster.outcomes[member->position] |= OUTCOME_EVENTFUL;
+    crowd->batch.is_stale = true;
 }
 
 const CrowdHooks sfi_crowd_hooks = {hook_load,     sfi_load_late,  hook_finish,     sfi_send_to_member,

@@ -47,16 +47,19 @@ static NO_INLINE bool take_loaded_turn(sfsm_crowd *crowd, uint32_t position, con
                               : sfi_take_quick_turn(crowd, member, turn->stop, dt);
 }
 
+static ALWAYS_INLINE bool needs_no_row(const Turn *turn) {
+    return turn->stop->calls && turn->stop->stays_in_row && !turn->is_eventful;
+}
+
 /* Returns whether the stores for another turn are still reserved, as this one's must be. */
 static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
-    const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
     Stop *stop = turn->stop;
-    /* An earlier turn may have moved it to another tier. */
-    if (UNLIKELY(!stop || stop->from != member.row.block->group)) return take_full_turn(crowd, position, dt), false;
-    if (UNLIKELY(crowd->roster.lines[position].has_extras)) return take_turn_with_extras(crowd, position, turn, dt);
-    const StopKind kind = sfi_kind_for_row(crowd, stop, member.row);
-    if (stop->stays_in_row && kind >= STOP_QUICK) return sfi_change_unloaded(crowd, member, stop, dt);
-    if (stop->stays_in_row && kind == STOP_TEST) return sfi_test_unloaded(crowd, member, stop, dt);
+    if (UNLIKELY(!stop)) return take_full_turn(crowd, position, dt), false;
+    if (UNLIKELY(turn->has_extras)) return take_turn_with_extras(crowd, position, turn, dt);
+    if (needs_no_row(turn)) return sfi_make_unloaded_calls(crowd, position, turn, dt);
+    const BlockRow row = sfi_row_of(crowd, position);
+    const StopKind kind = sfi_kind_for_row(crowd, stop, row);
+    if (stop->stays_in_row && kind >= STOP_QUICK) return sfi_change_unloaded(crowd, position, row, turn, dt);
     return take_loaded_turn(crowd, position, turn, kind, dt);
 }
 
@@ -66,10 +69,15 @@ static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const 
 static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
     const uint32_t outcome = crowd->roster.outcomes[position];
-    if (UNLIKELY(outcome >= MOST_STOPS || line->handle == HOLE)) return (Turn){0};
+    if (UNLIKELY((outcome & OUTCOME_BLOCKED) || line->handle == HOLE)) return (Turn){0};
     const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
     Stop *stops = row.block->group->stops;
-    return (Turn){stops ? &stops[outcome] : NULL, sfi_handle_at(&crowd->roster, line->handle), row};
+    return (Turn){stops ? &stops[outcome % MOST_STOPS] : NULL,
+                  sfi_handle_at(&crowd->roster, line->handle),
+                  row.block,
+                  row.index,
+                  line->has_extras,
+                  outcome & OUTCOME_EVENTFUL};
 }
 
 /* One link of the chain to a member's routine or covered entry at a time, for the whole batch. */
@@ -100,8 +108,7 @@ static ALWAYS_INLINE void fetch_turns(const sfsm_crowd *crowd, const Turn *turns
     for (const Turn *turn = turns; turn < turns + count; turn++) {
         if (!turn->stop) continue;
         PREFETCH(turn->member);
-        sfi_fetch_row(storage, turn->row.block, turn->row.index);
-        PREFETCH(turn->stop);
+        if (!needs_no_row(turn)) sfi_fetch_row(storage, turn->block, turn->index);
     }
 }
 
@@ -116,6 +123,7 @@ static ALWAYS_INLINE void fetch_change(const Storage *storage, const Stop *stop)
 void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t count, void *dt_at) {
     const double dt = *(const double *)dt_at;
     Turn *turns = crowd->batch.turns;
+    crowd->batch.is_stale = false;
     for (uint32_t i = 0; i < count; i++) turns[i] = find_turn(crowd, positions[i]);
     if (sfi_are_far_apart(crowd, positions, count)) {
         fetch_turns(crowd, turns, count);
@@ -127,6 +135,7 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
     bool is_reserved = false;
     FOR_EACH_TURN(i, position, crowd, positions, count) {
         if (i + TURNS_AHEAD < fetched_end) fetch_change(&crowd->layout.storage, turns[i + TURNS_AHEAD].stop);
+        if (UNLIKELY(crowd->batch.is_stale)) turns[i] = find_turn(crowd, position);
         if (LIKELY(is_reserved) || sfi_reserve_stores(crowd, STORES_FOR_A_TURN))
             is_reserved = take_turn(crowd, position, &turns[i], dt);
         else

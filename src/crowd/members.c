@@ -5,7 +5,7 @@
 void sfi_tidy_crowd(sfsm_crowd *crowd) {
     Roster *roster = &crowd->roster;
     if (sfi_is_tidy(roster)) return;
-    crowd->rows_moved = true;
+    crowd->rows_moved = crowd->batch.is_stale = true;
     for (uint32_t position = sfi_tidy_roster(roster); position < roster->count; position++) {
         BlockRow row = sfi_row_of(crowd, position);
         row.block->positions[row.index] = position;

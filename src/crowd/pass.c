@@ -152,6 +152,16 @@ static ALWAYS_INLINE Mask run_checks(Pass *pass, ColumnPlan *plan, Mask running,
     return running;
 }
 
+/* Of these rows, those for which a foreseen check may hold. */
+static NO_INLINE Mask where_eventful(Pass *pass, const ColumnPlan *plan, Mask rows) {
+    Mask any = {{0}};
+    if (!sfi_mask_any(rows)) return any;
+    for (uint32_t i = 0; i < plan->clock_count; i++) any = sfi_mask_or(any, sfi_read_mask(&plan->clocks[i].reached));
+    for (uint32_t i = 0; i < plan->foreseen_count; i++)
+        any = sfi_mask_or(any, where_may_hold(plan->foreseen[i], &pass->columns, rows));
+    return sfi_mask_and(any, rows);
+}
+
 /* Lists what to fetch of the block, which may be NULL. The head of the one after it must be there by then too. */
 static ALWAYS_INLINE void list_ahead(Pass *pass, const Block *block) {
     const ColumnPlan *plan = block ? block->group->plan : NULL;
@@ -209,6 +219,7 @@ NO_INLINE void sfi_run_block(Pass *pass, ColumnPlan *plan, Block *block, const B
     else
         run_clocks(pass, plan, block);
     pass->stopped->rows = sfi_mask_without(all, run_checks(pass, plan, run_updates(pass, plan, running, all), all));
+    if (UNLIKELY(plan->foresees)) pass->stopped->eventful = where_eventful(pass, plan, pass->stopped->rows);
 }
 
 void sfi_run_on_block(sfsm_crowd *crowd, const Program *program, Block *block) {

@@ -119,6 +119,8 @@ static ALWAYS_INLINE void follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Bloc
 
 void sfi_mark_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped) {
     follow_stops(crowd, plan, block, stopped, false, 0);
+    if (LIKELY(!plan->foresees)) return;
+    FOR_EACH_ROW(row, stopped->eventful) crowd->roster.outcomes[block->positions[row]] |= OUTCOME_EVENTFUL;
 }
 
 void sfi_change_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped, double dt) {

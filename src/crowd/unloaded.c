@@ -1,17 +1,6 @@
 /* The general way on from a turn that began with its member in its row: see unloaded_turns.h. */
 #include "unloaded_turns.h"
 
-bool sfi_needs_row(const Layout *layout, const Program *program) {
-    if (!program) return false;
-    if (program->reads_time || program->random || program->kind == SOURCE_NUMBER) return true;
-    for (const Use *use = program->uses; use < program->uses + program->use_count; use++) {
-        if (use->kind == USE_CALL) continue;
-        if (use->kind != USE_READ && use->kind != USE_WRITE) return true;
-        if (!sfi_is_bound(layout, use->id) && !layout->storage.chart->variables.items[use->id - 1].shared) return true;
-    }
-    return false;
-}
-
 /* Leaves the runner as the quick items so far would have. */
 static void catch_up_with_change(Runner *r, const Unloaded *turn) {
     r->state.configuration = turn->item->configuration;
@@ -54,10 +43,8 @@ void sfi_finish_unloaded_change(sfsm_crowd *crowd, double dt) {
     sfi_end_member(crowd);
 }
 
-void sfi_finish_unloaded_test(sfsm_crowd *crowd, bool holds, double dt) {
-    const Stop *stop = crowd->unloaded.stop;
+void sfi_finish_unloaded_calls(sfsm_crowd *crowd, FramePosition from, double dt) {
     load_for_the_rest(crowd);
-    sfi_finish_frame(&crowd->runner, dt, stop->frame,
-                     (FramePosition){stop->position.index, holds ? CHECK_HELD : CHECK_FAILED, false});
+    sfi_finish_frame(&crowd->runner, dt, crowd->unloaded.stop->frame, from);
     sfi_end_member(crowd);
 }

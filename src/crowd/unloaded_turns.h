@@ -6,15 +6,15 @@
 
 #include "quick_turns.h"
 
-static ALWAYS_INLINE void sfi_begin_unloaded(sfsm_crowd *crowd, QuickMember member, Stop *stop, double dt) {
+static ALWAYS_INLINE void sfi_begin_unloaded(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
     Runner *r = &crowd->runner;
-    r->env.call.machine = member.handle;
-    r->env.call.context = member.handle->context;
+    r->env.call.machine = turn->member;
+    r->env.call.context = turn->member->context;
     sfi_set_dt(r, dt);
     r->is_unloaded = true;
-    crowd->roster.loaded = member.position;
-    crowd->loaded_key = member.handle->number;
-    crowd->unloaded.stop = stop;
+    crowd->roster.loaded = position;
+    crowd->loaded_key = turn->member->number;
+    crowd->unloaded.stop = turn->stop;
     crowd->rows_moved = false;
 }
 
@@ -29,11 +29,13 @@ static ALWAYS_INLINE void sfi_end_unloaded(sfsm_crowd *crowd) {
 
 /* These two return whether the stores for another turn are still reserved. */
 
-static ALWAYS_INLINE bool sfi_change_unloaded(sfsm_crowd *crowd, QuickMember member, Stop *stop, double dt) {
+static ALWAYS_INLINE bool sfi_change_unloaded(sfsm_crowd *crowd, uint32_t position, BlockRow row, const Turn *turn,
+                                              double dt) {
+    const Stop *stop = turn->stop;
     Storage *storage = &crowd->layout.storage;
-    const double lateness = crowd->unloaded.lateness = sfi_lateness_in_row(crowd, member.row, stop, dt);
-    sfi_begin_unloaded(crowd, member, stop, dt);
-    Cell *cells = sfi_move_row(storage, crowd->roster.lines, member.row, stop->to);
+    const double lateness = crowd->unloaded.lateness = sfi_lateness_in_row(crowd, row, stop, dt);
+    sfi_begin_unloaded(crowd, position, turn, dt);
+    Cell *cells = sfi_move_row(storage, crowd->roster.lines, row, stop->to);
     const QuickItem *item = stop->items;
     sfi_note_previous_in_row(crowd, cells, item);
     do {
@@ -44,29 +46,28 @@ static ALWAYS_INLINE bool sfi_change_unloaded(sfsm_crowd *crowd, QuickMember mem
         if (UNLIKELY(!sfi_is_still_in_row(crowd))) return sfi_finish_unloaded_change(crowd, dt), false;
     } while (!item++->is_last);
     sfi_end_unloaded(crowd);
-    if (UNLIKELY(crowd->changes.are_kept))
-        sfi_note_change(crowd, member.position, stop->from->innermost, stop->to->innermost);
+    if (UNLIKELY(crowd->changes.are_kept)) sfi_note_change(crowd, position, stop->from->innermost, stop->to->innermost);
     return storage->spare_block_count >= STORES_FOR_A_TURN;
 }
 
-/* Whether the checks after the stop's are all fixed timers that are not due. */
-static ALWAYS_INLINE bool sfi_are_the_rest_early(const sfsm_crowd *crowd, const Stop *stop, Cell *row) {
-    for (const Check *check = stop->check, *end = stop->frame->checks + stop->frame->check_count; ++check < end;)
-        if (!sfi_is_early_in_row(crowd, check, row)) return false;
-    return true;
-}
-
-static ALWAYS_INLINE bool sfi_test_unloaded(sfsm_crowd *crowd, QuickMember member, Stop *stop, double dt) {
+static ALWAYS_INLINE bool sfi_make_unloaded_calls(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
     Runner *r = &crowd->runner;
-    const Check *check = stop->check;
-    const uint32_t failures = r->env.failures;
-    sfi_begin_unloaded(crowd, member, stop, dt);
-    r->in_condition = true;
-    const bool holds = check->when.fn(sfi_call_for(r, check->trigger->source, check->trigger->part, check->when.user));
-    r->in_condition = false;
-    if (UNLIKELY(holds || !sfi_is_still_in_row(crowd) ||
-                 !sfi_are_the_rest_early(crowd, stop, sfi_row_cells(member.row))))
-        return sfi_finish_unloaded_test(crowd, holds && r->env.failures == failures, dt), false;
+    sfi_begin_unloaded(crowd, position, turn, dt);
+    const UnloadedCall *each = turn->stop->calls;
+    for (; each->call.fn; each++) {
+        each->call.fn(sfi_call_for(r, each->call.state, each->call.part, each->call.user));
+        if (UNLIKELY(!sfi_is_still_in_row(crowd)))
+            return sfi_finish_unloaded_calls(crowd, (FramePosition){each->index, AFTER_UPDATE, false}, dt), false;
+    }
+    for (; each->test; each++) {
+        const uint32_t failures = r->env.failures;
+        r->in_condition = true;
+        const bool holds = each->test(sfi_call_for(r, each->call.state, each->call.part, each->call.user));
+        r->in_condition = false;
+        if (LIKELY(!holds && sfi_is_still_in_row(crowd))) continue;
+        const uint8_t stage = holds && r->env.failures == failures ? CHECK_HELD : CHECK_FAILED;
+        return sfi_finish_unloaded_calls(crowd, (FramePosition){each->index, stage, false}, dt), false;
+    }
     sfi_end_unloaded(crowd);
     return true;
 }

@@ -113,8 +113,11 @@ static ALWAYS_INLINE bool run(const Program *program, Env *env, const Instructio
             if (borrowed ? !run_on_borrowed(program, env, in, borrowed)
                          : !registers || !sfi_run_on_registers(registers, in))
                 return false;
-            /* A conversion follows most calls and fields. Doing it now saves a jump that is hard to predict. */
-            if (borrowed) in += convert_quickly(cells, in + 1, borrowed);
+            if (!borrowed) break;
+            /* A conversion follows most calls and fields, and often then the end. Seeing to those now saves jumps that
+             * are hard to predict. */
+            in += convert_quickly(cells, in + 1, borrowed);
+            if (in[1].op == OP_RETURN) return (in[1].a == CONSTANT_CELL ? in[1].constant : cells[in[1].a]).number != 0;
         }
     }
 }

@@ -22,7 +22,8 @@ typedef struct CrowdHooks {
     /* These return whether the variable is one that lives in an array of the host's. */
     bool (*read_bound)(const sfsm_machine *member, sfsm_id var, Cell *cell);
     bool (*write_bound)(sfsm_machine *member, sfsm_id var, Cell cell);
-    /* A member that is not closed has had its context or its extras written, perhaps outside a turn. */
+    /* A member that is not closed has had its context or its extras written, perhaps outside a turn; or a variable, in
+     * another's turn. */
     void (*note_edit)(Owner *owner, const sfsm_machine *member);
 } CrowdHooks;
 

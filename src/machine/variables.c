@@ -82,8 +82,9 @@ static NO_INLINE sfsm_status write_any(sfsm_machine *machine, sfsm_id var, sfsm_
                                   (Cell){.number = value.type == SFSM_NUMBER ? value.as.number : value.as.boolean}))
         return SFSM_OK;
     Cell *cell = cell_of(machine, owner, variable);
-    /* It may be a covered entry's, and so in the extras. */
-    if (UNLIKELY(variable->state) && owner->hooks) owner->hooks->note_edit(owner, machine);
+    /* A state's variable may be a covered entry's, and so in the extras. */
+    if (owner->hooks && (variable->state || (sfi_is_busy(owner) && owner->runner->env.call.machine != machine)))
+        owner->hooks->note_edit(owner, machine);
     if (LIKELY(cell)) return sfi_write_variable(owner, var, cell, value);
     return sfi_refuse_call(owner, SFSM_INVALID, "the variable '%.200s' cannot be set, since its state is not active",
                            sfi_names_at(&owner->chart->variable_names, var));

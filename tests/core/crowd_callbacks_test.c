@@ -1,12 +1,13 @@
 /* A member is loaded only once its callback asks for something. Whatever that is, and whenever, it ends as if alone. */
 #include "support.h"
 
-enum { MEMBERS = 5, DOER = 2, FRAMES = 6 };
-typedef enum Moment { IN_WHEN, IN_EXIT, IN_ACTION, IN_ENTER, IN_INNER_ENTER, MOMENTS } Moment;
+enum { MEMBERS = 5, DOER = 2, FRAMES = 12 };
+typedef enum Moment { IN_UPDATE, IN_OUTER_WHEN, IN_WHEN, IN_EXIT, IN_ACTION, IN_ENTER, IN_INNER_ENTER, MOMENTS } Moment;
 typedef enum Deed {
     NOTHING,
     READ_OWN,
     WRITE,
+    WRITE_NEXT,
     ASK_TIME,
     ASK_STATE,
     ROLL,
@@ -25,7 +26,8 @@ typedef struct Actor {
     Deed deed; /* which it does at its moment */
     Moment moment;
     int polls;
-    double trail; /* depends on each call, on their order, and on all that it was told */
+    sfsm_machine *next; /* whose turn comes after its own */
+    double trail;       /* depends on each call, on their order, and on all that it was told */
 } Actor;
 
 static void note_notice(const sfsm_call *call, const sfsm_notice *notice) {
@@ -40,6 +42,7 @@ static double do_deed(Actor *actor, sfsm_machine *m) {
     switch (actor->deed) {
     case READ_OWN: return var_named(m, "walk.steps").as.number + var_named(m, "walk.pace").as.number;
     case WRITE: return sfsm_set_var(m, sfsm_var_id(chart, "x"), sfsm_number(40));
+    case WRITE_NEXT: return sfsm_set_var(actor->next, sfsm_var_id(chart, "x"), sfsm_number(40));
     case ASK_TIME: return sfsm_time(m, SFSM_NONE);
     case ASK_STATE: return sfsm_state(m) * 10 + sfsm_previous(m);
     case ROLL: return sfsm_random(m);
@@ -68,10 +71,13 @@ static void on_exit_walk(const sfsm_call *call) { reach(call, IN_EXIT); }
 static void on_action(const sfsm_call *call) { reach(call, IN_ACTION); }
 static void on_enter_rest(const sfsm_call *call) { reach(call, IN_ENTER); }
 
+static void on_update_rest(const sfsm_call *call) { reach(call, IN_UPDATE); }
+static bool is_alarmed(const sfsm_call *call) { return reach(call, IN_OUTER_WHEN), false; }
+
 static bool is_rested(const sfsm_call *call) {
     Actor *actor = call->context;
     reach(call, IN_WHEN);
-    return actor && ++actor->polls % 2 == 0;
+    return actor && ++actor->polls % 3 == 0;
 }
 
 static sfsm_value play(const sfsm_call *call, const sfsm_value *args, int count) {
@@ -90,10 +96,12 @@ static sfsm_chart *make_chart(void) {
     STATE(b, .name = "walk", .vars = FIELDS({"steps", sfsm_number(1)}, {"pace", sfsm_number(2)}),
           .update.code = "pace += random(); steps += pace; x += pace", .exit.fn = on_exit_walk);
     TRIGGER(b, .state = "walk", .after = 0.375, .action.fn = on_action, .to = "rest");
-    STATE(b, .name = "rest", .enter.fn = on_enter_rest);
+    STATE(b, .name = "rest", .enter.fn = on_enter_rest, .update.fn = on_update_rest);
+    TRIGGER(b, .state = "rest", .when.fn = is_alarmed, .to = "menu");
     STATE(b, .name = "sit", .parent = "rest", .enter.code = "play(7, 'sit', true)");
     TRIGGER(b, .state = "sit", .when.fn = is_rested, .to = "walk");
-    TRIGGER(b, .state = "sit", .after = 5, .to = "walk");
+    TRIGGER(b, .state = "sit", .when.code = "x == 40", .action.code = "x = 7");
+    TRIGGER(b, .state = "sit", .after = 0.5, .action.code = "x += 1000");
     STATE(b, .name = "menu");
     return must_build(b);
 }
@@ -107,6 +115,8 @@ static void follow_lone_machines(sfsm_chart *chart, Deed deed, Moment moment) {
         members[i] = sfsm_spawn(crowd, &(sfsm_machine_desc){.context = &ours[i], .seed = 1U + i}, NULL);
         alone[i] = sfsm_new(chart, &(sfsm_machine_desc){.context = &theirs[i], .seed = 1U + i}, NULL);
     }
+    ours[DOER].next = members[DOER + 1];
+    theirs[DOER].next = alone[DOER + 1];
     size_t count;
     sfsm_crowd_changes(crowd, &count);
     for (int frame = 0; frame < FRAMES; frame++) {
@@ -131,8 +141,10 @@ static void follow_lone_machines(sfsm_chart *chart, Deed deed, Moment moment) {
 
 TEST(any_deed_at_any_moment_ends_as_in_a_lone_machine) {
     sfsm_chart *chart = make_chart();
+    /* While the members walk, all their updates come before any turn, as those of lone machines do not. */
     for (Deed deed = NOTHING; deed < DEEDS; deed++)
-        for (Moment moment = IN_WHEN; moment < MOMENTS; moment++) follow_lone_machines(chart, deed, moment);
+        for (Moment moment = IN_UPDATE; moment < (deed == WRITE_NEXT ? IN_EXIT : MOMENTS); moment++)
+            follow_lone_machines(chart, deed, moment);
     sfsm_chart_free(chart);
 }
 

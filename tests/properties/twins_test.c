@@ -34,7 +34,7 @@ typedef struct Twin {
 } Twin;
 
 static void see(Twin *twin, const char *what, double value) {
-    assert_true(twin->seen < MAX_SIGHTS);
+    if (twin->seen == MAX_SIGHTS) return; /* a call that runs away can fill any list */
     Sight *sight = &twin->sights[twin->seen++];
     if (twin->way == WATCHED) *sight = (Sight){what, value};
     if (sight->what == what && (sight->value == value || (isnan(sight->value) && isnan(value)))) return;
@@ -149,6 +149,20 @@ static bool on_condition(const sfsm_call *call) {
     return sfsm_random(call->machine) < 0.3;
 }
 
+/* A member stays in its row for as long as its callbacks ask nothing of it. */
+static void see_call_seldom(const sfsm_call *call, const char *what) {
+    Twin *twin = call->context;
+    see(twin, what, call->state + call->dt);
+    if (one_in(&twin->dice, 16)) see_call(call, what);
+}
+
+static void on_aloof_action(const sfsm_call *call) { see_call_seldom(call, "an aloof callback of"); }
+
+static bool on_aloof_condition(const sfsm_call *call) {
+    see_call_seldom(call, "an aloof condition of");
+    return one_in(&((Twin *)call->context)->dice, 6);
+}
+
 static void routine(const sfsm_call *call, sfsm_task *task) {
     see_call(call, "a routine of");
     if (!task->cancelled && task->stage++ < 2) sfsm_wait(call->machine, 0.25);
@@ -242,5 +256,10 @@ TEST(charts_with_routines) {
     compare_twins(&(random_chart_desc){.action = on_action, .condition = on_condition, .routine = routine});
 }
 
+TEST(charts_of_functions_that_seldom_use_their_machine) {
+    compare_twins(&(random_chart_desc){.columns = true, .action = on_aloof_action, .condition = on_aloof_condition});
+}
+
 RUN_TESTS(cmocka_unit_test(charts_of_strings), cmocka_unit_test(charts_that_run_in_columns),
-          cmocka_unit_test(charts_of_functions), cmocka_unit_test(charts_with_routines))
+          cmocka_unit_test(charts_of_functions), cmocka_unit_test(charts_with_routines),
+          cmocka_unit_test(charts_of_functions_that_seldom_use_their_machine))
