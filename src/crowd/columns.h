@@ -21,8 +21,8 @@ typedef struct UnloadedCall {
     uint32_t index;                      /* among the frame's updates or checks */
 } UnloadedCall;
 
-/* How a member with no extras goes on from a stop. A change is *quick* if the poll has nothing left after it, and its
- * plan has quick items. */
+/* How a member goes on from a stop, unless its extras are in the way. A change is *quick* if the poll has nothing left
+ * after it, and its plan has quick items. */
 typedef enum StopKind {
     STOP_GENERAL,
     STOP_TEST,      /* before a condition that suits sfi_test_check */
@@ -38,6 +38,7 @@ typedef struct Stop {
     bool has_rival_timers;     /* a later timer may have come due before its own */
     bool has_moving_timer;     /* in which case `due` means nothing */
     bool stays_in_row;         /* its `calls` or `items` have needed nothing of a member so far */
+    bool needs_no_stack;       /* its change is quick only for a machine that has none */
     uint32_t time_cell;        /* its timer's, and the time there at which that is due; */
     double due;                /* or, with no timer, any cell of a row and infinity */
     const QuickItem *items;    /* of a quick change */

@@ -36,6 +36,8 @@ static NO_INLINE bool store_extras(sfsm_crowd *crowd, Runner *r, Line *line, boo
     bool needs_whole_frame = sfi_needs_whole_frame(extras, sfi_words(r));
     if (extras->covered.count && !crowd->owner.spare_extras) add_spare_extras(crowd);
     if (extras != sfi_extras_of(&crowd->roster, line)) sfi_set_extras(&crowd->roster, line, extras);
+    line->is_detailed =
+        line->has_extras && ((r->flags & (RUNNER_UNSETTLED | RUNNER_DETAILED)) || extras->lasting.observers.types);
     return needs_whole_frame;
 }
 

@@ -31,7 +31,17 @@ static ALWAYS_INLINE void sfi_note_loaded(sfsm_crowd *crowd, uint32_t position, 
     if (UNLIKELY(crowd->changes.are_kept)) crowd->loaded_innermost = sfi_stored_innermost(crowd, position);
 }
 
-/* A member with no extras, whose store has been reserved. */
+/* The rest of sfi_begin_quick_turn, for a member that may have extras. Unless they are detailed, it does not wait for
+ * their memory. */
+static ALWAYS_INLINE void sfi_give_own_extras(sfsm_crowd *crowd, const Line *line) {
+    Runner *r = &crowd->runner;
+    if (LIKELY(!line->has_extras)) return;
+    r->state.extras = sfi_extras_of(&crowd->roster, line);
+    r->flags |= RUNNER_STACKED;
+    if (line->is_detailed) sfi_review_flags(r);
+}
+
+/* A member whose group is at rest, and whose store has been reserved. */
 typedef struct QuickMember {
     uint32_t position;
     BlockRow row;
@@ -46,6 +56,7 @@ static ALWAYS_INLINE void sfi_begin_quick_member(sfsm_crowd *crowd, QuickMember 
     sfi_note_loaded(crowd, member.position, member.only_computes ? *row_key : member.handle->number);
     sfi_row_to_runner(crowd, r, &crowd->roster.lines[member.position], member.row);
     sfi_begin_quick_turn(r, member.handle, member.only_computes ? NULL : member.handle->context);
+    sfi_give_own_extras(crowd, &crowd->roster.lines[member.position]);
     r->fuel = crowd->budget;
     crowd->rows_moved = false;
 }
@@ -61,6 +72,10 @@ static ALWAYS_INLINE bool sfi_end_if_touched(sfsm_crowd *crowd) {
 static ALWAYS_INLINE void sfi_store_quick_member(sfsm_crowd *crowd, QuickMember member, Group *to) {
     Runner *r = &crowd->runner;
     r->env.call.machine = NULL;
+    if (UNLIKELY(r->state.extras != &sfi_no_extras)) {
+        r->state.extras = &sfi_no_extras;
+        sfi_note_edit(&crowd->roster, member.position); /* a frame's number, or a routine's wait */
+    }
     sfi_runner_to_row(crowd, r, member.position, member.row, to ? to : member.row.block->group);
     if (to && UNLIKELY(crowd->changes.are_kept))
         sfi_note_change(crowd, member.position, crowd->loaded_innermost, to->innermost);

@@ -1,25 +1,6 @@
 /* Gives the members that the columns have marked the rest of their frame, a batch at a time. */
 #include "unloaded_turns.h"
 
-/* Most such turns only let a routine go on, or test a condition, and leave the extras as they were. Returns
- * whether the stores for another turn are still reserved. */
-static NO_INLINE bool take_turn_with_extras(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
-    const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
-    Runner *r = &crowd->runner;
-    sfi_begin_quick_member(crowd, member);
-    r->state.extras = sfi_extras_of(&crowd->roster, &crowd->roster.lines[position]);
-    sfi_review_flags(r);
-    sfi_finish_frame(r, dt, turn->stop->frame, turn->stop->position);
-    if ((r->flags & (RUNNER_CHANGED | RUNNER_UNSETTLED)) || crowd->rows_moved) {
-        sfi_end_member(crowd);
-        return false;
-    }
-    r->state.extras = &sfi_no_extras;
-    sfi_note_edit(&crowd->roster, position);
-    sfi_store_quick_member(crowd, member, NULL);
-    return true;
-}
-
 static NO_INLINE void take_full_turn(sfsm_crowd *crowd, uint32_t position, double dt) {
     const uint32_t outcome = crowd->roster.outcomes[position];
     /* A callback may have moved it to another tier, whose plan has the same stops but may not be made yet. */
@@ -44,7 +25,7 @@ static NO_INLINE bool take_loaded_turn(sfsm_crowd *crowd, uint32_t position, con
                                        double dt) {
     const QuickMember member = {position, sfi_row_of(crowd, position), turn->member, false};
     return kind >= STOP_QUICK ? sfi_take_quick_change(crowd, member, turn->stop, dt)
-                              : sfi_take_quick_turn(crowd, member, turn->stop, dt);
+                              : sfi_take_quick_turn(crowd, member, turn->stop, kind, dt);
 }
 
 static ALWAYS_INLINE bool needs_no_row(const Turn *turn) {
@@ -55,10 +36,10 @@ static ALWAYS_INLINE bool needs_no_row(const Turn *turn) {
 static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
     Stop *stop = turn->stop;
     if (UNLIKELY(!stop)) return take_full_turn(crowd, position, dt), false;
-    if (UNLIKELY(turn->has_extras)) return take_turn_with_extras(crowd, position, turn, dt);
     if (needs_no_row(turn)) return sfi_make_unloaded_calls(crowd, position, turn, dt);
     const BlockRow row = sfi_row_of(crowd, position);
-    const StopKind kind = sfi_kind_for_row(crowd, stop, row);
+    StopKind kind = sfi_kind_for_row(crowd, stop, row);
+    if (sfi_are_extras_in_the_way(&crowd->roster.lines[position], stop)) kind = STOP_GENERAL;
     if (stop->stays_in_row && kind >= STOP_QUICK) return sfi_change_unloaded(crowd, position, row, turn, dt);
     return take_loaded_turn(crowd, position, turn, kind, dt);
 }
@@ -69,7 +50,7 @@ static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const 
 static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
     const uint32_t outcome = crowd->roster.outcomes[position];
-    if (UNLIKELY((outcome & OUTCOME_BLOCKED) || line->handle == HOLE)) return (Turn){0};
+    if (UNLIKELY((outcome & OUTCOME_BLOCKED) || line->handle == HOLE)) return (Turn){.has_extras = line->has_extras};
     const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
     Stop *stops = row.block->group->stops;
     return (Turn){stops ? &stops[outcome % MOST_STOPS] : NULL,
@@ -77,14 +58,15 @@ static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) 
                   row.block,
                   row.index,
                   line->has_extras,
-                  outcome & OUTCOME_EVENTFUL};
+                  line->is_detailed || (outcome & OUTCOME_EVENTFUL)};
 }
 
 /* One link of the chain to a member's routine or covered entry at a time, for the whole batch. */
-static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positions, uint32_t count) {
+static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positions, const Turn *turns, uint32_t count) {
     const Extras *extras[MOST_LISTED], **end = extras;
     for (uint32_t i = 0; i < count; i++) {
-        if (!roster->lines[positions[i]].has_extras) continue;
+        const Turn *turn = &turns[i];
+        if (!turn->has_extras || (turn->stop && turn->stop->stays_in_row && !turn->is_eventful)) continue;
         *end = sfi_extras_of(roster, &roster->lines[positions[i]]);
         for (size_t at = 0; at < sizeof(Extras); at += COLUMN_ALIGNMENT) PREFETCH((const char *)*end + at);
         end++;
@@ -127,7 +109,7 @@ void sfi_finish_members(sfsm_crowd *crowd, const uint32_t *positions, uint32_t c
     for (uint32_t i = 0; i < count; i++) turns[i] = find_turn(crowd, positions[i]);
     if (sfi_are_far_apart(crowd, positions, count)) {
         fetch_turns(crowd, turns, count);
-        if (crowd->roster.extras.count) fetch_extras(&crowd->roster, positions, count);
+        if (crowd->roster.extras.count) fetch_extras(&crowd->roster, positions, turns, count);
     }
     /* With more groups than this, their plans outgrow the cache. */
     enum { MANY_GROUPS = 200, TURNS_AHEAD = 2 };

@@ -1,4 +1,4 @@
-/* How a member with no extras goes on from a stop, whether at once or in its turn. */
+/* How a member goes on from a stop, whether at once or in its turn. */
 #ifndef SFSM_CROWD_QUICK_TURNS_H
 #define SFSM_CROWD_QUICK_TURNS_H
 
@@ -39,7 +39,12 @@ static inline bool sfi_rival_may_be_due(const sfsm_crowd *crowd, const FramePlan
     return false;
 }
 
-/* For a row whose member has no extras. */
+/* For a stop that has been decided. */
+static ALWAYS_INLINE bool sfi_are_extras_in_the_way(const Line *line, const Stop *stop) {
+    return UNLIKELY(line->has_extras) && (line->is_detailed || stop->needs_no_stack);
+}
+
+/* Unless they are. */
 static ALWAYS_INLINE StopKind sfi_kind_for_row(sfsm_crowd *crowd, Stop *stop, BlockRow row) {
     if (UNLIKELY(stop->kind == STOP_UNDECIDED)) sfi_decide_stop(crowd, stop);
     return UNLIKELY(stop->has_rival_timers) && sfi_rival_may_be_due(crowd, stop->frame, stop->check, sfi_row_cells(row))
@@ -72,10 +77,11 @@ static ALWAYS_INLINE bool sfi_take_quick_change(sfsm_crowd *crowd, QuickMember m
     return crowd->layout.storage.spare_block_count >= STORES_FOR_A_TURN;
 }
 
-static ALWAYS_INLINE bool sfi_take_quick_turn(sfsm_crowd *crowd, QuickMember member, const Stop *stop, double dt) {
+static ALWAYS_INLINE bool sfi_take_quick_turn(sfsm_crowd *crowd, QuickMember member, const Stop *stop, StopKind kind,
+                                              double dt) {
     Runner *r = &crowd->runner;
     sfi_begin_quick_member(crowd, member);
-    if (stop->kind == STOP_TEST)
+    if (kind == STOP_TEST)
         sfi_test_check(r, stop->frame, stop->check, dt);
     else
         sfi_finish_frame(r, dt, stop->frame, stop->position);

@@ -4,11 +4,6 @@
 
 /* ---- One member's turn ---- */
 
-/* Whether an event can be delivered to the member with no settling first. */
-static ALWAYS_INLINE bool is_at_rest(const sfsm_crowd *crowd, QuickMember member) {
-    return member.row.block->group->is_at_rest && !crowd->roster.lines[member.position].has_extras;
-}
-
 static ALWAYS_INLINE sfsm_status send_at_rest(sfsm_crowd *crowd, QuickMember member, const Request *event) {
     Runner *r = &crowd->runner;
     Group *group = member.row.block->group;
@@ -25,7 +20,7 @@ static ALWAYS_INLINE sfsm_status send_at_rest(sfsm_crowd *crowd, QuickMember mem
 
 sfsm_status sfi_send_to_member(sfsm_crowd *crowd, sfsm_machine *handle, const Request *event) {
     const QuickMember member = {handle->position, sfi_row_of(crowd, handle->position), handle, false};
-    if (UNLIKELY(!is_at_rest(crowd, member) || !sfi_reserve_stores(crowd, 1))) {
+    if (UNLIKELY(!member.row.block->group->is_at_rest || !sfi_reserve_stores(crowd, 1))) {
         Request request = *event;
         return sfi_submit(handle, &request, NULL);
     }
@@ -54,7 +49,8 @@ static void serve_request(sfsm_crowd *crowd, const uint32_t *positions, uint32_t
     FOR_EACH_TURN(i, position, crowd, positions, count) {
         const QuickMember member = {position, sfi_row_of(crowd, position), sfi_known_member(&crowd->roster, position),
                                     false};
-        if (broadcast->request.verb == SFSM_SEND && is_at_rest(crowd, member) && sfi_reserve_stores(crowd, 1)) {
+        if (broadcast->request.verb == SFSM_SEND && member.row.block->group->is_at_rest &&
+            sfi_reserve_stores(crowd, 1)) {
             note_answer(broadcast, send_at_rest(crowd, member, &broadcast->request));
         } else if (sfi_begin_member(crowd, position)) {
             note_answer(broadcast, sfi_serve(&crowd->runner, &broadcast->request, broadcast->items));

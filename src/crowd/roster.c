@@ -9,7 +9,7 @@ enum { HOLE_RANGE = 1024 };
 void sfi_set_extras(Roster *roster, Line *line, const Extras *extras) {
     if (line->has_extras) sfi_table_remove(&roster->extras, line->handle);
     sfi_note_edit(roster, (uint32_t)(line - roster->lines));
-    line->has_extras = extras != &sfi_no_extras;
+    line->has_extras = line->is_detailed = extras != &sfi_no_extras;
     if (line->has_extras) sfi_table_add(&roster->extras, line->handle, (void *)extras);
 }
 

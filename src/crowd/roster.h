@@ -10,7 +10,7 @@
 #include "../machine/handle.h"
 #include "table.h"
 
-enum { PAGE_HANDLES = 256, HOLE = 0x7FFFFFFF };
+enum { PAGE_HANDLES = 256, HOLE = 0x3FFFFFFF };
 
 /* A handle has a copy of its member's number, up to this. It is also the member's index in bound arrays. */
 enum { LARGE_NUMBER = 0x7FFFFFFF };
@@ -29,8 +29,10 @@ typedef struct Page {
 typedef struct Line {
     uint64_t generator;      /* in a hole: the number that it had */
     uint32_t place;          /* of its row: see storage.h */
-    unsigned handle : 31;    /* page * PAGE_HANDLES + index, or HOLE */
+    unsigned handle : 30;    /* page * PAGE_HANDLES + index, or HOLE */
     unsigned has_extras : 1; /* they are in the roster's table */
+    /* They may bear on any callback, as data and observers do. Covered entries and history bear only on some plans. */
+    unsigned is_detailed : 1;
 } Line;
 
 /* A restore takes numbers back, so that they are used again. Serials come from a count that never goes back. */

@@ -9,6 +9,7 @@ void sfi_decide_stop(sfsm_crowd *crowd, Stop *stop) {
     }
     if (!sfi_reserve_groups(&crowd->layout.storage, 2)) return; /* one is kept for storing the member */
     const QuickItem *item = stop->items = change->quick;
+    stop->needs_no_stack = change->obstacles & QUICK_NOT_STACKED;
     bool needs_runner = stop->has_moving_timer;
     stop->stays_in_row = !stop->has_moving_timer;
     do {
@@ -34,7 +35,7 @@ static NO_INLINE void change_in_runner(sfsm_crowd *crowd, BlockRow row, const St
 
 static NO_INLINE bool take_turn_at_once(sfsm_crowd *crowd, BlockRow row, const Stop *stop, double dt) {
     if (!sfi_reserve_stores(crowd, 1)) return false;
-    sfi_take_quick_turn(crowd, computing_member(crowd, row), stop, dt);
+    sfi_take_quick_turn(crowd, computing_member(crowd, row), stop, STOP_GENERAL, dt);
     return true;
 }
 
@@ -48,9 +49,11 @@ static ALWAYS_INLINE void change_on_row(sfsm_crowd *crowd, BlockRow row, const S
 }
 
 static ALWAYS_INLINE bool change_at_once(sfsm_crowd *crowd, Stop *stop, BlockRow row, double dt) {
-    if (UNLIKELY(crowd->roster.extras.count) && crowd->roster.lines[row.block->positions[row.index]].has_extras)
-        return false;
     StopKind kind = sfi_kind_for_row(crowd, stop, row);
+    if (UNLIKELY(crowd->roster.extras.count)) {
+        const Line *line = &crowd->roster.lines[row.block->positions[row.index]];
+        if (line->has_extras && (kind < STOP_NUMERIC || sfi_are_extras_in_the_way(line, stop))) return false;
+    }
     if (kind < STOP_NUMERIC) return crowd->layout.only_computes && take_turn_at_once(crowd, row, stop, dt);
     if (UNLIKELY(!crowd->layout.storage.spare_blocks) && !sfi_reserve_blocks(&crowd->layout.storage, 1)) return false;
     if (kind == STOP_NO_CALLS)

@@ -42,7 +42,7 @@ struct Group {
     Wait wait;
     struct Stop *stops;
     bool is_started;
-    bool is_at_rest;         /* a member with no extras needs no settling before an event or a frame */
+    bool is_at_rest;         /* its members need no settling before an event or a frame */
     bool runs_by_column;     /* its frames begin there, and not in its members' turns */
     sfsm_id innermost;       /* the first in its configuration */
     struct ColumnPlan *plan; /* made on first need: see columns.h */

@@ -20,6 +20,7 @@ void sfi_load_late(Owner *owner) {
     r->state.configuration = stop->from->kind.configuration;
     r->state.generator = crowd->roster.lines[crowd->roster.loaded].generator;
     sfi_begin_quick_turn(r, r->env.call.machine, r->env.call.context);
+    sfi_give_own_extras(crowd, &crowd->roster.lines[crowd->roster.loaded]);
     r->fuel = crowd->budget;
     r->in_frame = true;
     r->is_unloaded = false;

@@ -51,20 +51,18 @@ static ALWAYS_INLINE bool sfi_no_always_fires(Runner *r) {
     return LIKELY(plan && plan->answer == SFSM_UNHANDLED && !plan->question);
 }
 
-/* ---- For a member of a crowd that has no extras and no `always` trigger ---- */
+/* ---- For a member of a crowd that has nothing to settle ---- */
 
-enum { UNSETTLING_FLAGS = RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED | RUNNER_ALWAYS };
-
-/* In place of sfi_begin_turn. */
+/* In place of sfi_begin_turn. It leaves the flags of a machine that has no extras. */
 static ALWAYS_INLINE void sfi_begin_quick_turn(Runner *r, sfsm_machine *machine, void *context) {
     r->env.call.machine = machine;
     r->env.call.context = context;
-    r->flags &= (uint16_t)~UNSETTLING_FLAGS;
+    r->flags &= (uint16_t) ~(RUNNER_UNSETTLED | RUNNER_DETAILED | RUNNER_STACKED | RUNNER_ALWAYS);
 }
 
-/* Whether sfi_end_turn would have nothing to do, and the member still has no extras. */
+/* Whether sfi_end_turn would have nothing to do, and the member has the extras that it had. */
 static ALWAYS_INLINE bool sfi_is_untouched(const Runner *r) {
-    return !((r->flags & (UNSETTLING_FLAGS | RUNNER_CHANGED)) | r->stop) && r->state.extras == &sfi_no_extras;
+    return !((r->flags & (RUNNER_UNSETTLED | RUNNER_ALWAYS | RUNNER_CHANGED)) | r->stop);
 }
 
 /* In place of sfi_serve, for an event. */
@@ -124,7 +122,7 @@ static ALWAYS_INLINE bool sfi_fire_last_check(Runner *r, const QuickItem *items,
     r->flags |= RUNNER_CHANGED;
     r->lateness = lateness;
     const QuickItem *last = sfi_run_quick_items(r, items, &lateness);
-    if (UNLIKELY(last || (r->flags & UNSETTLING_FLAGS))) {
+    if (UNLIKELY(last || (r->flags & (RUNNER_UNSETTLED | RUNNER_ALWAYS)))) {
         sfi_finish_last_check(r, last);
         return false;
     }
