@@ -1,8 +1,6 @@
 /* Runs the clocks, updates and checks of one block. */
 #include "pass.h"
 
-#include "../plan/timers.h"
-
 static uint64_t *generator_of(const Columns *columns, uint32_t row) {
     const Pass *pass = (const Pass *)columns;
     return &pass->crowd->roster.lines[pass->block->positions[row]].generator;
@@ -27,13 +25,10 @@ static ALWAYS_INLINE void stop_rows(Pass *pass, const ColumnPlan *plan, Mask *ru
         if (stop & 1) *bit = sfi_mask_or(*bit, rows);
 }
 
-static NO_INLINE Mask waits_over(const Pass *pass, const State *state, Mask rows) {
-    const double *times = sfi_column(&pass->columns, state->time_cell),
-                 *ends = sfi_column(&pass->columns, state->wait_cell);
-    Mask over = {{0}};
-    for (uint32_t row = 0; row < pass->columns.rows; row++)
-        over.words[row / 64] |= (uint64_t)sfi_has_reached(times[row], ends[row]) << row % 64;
-    return sfi_mask_and(over, rows);
+static NO_INLINE Mask waits_over(Pass *pass, const State *state, Mask rows) {
+    const Instruction is_due = {.flags = UNIFORM_C, .a = state->time_cell, .b = state->wait_cell};
+    pass->columns.loops->narrow_due(&is_due, &pass->columns, &rows);
+    return sfi_read_mask(&rows);
 }
 
 static NO_INLINE Mask where_always_may_fire(Pass *pass, const ColumnPlan *plan, Mask rows) {
