@@ -18,7 +18,7 @@ typedef struct Feature {
     const char *name;
     size_t size;
     sfsm_chart *(*declare)(void);
-    enum { NOBODY, LONE, CROWD } population;
+    enum { NOBODY, LONE, CROWD, STACKED_CROWD } population;
     void (*work)(Fixture *f); /* `size` units of it */
 } Feature;
 
@@ -203,9 +203,10 @@ static double time_at(const Feature *feature, size_t size, size_t repeats) {
                  NULL,
                  (sfsm_machine **)zeroed(size, sizeof(sfsm_machine *)),
                  zeroed(size, sizeof(double))};
-    if (feature->population == CROWD) f.crowd = sfsm_crowd_new(f.chart, NULL, NULL);
+    if (feature->population >= CROWD) f.crowd = sfsm_crowd_new(f.chart, NULL, NULL);
     for (size_t i = 0; feature->population && i < size; i++)
         f.machines[i] = f.crowd ? sfsm_spawn(f.crowd, NULL, NULL) : sfsm_new(f.chart, NULL, NULL);
+    for (size_t i = 0; feature->population == STACKED_CROWD && i < size; i++) sfsm_push(f.machines[i], 1, NULL);
     for (int i = 0; f.crowd && i < 20; i++) sfsm_crowd_update(f.crowd, 0.4); /* spreads the members over the states */
     double best = 0;
     for (int round = 0; round < ROUNDS; round++)
@@ -232,6 +233,7 @@ int main(int argc, char **argv) {
         {"a buffered press and a lone machine's frame", 100, buffering, LONE, press_and_update},
         {"an event to a lone machine, three regions", 100, regions, LONE, send_each},
         {"an event to one member", 1000, ring, CROWD, send_each},
+        {"an event to one member with a covered entry", 1000, ring, STACKED_CROWD, send_each},
         {"a member's frame, branches and `enter`", 10000, branching_ring, CROWD, update_crowd},
         {"a member's frame, three regions", 10000, regions, CROWD, update_crowd},
         {"a member's frame, 16 variables", 10000, wide_ring, CROWD, update_crowd},
@@ -239,6 +241,7 @@ int main(int argc, char **argv) {
         {"a member's frame, a routine", 1000, routine, CROWD, update_crowd},
         {"a member's frame, a string routine", 10000, string_routine, CROWD, update_crowd},
         {"a member's frame, one timer", 10000, ring, CROWD, update_crowd},
+        {"a member's frame, one timer and a covered entry", 10000, ring, STACKED_CROWD, update_crowd},
         {"a member's frame, `every`", 10000, with_every, CROWD, update_crowd},
         {"a member's frame, `held`", 10000, with_held, CROWD, update_crowd},
         {"a member's frame, `since`", 10000, with_since, CROWD, update_crowd},

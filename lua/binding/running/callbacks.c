@@ -42,12 +42,14 @@ static int make_member(CoreCall *core_call, void *machine) {
     return 1;
 }
 
-static bool push_machine(CoreCall *core_call, sfsm_machine *machine) {
+static SFL_INLINE bool push_machine(CoreCall *core_call, sfsm_machine *machine) {
     if (!core_call->box->owner->crowd) {
         sfl_push_anchored(core_call->L, core_call->box_at, ANCHOR_SELF);
         return true;
     }
-    if (sfl_push_known_member(core_call, machine)) return true;
+    if (core_call->members_at ? lua_rawgetp(core_call->L, core_call->members_at, machine) != LUA_TNIL
+                              : sfl_push_known_member(core_call, machine))
+        return true;
     lua_pop(core_call->L, 1);
     return sfl_try_in(core_call, make_member, machine, 0, 1) == LUA_OK;
 }
@@ -77,6 +79,14 @@ static SFL_INLINE void push_tools(CoreCall *core_call) {
     sfl_push_user_table(core_call->L, core_call->box_at);
     lua_rawgeti(core_call->L, -1, ANCHOR_CODE);
     core_call->code = core_call->box->owner->chart->code;
+}
+
+void sfl_expect_members(CoreCall *core_call) {
+    const Store *code = core_call->box->owner->chart->code;
+    if (!code || !code->callbacks) return;
+    sfl_push_anchored(core_call->L, core_call->box_at, ANCHOR_SELF);
+    core_call->members_at = lua_gettop(core_call->L);
+    push_tools(core_call);
 }
 
 /* During and after a reload, the function may be another chart's than the one that the anchor table has. */
@@ -158,12 +168,19 @@ static bool call_on_a_visit(const sfsm_call *call, Shape shape) {
     return holds;
 }
 
-static SFL_INLINE bool call_lua(const sfsm_call *call, Shape shape) {
+/* The running core call, if it is ready for the machine's callbacks, which then need no visit. Otherwise NULL. */
+static SFL_INLINE CoreCall *core_call_for(const sfsm_call *call) {
     Runtime *runtime = runtime_of(call);
     CoreCall *core_call = runtime->core_call;
-    if (SFL_LIKELY(core_call && core_call->box->machine == call->machine && sfl_can_nest(runtime)))
-        return call_in(core_call, call, shape);
-    return call_on_a_visit(call, shape);
+    if (!SFL_LIKELY(core_call)) return NULL;
+    bool is_ready = SFL_LIKELY(core_call->box->machine == call->machine) ||
+                    (core_call->members_at && sfsm_crowd_of(call->machine) == core_call->box->owner->crowd);
+    return SFL_LIKELY(is_ready && sfl_can_nest(runtime)) ? core_call : NULL;
+}
+
+static SFL_INLINE bool call_lua(const sfsm_call *call, Shape shape) {
+    CoreCall *core_call = core_call_for(call);
+    return SFL_LIKELY(core_call) ? call_in(core_call, call, shape) : call_on_a_visit(call, shape);
 }
 
 void sfl_call_with_data(const sfsm_call *call) { call_lua(call, WITH_DATA); }
@@ -184,23 +201,28 @@ static bool push_function_arguments(CoreCall *core_call, const sfsm_call *call, 
     return true;
 }
 
-sfsm_value sfl_call_function(const sfsm_call *call, const sfsm_value *args, int count) {
-    Visit visit;
+static sfsm_value call_function_in(CoreCall *core_call, const sfsm_call *call, const sfsm_value *args, int count) {
     sfsm_value result = sfsm_nil();
-    if (!sfl_visit_machine(&visit, runtime_of(call), call->machine)) return result;
-    CoreCall *core_call = visit.core_call;
     push_tools(core_call);
+    if (!lua_checkstack(core_call->L, count + LUA_MINSTACK)) return sfsm_fail(call->machine, "out of memory"), result;
+    const int top = lua_gettop(core_call->L);
     push_function(core_call, call->user);
-    if (!lua_checkstack(core_call->L, count + LUA_MINSTACK)) {
-        sfsm_fail(call->machine, "out of memory");
-    } else {
-        bool pushed = push_context_and_machine(core_call, call->machine);
-        if (pushed) lua_pop(core_call->L, 1);
-        if (pushed && push_function_arguments(core_call, call, args, count) && protected_call(core_call, count + 1, 1))
-            result = sfl_pop_result(core_call);
-        else
-            sfl_fail(core_call, call->machine);
-    }
+    bool pushed = push_context_and_machine(core_call, call->machine);
+    if (pushed) lua_pop(core_call->L, 1);
+    if (pushed && push_function_arguments(core_call, call, args, count) && protected_call(core_call, count + 1, 1))
+        result = sfl_pop_result(core_call);
+    else
+        sfl_fail(core_call, call->machine);
+    lua_settop(core_call->L, top);
+    return result;
+}
+
+sfsm_value sfl_call_function(const sfsm_call *call, const sfsm_value *args, int count) {
+    CoreCall *core_call = core_call_for(call);
+    if (SFL_LIKELY(core_call)) return call_function_in(core_call, call, args, count);
+    Visit visit;
+    if (!sfl_visit_machine(&visit, runtime_of(call), call->machine)) return sfsm_nil();
+    const sfsm_value result = call_function_in(visit.core_call, call, args, count);
     sfl_end_visit(&visit);
     return result;
 }

@@ -15,6 +15,8 @@ sfsm_value sfl_call_function(const sfsm_call *call, const sfsm_value *args, int 
 /* Its `user` is no Callback, but the function's number in the machine's table: see observers.h. */
 void sfl_call_observer(const sfsm_call *call, const sfsm_notice *notice);
 
+/* For a crowd's core call that has its arguments: pushes what each member's callback would otherwise have to find. */
+void sfl_expect_members(CoreCall *core_call);
 /* Starts a visit in a core call of the machine's owner. If it cannot, it fails the callback. */
 bool sfl_visit_machine(Visit *visit, Runtime *runtime, sfsm_machine *machine);
 /* Pushes the call's function, context, machine and data; or else an error, and returns false. It cannot raise. */

@@ -2,6 +2,7 @@
 #include "../runtime/faults.h"
 #include "../runtime/handles.h"
 #include "../runtime/members.h"
+#include "callbacks.h"
 #include "methods.h"
 #include "requests.h"
 
@@ -10,6 +11,7 @@ static int crowd_update(lua_State *L) {
     sfsm_crowd *crowd = sfl_begin_crowd_call(L, &core_call, 3);
     double dt = sfl_check_seconds(L, 2, "dt");
     unsigned tier = lua_isnil(L, 3) ? SFSM_TIERS : sfl_check_tier(L, 3);
+    sfl_expect_members(&core_call);
     sfl_enter(&core_call);
     sfl_finish(&core_call, tier == SFSM_TIERS ? sfsm_crowd_update(crowd, dt) : sfsm_crowd_update_tier(crowd, tier, dt));
     return 0;
@@ -20,6 +22,7 @@ static int crowd_send(lua_State *L) {
     sfsm_request_desc event;
     sfsm_crowd *crowd = sfl_begin_crowd_call(L, &core_call, 3);
     sfl_read_event(&core_call, 3, &event);
+    sfl_expect_members(&core_call);
     sfl_enter(&core_call);
     return sfl_push_answer(&core_call, sfl_finish(&core_call, sfsm_crowd_request(crowd, &event)));
 }

@@ -150,6 +150,7 @@ struct CoreCall {
     int box_at;
     int self_at;          /* the table of `box->machine`, or 0 */
     int tools_at;         /* what callbacks need, the table of `code` among it; 0 before the first */
+    int members_at;       /* a crowd's tables by their machines, if it expects many callbacks; or 0 */
     uint32_t temporaries; /* the runtime's count as the core call was entered, to which leaving it goes back */
 };
 
@@ -264,7 +265,7 @@ static inline void sfl_init_core_call(CoreCall *core_call, lua_State *L, Box *bo
     core_call->box = box;
     core_call->box_at = box_at;
     core_call->self_at = self_at;
-    core_call->tools_at = 0;
+    core_call->tools_at = core_call->members_at = 0;
 }
 
 void sfl_clear_temporaries(CoreCall *core_call);

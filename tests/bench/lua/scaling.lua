@@ -76,6 +76,10 @@ local features = {
     local crowd, event = crowd_of(size, stacker), { damage = 1 }
     return function() crowd:send("hit", event) end
   end },
+  { "a member's frame, a Lua function", 1000, function(size)
+    local crowd = crowd_of(size, fsm.chart "ticker" { state "a" { update = function(self) self.ticked = true end } })
+    return function() crowd:update(rules.dt) end
+  end },
   { "crowd:each, a member", 10000, function(size)
     local crowd = crowd_of(size)
     return function()
