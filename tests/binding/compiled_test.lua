@@ -63,6 +63,33 @@ t.test("a member's variables and `is` stay in the trace", function()
   t.eq({ sum, m.shared.wind }, { HOT * (HOT + 1) / 2, 5 })
 end)
 
+t.test("`state` and `time` stay in the trace, and follow a reload", function()
+  local renumbered = fsm.chart "c" {
+    state "first" {}, state "a" {}, state "both" { parallel = true, state "left" {}, state "right" {} },
+  }
+  local crowd = chart:crowd()
+  for owner, m in pairs { [crowd] = crowd:spawn(), [false] = chart:new() } do
+    local seconds = 0
+    local function add_up()
+      for _ = 1, HOT do
+        if m:state() == "a" then seconds = seconds + m:time() end
+      end
+    end
+    m:update(0.5)
+    m:state()
+    compiles(add_up)
+    owner = owner or m
+    owner:reload(renumbered)
+    add_up()
+    t.eq(seconds, HOT)
+    m:go "both"
+    t.eq({ m:state() }, { "left", "right" })
+    t.eq(m:time "a", nil)
+    m:pop()
+    t.eq({ m:state(), m:time() }, {})
+  end
+end)
+
 t.test("whatever is unusual gives the usual answer or error, at the caller's line", function()
   local m, closed = chart:new(), chart:new()
   closed:close()
@@ -79,6 +106,9 @@ t.test("whatever is unusual gives the usual answer or error, at the caller's lin
     ["it is in `vars`"] = function() m.shared.n = 1 end,
     ["'on'"] = function() m.vars.on = 1 end,
     ["'n'"] = function() m.vars.n = true end,
+    ["too many arguments for 'state'"] = function() m:state(1) end,
+    ["the machine is closed"] = function() closed:state() end,
+    ["machine is"] = function() closed:time() end,
     ["closed"] = function() closed:update(1) end,
     ["is closed"] = function() closed:is "a" end,
     ["machine is closed"] = function() local _ = closed.vars.n end,

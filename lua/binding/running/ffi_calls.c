@@ -74,6 +74,18 @@ int sfl_ffi_is(const Box *box, const char *name) {
     return sfsm_closed(box->machine) ? FFI_DECLINED : FFI_FALSE;
 }
 
+int sfl_ffi_state(const Box *box) {
+    sfsm_id state;
+    return box->machine && box->owner->ready && sfsm_states(box->machine, &state, 1) == 1 ? (int)state : 0;
+}
+
+double sfl_ffi_chart(const Box *box) { return (double)box->owner->chart->number; }
+
+double sfl_ffi_time(const Box *box) {
+    const double seconds = box->machine && box->owner->ready ? sfsm_time(box->machine, SFSM_NONE) : -1;
+    return seconds < 0 ? NAN : seconds;
+}
+
 /* Whether this is a lone machine that has nothing of Lua's to call, read or let go of, whatever it does. */
 static SFL_INLINE bool needs_no_lua(const Box *box) {
     const Owner *owner = box->owner;

@@ -22,11 +22,16 @@ static const char declarations[] =
     "local set_number = ffi.cast('int (*)(void *, const char *, double)', calls.set_number)\n"
     "local set_boolean = ffi.cast('int (*)(void *, const char *, bool)', calls.set_boolean)\n"
     "local is = ffi.cast('int (*)(void *, const char *)', calls.is)\n"
+    "local state = ffi.cast('int (*)(void *)', calls.state)\n"
+    "local chart = ffi.cast('double (*)(void *)', calls.chart)\n"
+    "local time = ffi.cast('double (*)(void *)', calls.time)\n"
     "local update = ffi.cast('int (*)(void *, double)', calls.update)\n"
     "local continue = ffi.cast('int (*)(void *, bool)', calls.continue)\n"
     "local send = ffi.cast('int (*)(void *, const char *)', calls.send)\n"
     "local classic_is, classic_update, classic_send = machine_methods.is, machine_methods.update, "
     "machine_methods.send\n"
+    "local classic_state, classic_time = machine_methods.state, machine_methods.time\n"
+    "local find_names, names_by_chart = classic.find_names, classic.names_by_chart\n"
     "local answer, fail, finish = classic.answer, classic.fail, classic.finish\n"
     "local callbacks, traceback = classic.callbacks, classic.traceback\n"
 
@@ -36,18 +41,40 @@ static const char declarations[] =
     "  return type(box) == 'userdata' and getmetatable(box) == 'stackfsm.Vars' and box\n"
     "end\n";
 
-static const char methods[] =
-    /* Classic functions are always tail calls, so that their errors give the caller's line. `x` and `y` are the
-     * arguments too many that they refuse. */
-    "local function quick_is(m, name, x, y)\n"
-    "  local box = box_of(m)\n"
-    "  if box and type(name) == 'string' and x == nil and y == nil then\n"
-    "    local result = is(box, name)\n"
-    "    if result ~= DECLINED then return result == TRUE end\n"
-    "  end\n"
-    "  return classic_is(m, name, x, y)\n"
-    "end\n"
+/* Classic functions are always tail calls, so that their errors give the caller's line. `x` and `y` are the arguments
+ * too many that they refuse. */
+static const char queries[] = "local function quick_is(m, name, x, y)\n"
+                              "  local box = box_of(m)\n"
+                              "  if box and type(name) == 'string' and x == nil and y == nil then\n"
+                              "    local result = is(box, name)\n"
+                              "    if result ~= DECLINED then return result == TRUE end\n"
+                              "  end\n"
+                              "  return classic_is(m, name, x, y)\n"
+                              "end\n"
 
+                              "local function quick_state(m, x, y)\n"
+                              "  local box = box_of(m)\n"
+                              "  local id = box and x == nil and y == nil and state(box) or 0\n"
+                              "  if id == 0 then return classic_state(m, x, y) end\n"
+                              "  local number = chart(box)\n"
+                              "  local names = names_by_chart[number]\n"
+                              "  if not names then\n"
+                              "    names = find_names(box)\n"
+                              "    names_by_chart[number] = names\n"
+                              "  end\n"
+                              "  return names[id]\n"
+                              "end\n"
+
+                              "local function quick_time(m, name, x, y)\n"
+                              "  local box = box_of(m)\n"
+                              "  if box and name == nil and x == nil and y == nil then\n"
+                              "    local seconds = time(box)\n"
+                              "    if seconds == seconds then return seconds end\n"
+                              "  end\n"
+                              "  return classic_time(m, name, x, y)\n"
+                              "end\n";
+
+static const char methods[] =
     "local function run_callback(m, box, stage, dt)\n"
     "  local ok, result\n"
     "  if stage > CONDITION then\n"
@@ -108,6 +135,7 @@ static const char installation[] =
     "  metatable.__index, metatable.__newindex = quick_get, quick_set\n"
     "end\n"
     "machine_methods.is, machine_methods.update, machine_methods.send = quick_is, quick_update, quick_send\n"
+    "machine_methods.state, machine_methods.time = quick_state, quick_time\n"
     "return quick_update\n";
 
 /* Raises a failed status of the lone machine whose box is at 1, or returns what `send` does for any other. */
@@ -128,6 +156,12 @@ static int fail(lua_State *L) {
     sfl_fail(&core_call, core_call.box->machine);
     sfl_leave(&core_call);
     return 0;
+}
+
+/* The table that has the names of the states, for the box at 1. */
+static int find_names(lua_State *L) {
+    sfl_push_anchored(L, 1, ANCHOR_NAMES);
+    return 1;
 }
 
 /* The length of a table is always followed by a free place, even once collected functions have left gaps. */
@@ -190,11 +224,14 @@ void sfl_end_abandoned_frame(CoreCall *core_call) {
 }
 
 static void push_classic_parts(lua_State *L, Runtime *runtime) {
-    static const luaL_Reg functions[] = {{"answer", answer}, {"fail", fail}, {"finish", finish}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"answer", answer}, {"fail", fail}, {"finish", finish}, {"find_names", find_names}, {NULL, NULL}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     sfl_push_ref(L, runtime, REF_TRACEBACK);
     lua_setfield(L, -2, "traceback");
+    sfl_push_weak_table(L, "v");
+    lua_setfield(L, -2, "names_by_chart");
     sfl_push_weak_table(L, "v");
     lua_pushvalue(L, -1);
     sfl_set_ref(L, runtime, REF_CALLBACKS);
@@ -210,6 +247,9 @@ static void set_calls(lua_State *L) {
     SET_ADDRESS(L, set_number);
     SET_ADDRESS(L, set_boolean);
     SET_ADDRESS(L, is);
+    SET_ADDRESS(L, state);
+    SET_ADDRESS(L, chart);
+    SET_ADDRESS(L, time);
     SET_ADDRESS(L, update);
     SET_ADDRESS(L, continue);
     SET_ADDRESS(L, send);
@@ -238,7 +278,7 @@ static int install(lua_State *L, void *data) {
     if (lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) != LUA_TTABLE) return 0;
     if (!compiler_is_on(L, 1) || !push_ffi(L, 1)) return 0;
     int ffi_at = lua_gettop(L);
-    const char *source = lua_pushfstring(L, "%s%s%s", declarations, methods, installation);
+    const char *source = lua_pushfstring(L, "%s%s%s%s", declarations, queries, methods, installation);
     if (luaL_loadbuffer(L, source, strlen(source), "=stackfsm methods") != LUA_OK) sfl_throw(L);
     lua_newtable(L);
     set_calls(L);

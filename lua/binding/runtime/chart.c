@@ -43,6 +43,7 @@ Chart *sfl_new_chart(lua_State *L, Runtime *runtime, sfsm_chart *chart, Store *c
     self->runtime = sfl_keep_runtime(runtime);
     self->code = code;
     self->counted = true;
+    self->number = ++runtime->charts_made;
     self->mask = capacity - 1;
     lua_createtable(L, (int)total, 1);
     lua_pushvalue(L, -3);

@@ -31,6 +31,7 @@ struct Chart {
     bool counted;           /* false in a private state, which lasts only as long as the chart */
     uint32_t budget;        /* as Lua declared it, or 0 */
     LocalName *local_names; /* they follow `names`; NULL unless it has parts, or states with variables */
+    uint64_t number;        /* unlike any other chart's in the runtime */
     size_t mask;
     Name names[];
 };

@@ -161,7 +161,7 @@ struct Runtime {
     uint32_t temporaries;  /* how many values have been put in the ring */
     int depth;             /* of callbacks */
     uintptr_t stack_start; /* the place on the C stack of the outermost callback or job that is running */
-    uint64_t owners_made;
+    uint64_t owners_made, charts_made;
     uintptr_t observers_added;
     int uncounted_machines; /* lone ones, made and not closed since the collector was last told of any */
     int refs[REF_COUNT];
