@@ -138,16 +138,12 @@ static Instruction due_test(const Timer *timer) {
                          .constant.number = timer->seconds_cell ? 0 : timer->seconds};
 }
 
-/* Checks come by state, as clocks do, so the search is short. */
 static void draft_timer(Drafting *draft, const Timer *timer, ColumnCheck *check, uint32_t *clock) {
     *draft->next_instruction = due_test(timer);
     if (timer->is_variable) check->seconds = NULL;
     check->is_due = draft->next_instruction++;
-    if (!sfi_is_fixed(timer)) return;
-    while (draft->plan->frame->clocks[*clock].cell != timer->time_cell) ++*clock;
-    ColumnClock *own = &draft->plan->clocks[*clock];
-    if (check->is_due->constant.number < own->limit) own->limit = check->is_due->constant.number;
-    check->clock = own;
+    if (sfi_is_fixed(timer))
+        check->clock = sfi_limit_clock(draft->plan, clock, timer->time_cell, check->is_due->constant.number);
 }
 
 static void draft_check(Drafting *draft, uint32_t index, uint32_t *clock) {

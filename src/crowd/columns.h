@@ -113,6 +113,15 @@ typedef struct ColumnPlan {
 
 enum { MOST_FETCHED = 16 };
 
+/* Makes the clock of a cell tell when it has reached this time. Checks come by state, as clocks do, so the search goes
+ * on from the last one's `index`. */
+static inline ColumnClock *sfi_limit_clock(ColumnPlan *plan, uint32_t *index, uint32_t cell, double time) {
+    while (plan->frame->clocks[*index].cell != cell) ++*index;
+    ColumnClock *clock = &plan->clocks[*index];
+    if (time < clock->limit) clock->limit = time;
+    return clock;
+}
+
 static inline void sfi_mark_stop(Roster *roster, uint32_t position, uint32_t outcome) {
     sfi_mark(roster, position);
     roster->outcomes[position] = (uint16_t)outcome;

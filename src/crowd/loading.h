@@ -31,8 +31,7 @@ static ALWAYS_INLINE void sfi_note_loaded(sfsm_crowd *crowd, uint32_t position, 
     if (UNLIKELY(crowd->changes.are_kept)) crowd->loaded_innermost = sfi_stored_innermost(crowd, position);
 }
 
-/* The rest of sfi_begin_quick_turn, for a member that may have extras. Unless they are detailed, it does not wait for
- * their memory. */
+/* Unless they are detailed, this does not wait for their memory. */
 static ALWAYS_INLINE void sfi_give_own_extras(sfsm_crowd *crowd, const Line *line) {
     Runner *r = &crowd->runner;
     if (LIKELY(!line->has_extras)) return;

@@ -2,7 +2,14 @@
 #include "unloaded_turns.h"
 
 /* Leaves the runner as the quick items so far would have. */
-static void catch_up_with_change(Runner *r, const Unloaded *turn) {
+static void catch_up_with_change(sfsm_crowd *crowd, BlockRow row) {
+    const Storage *storage = &crowd->layout.storage;
+    const Unloaded *turn = &crowd->unloaded;
+    Runner *r = &crowd->runner;
+    /* The row is in its next group already, which may use fewer columns than the states that exit. */
+    sfi_copy_columns(storage, storage->most_used_count, r->env.cells + crowd->layout.first_own_cell, 1,
+                     sfi_row_cells(row), BLOCK_ROWS);
+    crowd->loaded_innermost = turn->stop->from->innermost;
     r->state.configuration = turn->item->configuration;
     r->flags |= RUNNER_CHANGED;
     r->lateness = turn->lateness;
@@ -12,20 +19,11 @@ static void catch_up_with_change(Runner *r, const Unloaded *turn) {
 void sfi_load_late(Owner *owner) {
     sfsm_crowd *crowd = owner->crowd;
     Runner *r = &crowd->runner;
-    const Stop *stop = crowd->unloaded.stop;
     const BlockRow row = sfi_row_of(crowd, crowd->roster.loaded);
-    /* In a change the row is in its next group already, which may use fewer columns than the states that exit. */
-    sfi_copy_columns(&crowd->layout.storage, crowd->layout.storage.most_used_count,
-                     r->env.cells + crowd->layout.first_own_cell, 1, sfi_row_cells(row), BLOCK_ROWS);
-    r->state.configuration = stop->from->kind.configuration;
-    r->state.generator = crowd->roster.lines[crowd->roster.loaded].generator;
-    sfi_begin_quick_turn(r, r->env.call.machine, r->env.call.context);
-    sfi_give_own_extras(crowd, &crowd->roster.lines[crowd->roster.loaded]);
-    r->fuel = crowd->budget;
+    sfi_begin_quick_member(crowd, (QuickMember){crowd->roster.loaded, row, r->env.call.machine, false});
     r->in_frame = true;
     r->is_unloaded = false;
-    crowd->loaded_innermost = stop->from->innermost;
-    if (stop->to) catch_up_with_change(r, &crowd->unloaded);
+    if (crowd->unloaded.stop->to) catch_up_with_change(crowd, row);
 }
 
 /* A callback that has needed its member is likely to need the next, and loading that first takes less. */

@@ -54,12 +54,6 @@ static void lead_stops_to(ColumnPlan *plan, FramePosition position, const Unload
     }
 }
 
-static void foresee_timer(ColumnPlan *plan, const Check *check) {
-    ColumnClock *clock = plan->clocks;
-    while (plan->frame->clocks[clock - plan->clocks].cell != check->time_cell) clock++;
-    if (check->not_before < clock->limit) clock->limit = check->not_before;
-}
-
 void sfi_plan_unloaded_calls(const Layout *layout, ColumnPlan *plan, UnloadedCall *next) {
     const FramePlan *frame = plan->frame;
     const FramePosition end = {frame->check_count, BEFORE_CHECK, false};
@@ -69,12 +63,13 @@ void sfi_plan_unloaded_calls(const Layout *layout, ColumnPlan *plan, UnloadedCal
         lead_stops_to(plan, (FramePosition){index, BEFORE_UPDATE, false}, next);
         *next++ = (UnloadedCall){frame->updates[index].call, NULL, index};
     }
+    uint32_t clock = 0;
     for (uint32_t index = start.stage == BEFORE_CHECK ? start.index : 0; index < frame->check_count; index++) {
         const Check *check = &frame->checks[index];
         if (is_unloaded_test(layout, check)) lead_stops_to(plan, (FramePosition){index, BEFORE_CHECK, false}, next);
         if (!plan->foresees) continue;
         if (is_fixed_timer(check))
-            foresee_timer(plan, check);
+            sfi_limit_clock(plan, &clock, check->time_cell, check->not_before);
         else if (is_unloaded_test(layout, check))
             *next++ = (UnloadedCall){
                 {NULL, check->when.user, check->trigger->source, check->trigger->part}, check->when.fn, index};
