@@ -10,8 +10,8 @@ enum {
     STOP_BITS = 12,
     MOST_STOPS = 1 << STOP_BITS,
     OUTCOME_BLOCKED = MOST_STOPS,      /* as in a FramePosition */
-    OUTCOME_EVENTFUL = 2 * MOST_STOPS, /* a foreseen check may hold: see unloaded_plan.c */
-    WHOLE_FRAME = 0xFFFF
+    OUTCOME_FORESEEN = 2 * MOST_STOPS, /* no foreseen check will hold: see unloaded_plan.c */
+    WHOLE_FRAME = 0xFFFF - OUTCOME_FORESEEN
 };
 
 /* An update or a condition that can run while its member stays in its row. A list ends with one that is neither. */
@@ -35,15 +35,15 @@ typedef enum StopKind {
 /* It has copies of all that a quick change needs, so that a turn has few pointers to follow. */
 typedef struct Stop {
     uint8_t kind;
-    bool has_rival_timers;     /* a later timer may have come due before its own */
-    bool has_moving_timer;     /* in which case `due` means nothing */
-    bool stays_in_row;         /* its `calls` or `items` have needed nothing of a member so far */
-    bool needs_no_stack;       /* its change is quick only for a machine that has none */
-    uint32_t time_cell;        /* its timer's, and the time there at which that is due; */
-    double due;                /* or, with no timer, any cell of a row and infinity */
-    const QuickItem *items;    /* of a quick change */
-    const UnloadedCall *calls; /* otherwise: the rest of the frame, if nothing that is foreseen holds; or NULL */
+    bool has_rival_timers;  /* a later timer may have come due before its own */
+    bool has_moving_timer;  /* in which case `due` means nothing */
+    bool stays_in_row;      /* its `calls` or `items` have needed nothing of a member so far */
+    bool needs_no_stack;    /* its change is quick only for a machine that has none */
+    uint32_t time_cell;     /* its timer's, and the time there at which that is due; */
+    double due;             /* or, with no timer, any cell of a row and infinity */
+    const QuickItem *items; /* of a quick change */
     Group *from, *to;
+    const UnloadedCall *calls; /* the rest of the frame, if nothing that is foreseen holds; or NULL */
     const FramePlan *frame;
     const Check *check;
     FramePosition position;

@@ -67,8 +67,7 @@ typedef struct Turn {
     sfsm_machine *member;
     Block *block; /* these two are only for fetching, since an earlier turn may move its row */
     uint32_t index;
-    bool has_extras;
-    bool is_eventful; /* or its extras are detailed */
+    bool is_foreseen; /* as its outcome says */
 } Turn;
 
 /* The members whose turns come next. Crowds may update each other many levels deep, so it is not on the C stack. */

@@ -151,7 +151,7 @@ static void hook_note_edit(Owner *owner, const sfsm_machine *member) {
     sfsm_crowd *crowd = owner->crowd;
     sfi_note_edit(&crowd->roster, member->position);
     /* Its turn may be yet to come, and what the columns foresaw no longer holds. */
-    crowd->roster.outcomes[member->position] |= OUTCOME_EVENTFUL;
+    crowd->roster.outcomes[member->position] &= (uint16_t)~OUTCOME_FORESEEN;
     crowd->batch.is_stale = true;
 }
 

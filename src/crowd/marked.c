@@ -29,17 +29,18 @@ static NO_INLINE bool take_loaded_turn(sfsm_crowd *crowd, uint32_t position, con
 }
 
 static ALWAYS_INLINE bool needs_no_row(const Turn *turn) {
-    return turn->stop->calls && turn->stop->stays_in_row && !turn->is_eventful;
+    return turn->is_foreseen && turn->stop->calls && turn->stop->stays_in_row;
 }
 
 /* Returns whether the stores for another turn are still reserved, as this one's must be. */
 static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const Turn *turn, double dt) {
     Stop *stop = turn->stop;
     if (UNLIKELY(!stop)) return take_full_turn(crowd, position, dt), false;
-    if (needs_no_row(turn)) return sfi_make_unloaded_calls(crowd, position, turn, dt);
+    const Line *line = &crowd->roster.lines[position];
+    if (needs_no_row(turn) && !line->is_detailed) return sfi_make_unloaded_calls(crowd, position, turn, dt);
     const BlockRow row = sfi_row_of(crowd, position);
     StopKind kind = sfi_kind_for_row(crowd, stop, row);
-    if (sfi_are_extras_in_the_way(&crowd->roster.lines[position], stop)) kind = STOP_GENERAL;
+    if (sfi_are_extras_in_the_way(line, stop)) kind = STOP_GENERAL;
     if (stop->stays_in_row && kind >= STOP_QUICK) return sfi_change_unloaded(crowd, position, row, turn, dt);
     return take_loaded_turn(crowd, position, turn, kind, dt);
 }
@@ -50,15 +51,11 @@ static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const 
 static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
     const uint32_t outcome = crowd->roster.outcomes[position];
-    if (UNLIKELY((outcome & OUTCOME_BLOCKED) || line->handle == HOLE)) return (Turn){.has_extras = line->has_extras};
+    if (UNLIKELY((outcome & OUTCOME_BLOCKED) || line->handle == HOLE)) return (Turn){0};
     const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
-    Stop *stops = row.block->group->stops;
-    return (Turn){stops ? &stops[outcome % MOST_STOPS] : NULL,
-                  sfi_handle_at(&crowd->roster, line->handle),
-                  row.block,
-                  row.index,
-                  line->has_extras,
-                  line->is_detailed || (outcome & OUTCOME_EVENTFUL)};
+    const Group *group = row.block->group;
+    return (Turn){group->stops ? &group->stops[outcome % MOST_STOPS] : NULL,
+                  sfi_handle_at(&crowd->roster, line->handle), row.block, row.index, outcome & OUTCOME_FORESEEN};
 }
 
 /* One link of the chain to a member's routine or covered entry at a time, for the whole batch. */
@@ -66,8 +63,9 @@ static NO_INLINE void fetch_extras(const Roster *roster, const uint32_t *positio
     const Extras *extras[MOST_LISTED], **end = extras;
     for (uint32_t i = 0; i < count; i++) {
         const Turn *turn = &turns[i];
-        if (!turn->has_extras || (turn->stop && turn->stop->stays_in_row && !turn->is_eventful)) continue;
-        *end = sfi_extras_of(roster, &roster->lines[positions[i]]);
+        const Line *line = &roster->lines[positions[i]];
+        if (!line->has_extras || (turn->stop && turn->stop->stays_in_row && !line->is_detailed)) continue;
+        *end = sfi_extras_of(roster, line);
         for (size_t at = 0; at < sizeof(Extras); at += COLUMN_ALIGNMENT) PREFETCH((const char *)*end + at);
         end++;
     }
@@ -90,7 +88,9 @@ static ALWAYS_INLINE void fetch_turns(const sfsm_crowd *crowd, const Turn *turns
     for (const Turn *turn = turns; turn < turns + count; turn++) {
         if (!turn->stop) continue;
         PREFETCH(turn->member);
-        if (!needs_no_row(turn)) sfi_fetch_row(storage, turn->block, turn->index);
+        if (needs_no_row(turn)) continue;
+        sfi_fetch_row(storage, turn->block, turn->index);
+        PREFETCH(turn->stop);
     }
 }
 

@@ -100,8 +100,9 @@ void sfi_fetch_stopped(const sfsm_crowd *crowd, Block *block, const Stopped *sto
 static ALWAYS_INLINE void follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped,
                                        bool at_once, double dt) {
     Roster *roster = &crowd->roster;
+    const uint32_t flags = !at_once && plan->foresees ? OUTCOME_FORESEEN : 0;
     if (plan->stops_all && plan->stop_count == 1 && !plan->can_block) {
-        sfi_mark_block(roster, block, stopped->row_count, 0);
+        sfi_mark_block(roster, block, stopped->row_count, flags);
         return;
     }
     uint8_t rows[BLOCK_ROWS + 2];
@@ -116,14 +117,14 @@ static ALWAYS_INLINE void follow_stops(sfsm_crowd *crowd, ColumnPlan *plan, Bloc
             outcome |= OUTCOME_BLOCKED;
         else if (at_once && change_at_once(crowd, &plan->stops[outcome], (BlockRow){block, index}, dt))
             continue;
-        sfi_mark_stop(roster, block->positions[index], outcome);
+        sfi_mark_stop(roster, block->positions[index], outcome | flags);
     }
 }
 
 void sfi_mark_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped) {
     follow_stops(crowd, plan, block, stopped, false, 0);
     if (LIKELY(!plan->foresees)) return;
-    FOR_EACH_ROW(row, stopped->eventful) crowd->roster.outcomes[block->positions[row]] |= OUTCOME_EVENTFUL;
+    FOR_EACH_ROW(row, stopped->eventful) crowd->roster.outcomes[block->positions[row]] &= (uint16_t)~OUTCOME_FORESEEN;
 }
 
 void sfi_change_stopped(sfsm_crowd *crowd, ColumnPlan *plan, Block *block, const Stopped *stopped, double dt) {
