@@ -14,35 +14,38 @@ static ALWAYS_INLINE BlockRow sfi_take_last_row(Group *group) {
     return (BlockRow){group->top, --group->top->rows};
 }
 
-/* Gives `to` the member that `from` has. */
-static ALWAYS_INLINE void sfi_hand_over_row(const Storage *storage, Line *lines, BlockRow to, BlockRow from) {
-    const uint32_t position = from.block->positions[from.index];
-    if (storage->keyed) to.block->keys[to.index] = from.block->keys[from.index];
-    to.block->positions[to.index] = position;
-    lines[position].place = to.block->first_place + to.index;
+/* Once that row's cells have been copied. */
+static ALWAYS_INLINE void sfi_drop_empty_block(Storage *storage, Group *group) {
+    if (UNLIKELY(group->members % BLOCK_ROWS == 0)) sfi_unstack_block(storage, group);
 }
 
-/* Once the last row's cells have filled the gap. */
-static ALWAYS_INLINE void sfi_close_gap(Storage *storage, Line *lines, BlockRow gap, BlockRow last) {
-    if (sfi_row_cells(gap) != sfi_row_cells(last)) sfi_hand_over_row(storage, lines, gap, last);
-    if (UNLIKELY(!last.index)) sfi_unstack_block(storage, last.block->group);
+/* Tells the row and the member of each other. */
+static ALWAYS_INLINE void sfi_seat_member(Line *lines, BlockRow row, uint32_t position) {
+    row.block->positions[row.index] = position;
+    lines[position].place = row.block->first_place + row.index;
+}
+
+/* Gives `to` the member that `from` has. */
+static ALWAYS_INLINE void sfi_hand_over_row(const Storage *storage, Line *lines, BlockRow to, BlockRow from) {
+    if (storage->keyed) to.block->keys[to.index] = from.block->keys[from.index];
+    sfi_seat_member(lines, to, from.block->positions[from.index]);
 }
 
 /* Gives the member a row at the end of the group, whose cells the caller fills. */
 static inline BlockRow sfi_add_row(Storage *storage, Line *lines, Group *group, uint32_t position, uint32_t key) {
     const BlockRow row = sfi_append_row(storage, group);
-    row.block->positions[row.index] = position;
     if (storage->keyed) row.block->keys[row.index] = key;
-    lines[position].place = row.block->first_place + row.index;
+    sfi_seat_member(lines, row, position);
     return row;
 }
 
 /* The group's last row takes its place. */
 static inline void sfi_remove_row(Storage *storage, Line *lines, BlockRow row) {
-    const BlockRow last = sfi_take_last_row(row.block->group);
-    sfi_copy_columns(storage, row.block->group->used_count, sfi_row_cells(row), BLOCK_ROWS, sfi_row_cells(last),
-                     BLOCK_ROWS);
-    sfi_close_gap(storage, lines, row, last);
+    Group *group = row.block->group;
+    const BlockRow last = sfi_take_last_row(group);
+    sfi_copy_columns(storage, group->used_count, sfi_row_cells(row), BLOCK_ROWS, sfi_row_cells(last), BLOCK_ROWS);
+    sfi_hand_over_row(storage, lines, row, last);
+    sfi_drop_empty_block(storage, group);
 }
 
 /* Moves a row to another group, for which a block must be reserved, and returns its new cells. Those get `values`: the
@@ -50,9 +53,13 @@ static inline void sfi_remove_row(Storage *storage, Line *lines, BlockRow row) {
 static ALWAYS_INLINE Cell *sfi_move_row_with(Storage *storage, Line *lines, BlockRow row, Group *to, const Cell *values,
                                              size_t stride) {
     Group *from = row.block->group;
-    const BlockRow added = sfi_append_row(storage, to);
-    sfi_hand_over_row(storage, lines, added, row);
-    const BlockRow last = sfi_take_last_row(from);
+    const BlockRow added = sfi_append_row(storage, to), last = sfi_take_last_row(from);
+    const uint32_t position = row.block->positions[row.index];
+    if (storage->keyed) added.block->keys[added.index] = row.block->keys[row.index];
+    /* In this order, it does no harm if the row is the last itself. */
+    sfi_hand_over_row(storage, lines, row, last);
+    sfi_seat_member(lines, added, position);
+
     const size_t *next = storage->used_offsets;
     const size_t *end = next + (from->used_count > to->used_count ? from->used_count : to->used_count);
     Cell *heir = sfi_row_cells(added), *gap = sfi_row_cells(row), *filler = sfi_row_cells(last);
@@ -64,7 +71,7 @@ static ALWAYS_INLINE Cell *sfi_move_row_with(Storage *storage, Line *lines, Bloc
         *sfi_cell_at(heir, BLOCK_ROWS, offset) = *sfi_cell_at(stride == 1 ? values : gap, stride, offset);
         *sfi_cell_at(gap, BLOCK_ROWS, offset) = *sfi_cell_at(filler, BLOCK_ROWS, offset);
     } while (++next < end);
-    sfi_close_gap(storage, lines, row, last);
+    sfi_drop_empty_block(storage, from);
     return heir;
 }
 
