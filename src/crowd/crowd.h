@@ -65,9 +65,8 @@ typedef struct Unloaded {
 typedef struct Turn {
     struct Stop *stop; /* NULL if it needs a full turn */
     sfsm_machine *member;
-    Block *block; /* these two are only for fetching, since an earlier turn may move its row */
-    uint32_t index;
-    bool is_foreseen; /* as its outcome says */
+    const Cell *cells; /* of its row; only for fetching, since an earlier turn may move that */
+    bool is_foreseen;  /* as its outcome says */
 } Turn;
 
 /* The members whose turns come next. Crowds may update each other many levels deep, so it is not on the C stack. */

@@ -51,11 +51,11 @@ static ALWAYS_INLINE bool take_turn(sfsm_crowd *crowd, uint32_t position, const 
 static ALWAYS_INLINE Turn find_turn(const sfsm_crowd *crowd, uint32_t position) {
     const Line *line = &crowd->roster.lines[position];
     const uint32_t outcome = crowd->roster.outcomes[position];
-    if (UNLIKELY((outcome & OUTCOME_BLOCKED) || line->handle == HOLE)) return (Turn){0};
+    if (UNLIKELY(outcome & OUTCOME_BLOCKED)) return (Turn){0};
     const BlockRow row = sfi_row_at(&crowd->layout.storage, line->place);
     const Group *group = row.block->group;
     return (Turn){group->stops ? &group->stops[outcome % MOST_STOPS] : NULL,
-                  sfi_handle_at(&crowd->roster, line->handle), row.block, row.index, outcome & OUTCOME_FORESEEN};
+                  sfi_handle_at(&crowd->roster, line->handle), sfi_row_cells(row), outcome & OUTCOME_FORESEEN};
 }
 
 /* One link of the chain to a member's routine or covered entry at a time, for the whole batch. */
@@ -89,7 +89,7 @@ static ALWAYS_INLINE void fetch_turns(const sfsm_crowd *crowd, const Turn *turns
         if (!turn->stop) continue;
         PREFETCH(turn->member);
         if (needs_no_row(turn)) continue;
-        sfi_fetch_row(storage, turn->block, turn->index);
+        sfi_fetch_cells(storage, turn->cells);
         PREFETCH(turn->stop);
     }
 }

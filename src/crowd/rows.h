@@ -35,13 +35,17 @@ static ALWAYS_INLINE void sfi_copy_row(const Storage *storage, Cell *to, size_t 
     sfi_copy_columns(storage, storage->used_count, to, to_stride, from, from_stride);
 }
 
-static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, Block *block, uint32_t index) {
-    const Cell *cells = sfi_cells_of_block(storage, block) + index;
+static ALWAYS_INLINE void sfi_fetch_cells(const Storage *storage, const Cell *cells) {
     size_t count = storage->most_used_count;
     HIDE_VALUE(cells);
-    PREFETCH(block);
     do PREFETCH(sfi_cell_at(cells, BLOCK_ROWS, storage->used_offsets[count - 1]));
     while (--count);
+}
+
+/* With the head of its block, for which it does not wait. */
+static ALWAYS_INLINE void sfi_fetch_row(const Storage *storage, Block *block, uint32_t index) {
+    PREFETCH(block);
+    sfi_fetch_cells(storage, sfi_cells_of_block(storage, block) + index);
 }
 
 #endif
