@@ -3,12 +3,12 @@
 
 /* Lists the groups that have this frame, and returns how many. Nothing could predict which, so there is no branch. */
 static uint32_t list_due_groups(Storage *storage, unsigned tier) {
-    Group **due = storage->due.items;
-    for (Group **each = storage->groups.items, **end = each + storage->groups.count; each < end; each++) {
-        Group *group = *due = *each;
-        due += (group->members != 0) & ((tier == SFSM_TIERS) | (tier == group->kind.tier)) & group->is_started;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < storage->groups.count; i++) {
+        const Group *group = storage->due.items[count] = storage->groups.items[i];
+        count += (group->members != 0) & ((tier == SFSM_TIERS) | (tier == group->kind.tier)) & group->is_started;
     }
-    return (uint32_t)(due - storage->due.items);
+    return count;
 }
 
 /* Returns its plan; or NULL if its members are left to their turns. */

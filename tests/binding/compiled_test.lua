@@ -68,7 +68,8 @@ t.test("`state` and `time` stay in the trace, and follow a reload", function()
     state "first" {}, state "a" {}, state "both" { parallel = true, state "left" {}, state "right" {} },
   }
   local crowd = chart:crowd()
-  for owner, m in pairs { [crowd] = crowd:spawn(), [false] = chart:new() } do
+  local lone = chart:new()
+  for owner, m in pairs { [crowd] = crowd:spawn(), [lone] = lone } do
     local seconds = 0
     local function add_up()
       for _ = 1, HOT do
@@ -78,7 +79,6 @@ t.test("`state` and `time` stay in the trace, and follow a reload", function()
     m:update(0.5)
     m:state()
     compiles(add_up)
-    owner = owner or m
     owner:reload(renumbered)
     add_up()
     t.eq(seconds, HOT)
