@@ -34,7 +34,7 @@ typedef struct Twin {
 } Twin;
 
 static void see(Twin *twin, const char *what, double value) {
-    if (twin->seen == MAX_SIGHTS) return; /* a call that runs away can fill any list */
+    assert_true(twin->seen < MAX_SIGHTS);
     Sight *sight = &twin->sights[twin->seen++];
     if (twin->way == WATCHED) *sight = (Sight){what, value};
     if (sight->what == what && (sight->value == value || (isnan(sight->value) && isnan(value)))) return;
