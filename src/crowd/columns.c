@@ -56,10 +56,12 @@ static void run_and_mark(Pass *pass, uint32_t count) {
             continue;
         }
         ColumnPlan *plan = begin_group(pass->crowd, group);
+        const Group *next_group = i + 1 < count ? due[i + 1] : NULL;
         for (Block *block = plan ? group->top : NULL; block; block = block->below) {
             const Block *next = NULL;
             if (pass->fetches) {
-                next = block->below ? block->below : i + 1 < count && due[i + 1]->plan ? due[i + 1]->top : NULL;
+                next = block->below;
+                if (!next && next_group && next_group->plan) next = next_group->top;
                 fetch_indexes(block->positions, block->rows);
                 if (next && next->group->plan->gathered_count) fetch_indexes(next->keys, next->rows);
             }

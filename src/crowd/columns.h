@@ -113,6 +113,9 @@ typedef struct ColumnPlan {
 
 enum { MOST_FETCHED = 16 };
 
+/* Whether its `not_before` says all of its timer. */
+static inline bool sfi_has_fixed_timer(const Check *check) { return check->time_cell != DT_CELL; }
+
 /* Makes the clock of a cell tell when it has reached this time. Checks come by state, as clocks do, so the search goes
  * on from the last one's `index`. */
 static inline ColumnClock *sfi_limit_clock(ColumnPlan *plan, uint32_t *index, uint32_t cell, double time) {

@@ -11,7 +11,7 @@ static ALWAYS_INLINE Cell *sfi_cell_in_row(const sfsm_crowd *crowd, Cell *row, u
 
 /* Whether it is a fixed timer that is not due. */
 static ALWAYS_INLINE bool sfi_is_early_in_row(const sfsm_crowd *crowd, const Check *check, Cell *row) {
-    return check->time_cell != DT_CELL && sfi_cell_in_row(crowd, row, check->time_cell)->number < check->not_before;
+    return sfi_has_fixed_timer(check) && sfi_cell_in_row(crowd, row, check->time_cell)->number < check->not_before;
 }
 
 /* These three are the parts of a quick change that need no runner. The first is not for a moving timer. */

@@ -13,8 +13,6 @@ bool sfi_needs_row(const Layout *layout, const Program *program) {
     return false;
 }
 
-static bool is_fixed_timer(const Check *check) { return check->time_cell != DT_CELL; }
-
 static bool is_unloaded_test(const Layout *layout, const Check *check) {
     return !check->timer && check->when.fn && !sfi_needs_row(layout, sfi_condition_program(check->when));
 }
@@ -33,7 +31,7 @@ static bool can_foresee(const Layout *layout, const Check *check) {
 static FramePosition find_start(const Layout *layout, const FramePlan *frame, uint32_t first_untried) {
     for (uint32_t index = frame->check_count; index--;) {
         const Check *check = &frame->checks[index];
-        if (check->verdicts[false] != VERDICT_PASS || !(is_fixed_timer(check) || is_unloaded_test(layout, check) ||
+        if (check->verdicts[false] != VERDICT_PASS || !(sfi_has_fixed_timer(check) || is_unloaded_test(layout, check) ||
                                                         (index >= first_untried && can_foresee(layout, check))))
             return (FramePosition){index + 1, BEFORE_CHECK, false};
     }
@@ -66,11 +64,12 @@ void sfi_plan_unloaded_calls(const Layout *layout, ColumnPlan *plan, UnloadedCal
     uint32_t clock = 0;
     for (uint32_t index = start.stage == BEFORE_CHECK ? start.index : 0; index < frame->check_count; index++) {
         const Check *check = &frame->checks[index];
-        if (is_unloaded_test(layout, check)) lead_stops_to(plan, (FramePosition){index, BEFORE_CHECK, false}, next);
+        const bool is_called = is_unloaded_test(layout, check);
+        if (is_called) lead_stops_to(plan, (FramePosition){index, BEFORE_CHECK, false}, next);
         if (!plan->foresees) continue;
-        if (is_fixed_timer(check))
+        if (sfi_has_fixed_timer(check))
             sfi_limit_clock(plan, &clock, check->time_cell, check->not_before);
-        else if (is_unloaded_test(layout, check))
+        else if (is_called)
             *next++ = (UnloadedCall){
                 {NULL, check->when.user, check->trigger->source, check->trigger->part}, check->when.fn, index};
         else
